@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(pathvg VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PATHVG_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PATHVG_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# In order: a layer may include only those above it.
+pathvg_layer(core PUBLIC spdlog::spdlog fmt::fmt nlohmann_json::nlohmann_json PRIVATE indicators::indicators)
+pathvg_layer(io PUBLIC pathvg_core pathvg_torch PRIVATE CURL::libcurl OpenSSL::Crypto)
+pathvg_layer(text PUBLIC pathvg_core PRIVATE utf8proc::utf8proc)
+pathvg_layer(data PUBLIC pathvg_io pathvg_text opencv_core PRIVATE opencv_imgproc opencv_imgcodecs TIFF::TIFF)
+#T pathvg_layer(nn PUBLIC pathvg_io)
+#T pathvg_layer(models PUBLIC pathvg_nn pathvg_data)
+#T pathvg_layer(dist PUBLIC pathvg_io PRIVATE pathvg_c10d)
+#T pathvg_layer(infer PUBLIC pathvg_models)
+#T pathvg_layer(eval PUBLIC pathvg_infer pathvg_dist)
+#T pathvg_layer(train PUBLIC pathvg_eval)
+#T pathvg_layer(app PUBLIC pathvg_train)
+target_compile_definitions(pathvg_core PRIVATE PATHVG_VERSION="${PROJECT_VERSION}")
+#T add_library(pathvg::pathvg ALIAS pathvg_infer)
+
+#T add_subdirectory(tools)
+if(PATHVG_BUILD_TESTS)
+  enable_testing()
+#T   add_subdirectory(tests)
+endif()

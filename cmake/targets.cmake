@@ -1,0 +1,19 @@
+# Warnings, and a unity build: LibTorch's headers cost far more to compile than the code that uses them.
+function(pathvg_configure target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE 0
+    POSITION_INDEPENDENT_CODE ON
+    COMPILE_WARNING_AS_ERROR ${PATHVG_WARNINGS_AS_ERRORS})
+endfunction()
+
+# The library pathvg_NAME from src/NAME. The other arguments go to target_link_libraries.
+function(pathvg_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  add_library(pathvg_${name} STATIC ${sources})
+  target_include_directories(pathvg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_compile_features(pathvg_${name} PUBLIC cxx_std_20)
+  target_link_libraries(pathvg_${name} ${ARGN})
+  pathvg_configure(pathvg_${name})
+endfunction()

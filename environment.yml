@@ -1,0 +1,24 @@
+# Everything that building and testing needs. `./run` makes it under .env/; environments/ holds the GPU variants.
+name: pathvg
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - ccache=4.14
+  - cli11=2.7
+  - cmake=4.4
+  - cpp-httplib=0.43
+  - cxx-compiler=2.0
+  - fmt=12.1
+  - gtest=1.18
+  - indicators=2.3
+  - libcurl=8.23
+  - libopencv=4.13=headless*
+  - libtiff=4.7
+  - libtorch=2.10=cpu_mkl*
+  - libutf8proc=2.11
+  - mold=2.40
+  - ninja=1.13
+  - nlohmann_json=3.12
+  - openssl=3.6
+  - spdlog=1.17

@@ -1,0 +1,10 @@
+# The linters of ./run lint.
+name: pathvg-lint
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22
+  - clang-22
+  - ruff
+  - shellcheck

@@ -1,0 +1,14 @@
+# Python's PyTorch and transformers, which tests/oracles compares pathvg against.
+name: pathvg-oracles
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch=2.10=cpu_mkl*
+  - torchvision
+  - transformers
+  - timm
+  - pillow
+  - tifffile
+  - pytest
