@@ -1,0 +1,40 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "pathvg/core/error.h"
+
+namespace pathvg {
+
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
+  throw InputError(fmt::format(message, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
+  throw Error(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// Runs `action`, putting `place` (a file, a line) before any InputError's message.
+template <class Action>
+decltype(auto) within(const std::string& place, Action&& action) {
+  try {
+    return std::forward<Action>(action)();
+  } catch (const InputError& error) {
+    refuse("{}: {}", place, error.what());
+  }
+}
+
+/// The first few items, one an indented line, and a count of the rest.
+std::string list_some(const std::vector<std::string>& items);
+
+/// The message without the C++ stack trace that LibTorch appends to its own.
+std::string plain_message(const std::exception& error);
+
+}  // namespace pathvg

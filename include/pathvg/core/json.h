@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+#include "pathvg/core/files.h"
+
+namespace pathvg {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr size_t max_rows = 10'000'000;
+
+/// Comments are allowed; repeated keys and nesting past 64 levels are refused.
+Json parse_json(std::string_view text);
+Json read_json(const fs::path& path);
+void write_json(const fs::path& path, const Json& value);
+/// One line of a JSONL file, with its line end.
+std::string json_line(const Json& value);
+/// The start of a value, short enough for a message.
+std::string excerpt(const Json& value);
+
+/// Calls `visit(row, line)` on each line that is not blank, counting lines from 1. Returns a message
+/// "FILE:LINE: cause" for each line that is no JSON object or that `visit` refused.
+[[nodiscard]] std::vector<std::string> read_jsonl(const fs::path& path,
+                                                  const std::function<void(const Json&, size_t)>& visit);
+
+/// Refuses a file of ours whose format is newer than this program's.
+void check_format_version(std::string_view what, const Json& version, int newest);
+
+}  // namespace pathvg

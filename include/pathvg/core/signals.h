@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <csignal>
+
+#include "pathvg/core/error.h"
+
+namespace pathvg {
+
+inline constexpr std::array stop_signals{SIGTERM, SIGINT, SIGUSR1};
+
+/// From now on the stop signals only leave a note, for work to end at a point where it can be saved.
+void defer_stop_signals();
+/// The signal noted, or 0.
+int pending_stop_signal();
+
+/// Work ended cleanly on a signal. The exit status is 128 + `signal`.
+class Stopped : public Error {
+ public:
+  explicit Stopped(int signal);
+  [[nodiscard]] int signal() const { return signal_; }
+
+ private:
+  int signal_;
+};
+
+}  // namespace pathvg

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pathvg/core/files.h"
+
+namespace pathvg {
+
+struct HubSettings {
+  std::string endpoint = "https://huggingface.co";
+  fs::path cache;
+  std::string token;
+  bool offline = false;
+  int stall_seconds = 30;
+
+  /// From the HF_* variables, with the meanings that Hugging Face's own client gives them.
+  static HubSettings from_environment();
+};
+
+/// The files of a pretrained model: a local folder's, or a hub repository's through the cache that
+/// Hugging Face's clients share.
+class Repository {
+ public:
+  /// `source` is a folder if one has that name, else a hub id.
+  explicit Repository(std::string source, HubSettings settings = HubSettings::from_environment());
+
+  /// Downloads the file if need be; nothing if the repository has no such file.
+  [[nodiscard]] std::optional<fs::path> find(const std::string& name) const;
+  [[nodiscard]] fs::path file(const std::string& name) const;
+  /// model.safetensors, or else pytorch_model.bin.
+  [[nodiscard]] fs::path weights() const;
+
+ private:
+  [[nodiscard]] std::optional<fs::path> find_online(const std::string& name) const;
+  [[nodiscard]] std::optional<fs::path> find_cached(const std::string& name, const std::string& why_offline) const;
+  [[nodiscard]] std::string cached_commit() const;
+
+  std::string source_;
+  HubSettings settings_;
+  fs::path folder_;  // In the cache; empty for a local folder.
+};
+
+}  // namespace pathvg

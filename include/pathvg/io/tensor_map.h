@@ -1,0 +1,18 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace pathvg {
+
+using at::Tensor;
+using TensorMap = std::map<std::string, Tensor>;
+
+/// The tensors whose names start with `prefix`, named without it.
+TensorMap take_prefixed(const TensorMap& tensors, std::string_view prefix);
+void add_prefixed(TensorMap& into, const std::string& prefix, const TensorMap& tensors);
+
+}  // namespace pathvg

@@ -1,0 +1,100 @@
+#include "pathvg/core/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "pathvg/core/fail.h"
+
+namespace pathvg {
+namespace {
+
+constexpr std::string_view temporary_extension = ".pathvg-partial";
+
+/// Makes a rename durable. Some network file systems cannot, which leaves the earlier file: no loss.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
+}
+
+}  // namespace
+
+File open_input(const fs::path& path) {
+  File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) refuse("{}: cannot be read: {}", path.string(), std::strerror(errno));
+  if (!fs::is_regular_file(path)) refuse("{}: is not a regular file", path.string());
+  return file;
+}
+
+std::string read_file(const fs::path& path) {
+  const File file = open_input(path);
+  std::string bytes(fs::file_size(path), '\0');
+  if (std::fread(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) {
+    fail("{}: reading stopped early", path.string());
+  }
+  return bytes;
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) refuse("{}: cannot be made a folder: {}", folder.string(), error.message());
+}
+
+AtomicFile::AtomicFile(fs::path path)
+    : path_(std::move(path)), temporary_(fmt::format("{}.{}{}", path_.string(), ::getpid(), temporary_extension)) {
+  if (fs::exists(path_) && !fs::is_regular_file(path_)) {
+    refuse("{}: is not a regular file; name a file to write", path_.string());
+  }
+  make_folder(path_.parent_path());
+  file_.reset(std::fopen(temporary_.c_str(), "wbe"));
+  if (!file_) fail_with_errno();
+}
+
+AtomicFile::~AtomicFile() {
+  std::error_code already_gone;
+  fs::remove(temporary_, already_gone);
+}
+
+void AtomicFile::write(std::string_view bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail_with_errno();
+}
+
+void AtomicFile::commit() {
+  if (std::fflush(file_.get()) != 0 || ::fsync(::fileno(file_.get())) != 0) fail_with_errno();
+  if (std::fclose(file_.release()) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_with_errno();
+  sync_folder(path_.parent_path());
+}
+
+void AtomicFile::remove_leftovers(const fs::path& folder) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == temporary_extension) fs::remove(entry.path());
+  }
+}
+
+void AtomicFile::fail_with_errno() const {
+  fail("{}: cannot be written: {}; any earlier version is unchanged", path_.string(), std::strerror(errno));
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+FileLock::FileLock(const fs::path& path) {
+  make_folder(path.parent_path());
+  file_.reset(std::fopen(path.c_str(), "ae"));
+  if (!file_) fail("{}: cannot be written: {}", path.string(), std::strerror(errno));
+}
+
+bool FileLock::try_lock() { return ::flock(::fileno(file_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+void FileLock::lock() { ::flock(::fileno(file_.get()), LOCK_EX); }
+
+}  // namespace pathvg

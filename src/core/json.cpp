@@ -1,0 +1,105 @@
+#include "pathvg/core/json.h"
+
+#include <nlohmann/json.hpp>
+#include <unordered_set>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+
+namespace pathvg {
+namespace {
+
+constexpr int max_json_depth = 64;
+constexpr size_t max_line_bytes = size_t{1} << 20;
+
+/// Reads to the next LF, CR or CRLF, but no further than just past the limit. False at the file's end.
+bool next_line(std::FILE* file, std::string& line) {
+  line.clear();
+  while (line.size() <= max_line_bytes) {
+    const int byte = getc_unlocked(file);
+    if (byte == EOF) return !line.empty();
+    if (byte == '\n') break;
+    if (byte == '\r') {
+      if (const int after = getc_unlocked(file); after != '\n') std::ungetc(after, file);
+      break;
+    }
+    line.push_back(static_cast<char>(byte));
+  }
+  return true;
+}
+
+void refuse_utf16(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) refuse("the text is UTF-16; save it as UTF-8");
+}
+
+std::string dump_any_bytes(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  refuse_utf16(text);
+  std::vector<std::unordered_set<std::string>> open_objects;
+  const auto guard = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth > max_json_depth) refuse("JSON is nested past the limit of {} levels", max_json_depth);
+    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
+    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
+    if (event == Json::parse_event_t::key && !open_objects.back().insert(value.get<std::string>()).second) {
+      refuse("the key {} stands twice; keep one", excerpt(value));
+    }
+    return true;
+  };
+  try {
+    return Json::parse(text, guard, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const Json::exception& error) {
+    std::string cause = error.what();
+    cause = cause.substr(cause.find("] ") + 2);
+    if (text.find('\n') == std::string_view::npos && cause.starts_with("parse error at line 1, ")) cause.erase(15, 8);
+    refuse("not valid JSON: {}", cause.substr(0, cause.find("; last read")));
+  }
+}
+
+Json read_json(const fs::path& path) {
+  const std::string text = read_file(path);
+  return within(path.string(), [&] { return parse_json(text); });
+}
+
+void write_json(const fs::path& path, const Json& value) { write_file(path, dump_any_bytes(value, 2) + "\n"); }
+
+std::string json_line(const Json& value) { return dump_any_bytes(value, -1) + "\n"; }
+
+std::string excerpt(const Json& value) {
+  const std::string text = value.dump(-1, ' ', true, Json::error_handler_t::replace);
+  return text.size() <= 80 ? text : text.substr(0, 77) + "...";
+}
+
+std::vector<std::string> read_jsonl(const fs::path& path, const std::function<void(const Json&, size_t)>& visit) {
+  const File file = open_input(path);
+  std::vector<std::string> problems;
+  std::string line;
+  size_t rows = 0;
+  for (size_t number = 1; next_line(file.get(), line); ++number) {
+    if (number == 1) within(path.string(), [&] { refuse_utf16(line); });
+    if (line.size() > max_line_bytes) refuse("{}:{}: the line is past the limit of 1 MiB", path.string(), number);
+    if (trim(strip_bom(line)).empty()) continue;
+    if (++rows > max_rows) refuse("{}: past the limit of 10 million rows", path.string());
+    try {
+      const Json row = parse_json(line);
+      if (!row.is_object()) refuse("a line must hold one JSON object, but this is {}", excerpt(row));
+      visit(row, number);
+    } catch (const InputError& error) {
+      problems.push_back(fmt::format("{}:{}: {}", path.string(), number, error.what()));
+    }
+  }
+  return problems;
+}
+
+void check_format_version(std::string_view what, const Json& version, int newest) {
+  if (!version.is_number() || version < 1) refuse("{} is not a version of the {} format", excerpt(version), what);
+  if (version > newest) {
+    refuse("its {} format is version {}, and this pathvg reads up to {}; upgrade pathvg", what, excerpt(version), newest);
+  }
+}
+
+}  // namespace pathvg

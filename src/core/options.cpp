@@ -1,0 +1,109 @@
+#include "pathvg/core/options.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+
+namespace pathvg {
+
+Option::Option(std::string name, Field field, std::string help, std::string group)
+    : name_(std::move(name)), field_(field), help_(std::move(help)), group_(std::move(group)) {}
+
+Option& Option::range(double low, double high) {
+  low_ = low;
+  high_ = high;
+  return *this;
+}
+
+Option& Option::choices(std::vector<std::string> names) {
+  choices_ = std::move(names);
+  return *this;
+}
+
+Option& Option::incidental() {
+  incidental_ = true;
+  return *this;
+}
+
+std::string Option::help() const {
+  return choices_.empty() ? help_ : fmt::format("{}: {}", help_, fmt::join(choices_, ", "));
+}
+
+bool Option::to_switch(const Json& value) const {
+  const std::string word = ascii_lower(value.is_string() ? trim(value.get<std::string>()) : value.dump());
+  if (word == "true" || word == "1") return true;
+  if (word == "false" || word == "0") return false;
+  refuse("{} must be true or false, not {}", name_, excerpt(value));
+}
+
+double Option::to_number(const Json& value, bool whole) const {
+  const std::string text(value.is_string() ? trim(value.get<std::string>()) : value.dump());
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || std::isnan(number) ||
+      (whole && number != std::floor(number))) {
+    refuse("{} must be a {}number, not {}", name_, whole ? "whole " : "", excerpt(value));
+  }
+  if (number < low_) refuse("{} must be at least {}, not {}", name_, low_, text);
+  if (number > high_) refuse("{} must be at most {}, not {}", name_, high_, text);
+  return number;
+}
+
+std::string Option::to_text(const Json& value) const {
+  if (!value.is_string()) refuse("{} must be text in quotes, not {}", name_, excerpt(value));
+  if (choices_.empty()) return value.get<std::string>();
+  std::string choice = ascii_lower(trim(value.get<std::string>()));
+  if (std::ranges::find(choices_, choice) == choices_.end()) {
+    refuse("{} must be one of {}, not {}", name_, fmt::join(choices_, ", "), excerpt(value));
+  }
+  return choice;
+}
+
+void Option::assign(const Json& value) const {
+  if (const auto* field = std::get_if<bool*>(&field_)) **field = to_switch(value);
+  if (const auto* field = std::get_if<int*>(&field_)) **field = static_cast<int>(to_number(value, true));
+  if (const auto* field = std::get_if<double*>(&field_)) **field = to_number(value, false);
+  if (const auto* field = std::get_if<std::string*>(&field_)) **field = to_text(value);
+}
+
+Json Option::value() const {
+  return std::visit([](const auto* field) { return Json(*field); }, field_);
+}
+
+Option& OptionSet::add(std::string name, Option::Field field, std::string help) {
+  if (find(name) != nullptr) fail("the option {} is declared twice", name);
+  return options_.emplace_back(std::move(name), field, std::move(help), group_);
+}
+
+void OptionSet::assign(const Json& values) const {
+  if (!values.is_object()) refuse("settings must be a JSON object, not {}", excerpt(values));
+  for (const auto& [key, value] : values.items()) {
+    const Option* option = find(key);
+    if (option == nullptr) refuse("unknown key {}; did you mean \"{}\"?", excerpt(key), nearest(key, names()));
+    option->assign(value);
+  }
+}
+
+Json OptionSet::values() const {
+  Json object = Json::object();
+  for (const Option& option : options_) object[option.name()] = option.value();
+  return object;
+}
+
+const Option* OptionSet::find(std::string_view name) const {
+  const auto found = std::ranges::find(options_, name, &Option::name);
+  return found == options_.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> OptionSet::names() const {
+  std::vector<std::string> list;
+  list.reserve(options_.size());
+  for (const Option& option : options_) list.push_back(option.name());
+  return list;
+}
+
+}  // namespace pathvg

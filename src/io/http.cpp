@@ -1,0 +1,108 @@
+#include "http.h"
+
+#include <curl/curl.h>
+#include <fmt/format.h>
+
+#include <exception>
+#include <memory>
+
+#include "pathvg/core/strings.h"
+#include "pathvg/core/version.h"
+
+namespace pathvg {
+namespace {
+
+class Transfer {
+ public:
+  explicit Transfer(const HttpRequest& request) : url_(request.url) {
+    if (!curl_) throw Error("libcurl could not start");
+    set(CURLOPT_URL, request.url.c_str());
+    set(CURLOPT_USERAGENT, fmt::format("pathvg/{}", version()).c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, 15L);
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(request.stall_seconds));
+    if (request.first_byte > 0) set(CURLOPT_RANGE, fmt::format("{}-", request.first_byte).c_str());
+    if (!request.token.empty()) {
+      set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+      set(CURLOPT_XOAUTH2_BEARER, request.token.c_str());
+    }
+    // The library reads the proxy variables itself, but leaves these to the program. The last wins.
+    for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}) {
+      if (const std::string bundle = environment(name); !bundle.empty()) set(CURLOPT_CAINFO, bundle.c_str());
+    }
+  }
+
+  HttpResponse head() {
+    set(CURLOPT_NOBODY, 1L);
+    perform();
+    HttpResponse response{status(), {}, {}};
+    for (curl_header* header = nullptr; (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
+      response.headers[ascii_lower(header->name)] = header->value;
+    }
+    const char* redirect = nullptr;
+    curl_easy_getinfo(curl_.get(), CURLINFO_REDIRECT_URL, &redirect);
+    if (redirect != nullptr) response.redirect = redirect;
+    return response;
+  }
+
+  long get(const std::function<void(long, std::string_view)>& receive) {
+    receive_ = receive;
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_MAXREDIRS, 10L);
+    set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_WRITEFUNCTION, &Transfer::on_data);
+    perform();
+    return status();
+  }
+
+ private:
+  template <class Value>
+  void set(CURLoption option, Value value) {
+    curl_easy_setopt(curl_.get(), option, value);
+  }
+
+  [[nodiscard]] long status() const {
+    long code = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &code);
+    return code;
+  }
+
+  static size_t on_data(char* bytes, size_t /*one*/, size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    try {
+      transfer.receive_(transfer.status(), {bytes, size});
+      return size;
+    } catch (...) {  // Carried around libcurl's C frames.
+      transfer.failure_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  void perform() {
+    const CURLcode result = curl_easy_perform(curl_.get());
+    if (failure_) std::rethrow_exception(failure_);
+    if (result != CURLE_OK) throw NetworkError(fmt::format("{}: {}", url_, curl_easy_strerror(result)));
+  }
+
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), &curl_easy_cleanup};
+  std::string url_;
+  std::function<void(long, std::string_view)> receive_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+std::string HttpResponse::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
+HttpResponse http_head(const HttpRequest& request) { return Transfer(request).head(); }
+
+long http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive) {
+  return Transfer(request).get(receive);
+}
+
+}  // namespace pathvg
