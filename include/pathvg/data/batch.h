@@ -1,0 +1,53 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+#include <vector>
+
+#include "pathvg/data/sample.h"
+#include "pathvg/io/tensor_map.h"
+#include "pathvg/text/wordpiece.h"
+
+// Axes, here and in the models: B batch, S segments (the expression, then knowledge sentences), L text
+// tokens, N image tokens, D model width, T targets of a row, K candidate boxes, H and W pixels or cells.
+
+namespace pathvg {
+
+struct TextIds {
+  Tensor ids;           ///< [B, S, L]; 0 is padding.
+  int64_t longest = 0;  ///< Past this, every segment is padding. Known without asking the device.
+};
+
+struct Targets {
+  Tensor boxes;  ///< [B, T, 4]: x1, y1, x2, y2 in canvas fractions, the row's own box first.
+  Tensor valid;  ///< [B, T]
+};
+
+struct Batch {
+  Tensor images;  ///< [B, 3, H, W], normalised, channels last.
+  TextIds text;
+  Targets targets;
+  std::vector<Placement> placements;
+};
+
+/// Turns samples into tensors on a device. Several threads may use it at once.
+class Collator {
+ public:
+  /// `floats` gives the device and the floating-point type. The tokenizer must outlive the collator.
+  Collator(const WordPiece& tokenizer, const InputOptions& input, const at::TensorOptions& floats);
+
+  /// Copies to a GPU from pinned memory on a side stream, so that only the calling thread waits.
+  [[nodiscard]] Batch operator()(std::span<const Sample> samples) const;
+
+ private:
+  [[nodiscard]] Tensor paint(std::span<const Sample> samples) const;
+  [[nodiscard]] TextIds tokenize(std::span<const Sample> samples) const;
+  void move_to_device(Batch& batch) const;
+
+  const WordPiece* tokenizer_;
+  InputOptions input_;
+  at::TensorOptions floats_;
+};
+
+}  // namespace pathvg

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+#include "pathvg/core/box.h"
+#include "pathvg/core/files.h"
+
+namespace pathvg {
+
+/// 8-bit RGB.
+using Image = cv::Mat3b;
+
+inline Size size_of(const Image& image) { return {image.cols, image.rows}; }
+
+/// The size, without decoding. Refuses what is no JPEG, PNG or TIFF, is cut short, or is past 200 megapixels.
+Size probe_image(const fs::path& path);
+
+/// Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and EXIF rotation is ignored.
+Image read_image(const fs::path& path);
+
+/// Atomic. The extension names the format.
+void write_image(const fs::path& path, const Image& image);
+
+/// Antialiased bilinear filtering on 8-bit values, which released weights depend on.
+Image resize_image(const Image& image, Size size);
+
+}  // namespace pathvg

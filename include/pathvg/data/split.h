@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pathvg/core/files.h"
+#include "pathvg/data/annotation.h"
+
+namespace pathvg {
+
+struct Split {
+  std::string name;
+  std::string source;  ///< The file or files that it came from, for messages.
+  std::vector<Annotation> rows;
+
+  /// "FILE:LINE"
+  [[nodiscard]] std::string place(const Annotation& row) const;
+  [[nodiscard]] size_t rows_with_knowledge() const;
+};
+
+/// A .jsonl or .pth file, named after its stem. Bad rows are refused together, and so is a file with none.
+Split read_split(const fs::path& path);
+
+/// Refuses the rows that `problems` describe, if there are any.
+void refuse_bad_rows(const std::vector<std::string>& problems);
+
+/// Changes when an image's name, a box, a text or the order does, but not when the data moves.
+std::string fingerprint(const Split& split);
+
+}  // namespace pathvg

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "pathvg/data/options.h"
+#include "pathvg/data/split.h"
+
+namespace pathvg {
+
+/// Moves about 5% of the groups (or images, for rows without one) out of `train`. Rows joined by an
+/// image or a group stay together.
+Split hold_out(Split& train, uint64_t seed);
+
+/// The rows to choose the best checkpoint on, with their images located. `choice` is a split's name,
+/// "none", or "auto": the set's own val if it shares nothing with a test split, else a hold-out.
+Split choose_validation(Split& train, const DataOptions& data, const std::string& choice, uint64_t seed);
+
+}  // namespace pathvg

@@ -1,0 +1,50 @@
+#include "pathvg/data/split.h"
+
+#include <c10/util/hash.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/data/pth_split.h"
+#include "pathvg/io/pth.h"
+
+namespace pathvg {
+namespace {
+
+std::vector<Annotation> read_jsonl_rows(const fs::path& path) {
+  std::vector<Annotation> rows;
+  refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) { rows.emplace_back(parse_annotation(row)).line = line; }));
+  return rows;
+}
+
+}  // namespace
+
+std::string Split::place(const Annotation& row) const { return fmt::format("{}:{}", source, row.line); }
+
+size_t Split::rows_with_knowledge() const { return static_cast<size_t>(std::ranges::count_if(rows, &Annotation::has_knowledge)); }
+
+Split read_split(const fs::path& path) {
+  const bool is_pth = ascii_lower(path.extension().string()) == ".pth" || is_pth_file(path);
+  Split split{path.stem().string(), path.string(), is_pth ? read_pth_rows(path) : read_jsonl_rows(path)};
+  if (split.rows.empty()) refuse("{}: has no rows", path.string());
+  return split;
+}
+
+void refuse_bad_rows(const std::vector<std::string>& problems) {
+  if (problems.size() == 1) refuse("{}", problems[0]);
+  if (!problems.empty()) refuse("{} bad rows:{}", problems.size(), list_some(problems));
+}
+
+std::string fingerprint(const Split& split) {
+  std::string digest;
+  for (const Annotation& row : split.rows) {
+    const Box& box = row.box;
+    digest = c10::sha1(fmt::format("{}\n{}\n{} {} {} {}\n{}\n\n{}", digest, base_name(row.image), box.x1, box.y1, box.x2, box.y2,
+                                   fmt::join(row.expressions, "\n"), fmt::join(row.knowledge, "\n"))).str();
+  }
+  return digest;
+}
+
+}  // namespace pathvg
