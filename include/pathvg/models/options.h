@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pathvg/core/options.h"
+
+namespace pathvg {
+
+/// The architecture, apart from the text encoder's. Saved with the model.
+struct ModelOptions {
+  std::string model = "transcp";
+  std::string backbone = "resnet50";
+  int backbone_width = 64;
+  int hidden_dim = 256;
+  int nheads = 8;
+  int dim_feedforward = 2048;
+  int enc_layers = 6;
+  int fusion_layers = 6;
+  double dropout = 0.1;
+  int gru_dim = 512;
+  int prototypes = 2048;
+  int prototype_dim = 768;
+  int head_dim = 128;
+
+  void declare(OptionSet& set);
+};
+
+/// What a new model's encoders start from.
+struct PretrainedOptions {
+  std::string load_weights_path = "facebook/detr-resnet-50";
+  std::string text_encoder = "google-bert/bert-base-uncased";
+  int text_layers = 0;
+
+  void declare(OptionSet& set);
+  [[nodiscard]] bool has_visual_weights() const;
+  [[nodiscard]] bool has_text_encoder() const;
+};
+
+std::vector<std::string> model_names();
+
+}  // namespace pathvg

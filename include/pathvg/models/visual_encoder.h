@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pathvg/models/spec.h"
+#include "pathvg/nn/resnet.h"
+
+namespace pathvg {
+
+struct ImageFeatures {
+  Pyramid maps;
+  Tokens tokens;  ///< [B, N, D]: the stride-32 grid, row by row, with its sine positions.
+};
+
+/// DETR's front half: a ResNet, a projection, and a transformer over the coarsest map.
+class VisualEncoderImpl : public torch::nn::Module {
+ public:
+  explicit VisualEncoderImpl(const ModelSpec& spec);
+
+  /// images: [B, 3, H, W]
+  ImageFeatures forward(const Tensor& images);
+
+  [[nodiscard]] int64_t channels(int stride) const { return backbone_->channels(stride); }
+
+ private:
+  ResNet backbone_;
+  torch::nn::Linear projection_;
+  Encoder encoder_;
+};
+TORCH_MODULE(VisualEncoder);
+
+}  // namespace pathvg

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <c10/core/TensorOptions.h>
+
+#include "pathvg/io/tensor_map.h"
+#include "pathvg/nn/options.h"
+
+namespace pathvg {
+
+/// RuntimeOptions, with every "auto" settled.
+struct Runtime {
+  at::Device device = at::kCPU;
+  at::ScalarType dtype = at::kFloat;  ///< Of the weights.
+  bool bfloat16 = false;              ///< Whether products and convolutions are cast down.
+  int loader_workers = 0;
+
+  [[nodiscard]] at::TensorOptions floats() const { return at::TensorOptions(device).dtype(dtype); }
+};
+
+/// This process's place among those on its machine.
+struct LocalRank {
+  int index = 0;
+  int count = 1;
+};
+
+/// Chooses the device and the precision, sets LibTorch up for them, and logs the choice.
+Runtime start_runtime(const RuntimeOptions& options, LocalRank rank = {});
+
+/// Seeds weight initialisation and dropout on a device.
+void seed_device(at::Device device, uint64_t seed);
+
+/// Turns bfloat16 autocast on or off for this thread while it lives.
+class Autocast {
+ public:
+  Autocast(at::Device device, bool enabled);
+  Autocast(const Autocast&) = delete;
+  Autocast& operator=(const Autocast&) = delete;
+  ~Autocast();
+
+ private:
+  at::DeviceType device_;
+  bool was_enabled_;
+};
+
+/// bfloat16 becomes float32; wider types stay.
+Tensor full_precision(const Tensor& tensor);
+
+}  // namespace pathvg

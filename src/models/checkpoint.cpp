@@ -1,0 +1,71 @@
+#include "pathvg/models/checkpoint.h"
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/version.h"
+#include "pathvg/io/pth.h"
+#include "pathvg/models/foreign_names.h"
+#include "pathvg/models/pretrained.h"
+#include "pathvg/nn/weights.h"
+
+namespace pathvg {
+namespace {
+
+constexpr const char* weights_prefix = "model.";
+constexpr const char* config_key = "pathvg.config";
+
+bool is_released_file(const fs::path& path) {
+  if (fs::is_directory(path)) refuse("{}: is a folder; name a checkpoint in it, such as checkpoint_best.safetensors", path.string());
+  return is_pth_file(path);
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(const fs::path& path) : path_(path), released_(is_released_file(path)) {
+  if (released_) {
+    contents_.tensors = PthFile(path).state_dict();
+  } else {
+    contents_ = read_safetensors(path);
+  }
+}
+
+Json Checkpoint::config() const {
+  const auto found = contents_.metadata.find(config_key);
+  if (found == contents_.metadata.end()) return Json::object();
+  return within(path_.string(), [&] {
+    Json config = parse_json(found->second);
+    if (!config.is_object()) refuse("its config is damaged");
+    return config;
+  });
+}
+
+ModelOptions Checkpoint::model_options() const { return released_ ? ModelOptions() : spec().options; }
+
+InputOptions Checkpoint::input_options() const { return released_ ? InputOptions() : spec().input; }
+
+ModelSpec Checkpoint::spec(const std::string& vocabulary) const {
+  if (!released_) {
+    if (!vocabulary.empty()) refuse("{}: carries its own vocabulary; --vocab is for released .pth files", path_.string());
+    return within(path_.string(), [&] { return spec_from_metadata(contents_.metadata); });
+  }
+  WordPiece tokenizer = vocabulary.empty() ? pretrained_tokenizer(PretrainedOptions().text_encoder) : WordPiece::from_file(vocabulary);
+  return {{}, {}, {}, std::move(tokenizer), /*pretrained_backbone=*/true, /*trained_with_knowledge=*/true};
+}
+
+std::shared_ptr<Model> Checkpoint::load(const ModelSpec& spec, at::ScalarType dtype) const {
+  return within(path_.string(), [&] {
+    auto model = make_model(spec);
+    model->to(dtype);
+    copy_weights(released_ ? from_released_names(contents_.tensors) : take_prefixed(contents_.tensors, weights_prefix), weights_of(*model));
+    return model;
+  });
+}
+
+Safetensors checkpoint_contents(const Model& model, const Json& config) {
+  Safetensors contents{{}, spec_to_metadata(model.spec())};
+  contents.metadata[config_key] = json_line(config);
+  contents.metadata["pathvg.written_by"] = version();
+  add_prefixed(contents.tensors, weights_prefix, weights_of(model));
+  return contents;
+}
+
+}  // namespace pathvg

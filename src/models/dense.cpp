@@ -1,0 +1,111 @@
+#include "dense.h"
+
+#include <torch/nn/init.h>
+
+#include <cmath>
+
+#include "pathvg/models/box_losses.h"
+#include "pathvg/models/suppression.h"
+#include "pathvg/nn/runtime.h"
+
+namespace pathvg {
+namespace {
+
+/// [rows * columns, 2]: x and y of each cell's centre, in fractions of the grid.
+Tensor cell_centres(int64_t rows, int64_t columns, const at::TensorOptions& options) {
+  const auto along = [&](int64_t count) { return (at::arange(count, options) + 0.5) / count; };
+  return at::stack(at::meshgrid({along(columns), along(rows)}, "xy"), 2).view({-1, 2});
+}
+
+/// [B, H * W, C] to [B, C, H, W] like `map`, channels last.
+Tensor as_map(const Tensor& cells, const Tensor& map) { return cells.unflatten(1, {map.size(2), map.size(3)}).permute({0, 3, 1, 2}); }
+
+/// [B, T, K]: a Gaussian on each target's centre, a sixth of its sides wide. A row's weights sum to 1, or to 0 without a target.
+Tensor cell_weights(const Targets& targets, int64_t side) {
+  const Tensor shape = to_centre_form(targets.boxes).unsqueeze(2);  // [B, T, 1, 4]
+  const Tensor deviation = (shape.narrow(3, 2, 2) / 6).clamp_min(0.25 / static_cast<double>(side));
+  const Tensor offset = (cell_centres(side, side, shape.options()) - shape.narrow(3, 0, 2)) / deviation;
+  const Tensor valid = targets.valid.to(shape.scalar_type());
+  return (offset.square().sum(3) / -2).softmax(2) * (valid / valid.sum(1, true).clamp_min(1)).unsqueeze(2);
+}
+
+}  // namespace
+
+RefinerImpl::RefinerImpl(int64_t map_channels, const ModelOptions& options)
+    : lateral_(register_module("lateral", ConvNorm(ConvShape{map_channels, options.head_dim}, Norm::group))),
+      modulation_(register_module("modulation", torch::nn::Linear(options.hidden_dim, 2 * options.head_dim))),
+      coordinates_(register_module("coordinates", torch::nn::Linear(2, options.head_dim))),
+      blend_(register_module("blend", ConvNorm(ConvShape{options.head_dim, options.head_dim, 3}, Norm::group))) {}
+
+Tensor RefinerImpl::forward(const Tensor& coarse, const Tensor& map, const Tensor& phrase) {
+  const Tensor centres = cell_centres(map.size(2), map.size(3), coordinates_->weight.options());
+  const Tensor place = as_map(coordinates_(2 * centres - 1).unsqueeze(0), map);
+  const Tensor joined = lateral_(map) + at::upsample_nearest2d(coarse, {map.size(2), map.size(3)}) + place;
+  const auto gain_and_shift = modulation_(phrase).unsqueeze(2).unsqueeze(3).chunk(2, 1);
+  return blend_((joined * (1 + gain_and_shift[0]) + gain_and_shift[1]).relu()).relu();
+}
+
+Dense::Dense(const ModelSpec& spec)
+    : Model(spec),
+      word_projection_(register_module("word_projection", torch::nn::Linear(spec.bert.width, spec.options.hidden_dim))),
+      fusion_(register_module("fusion", Encoder(spec.encoder(spec.options.fusion_layers)))),
+      narrowing_(register_module("narrowing", torch::nn::Linear(spec.options.hidden_dim, spec.options.head_dim))),
+      to_stride16_(register_module("to_stride16", Refiner(visual()->channels(16), spec.options))),
+      to_stride8_(register_module("to_stride8", Refiner(visual()->channels(8), spec.options))),
+      tower_(register_module("tower", ConvNorm(ConvShape{spec.options.head_dim, spec.options.head_dim, 3}, Norm::group))),
+      proposal_(register_module("proposal", torch::nn::Linear(spec.options.head_dim, 5))) {
+  torch::nn::init::normal_(proposal_->weight, 0, 0.01);
+  torch::nn::init::zeros_(proposal_->bias);
+}
+
+TextFeatures Dense::encode_text(const TextIds& text) {
+  const Tokens encoded = encode_segments(text);
+  const Tensor words = full_precision(word_projection_(encoded.values));
+  const Tensor real = encoded.real.unsqueeze(2);
+  return {{words, encoded.real}, (words * real).sum(1) / real.sum(1)};
+}
+
+Grounding Dense::ground(const ImageFeatures& image, const TextFeatures& text) {
+  const int64_t cells = image.tokens.values.size(1);
+  const Tensor fused = fusion_(Tokens{at::cat({image.tokens.values, text.words.values}, 1),
+                                      at::constant_pad_nd(text.words.real, {cells, 0}, true),
+                                      at::constant_pad_nd(image.tokens.position, {0, 0, 0, text.words.values.size(1)})});
+  const Tensor phrase = text.phrase + fused.select(1, cells);
+  const Tensor stride32 = as_map(narrowing_(fused.narrow(1, 0, cells)), image.maps.stride32);
+  const Tensor stride16 = to_stride16_(stride32, image.maps.stride16, phrase);
+  const Tensor stride8 = to_stride8_(stride16, image.maps.stride8, phrase);
+  return propose(tower_(stride8).relu());
+}
+
+/// cells: [B, C, H, W]. Distances are counted in cells, so that they hold on a canvas of any size.
+Grounding Dense::propose(const Tensor& cells) {
+  constexpr double typical_reach = 3;
+  const Autocast off(cells.device(), false);
+  const Tensor raw = proposal_(full_precision(cells).flatten(2).transpose(1, 2));  // [B, K, 5]
+  const Tensor reach = raw.narrow(2, 1, 4).clamp_max(6).exp() * (typical_reach / static_cast<double>(cells.size(3)));
+  const Tensor centres = cell_centres(cells.size(2), cells.size(3), raw.options());
+  return {at::cat({centres - reach.narrow(2, 0, 2), centres + reach.narrow(2, 2, 2)}, 2), raw.select(2, 0)};
+}
+
+Losses Dense::loss(const Grounding& grounding, const Targets& targets) const {
+  const Tensor weights = cell_weights(targets, std::lround(std::sqrt(grounding.logits.size(1))));
+  const Tensor boxes = grounding.boxes.unsqueeze(1);
+  const Tensor wanted = targets.boxes.unsqueeze(2);
+  const auto weighted = [&](const Tensor& losses) { return (weights * losses).sum({1, 2}).mean(); };
+
+  const Tensor on_cells = weights.sum(1);
+  const Tensor shares = at::cat({(1 - on_cells.sum(1, true)).clamp_min(0), on_cells}, 1);
+  const Tensor log_odds = at::constant_pad_nd(grounding.logits, {1, 0}).log_softmax(1);
+  const Tensor divergence = (at::xlogy(shares, shares) - shares * log_odds).sum(1);
+  return {weighted(box_l1(boxes, wanted)), weighted(giou_loss(boxes, wanted)), divergence.mean()};
+}
+
+std::vector<std::vector<Candidate>> Dense::rank(const Grounding& grounding, int count) const {
+  const Tensor boxes = grounding.boxes.to(at::kCPU, at::kDouble);
+  const Tensor logits = grounding.logits.to(at::kCPU, at::kDouble);
+  std::vector<std::vector<Candidate>> ranked;
+  for (int64_t row = 0; row < boxes.size(0); ++row) ranked.push_back(merge_proposals(boxes[row], logits[row], count));
+  return ranked;
+}
+
+}  // namespace pathvg

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <torch/nn/modules/conv.h>
+
+#include "pathvg/models/model.h"
+
+namespace pathvg {
+
+/// Carries fused features one stride down: joins them to the backbone's finer map, under the text's control.
+class RefinerImpl : public torch::nn::Module {
+ public:
+  RefinerImpl(int64_t map_channels, const ModelOptions& options);
+  /// coarse: [B, C, H / 2, W / 2], map: [B, map_channels, H, W], phrase: [B, D]. Returns [B, C, H, W].
+  Tensor forward(const Tensor& coarse, const Tensor& map, const Tensor& phrase);
+
+ private:
+  ConvNorm lateral_;
+  torch::nn::Linear modulation_;
+  torch::nn::Linear coordinates_;
+  ConvNorm blend_;
+};
+TORCH_MODULE(Refiner);
+
+/// Every stride-8 cell proposes a box, and competes with the others and with "nothing here", whose
+/// logit is 0. So a box's share against that rival is a confidence that is comparable between images.
+class Dense : public Model {
+ public:
+  explicit Dense(const ModelSpec& spec);
+
+  TextFeatures encode_text(const TextIds& text) override;
+  Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
+  [[nodiscard]] Losses loss(const Grounding& grounding, const Targets& targets) const override;
+  [[nodiscard]] std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const override;
+
+ private:
+  Grounding propose(const Tensor& cells);
+
+  torch::nn::Linear word_projection_;
+  Encoder fusion_;
+  torch::nn::Linear narrowing_;
+  Refiner to_stride16_;
+  Refiner to_stride8_;
+  ConvNorm tower_;
+  torch::nn::Linear proposal_;
+};
+
+}  // namespace pathvg

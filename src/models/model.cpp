@@ -1,0 +1,41 @@
+#include "pathvg/models/model.h"
+
+#include "pathvg/models/box_losses.h"
+
+namespace pathvg {
+
+Model::Model(ModelSpec spec)
+    : spec_(std::move(spec)), visual_(register_module("visual", VisualEncoder(spec_))),
+      bert_(register_module("bert", Bert(spec_.bert, spec_.options.dropout))) {}
+
+Grounding Model::forward(const Batch& batch) {
+  // In turn, since the order of a call's arguments is open and decides who draws which dropout.
+  const ImageFeatures image = encode_image(batch.images);
+  const TextFeatures text = encode_text(batch.text);
+  return ground(image, text);
+}
+
+Losses Model::loss(const Grounding& grounding, const Targets& targets) const {
+  const Tensor box = grounding.boxes.select(1, 0);
+  const Tensor target = targets.boxes.select(1, 0);
+  return {box_l1(box, target).mean(), giou_loss(box, target).mean(), at::zeros({}, box.options())};
+}
+
+std::vector<std::vector<Candidate>> Model::rank(const Grounding& grounding, int /*count*/) const {
+  const Tensor boxes = grounding.boxes.to(at::kCPU, at::kDouble);
+  const auto rows = boxes.accessor<double, 3>();
+  std::vector<std::vector<Candidate>> ranked;
+  for (int64_t row = 0; row < rows.size(0); ++row) {
+    const auto box = rows[row][0];
+    ranked.push_back({{{box[0], box[1], box[2], box[3]}}});
+  }
+  return ranked;
+}
+
+Tokens Model::encode_segments(const TextIds& text) {
+  const Tokens segments = bert_(text.ids.narrow(2, 0, text.longest).flatten(0, 1));
+  const int64_t rows = text.ids.size(0);
+  return {segments.values.reshape({rows, -1, segments.values.size(2)}), segments.real.reshape({rows, -1})};
+}
+
+}  // namespace pathvg

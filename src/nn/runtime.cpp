@@ -1,0 +1,126 @@
+#include "pathvg/nn/runtime.h"
+
+#include <ATen/Context.h>
+#include <ATen/DeviceAccelerator.h>
+#include <ATen/Parallel.h>
+#include <ATen/autocast_mode.h>
+#include <malloc.h>
+#include <omp.h>
+#include <spdlog/spdlog.h>
+
+#include <charconv>
+#include <climits>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+
+namespace pathvg {
+namespace {
+
+bool is_cuda_build() { return at::detail::getCUDAHooks().isBuilt(); }
+
+int gpu_count() { return is_cuda_build() ? at::detail::getCUDAHooks().deviceCount() : 0; }
+
+void warn_of_idle_gpu() {
+  if (is_cuda_build()) {
+    spdlog::warn("this CUDA build finds no usable GPU, and runs on the CPU");
+  } else if (std::error_code error; fs::exists("/dev/nvidiactl", error)) {
+    spdlog::warn("*** THIS MACHINE HAS AN NVIDIA GPU, BUT THIS BUILD IS CPU-ONLY *** Rebuild with ./run build --cuda 13 (or 12)");
+  }
+}
+
+/// -1 if `name` leaves the choice of GPU open.
+int named_gpu(const std::string& name) {
+  if (name == "auto" || name == "cuda") return -1;
+  constexpr std::string_view prefix = "cuda:";
+  int index = -1;
+  const char* end = name.data() + name.size();
+  if (!name.starts_with(prefix) || std::from_chars(name.data() + prefix.size(), end, index).ptr != end || index < 0) {
+    refuse("device must be auto, cpu, cuda or cuda:N, not \"{}\"", name);
+  }
+  return index;
+}
+
+at::Device choose_device(const std::string& name, LocalRank rank) {
+  if (name == "cpu") return at::kCPU;
+  int index = named_gpu(name);
+  const int gpus = gpu_count();
+  if (name == "auto" && gpus == 0) {
+    warn_of_idle_gpu();
+    return at::kCPU;
+  }
+  if (!is_cuda_build()) refuse("device is {}, but this build is CPU-only; rebuild with ./run build --cuda 13 (or 12)", name);
+  if (gpus == 0) refuse("device is {}, but no GPU is usable; check nvidia-smi and CUDA_VISIBLE_DEVICES", name);
+  if (index >= gpus) refuse("device is {}, but only {} GPUs are visible", name, gpus);
+  if (index < 0) {
+    // A scheduler may show each rank only its own GPU.
+    if (gpus > 1 && rank.count > gpus) refuse("{} ranks on this machine need a GPU each, but only {} are visible", rank.count, gpus);
+    index = rank.index % gpus;
+  }
+  return {at::kCUDA, static_cast<at::DeviceIndex>(index)};
+}
+
+bool has_fast_bfloat16(at::Device device) {
+  if (device.is_cuda()) return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8();
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
+/// Activations are freed and made again each step; giving their pages back costs a fault for each.
+void keep_freed_memory() {
+  ::mallopt(M_MMAP_MAX, 0);
+  ::mallopt(M_TRIM_THRESHOLD, INT_MAX);
+}
+
+}  // namespace
+
+void RuntimeOptions::declare(OptionSet& set) {
+  set.begin_group("Hardware");
+  set.add("device", &device, "auto (a GPU if there is one), cpu, cuda or cuda:N").incidental();
+  set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it").choices({"auto", "bf16", "fp32", "fp64"});
+  set.add("threads", &threads, "CPU threads of each rank; 0 shares out the cores").range(0, 1024).incidental();
+  set.add("num_workers", &num_workers, "Threads of each rank that load images").range(0, 256).incidental();
+}
+
+Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
+  Runtime runtime;
+  runtime.device = choose_device(ascii_lower(trim(options.device)), rank);
+  if (runtime.device.is_cuda()) at::accelerator::setDeviceIndex(runtime.device.index());
+  runtime.dtype = options.precision == "fp64" ? at::kDouble : at::kFloat;
+  runtime.bfloat16 = options.precision == "bf16" || (options.precision == "auto" && has_fast_bfloat16(runtime.device));
+  runtime.loader_workers = options.num_workers;
+
+  const int share = std::max(1, std::min(at::get_num_threads(), omp_get_num_procs() / rank.count));
+  at::set_num_threads(options.threads > 0 ? options.threads : share);
+  at::globalContext().setAllowTF32CuDNN(runtime.bfloat16);
+  keep_freed_memory();
+
+  const char* unmixed = runtime.dtype == at::kDouble ? "fp64" : "fp32";
+  spdlog::info("device {}, precision {}, {} CPU threads", runtime.device.str(), runtime.bfloat16 ? "bf16" : unmixed, at::get_num_threads());
+  return runtime;
+}
+
+void seed_device(at::Device device, uint64_t seed) {
+  at::Generator generator = at::globalContext().defaultGenerator(device);
+  const std::scoped_lock lock(generator.mutex());
+  generator.set_current_seed(seed);
+}
+
+Autocast::Autocast(at::Device device, bool enabled) : device_(device.type()), was_enabled_(at::autocast::is_autocast_enabled(device_)) {
+  at::autocast::set_autocast_dtype(device_, at::kBFloat16);
+  at::autocast::set_autocast_enabled(device_, enabled);
+  at::autocast::increment_nesting();
+}
+
+Autocast::~Autocast() {
+  // The cache holds cast weights, which the next update makes stale.
+  if (at::autocast::decrement_nesting() == 0) at::autocast::clear_cache();
+  at::autocast::set_autocast_enabled(device_, was_enabled_);
+}
+
+Tensor full_precision(const Tensor& tensor) { return tensor.scalar_type() == at::kBFloat16 ? tensor.to(at::kFloat) : tensor; }
+
+}  // namespace pathvg

@@ -1,0 +1,105 @@
+#include "pathvg/nn/transformer.h"
+
+#include <torch/nn/init.h>
+
+#include <numbers>
+
+namespace pathvg {
+namespace {
+
+Tensor with_position(const Tokens& tokens) { return tokens.position.defined() ? tokens.values + tokens.position : tokens.values; }
+
+torch::nn::LayerNorm layer_norm_for(const EncoderOptions& options) {
+  return {torch::nn::LayerNormOptions({options.width}).eps(options.epsilon)};
+}
+
+/// [count, channels]: sines in the even channels, cosines in the odd.
+Tensor sines_along(int64_t count, int64_t channels, const at::TensorOptions& options) {
+  const Tensor angle = at::arange(1, count + 1, options) * (2 * std::numbers::pi / (static_cast<double>(count) + 1e-6));
+  const Tensor period = at::pow(10000, at::arange(0, channels, 2, options) / channels);
+  const Tensor phase = angle.unsqueeze(1) / period;
+  return at::stack({phase.sin(), phase.cos()}, 2).flatten(1);
+}
+
+}  // namespace
+
+AttentionImpl::AttentionImpl(int width, int heads, double dropout)
+    : heads_(heads), dropout_(dropout),
+      input_(register_module("input", torch::nn::Linear(width, 3 * width))),
+      output_(register_module("output", torch::nn::Linear(width, width))) {
+  torch::nn::init::zeros_(input_->bias);
+  torch::nn::init::zeros_(output_->bias);
+}
+
+Tensor AttentionImpl::forward(const Tokens& tokens) {
+  if (!tokens.position.defined()) {
+    const auto parts = input_(tokens.values).chunk(3, -1);
+    return attend(parts[0], parts[1], parts[2], tokens.real);
+  }
+  const auto parts = project(with_position(tokens), 0, 2).chunk(2, -1);
+  return attend(parts[0], parts[1], project(tokens.values, 2, 1), tokens.real);
+}
+
+Tensor AttentionImpl::forward(const Tensor& queries, const Tokens& context) {
+  return attend(project(queries, 0, 1), project(with_position(context), 1, 1), project(context.values, 2, 1), context.real);
+}
+
+Tensor AttentionImpl::project(const Tensor& input, int64_t first_part, int64_t parts) {
+  const int64_t width = input.size(-1);
+  return at::linear(input, input_->weight.narrow(0, first_part * width, parts * width), input_->bias.narrow(0, first_part * width, parts * width));
+}
+
+Tensor AttentionImpl::attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Tensor& real) {
+  const auto by_head = [&](const Tensor& x) { return x.unflatten(-1, {heads_, -1}).transpose(1, 2); };
+  const auto mask = real.defined() ? std::optional(real.unsqueeze(1).unsqueeze(1)) : std::nullopt;
+  const Tensor mixed = at::scaled_dot_product_attention(by_head(queries), by_head(keys), by_head(values), mask, is_training() ? dropout_ : 0);
+  return output_(mixed.transpose(1, 2).flatten(2));
+}
+
+EncoderLayerImpl::EncoderLayerImpl(const EncoderOptions& options)
+    : options_(options),
+      attention_(register_module("attention", Attention(options.width, options.heads, options.dropout))),
+      norm1_(register_module("norm1", layer_norm_for(options))),
+      linear1_(register_module("linear1", torch::nn::Linear(options.width, options.feedforward))),
+      linear2_(register_module("linear2", torch::nn::Linear(options.feedforward, options.width))),
+      norm2_(register_module("norm2", layer_norm_for(options))) {}
+
+Tensor EncoderLayerImpl::forward(const Tokens& tokens) {
+  if (options_.style == EncoderOptions::Style::vit) {
+    const Tensor x = tokens.values + drop(attention_(Tokens{norm1_(tokens.values), tokens.real, tokens.position}));
+    return x + drop(feed_forward(norm2_(x)));
+  }
+  const Tensor x = norm1_(tokens.values + drop(attention_(tokens)));
+  return norm2_(x + drop(feed_forward(x)));
+}
+
+Tensor EncoderLayerImpl::feed_forward(const Tensor& x) {
+  const Tensor hidden = linear1_(x);
+  return linear2_(options_.style == EncoderOptions::Style::detr ? drop(hidden.relu()) : at::gelu(hidden));
+}
+
+Tensor EncoderLayerImpl::drop(const Tensor& x) const { return at::dropout(x, options_.dropout, is_training()); }
+
+EncoderImpl::EncoderImpl(const EncoderOptions& options) {
+  for (int index = 0; index < options.layers; ++index) layers_.emplace_back(register_module(std::to_string(index), EncoderLayer(options)));
+  initialize_matrices(*this);
+}
+
+Tensor EncoderImpl::forward(Tokens tokens) {
+  for (EncoderLayer& layer : layers_) tokens.values = layer(tokens);
+  return tokens.values;
+}
+
+Tensor sine_positions(int64_t rows, int64_t columns, int64_t width, const at::TensorOptions& options) {
+  const Tensor down = sines_along(rows, width / 2, options).unsqueeze(1).expand({rows, columns, -1});
+  const Tensor across = sines_along(columns, width / 2, options).unsqueeze(0).expand({rows, columns, -1});
+  return at::cat({down, across}, 2).view({1, rows * columns, width});
+}
+
+void initialize_matrices(const torch::nn::Module& module) {
+  for (const Tensor& parameter : module.parameters()) {
+    if (parameter.dim() > 1) torch::nn::init::xavier_uniform_(parameter);
+  }
+}
+
+}  // namespace pathvg
