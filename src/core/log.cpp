@@ -1,6 +1,7 @@
 #include "pathvg/core/log.h"
 
 #include <spdlog/pattern_formatter.h>
+#include <spdlog/sinks/ringbuffer_sink.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
@@ -28,6 +29,11 @@ spdlog::sink_ptr with_pattern(spdlog::sink_ptr sink, const std::string& pattern)
   return sink;
 }
 
+const std::shared_ptr<spdlog::sinks::ringbuffer_sink_mt>& earlier_lines() {
+  static const auto sink = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(100);
+  return sink;
+}
+
 }  // namespace
 
 void log_to_stderr() {
@@ -35,12 +41,14 @@ void log_to_stderr() {
   const std::string pattern = ::isatty(STDERR_FILENO) != 0 ? "\r\033[K%*%v" : "%*%v";
   spdlog::set_default_logger(std::make_shared<spdlog::logger>(
       "pathvg", with_pattern(std::make_shared<spdlog::sinks::stderr_sink_mt>(), pattern)));
+  spdlog::default_logger()->sinks().push_back(earlier_lines());
   spdlog::flush_on(spdlog::level::info);
 }
 
 void log_to_file(const fs::path& path) {
-  spdlog::default_logger()->sinks().push_back(
-      with_pattern(std::make_shared<spdlog::sinks::basic_file_sink_mt>(path.string()), "%Y-%m-%d %H:%M:%S %*%v"));
+  const auto file = with_pattern(std::make_shared<spdlog::sinks::basic_file_sink_mt>(path.string()), "%Y-%m-%d %H:%M:%S %*%v");
+  for (const auto& line : earlier_lines()->last_raw()) file->log(line);
+  spdlog::default_logger()->sinks().push_back(file);
 }
 
 }  // namespace pathvg

@@ -12,6 +12,10 @@ std::atomic<int> noted_signal = 0;
 
 }  // namespace
 
+void exit_on_stop_signals() {
+  for (const int signal : stop_signals) std::signal(signal, [](int caught) { std::_Exit(128 + caught); });
+}
+
 void defer_stop_signals() {
   struct sigaction action{};
   action.sa_handler = [](int signal) { noted_signal = signal; };

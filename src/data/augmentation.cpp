@@ -5,6 +5,7 @@
 
 #include "pathvg/data/sample.h"
 #include "pathvg/text/position_words.h"
+#include "pathvg/data/stain.h"
 
 namespace pathvg {
 namespace {
@@ -60,29 +61,67 @@ void jitter_colour(Image& image, Random& random) {
   for (const auto change : changes) change(image, random.uniform(0.6, 1.4));
 }
 
-void mirror_sample(Sample& sample) {
-  cv::flip(sample.pixels, sample.pixels, 1);
-  const Placement& place = sample.placement;
-  const double axis_twice = (2.0 * place.left + place.scaled.width) / place.canvas;
-  for (CanvasBox& box : sample.targets) box = {axis_twice - box.x2, box.y1, axis_twice - box.x1, box.y2};
-  for (std::string& text : sample.texts) text = mirror_text(text);
+/// Turns the canvas with all that is on it. Knowledge tells how things look, so it follows only a mirror image.
+void turn_sample(Sample& sample, Symmetry symmetry) {
+  Placement& place = sample.placement;
+  if (symmetry.transpose) {
+    sample.pixels = Image(sample.pixels.t());
+    place = {{place.image.height, place.image.width}, size_of(sample.pixels), place.top, place.left, place.canvas};
+    for (CanvasBox& box : sample.targets) box = {box.y1, box.x1, box.y2, box.x2};
+  }
+  if (symmetry.flip_x) {
+    cv::flip(sample.pixels, sample.pixels, 1);
+    place.left = place.canvas - place.left - place.scaled.width;
+    for (CanvasBox& box : sample.targets) box = {1 - box.x2, box.y1, 1 - box.x1, box.y2};
+  }
+  if (symmetry.flip_y) {
+    cv::flip(sample.pixels, sample.pixels, 0);
+    place.top = place.canvas - place.top - place.scaled.height;
+    for (CanvasBox& box : sample.targets) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
+  }
+  for (size_t i = 0; i < sample.texts.size(); ++i) sample.texts[i] = turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
+}
+
+/// Blanks all but a window that holds either the row's box, or no box that could answer the text. Both are drawn
+/// alike and keep their scale and place, so that only their contents tell them apart.
+void show_window(Scene& scene, Placement& placement, Random& random) {
+  const Size size = size_of(scene.image);
+  const bool is_negative = random.chance(0.5);
+  for (int attempt = 0; attempt < crop_tries; ++attempt) {
+    cv::Rect window;
+    window.width = static_cast<int>(std::ceil(size.width * random.uniform(0.4, 1)));
+    window.height = static_cast<int>(std::ceil(size.height * random.uniform(0.4, 1)));
+    window.x = random.integer(0, size.width - window.width);
+    window.y = random.integer(0, size.height - window.height);
+    const auto shows = [&](const Box& box) { return intersection(corners_of(window), box).area() > 0; };
+    const bool fits = is_negative ? std::ranges::none_of(scene.targets, shows) && std::ranges::none_of(scene.related, shows)
+                                  : intersection(corners_of(window), scene.targets[0]) == scene.targets[0];
+    if (!fits) continue;
+    const auto across = [&](int x) { return static_cast<int>(int64_t{x} * placement.scaled.width / size.width); };
+    const auto down = [&](int y) { return static_cast<int>(int64_t{y} * placement.scaled.height / size.height); };
+    const Size scaled{std::max(1, across(window.width)), std::max(1, down(window.height))};
+    placement = {{window.width, window.height}, scaled, placement.left + across(window.x), placement.top + down(window.y), placement.canvas};
+    cut_scene(scene, window);
+    return;
+  }
 }
 
 }  // namespace
 
 Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& options, Random& random) {
-  if (options.crop && random.chance(0.5) && !names_position(scene.texts[0])) crop_at_random(scene, random);
-
+  const bool through_window = random.chance(options.window);
+  if (options.crop && !through_window && random.chance(0.5) && !names_position(scene.texts[0])) crop_at_random(scene, random);
   const int long_side = options.scale ? canvas * random.integer(14, 20) / 20 : canvas;
   Placement placement = Placement::centred(size_of(scene.image), long_side, canvas);
   if (options.translate) {
     placement.left = random.integer(0, canvas - placement.scaled.width);
     placement.top = random.integer(0, canvas - placement.scaled.height);
   }
-
+  if (through_window) show_window(scene, placement, random);
   Sample sample = place_scene(scene, placement);
+  if (options.stain && random.chance(0.8)) jitter_stain(sample.pixels, random);
   if (options.color && random.chance(0.8)) jitter_colour(sample.pixels, random);
-  if (options.flip && random.chance(0.5)) mirror_sample(sample);
+  turn_sample(sample, {options.turn && random.chance(0.5), (options.flip || options.turn) && random.chance(0.5), options.turn && random.chance(0.5)});
   return sample;
 }
 

@@ -27,6 +27,9 @@ void AugmentationOptions::declare(OptionSet& set) {
   set.add("aug_color", &color, "Vary brightness, contrast and saturation");
   set.add("aug_flip", &flip, "Flip left to right, with the words for left and right");
   set.add("aug_translate", &translate, "Place the image anywhere on the canvas");
+  set.add("aug_turn", &turn, "All eight flips and turns, with the expression's directions rewritten");
+  set.add("aug_stain", &stain, "Vary the strength of haematoxylin, eosin and DAB");
+  set.add("aug_window", &window, "dense: share of rows seen through a window, half of them without their target, which trains the confidence").range(0, 1);
 }
 
 void SynthesisOptions::declare(OptionSet& set) {
@@ -35,6 +38,8 @@ void SynthesisOptions::declare(OptionSet& set) {
   set.add("test_images", &test_images, "Images in each of val, testA and testB").range(1, 1'000'000);
   set.add("image_size", &image_size, "Side of an image in pixels").range(64, 4096);
   set.add("seed", &seed, "The same seed draws the same set");
+  set.add("stain", &stain, "Colours").choices({"he", "ihc"});
+  set.add("coined_terms", &coined_terms, "Name each structure by a new made-up word, which only the row's knowledge explains");
 }
 
 }  // namespace pathvg

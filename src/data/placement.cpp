@@ -25,4 +25,10 @@ Box Placement::to_image(const CanvasBox& box) const {
   return clip({across(box.x1), down(box.y1), across(box.x2), down(box.y2)}, image);
 }
 
+Box Placement::canvas_in_image() const {
+  const double x = static_cast<double>(image.width) / scaled.width;
+  const double y = static_cast<double>(image.height) / scaled.height;
+  return {-left * x, -top * y, (canvas - left) * x, (canvas - top) * y};
+}
+
 }  // namespace pathvg

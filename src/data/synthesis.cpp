@@ -6,6 +6,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
 #include "tissue.h"
+#include "pathvg/data/stain.h"
 
 namespace pathvg {
 namespace {
@@ -74,6 +75,13 @@ std::string position_phrase(const Placed& own, const std::vector<Placed>& all) {
   return "";
 }
 
+/// One of 24 million made-up words.
+std::string coin_term(Random& random) {
+  std::string word;
+  for (int syllable = 0; syllable < 4; ++syllable) word += {random.pick(std::string_view("bdfgklmnprstvz")), random.pick(std::string_view("aeiou"))};
+  return word;
+}
+
 struct SplitPlan {
   const char* name;
   int images;
@@ -92,16 +100,19 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
     for (const Placed& placed : layout) {
       painter.draw(placed.structure, placed.bounds);
       const Wording& wording = wordings[static_cast<size_t>(placed.structure)];
+      const std::string name = options.coined_terms ? coin_term(random) : random.pick(wording.names);
       const cv::Rect box = placed.bounds;
       file.write(json_line({{"image", image},
                             {"bbox", {box.x, box.y, box.br().x, box.br().y}},
-                            {"expression", {fmt::format("{}{}.", random.pick(wording.names), position_phrase(placed, layout))}},
-                            {"knowledge", {fmt::format("{} - {}", wording.names[0], wording.look)}},
+                            {"expression", {fmt::format("{}{}.", name, position_phrase(placed, layout))}},
+                            {"knowledge", {fmt::format("{} - {}", options.coined_terms ? name : wording.names[0], wording.look)}},
                             {"width", side},
                             {"height", side},
                             {"bbox_id", row++}}));
     }
-    write_image(folder / image, painter.finish());
+    Image pixels = painter.finish();
+    if (options.stain == "ihc") restain_as_ihc(pixels);
+    write_image(folder / image, pixels);
   }
   file.commit();
 }

@@ -48,16 +48,28 @@ class Transfer {
   }
 
   long get(const std::function<void(long, std::string_view)>& receive) {
-    receive_ = receive;
     set(CURLOPT_FOLLOWLOCATION, 1L);
     set(CURLOPT_MAXREDIRS, 10L);
+    return exchange(receive);
+  }
+
+  long post(const std::string& json, long seconds, const std::function<void(long, std::string_view)>& receive) {
+    const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(curl_slist_append(nullptr, "Content-Type: application/json"), &curl_slist_free_all);
+    set(CURLOPT_HTTPHEADER, headers.get());
+    set(CURLOPT_POSTFIELDS, json.c_str());
+    set(CURLOPT_TIMEOUT, seconds);
+    return exchange(receive);
+  }
+
+ private:
+  long exchange(const std::function<void(long, std::string_view)>& receive) {
+    receive_ = receive;
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_WRITEFUNCTION, &Transfer::on_data);
     perform();
     return status();
   }
 
- private:
   template <class Value>
   void set(CURLoption option, Value value) {
     curl_easy_setopt(curl_.get(), option, value);
@@ -103,6 +115,10 @@ HttpResponse http_head(const HttpRequest& request) { return Transfer(request).he
 
 long http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive) {
   return Transfer(request).get(receive);
+}
+
+long http_post(const HttpRequest& request, const std::string& json, const std::function<void(long, std::string_view)>& receive) {
+  return Transfer(request).post(json, request.stall_seconds, receive);
 }
 
 }  // namespace pathvg

@@ -60,6 +60,15 @@ std::shared_ptr<Model> Checkpoint::load(const ModelSpec& spec, at::ScalarType dt
   });
 }
 
+std::shared_ptr<Model> Checkpoint::load_for_inference(const std::string& vocabulary, int imsize, at::ScalarType dtype) const {
+  ModelSpec wanted = spec(vocabulary);
+  if (imsize != 0 && imsize != wanted.input.imsize) {
+    if (wanted.options.model != "dense") refuse("{}: a {} model has learned positions for imsize {} only", path_.string(), wanted.options.model, wanted.input.imsize);
+    OptionSet(wanted.input).assign({{"imsize", imsize}});
+  }
+  return load(wanted, dtype);
+}
+
 Safetensors checkpoint_contents(const Model& model, const Json& config) {
   Safetensors contents{{}, spec_to_metadata(model.spec())};
   contents.metadata[config_key] = json_line(config);

@@ -95,8 +95,7 @@ Losses Dense::loss(const Grounding& grounding, const Targets& targets) const {
 
   const Tensor on_cells = weights.sum(1);
   const Tensor shares = at::cat({(1 - on_cells.sum(1, true)).clamp_min(0), on_cells}, 1);
-  const Tensor log_odds = at::constant_pad_nd(grounding.logits, {1, 0}).log_softmax(1);
-  const Tensor divergence = (at::xlogy(shares, shares) - shares * log_odds).sum(1);
+  const Tensor divergence = (at::xlogy(shares, shares) - shares * grounding.log_shares()).sum(1);
   return {weighted(box_l1(boxes, wanted)), weighted(giou_loss(boxes, wanted)), divergence.mean()};
 }
 

@@ -91,7 +91,7 @@ std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe) {
   const PretrainedOptions& sources = recipe.pretrained;
   WordPiece tokenizer = sources.has_text_encoder() ? pretrained_tokenizer(sources.text_encoder) : WordPiece::from_texts(recipe.texts);
   const BertOptions bert = sources.has_text_encoder() ? pretrained_bert_options(sources) : fresh_bert_options(recipe, tokenizer);
-  auto model = make_model({recipe.options, recipe.input, bert, std::move(tokenizer), sources.has_visual_weights(), recipe.with_knowledge});
+  auto model = make_model({recipe.options, recipe.input, bert, std::move(tokenizer), sources.has_visual_weights(), recipe.with_knowledge, recipe.glossary});
   if (sources.has_visual_weights()) load_visual_weights(*model, sources.load_weights_path);
   if (sources.has_text_encoder()) load_text_weights(*model, sources.text_encoder);
   return model;

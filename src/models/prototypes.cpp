@@ -8,7 +8,7 @@ namespace {
 constexpr double bank_decay = 0.4;
 constexpr double bank_smoothing = 1e-5;
 
-torch::nn::Linear unbiased_linear(int64_t in, int64_t out) { return {torch::nn::LinearOptions(in, out).bias(false)}; }
+torch::nn::Linear unbiased_linear(int64_t in, int64_t out) { return torch::nn::Linear(torch::nn::LinearOptions(in, out).bias(false)); }
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include "dense.h"
 #include "pathvg/models/model.h"
 #include "pathvg/models/transcp.h"
+#include "pknet.h"
 
 namespace pathvg {
 namespace {
@@ -15,6 +16,7 @@ std::shared_ptr<Model> construct(const ModelSpec& spec) {
 const auto& model_registry() {
   static const std::map<std::string, std::shared_ptr<Model> (*)(const ModelSpec&)> registry{
       {"dense", construct<Dense>},
+      {"pknet", construct<PKNet>},
       {"transcp", construct<TransCP>},
   };
   return registry;

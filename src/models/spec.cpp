@@ -63,7 +63,8 @@ Metadata spec_to_metadata(const ModelSpec& spec) {
                       {"bert", bert_settings(bert).values()},
                       {"normalization", normalization_settings(normalization).values()},
                       {"pretrained_backbone", spec.pretrained_backbone},
-                      {"trained_with_knowledge", spec.trained_with_knowledge}};
+                      {"trained_with_knowledge", spec.trained_with_knowledge},
+{"glossary", nlohmann::json(spec.glossary.entries())}};
   return {{"pathvg.model", model.dump()}, {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer.vocabulary(), "\n"))}};
 }
 
@@ -77,7 +78,7 @@ ModelSpec spec_from_metadata(const Metadata& metadata) {
     Normalization normalization;
     normalization_settings(normalization).assign(model.at("normalization"));
     ModelSpec spec{{}, {}, parse_bert_config(model.at("bert")), WordPiece(split(metadata.at("pathvg.vocabulary"), '\n'), normalization),
-                   model.at("pretrained_backbone"), model.at("trained_with_knowledge")};
+                   model.at("pretrained_backbone"), model.at("trained_with_knowledge"), Glossary(model.at("glossary").get<Glossary::Entries>())};
     OptionSet(spec.options).assign(model.at("options"));
     OptionSet(spec.input).assign(model.at("input"));
     return spec;

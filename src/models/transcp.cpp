@@ -11,7 +11,7 @@ BoxRegressor transcp_regressor(const ModelSpec& spec) {
   EncoderOptions options = spec.encoder(spec.options.fusion_layers);
   options.dropout = 0;
   const int64_t side = spec.input.imsize / 32;
-  return {options, side * side};
+  return BoxRegressor(options, side * side);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ ContextDisentanglerImpl::ContextDisentanglerImpl(const ModelOptions& options)
 }
 
 Tensor ContextDisentanglerImpl::forward(const Tensor& visual, const Tokens& words) {
-  const Tensor context = full_precision(text_projection_(attention_(visual, words)));
+  const Tensor context = full_precision(text_projection_(attention_->cross(visual, words)));
   const Tensor agreement = at::cosine_similarity(full_precision(image_projection_(visual)), context, 2, 1e-12).unsqueeze(2);
   return norm_(visual) * (scale_ * at::exp(-(1 - agreement).square() / (2 * sigma_.square())));
 }

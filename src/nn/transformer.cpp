@@ -10,7 +10,7 @@ namespace {
 Tensor with_position(const Tokens& tokens) { return tokens.position.defined() ? tokens.values + tokens.position : tokens.values; }
 
 torch::nn::LayerNorm layer_norm_for(const EncoderOptions& options) {
-  return {torch::nn::LayerNormOptions({options.width}).eps(options.epsilon)};
+  return torch::nn::LayerNorm(torch::nn::LayerNormOptions({options.width}).eps(options.epsilon));
 }
 
 /// [count, channels]: sines in the even channels, cosines in the odd.
@@ -40,7 +40,7 @@ Tensor AttentionImpl::forward(const Tokens& tokens) {
   return attend(parts[0], parts[1], project(tokens.values, 2, 1), tokens.real);
 }
 
-Tensor AttentionImpl::forward(const Tensor& queries, const Tokens& context) {
+Tensor AttentionImpl::cross(const Tensor& queries, const Tokens& context) {
   return attend(project(queries, 0, 1), project(with_position(context), 1, 1), project(context.values, 2, 1), context.real);
 }
 

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "pathvg/core/strings.h"
+#include <array>
+#include <optional>
 
 namespace pathvg {
 namespace {
@@ -66,17 +68,74 @@ std::string in_case_of(std::string_view model, std::string word) {
   return word;
 }
 
+/// Words for left, right, up and down. Of two families with a word in common, the first reads it.
+constexpr std::array<std::array<std::string_view, 4>, 7> direction_families{{
+    {"left", "right", "top", "bottom"},
+    {"left", "right", "upper", "lower"},
+    {"leftmost", "rightmost", "topmost", "bottommost"},
+    {"leftmost", "rightmost", "uppermost", "lowermost"},
+    {"leftward", "rightward", "upward", "downward"},
+    {"leftwards", "rightwards", "upwards", "downwards"},
+    {"west", "east", "north", "south"},
+}};
+
+struct Direction {
+  size_t family = 0;
+  size_t way = 0;
+
+  [[nodiscard]] bool is_vertical() const { return way >= 2; }
+  [[nodiscard]] std::string word() const { return std::string(direction_families[family][way]); }
+
+  [[nodiscard]] Direction turned(Symmetry symmetry) const {
+    Direction result{family, symmetry.transpose ? way ^ 2 : way};
+    if (result.is_vertical() ? symmetry.flip_y : symmetry.flip_x) result.way ^= 1;
+    return result;
+  }
+};
+
+std::optional<Direction> direction_of(std::string_view word) {
+  const std::string lower = ascii_lower(word);
+  for (size_t family = 0; family < direction_families.size(); ++family) {
+    for (size_t way = 0; way < 4; ++way) {
+      if (direction_families[family][way] == lower) return Direction{family, way};
+    }
+  }
+  return std::nullopt;
+}
+
+bool defeats_turning(const std::string& word) {
+  static const std::set<std::string> others = {"up", "down", "above", "below", "beneath", "lowest", "highest", "superior", "superiorly", "inferior", "inferiorly",
+      "northern", "southern", "clock", "clockwise", "horizontal", "horizontally", "vertical", "vertically", "diagonal", "diagonally"};
+  return others.contains(word) || (mirrored_words().contains(word) && !direction_of(word));
+}
+
 }  // namespace
 
 bool names_position(std::string_view text) { return std::ranges::any_of(letter_runs(text), is_position_word, ascii_lower); }
 
-std::string mirror_text(std::string_view text) {
-  std::string mirrored;
-  for (const std::string_view run : letter_runs(text)) {
-    const auto found = mirrored_words().find(ascii_lower(run));
-    mirrored += found == mirrored_words().end() ? std::string(run) : in_case_of(run, found->second);
+bool can_turn(std::string_view text) { return std::ranges::none_of(letter_runs(text), defeats_turning, ascii_lower); }
+
+std::string turn_text(std::string_view text, Symmetry symmetry) {
+  const std::vector<std::string_view> runs = letter_runs(text);
+  std::string turned;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const auto direction = direction_of(runs[i]);
+    const auto next = i + 2 < runs.size() && (runs[i + 1] == " " || runs[i + 1] == "-") ? direction_of(runs[i + 2]) : std::nullopt;
+    if (direction && next && symmetry.transpose && direction->is_vertical() != next->is_vertical()) {
+      // A corner keeps its wording: "upper right" becomes "lower left", not "left bottom".
+      turned += in_case_of(runs[i], Direction{direction->family, next->turned(symmetry).way}.word());
+      turned += runs[i + 1];
+      turned += in_case_of(runs[i + 2], Direction{next->family, direction->turned(symmetry).way}.word());
+      i += 2;
+    } else if (direction) {
+      turned += in_case_of(runs[i], direction->turned(symmetry).word());
+    } else if (const auto found = mirrored_words().find(ascii_lower(runs[i])); symmetry.flip_x && found != mirrored_words().end()) {
+      turned += in_case_of(runs[i], found->second);
+    } else {
+      turned += runs[i];
+    }
   }
-  return mirrored;
+  return turned;
 }
 
 }  // namespace pathvg

@@ -42,12 +42,6 @@ bool is_invisible(CodePoint point) {
   return point == 0xFFFD || utf8proc_category(point) >= UTF8PROC_CATEGORY_CC;  // Cc, Cf, Cs and Co.
 }
 
-bool is_punctuation(CodePoint point) {
-  const auto category = utf8proc_category(point);
-  const bool ascii_symbol = point < 128 && category >= UTF8PROC_CATEGORY_SM && category <= UTF8PROC_CATEGORY_SO;
-  return ascii_symbol || (category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO);
-}
-
 bool is_cjk(CodePoint point) {
   constexpr std::array<std::pair<CodePoint, CodePoint>, 6> blocks{
       {{0x3400, 0x4DBF}, {0x4E00, 0x9FFF}, {0xF900, 0xFAFF}, {0x20000, 0x2A6DF}, {0x2A700, 0x2CEAF}, {0x2F800, 0x2FA1F}}};
@@ -55,6 +49,12 @@ bool is_cjk(CodePoint point) {
 }
 
 }  // namespace
+
+bool is_punctuation(char32_t point) {
+  const auto category = utf8proc_category(static_cast<CodePoint>(point));
+  const bool ascii_symbol = point < 128 && category >= UTF8PROC_CATEGORY_SM && category <= UTF8PROC_CATEGORY_SO;
+  return ascii_symbol || (category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO);
+}
 
 bool is_utf8(std::string_view text) { return decode(text, false).valid; }
 

@@ -8,7 +8,7 @@ namespace pathvg {
 
 /// Sends the log to standard error, which leaves standard output to results.
 void log_to_stderr();
-/// Also appends it to a file, with the time of each line.
+/// Also appends it, from its start, to a file, with the time of each line.
 void log_to_file(const fs::path& path);
 
 }  // namespace pathvg

@@ -9,6 +9,8 @@ namespace pathvg {
 
 inline constexpr std::array stop_signals{SIGTERM, SIGINT, SIGUSR1};
 
+/// From now on a stop signal ends the process at once, with the status 128 + signal.
+void exit_on_stop_signals();
 /// From now on the stop signals only leave a note, for work to end at a point where it can be saved.
 void defer_stop_signals();
 /// The signal noted, or 0.

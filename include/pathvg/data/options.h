@@ -34,6 +34,9 @@ struct AugmentationOptions {
   bool color = true;
   bool flip = true;
   bool translate = true;
+  bool turn = false;
+  bool stain = false;
+  double window = 0;
 
   void declare(OptionSet& set);
 };
@@ -43,6 +46,8 @@ struct SynthesisOptions {
   int test_images = 60;
   int image_size = 256;
   int seed = 0;
+  std::string stain = "he";
+  bool coined_terms = false;
 
   void declare(OptionSet& set);
 };

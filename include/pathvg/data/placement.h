@@ -18,6 +18,8 @@ struct Placement {
   [[nodiscard]] CanvasBox to_canvas(const Box& box) const;
   /// Clipped to the image.
   [[nodiscard]] Box to_image(const CanvasBox& box) const;
+  /// The whole canvas, with its margins.
+  [[nodiscard]] Box canvas_in_image() const;
 };
 
 }  // namespace pathvg

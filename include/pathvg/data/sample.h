@@ -15,6 +15,7 @@ struct Scene {
   Image image;
   std::vector<std::string> texts;  ///< The expression, then its knowledge.
   std::vector<Box> targets;        ///< Every box that answers the expression, the row's own first.
+  std::vector<Box> related = {};   ///< Other known boxes that may hold the same kind of thing.
 };
 
 /// A scene fitted to the canvas.

@@ -15,6 +15,7 @@ struct ModelRecipe {
   PretrainedOptions pretrained;
   std::vector<std::string> texts;  ///< Of the training split: the vocabulary, where no encoder brings one.
   bool with_knowledge = false;
+  Glossary glossary = {};
 };
 
 /// A new model whose encoders hold the pretrained weights named, downloading them if need be.

@@ -7,6 +7,7 @@
 #include "pathvg/models/options.h"
 #include "pathvg/nn/bert.h"
 #include "pathvg/text/wordpiece.h"
+#include "pathvg/text/glossary.h"
 
 namespace pathvg {
 
@@ -18,6 +19,7 @@ struct ModelSpec {
   WordPiece tokenizer;
   bool pretrained_backbone = true;  ///< Then it has frozen batch norm, else GroupNorm.
   bool trained_with_knowledge = false;
+  Glossary glossary = {};  ///< Of the training split.
 
   /// Refuses sizes that do not fit together.
   void check() const;

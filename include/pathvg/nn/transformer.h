@@ -23,7 +23,7 @@ class AttentionImpl : public torch::nn::Module {
   /// Self-attention. Returns [B, L, D].
   Tensor forward(const Tokens& tokens);
   /// queries: [B, N, D], returns [B, N, D].
-  Tensor forward(const Tensor& queries, const Tokens& context);
+  Tensor cross(const Tensor& queries, const Tokens& context);
 
  private:
   Tensor project(const Tensor& input, int64_t first_part, int64_t parts);

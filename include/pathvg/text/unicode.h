@@ -12,6 +12,7 @@ struct Normalization {
   bool split_cjk = true;  ///< Each Chinese character is a word.
 };
 
+bool is_punctuation(char32_t point);
 bool is_utf8(std::string_view text);
 
 /// BERT's words: control characters go, spaces separate, and each punctuation mark stands alone.

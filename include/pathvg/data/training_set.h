@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "pathvg/data/options.h"
+#include "pathvg/data/sample.h"
+#include "pathvg/data/split.h"
+
+namespace pathvg {
+
+/// A training split as an endless run of augmented samples. Each depends only on the seed, the epoch and
+/// the row, so on neither threads nor ranks. Several threads may use it at once.
+class TrainingSet {
+ public:
+  /// The split's images must have been located, and the split must outlive the set.
+  TrainingSet(const Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed);
+
+  /// The rows' indices, shuffled.
+  [[nodiscard]] std::vector<size_t> order(int64_t epoch) const;
+  [[nodiscard]] Sample sample(size_t row, int64_t epoch) const;
+  [[nodiscard]] const Split& split() const { return *split_; }
+
+ private:
+  [[nodiscard]] Scene scene(size_t row, Random& random) const;
+
+  const Split* split_;
+  int canvas_;
+  AugmentationOptions augmentation_;
+  uint64_t seed_;
+  std::vector<std::vector<size_t>> rows_of_image_;
+  std::vector<size_t> image_of_row_;
+};
+
+/// A row's image, with an expression of the row and its knowledge, but no targets.
+Scene read_scene(const Annotation& row, size_t expression = 0);
+
+}  // namespace pathvg

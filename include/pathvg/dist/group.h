@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "pathvg/io/tensor_map.h"
+
+namespace pathvg {
+
+struct Connection;
+
+/// The processes that work together. Tensors on the CPU travel by Gloo, and those on a GPU by NCCL,
+/// without making the host wait. Every rank must make the same calls in the same order.
+class Group {
+ public:
+  /// A group of one, whose collectives do nothing.
+  Group() = default;
+  explicit Group(std::shared_ptr<Connection> connection);
+
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int size() const;
+  [[nodiscard]] int local_rank() const;
+  [[nodiscard]] int local_size() const;
+  /// The one rank that downloads, logs and writes.
+  [[nodiscard]] bool is_main() const { return rank() == 0; }
+
+  /// Must come before any collective on that device.
+  void use_device(at::Device device) const;
+
+  // In place.
+  void sum(const Tensor& tensor) const;
+  void maximum(const Tensor& tensor) const;
+  void broadcast(const TensorMap& tensors) const;
+
+  /// Runs `make` on the main rank alone, and gives all its result.
+  std::string from_main(const std::function<std::string()>& make) const;
+  void barrier() const;
+
+ private:
+  friend class GradientAverager;
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace pathvg

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "pathvg/core/box.h"
+
+namespace pathvg {
+
+/// Where the model looks for the text: a grid of shares that sum to at most 1. The rest goes to "nothing here".
+struct HeatMap {
+  Size cells;
+  Box extent;                 ///< What the grid covers, in image pixels. It overhangs an image that is not square.
+  std::vector<float> shares;  ///< Row by row.
+};
+
+struct Prediction {
+  std::vector<ScoredBox> boxes;  ///< Best first, and at least one.
+  HeatMap heat = {};             ///< Empty from models that give a single box.
+};
+
+}  // namespace pathvg

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "pathvg/train/options.h"
+
+namespace pathvg {
+
+/// What happens when. A step is one update, and `step` is how many were made before.
+class Schedule {
+ public:
+  Schedule(const TrainOptions& options, int64_t rows, int ranks);
+
+  [[nodiscard]] int64_t global_batch() const { return global_batch_; }
+  [[nodiscard]] int64_t epoch_steps() const { return epoch_steps_; }
+  [[nodiscard]] int64_t total_steps() const { return total_steps_; }
+  /// The first step in which the backbone learns.
+  [[nodiscard]] int64_t thaw_step() const { return options_.freeze_epochs * epoch_steps_; }
+  /// What the learning rates are multiplied by.
+  [[nodiscard]] double rate_factor(int64_t step) const;
+
+  // Once `step` updates have been made.
+  [[nodiscard]] bool validates(int64_t step) const { return ends_epochs(step, options_.val_every); }
+  [[nodiscard]] bool saves(int64_t step) const { return ends_epochs(step, options_.checkpoint_step); }
+  [[nodiscard]] bool logs(int64_t step) const { return step % options_.log_every == 0 || validates(step); }
+
+ private:
+  [[nodiscard]] bool ends_epochs(int64_t step, int every) const { return step % (every * epoch_steps_) == 0 || step == total_steps_; }
+
+  TrainOptions options_;
+  int64_t global_batch_;
+  int64_t epoch_steps_;
+  int64_t total_steps_;
+};
+
+}  // namespace pathvg

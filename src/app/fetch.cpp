@@ -1,0 +1,18 @@
+#include "pathvg/models/pretrained.h"
+#include "settings.h"
+
+namespace pathvg {
+
+void FetchWeightsSettings::declare(OptionSet& set) {
+  set.add("config", &config, "The training config whose weights to fetch");
+  pretrained.declare(set);
+}
+
+void run_fetch_weights(const Json& flags) {
+  auto settings = settings_from<FetchWeightsSettings>(flags);
+  assign_known(settings.pretrained, read_training_config(settings.config));
+  assign_known(settings.pretrained, flags);
+  for (const fs::path& file : fetch_pretrained(settings.pretrained)) fmt::print("{}\n", file.string());
+}
+
+}  // namespace pathvg

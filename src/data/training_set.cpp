@@ -1,0 +1,75 @@
+#include "pathvg/data/training_set.h"
+
+#include <spdlog/spdlog.h>
+
+#include <numeric>
+#include <unordered_map>
+
+#include "pathvg/text/glossary.h"
+#include "pathvg/text/position_words.h"
+
+namespace pathvg {
+namespace {
+
+/// The words of a row's expressions, and of the terms that its knowledge explains.
+std::vector<std::string> subject_of(const Annotation& row) {
+  std::string text;
+  for (const std::string& expression : row.expressions) text += expression + " ";
+  for (const std::string& sentence : row.knowledge) text += std::string(term_of(sentence)) + " ";
+  return content_words(text);
+}
+
+}  // namespace
+
+Scene read_scene(const Annotation& row, size_t expression) {
+  Scene scene{read_image(row.file), {row.expressions[expression]}, {}};
+  scene.texts.insert(scene.texts.end(), row.knowledge.begin(), row.knowledge.end());
+  return scene;
+}
+
+TrainingSet::TrainingSet(const Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed)
+    : split_(&split), canvas_(canvas), augmentation_(augmentation), seed_(seed) {
+  std::unordered_map<std::string_view, size_t> images;
+  for (const Annotation& row : split.rows) {
+    const auto [image, is_new] = images.try_emplace(row.file, images.size());
+    if (is_new) rows_of_image_.emplace_back();
+    rows_of_image_[image->second].push_back(image_of_row_.size());
+    image_of_row_.push_back(image->second);
+    if (augmentation_.turn && !std::ranges::all_of(row.expressions, can_turn)) {
+      spdlog::warn("{} names a direction that cannot be rewritten, so this set's images are not turned", split.place(row));
+      augmentation_.turn = false;
+    }
+  }
+}
+
+std::vector<size_t> TrainingSet::order(int64_t epoch) const {
+  std::vector<size_t> rows(split_->rows.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  Random(seed_, Stream::order, epoch).shuffle(rows);
+  return rows;
+}
+
+Sample TrainingSet::sample(size_t row, int64_t epoch) const {
+  Random random(seed_, Stream::augmentation, epoch, row);
+  return augmented_sample(scene(row, random), canvas_, augmentation_, random);
+}
+
+Scene TrainingSet::scene(size_t row, Random& random) const {
+  const Annotation& own = split_->rows[row];
+  Scene scene = read_scene(own, random.bits() % own.expressions.size());
+  scene.targets = {clip(own.box, size_of(scene.image))};
+  const std::vector<std::string> subject = subject_of(own);
+  for (const size_t index : rows_of_image_[image_of_row_[row]]) {
+    const Annotation& other = split_->rows[index];
+    if (other.box == own.box) continue;
+    const Box box = clip(other.box, size_of(scene.image));
+    if (std::ranges::find(other.expressions, scene.texts[0]) != other.expressions.end()) {
+      scene.targets.push_back(box);
+    } else if (augmentation_.window > 0 && std::ranges::find_first_of(subject, subject_of(other)) != subject.end()) {
+      scene.related.push_back(box);
+    }
+  }
+  return scene;
+}
+
+}  // namespace pathvg

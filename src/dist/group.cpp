@@ -1,0 +1,77 @@
+#include "pathvg/dist/group.h"
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/zeros.h>
+#include <spdlog/spdlog.h>
+
+#include "connection.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/io/mapped_file.h"
+
+namespace pathvg {
+namespace {
+
+void finish(const c10::intrusive_ptr<c10d::Work>& work) {
+  try {
+    work->wait();
+  } catch (const std::exception& error) {
+    throw LostContact(plain_message(error));
+  }
+}
+
+void reduce(const Connection& connection, const Tensor& tensor, c10d::ReduceOp::RedOpType operation) {
+  std::vector<Tensor> tensors{tensor};
+  c10d::AllreduceOptions options;
+  options.reduceOp = operation;
+  finish(connection.group_for(tensor)->allreduce(tensors, options));
+}
+
+}  // namespace
+
+Group::Group(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+int Group::rank() const { return connection_ ? connection_->seat.rank : 0; }
+int Group::size() const { return connection_ ? connection_->seat.size : 1; }
+int Group::local_rank() const { return connection_ ? connection_->seat.local_rank : 0; }
+int Group::local_size() const { return connection_ ? connection_->seat.local_size : 1; }
+
+void Group::use_device(at::Device device) const {
+  if (!connection_) return;
+  const Tensor on_gpus = at::full({1}, device.is_cuda() ? 1 : 0, at::kLong);
+  sum(on_gpus);
+  if (const auto count = on_gpus.item<int64_t>(); count % size() != 0) refuse("only {} of the {} ranks have a GPU", count, size());
+  if (device.is_cuda()) connection_->add_gpu(device);
+  spdlog::info("{} ranks over {}", size(), device.is_cuda() ? "NCCL" : "Gloo");
+}
+
+void Group::sum(const Tensor& tensor) const {
+  if (connection_) reduce(*connection_, tensor, c10d::ReduceOp::SUM);
+}
+
+void Group::maximum(const Tensor& tensor) const {
+  if (connection_) reduce(*connection_, tensor, c10d::ReduceOp::MAX);
+}
+
+void Group::broadcast(const TensorMap& tensors) const {
+  if (!connection_) return;
+  for (const auto& [name, tensor] : tensors) {
+    std::vector<Tensor> one{tensor.detach()};
+    finish(connection_->group_for(tensor)->broadcast(one));
+  }
+}
+
+std::string Group::from_main(const std::function<std::string()>& make) const {
+  std::string text = is_main() ? make() : "";
+  if (!connection_) return text;
+  const Tensor length = at::full({1}, std::ssize(text), at::kLong);
+  maximum(length);
+  const Tensor bytes = at::empty({length.item<int64_t>()}, at::kByte);
+  std::ranges::copy(text, static_cast<char*>(bytes.data_ptr()));
+  if (bytes.numel() > 0) broadcast({{"text", bytes}});
+  return std::string(bytes_of(bytes));
+}
+
+void Group::barrier() const { sum(at::zeros({1})); }
+
+}  // namespace pathvg

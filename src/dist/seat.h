@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "pathvg/dist/options.h"
+
+namespace pathvg {
+
+inline constexpr const char* loopback_address = "127.0.0.1";
+
+/// A process's place among the ranks, and where they meet.
+struct Seat {
+  int rank = 0;
+  int size = 1;
+  int local_rank = 0;
+  int local_size = 1;
+  std::string host = loopback_address;
+  int port = 0;
+  std::chrono::seconds timeout{};
+  bool store_is_external = false;  ///< torchrun's agent serves it; otherwise rank 0 does.
+  std::string key_prefix = "pathvg";
+  int listening_socket = -1;  ///< For rank 0 to serve on, if the launcher opened it.
+
+  [[nodiscard]] bool is_one_machine() const { return size == local_size; }
+  [[nodiscard]] bool serves_store() const { return rank == 0 && !store_is_external; }
+};
+
+/// The seat that torchrun or srun gave this process, if one of them started it.
+std::optional<Seat> assigned_seat(const DistOptions& options);
+/// The seat of this machine's first rank, when pathvg starts the ranks itself.
+Seat first_seat(const DistOptions& options);
+
+}  // namespace pathvg

@@ -1,0 +1,10 @@
+# Apart from LibTorch, so that the two sets of heavy headers never meet in one file.
+add_library(pathvg_command_line STATIC command_line.cpp)
+target_link_libraries(pathvg_command_line PUBLIC pathvg_core PRIVATE CLI11::CLI11)
+pathvg_configure(pathvg_command_line)
+
+foreach(program pathvg jsonl2pth)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE pathvg_command_line pathvg_app)
+  pathvg_configure(${program})
+endforeach()

@@ -1,0 +1,105 @@
+#include "command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/failure.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/signals.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/core/version.h"
+
+namespace pathvg {
+namespace {
+
+std::string default_of(const Option& option) {
+  const Json value = option.value();
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+void add_flags(CLI::App& app, const OptionSet& options, Json& flags) {
+  for (const Option& option : options.all()) {
+    const auto note = [&flags, name = option.name()](const std::string& value) { flags[name] = value; };
+    const std::string help = default_of(option).empty() ? option.help() : fmt::format("{} [{}]", option.help(), default_of(option));
+    CLI::Option* flag = app.add_option_function<std::string>("--" + option.name(), note, help);
+    flag->group(option.group())->type_name("")->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    if (option.is_switch()) flag->expected(0, 1)->default_str("true")->option_text("[true|false]");
+  }
+}
+
+/// Makes the subcommands that the name's words need.
+CLI::App& app_for(CLI::App& root, const Command& command) {
+  CLI::App* app = &root;
+  for (const std::string& word : split(command.name, ' ')) {
+    app->require_subcommand(0, 1);
+    app = app->add_subcommand(word, command.summary);
+  }
+  return *app;
+}
+
+void refuse_extras(const std::vector<std::string>& extras, const Command& command) {
+  if (extras.empty()) return;
+  const std::string word = extras[0].substr(0, extras[0].find('='));
+  if (!word.starts_with('-')) refuse("unexpected argument \"{}\"; every value follows a flag, and one with spaces needs quotes", word);
+  refuse("unknown flag {}; did you mean --{}?", word, nearest(word.substr(std::min(word.find_first_not_of('-'), word.size())), command.options.names()));
+}
+
+std::string settings_reference(const Program& program) {
+  std::string page;
+  for (const Command& command : program.commands) {
+    page += fmt::format("\n## {}\n\n{}.\n\n| Setting | Default | Meaning |\n|---|---|---|\n", trim(program.name + " " + command.name), command.summary);
+    for (std::string group = "Options"; const Option& option : command.options.all()) {
+      if (std::exchange(group, option.group()) != option.group()) page += fmt::format("| **{}** | | |\n", group);
+      page += fmt::format("| `{}` | {} | {} |\n", option.name(), default_of(option), option.help());
+    }
+  }
+  return page;
+}
+
+int dispatch(const Program& program, int argc, char** argv) {
+  CLI::App root(program.summary, program.name);
+  root.allow_extras();
+  root.set_version_flag("--version", fmt::format("{} {}", program.name, version()));
+  root.add_flag_callback("--help_markdown", [&] { throw CLI::CallForVersion(settings_reference(program), 0); }, "Print every setting as a Markdown table");
+  Json flags = Json::object();
+  std::vector<CLI::App*> apps;
+  std::vector<std::string> names;
+  for (const Command& command : program.commands) {
+    add_flags(*apps.emplace_back(&app_for(root, command)), command.options, flags);
+    names.push_back(command.name);
+  }
+  try {
+    root.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return root.exit(request);
+  } catch (const CLI::ParseError& error) {
+    refuse("{}; see --help", error.what());
+  }
+  for (size_t index = 0; index < apps.size(); ++index) {
+    if (!apps[index]->parsed()) continue;
+    refuse_extras(root.remaining(true), program.commands[index]);
+    program.commands[index].run(flags);
+    if (std::fflush(stdout) != 0) fail("cannot write to standard output");
+    return 0;
+  }
+  if (argc > 1) refuse("unknown command \"{}\"; did you mean \"{}\"?", argv[1], nearest(argv[1], names));
+  fmt::print(stderr, "{}", root.help());
+  return 2;
+}
+
+}  // namespace
+
+int run_program(const Program& program, int argc, char** argv) {
+  log_to_stderr();
+  exit_on_stop_signals();
+  // A file that outgrows its limit is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return dispatch(program, argc, argv);
+  } catch (const std::exception& error) {
+    return Failure::of(error).report();
+  }
+}
+
+}  // namespace pathvg

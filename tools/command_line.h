@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pathvg/core/json.h"
+#include "pathvg/core/options.h"
+
+namespace pathvg {
+
+struct Command {
+  std::string name;  ///< May be two words. Empty for a program that is a single command.
+  std::string summary;
+  std::shared_ptr<void> defaults;  ///< The struct that `options` points into.
+  OptionSet options;
+  void (*run)(const Json& flags);
+};
+
+template <class Settings>
+Command command(std::string name, std::string summary, void (*run)(const Json&)) {
+  const auto defaults = std::make_shared<Settings>();
+  return {std::move(name), std::move(summary), defaults, OptionSet(*defaults), run};
+}
+
+struct Program {
+  std::string name;
+  std::string summary;
+  std::vector<Command> commands;
+};
+
+/// Parses the arguments, runs the command that they name, and returns the exit status.
+int run_program(const Program& program, int argc, char** argv);
+
+}  // namespace pathvg
