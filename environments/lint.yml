@@ -6,5 +6,6 @@ channels:
 dependencies:
   - clang-tools=22
   - clang-22
+  - mypy
   - ruff
   - shellcheck

@@ -57,6 +57,13 @@ use_environment() {
   export PATH=$prefix/bin:$PATH
 }
 
+# A compiler job takes up to 2 GB.
+job_count() {
+  local by_memory
+  by_memory=$(awk '/^MemAvailable/ { print int($2 / 2000000) + 1 }' /proc/meminfo)
+  echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((by_memory < $(nproc) ? by_memory : $(nproc)))}"
+}
+
 # Prints 13, 12 or none.
 driver_cuda() {
   local major

@@ -21,7 +21,8 @@ std::string default_of(const Option& option) {
 void add_flags(CLI::App& app, const OptionSet& options, Json& flags) {
   for (const Option& option : options.all()) {
     const auto note = [&flags, name = option.name()](const std::string& value) { flags[name] = value; };
-    const std::string help = default_of(option).empty() ? option.help() : fmt::format("{} [{}]", option.help(), default_of(option));
+    const std::string help =
+        default_of(option).empty() ? option.help() : fmt::format("{} [{}]", option.help(), default_of(option));
     CLI::Option* flag = app.add_option_function<std::string>("--" + option.name(), note, help);
     flag->group(option.group())->type_name("")->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     if (option.is_switch()) flag->expected(0, 1)->default_str("true")->option_text("[true|false]");
@@ -41,14 +42,17 @@ CLI::App& app_for(CLI::App& root, const Command& command) {
 void refuse_extras(const std::vector<std::string>& extras, const Command& command) {
   if (extras.empty()) return;
   const std::string word = extras[0].substr(0, extras[0].find('='));
-  if (!word.starts_with('-')) refuse("unexpected argument \"{}\"; every value follows a flag, and one with spaces needs quotes", word);
-  refuse("unknown flag {}; did you mean --{}?", word, nearest(word.substr(std::min(word.find_first_not_of('-'), word.size())), command.options.names()));
+  if (!word.starts_with('-'))
+    refuse("unexpected argument \"{}\"; every value follows a flag, and one with spaces needs quotes", word);
+  refuse("unknown flag {}; did you mean --{}?", word,
+         nearest(word.substr(std::min(word.find_first_not_of('-'), word.size())), command.options.names()));
 }
 
 std::string settings_reference(const Program& program) {
   std::string page;
   for (const Command& command : program.commands) {
-    page += fmt::format("\n## {}\n\n{}.\n\n| Setting | Default | Meaning |\n|---|---|---|\n", trim(program.name + " " + command.name), command.summary);
+    page += fmt::format("\n## {}\n\n{}.\n\n| Setting | Default | Meaning |\n|---|---|---|\n",
+                        trim(program.name + " " + command.name), command.summary);
     for (std::string group = "Options"; const Option& option : command.options.all()) {
       if (std::exchange(group, option.group()) != option.group()) page += fmt::format("| **{}** | | |\n", group);
       page += fmt::format("| `{}` | {} | {} |\n", option.name(), default_of(option), option.help());
@@ -61,7 +65,9 @@ int dispatch(const Program& program, int argc, char** argv) {
   CLI::App root(program.summary, program.name);
   root.allow_extras();
   root.set_version_flag("--version", fmt::format("{} {}", program.name, version()));
-  root.add_flag_callback("--help_markdown", [&] { throw CLI::CallForVersion(settings_reference(program), 0); }, "Print every setting as a Markdown table");
+  root.add_flag_callback(
+      "--help_markdown", [&] { throw CLI::CallForVersion(settings_reference(program), 0); },
+      "Print every setting as a Markdown table");
   Json flags = Json::object();
   std::vector<CLI::App*> apps;
   std::vector<std::string> names;

@@ -11,7 +11,8 @@ namespace {
 
 Annotation converted_row(const Json& json, const std::string& image_base, BaseNames& names) {
   Annotation row = as_pth_row(parse_annotation(json));
-  if (row.box.area() == 0) refuse("bbox {} is under a pixel wide or high, and a .pth split holds whole pixels", excerpt(json["bbox"]));
+  if (row.box.area() == 0)
+    refuse("bbox {} is under a pixel wide or high, and a .pth split holds whole pixels", excerpt(json["bbox"]));
   if (row.expressions[0].empty()) refuse("the expression is empty without its brackets");
   if (!image_base.empty()) {
     names.claim(row.image);
@@ -53,13 +54,17 @@ void run_convert(const Json& flags) {
   refuse_same_file(settings.knowledge_from, settings.output_pth);
   std::vector<Annotation> rows;
   BaseNames names;
-  const auto problems = read_jsonl(settings.input_jsonl, [&](const Json& row, size_t /*line*/) { rows.push_back(converted_row(row, settings.image_base, names)); });
+  const auto problems = read_jsonl(settings.input_jsonl, [&](const Json& row, size_t /*line*/) {
+    rows.push_back(converted_row(row, settings.image_base, names));
+  });
   if (!settings.skip_invalid) refuse_bad_rows(problems);
-  if (rows.empty()) refuse("{}: has no {}rows{}", settings.input_jsonl, problems.empty() ? "" : "good ", list_some(problems));
+  if (rows.empty())
+    refuse("{}: has no {}rows{}", settings.input_jsonl, problems.empty() ? "" : "good ", list_some(problems));
   if (!problems.empty()) spdlog::warn("left out {} bad rows:{}", problems.size(), list_some(problems));
   if (!settings.knowledge_from.empty()) join_knowledge(rows, settings.knowledge_from);
   write_pth_rows(settings.output_pth, rows);
-  fmt::print("wrote {} rows, {} with knowledge, to {}\n", rows.size(), std::ranges::count_if(rows, &Annotation::has_knowledge), settings.output_pth);
+  fmt::print("wrote {} rows, {} with knowledge, to {}\n", rows.size(),
+             std::ranges::count_if(rows, &Annotation::has_knowledge), settings.output_pth);
 }
 
 }  // namespace pathvg

@@ -30,17 +30,22 @@ std::vector<Split> open_test_splits(const DataOptions& data) {
   std::vector<Split> splits;
   for (const std::string& name : test_split_names(data)) {
     Split split = open_logged_split(data, name);
-    if (std::ranges::find(splits, split.name, &Split::name) != splits.end()) refuse("two of the splits are called {}; evaluate them in turn", split.name);
+    if (std::ranges::find(splits, split.name, &Split::name) != splits.end())
+      refuse("two of the splits are called {}; evaluate them in turn", split.name);
     splits.push_back(std::move(split));
   }
-  if (splits.empty()) refuse("no split testA, testB or test is in {}; set --data_root or --test_split", data.split_root.empty() ? data.data_root : data.split_root);
+  if (splits.empty())
+    refuse("no split testA, testB or test is in {}; set --data_root or --test_split",
+           data.split_root.empty() ? data.data_root : data.split_root);
   return splits;
 }
 
-void report_results(const EvalSettings& settings, const std::vector<Split>& splits, const SplitPredictions& predictions) {
+void report_results(const EvalSettings& settings, const std::vector<Split>& splits,
+                    const SplitPredictions& predictions) {
   std::vector<std::pair<std::string, Metrics>> lines;
   Json results = {{"version", results_format_version}};
-  const auto add_line = [&](const char* section, const Split& split, const std::vector<ScoredBox>& boxes, const char* suffix) {
+  const auto add_line = [&](const char* section, const Split& split, const std::vector<ScoredBox>& boxes,
+                            const char* suffix) {
     results[section][split.name] = lines.emplace_back(split.name + suffix, Metrics(split, boxes)).second.to_json();
   };
   for (size_t i = 0; i < splits.size(); ++i) add_line("splits", splits[i], predictions[i], "");
@@ -81,7 +86,9 @@ void evaluate_model(const Json& flags, const Group& group) {
     if (group.is_main()) check_images(split, settings.data);
     clip_boxes(split);
   }
-  const auto model = share_model(checkpoint ? checkpoint->load_for_inference(settings.vocab, settings.imsize, runtime.dtype) : nullptr, group, runtime);
+  const auto model =
+      share_model(checkpoint ? checkpoint->load_for_inference(settings.vocab, settings.imsize, runtime.dtype) : nullptr,
+                  group, runtime);
   checkpoint.reset();
   SplitPredictions predictions;
   for (Split& split : splits) {
@@ -110,7 +117,8 @@ void EvalSettings::declare(OptionSet& set) {
 
 void run_eval(const Json& flags) {
   const auto settings = settings_from<EvalSettings>(flags);
-  if (settings.resume.empty() == settings.predictions.empty()) refuse("give either --resume CHECKPOINT or --predictions FILE");
+  if (settings.resume.empty() == settings.predictions.empty())
+    refuse("give either --resume CHECKPOINT or --predictions FILE");
   if (settings.resume.empty()) {
     evaluate_file(flags);
   } else {

@@ -5,8 +5,8 @@
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/io/chat.h"
-#include "settings.h"
 #include "pathvg/io/pth.h"
+#include "settings.h"
 
 namespace pathvg {
 namespace {
@@ -30,7 +30,8 @@ std::vector<std::string> sentences_in(std::string answer) {
     std::string_view sentence = trim(line);
     const size_t mark = sentence.find_first_not_of("-0123456789.)");
     if (mark != std::string_view::npos && sentence[mark] == ' ') sentence = trim(sentence.substr(mark));
-    if (!term_of(sentence).empty() && std::ranges::find(sentences, sentence) == sentences.end()) sentences.emplace_back(sentence);
+    if (!term_of(sentence).empty() && std::ranges::find(sentences, sentence) == sentences.end())
+      sentences.emplace_back(sentence);
   }
   return sentences;
 }
@@ -39,10 +40,15 @@ Glossary choose_glossary(const KnowledgeSettings& settings) {
   if (!settings.glossary.empty()) return Glossary::from_file(settings.glossary);
   if (settings.learn_from.empty()) return {};
   for (const std::string& word : split(ascii_lower(fs::path(settings.learn_from).stem().string()), '_')) {
-    if (word.starts_with("test") || word.ends_with("test")) refuse("{}: is named like a test split, and a glossary learned from one would spoil its scores; use the training split", settings.learn_from);
+    if (word.starts_with("test") || word.ends_with("test"))
+      refuse(
+          "{}: is named like a test split, and a glossary learned from one would spoil its scores; use the training "
+          "split",
+          settings.learn_from);
   }
   Glossary glossary = learn_glossary(read_split(settings.learn_from));
-  if (glossary.entries().empty()) refuse("{}: has no knowledge of the form \"Term - description\" to learn from", settings.learn_from);
+  if (glossary.entries().empty())
+    refuse("{}: has no knowledge of the form \"Term - description\" to learn from", settings.learn_from);
   spdlog::info("learned {} terms from {}", glossary.entries().size(), settings.learn_from);
   return glossary;
 }
@@ -64,7 +70,8 @@ void fill_file(const KnowledgeSettings& settings, const Explainer& explain) {
   }));
   output.commit();
   const size_t has = split.rows_with_knowledge();
-  fmt::print("wrote {} rows to {}: {} had knowledge, {} gained it, {} have none\n", split.rows.size(), settings.output_jsonl, had, has - had, split.rows.size() - has);
+  fmt::print("wrote {} rows to {}: {} had knowledge, {} gained it, {} have none\n", split.rows.size(),
+             settings.output_jsonl, had, has - had, split.rows.size() - has);
 }
 
 }  // namespace
@@ -75,7 +82,8 @@ void KnowledgeSettings::declare(OptionSet& set) {
   set.add("glossary", &glossary, "A text file with one \"Term - description\" a line");
   set.add("learn_from", &learn_from, "Instead, a training split whose knowledge makes the glossary");
   set.begin_group("Language model, for what no glossary explains");
-  set.add("endpoint", &endpoint, "An OpenAI-compatible server, such as http://localhost:8080/v1; its key is read from PATHVG_API_KEY");
+  set.add("endpoint", &endpoint,
+          "An OpenAI-compatible server, such as http://localhost:8080/v1; its key is read from PATHVG_API_KEY");
   set.add("llm", &llm, "The model's name there");
   set.add("cache", &cache, "File that keeps the answers; by default the output's name and .cache");
   set.add("timeout", &timeout, "Seconds to wait for an answer").range(1);
@@ -88,20 +96,26 @@ void run_knowledge(const Json& flags) {
   require(settings.output_jsonl, "output_jsonl");
   if (!settings.glossary.empty() && !settings.learn_from.empty()) refuse("give --glossary or --learn_from, not both");
   require(settings.glossary + settings.learn_from + settings.endpoint, "glossary, --learn_from or --endpoint");
-  if (is_pth_file(settings.input_jsonl)) refuse("{}: is a .pth file; fill in the JSONL, then convert it", settings.input_jsonl);
-  for (const std::string& source : {settings.glossary, settings.learn_from, settings.cache}) refuse_same_file(source, settings.output_jsonl);
+  if (is_pth_file(settings.input_jsonl))
+    refuse("{}: is a .pth file; fill in the JSONL, then convert it", settings.input_jsonl);
+  for (const std::string& source : {settings.glossary, settings.learn_from, settings.cache})
+    refuse_same_file(source, settings.output_jsonl);
 
   const Glossary glossary = choose_glossary(settings);
   std::optional<Chat> chat;
   if (!settings.endpoint.empty()) {
     const std::string cache = settings.cache.empty() ? settings.output_jsonl + ".cache" : settings.cache;
-    chat.emplace(ChatSettings{settings.endpoint, settings.llm, environment("PATHVG_API_KEY"), cache, settings.timeout, settings.retries}, knowledge_preamble);
+    chat.emplace(ChatSettings{settings.endpoint, settings.llm, environment("PATHVG_API_KEY"), cache, settings.timeout,
+                              settings.retries},
+                 knowledge_preamble);
   }
   fill_file(settings, [&](const std::string& expression) {
     const std::vector<std::string> sentences = glossary.explain(expression);
     return sentences.empty() && chat ? sentences_in(chat->ask(expression)) : sentences;
   });
-  if (chat) spdlog::info("sent {} questions; the answers are model-generated, so read some before you train on them", chat->questions_sent());
+  if (chat)
+    spdlog::info("sent {} questions; the answers are model-generated, so read some before you train on them",
+                 chat->questions_sent());
 }
 
 }  // namespace pathvg

@@ -21,16 +21,21 @@ void run_predict(const Json& flags) {
   require(settings.resume, "resume");
   require(settings.image, "image");
   require(settings.text, "text");
-  const Predictor predictor(settings.resume, {settings.runtime.device, settings.runtime.precision, settings.vocab, settings.imsize, settings.runtime.threads});
+  const Predictor predictor(settings.resume, {settings.runtime.device, settings.runtime.precision, settings.vocab,
+                                              settings.imsize, settings.runtime.threads});
   const std::vector<ScoredBox> boxes = predictor.predict(settings.image, {{settings.text}}, settings.top_k)[0].boxes;
   if (settings.json) {
-    Json result = {{"image", settings.image}, {"text", settings.text}, {"pred_box", box_to_json(boxes[0].box)}, {"score", boxes[0].score}};
+    Json result = {{"image", settings.image},
+                   {"text", settings.text},
+                   {"pred_box", box_to_json(boxes[0].box)},
+                   {"score", boxes[0].score}};
     for (const auto& [box, score] : boxes) result["boxes"].push_back({{"box", box_to_json(box)}, {"score", score}});
     fmt::print("{}", json_line(result));
     return;
   }
   fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
-  for (const auto& [box, score] : boxes) fmt::print("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
+  for (const auto& [box, score] : boxes)
+    fmt::print("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
 }
 
 }  // namespace pathvg

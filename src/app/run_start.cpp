@@ -19,15 +19,20 @@ void adopt_architecture(TrainSettings& settings, const Json& given, const Checkp
   assign_known(settings.input, given);
   saved["dropout"] = settings.model.dropout;
   for (const Json wanted = OptionSet(settings.model).values(); const auto& [key, value] : wanted.items()) {
-    if (value != saved[key]) refuse("{}: its {} is {}, not {}; leave that setting out", weights.path().string(), key, saved[key].dump(), value.dump());
+    if (value != saved[key])
+      refuse("{}: its {} is {}, not {}; leave that setting out", weights.path().string(), key, saved[key].dump(),
+             value.dump());
   }
 }
 
 /// As the run stores them: usable from any working folder, and wherever the run's own folder moves.
 Json stored_config(TrainSettings settings) {
-  for (std::string* path : {&settings.data.data_root, &settings.data.split_root, &settings.data.image_base, &settings.data.train_split, &settings.data.test_split, &settings.train.val_split}) {
-    const bool is_split = path == &settings.data.train_split || path == &settings.data.test_split || path == &settings.train.val_split;
-    if (is_split ? fs::path(*path).has_extension() && fs::is_regular_file(*path) : !path->empty()) *path = fs::weakly_canonical(fs::absolute(*path));
+  for (std::string* path : {&settings.data.data_root, &settings.data.split_root, &settings.data.image_base,
+                            &settings.data.train_split, &settings.data.test_split, &settings.train.val_split}) {
+    const bool is_split =
+        path == &settings.data.train_split || path == &settings.data.test_split || path == &settings.train.val_split;
+    if (is_split ? fs::path(*path).has_extension() && fs::is_regular_file(*path) : !path->empty())
+      *path = fs::weakly_canonical(fs::absolute(*path));
   }
   Json config = OptionSet(settings).values();
   for (const char* key : {"config", "output_dir", "resume"}) config.erase(key);
@@ -40,16 +45,25 @@ void refuse_changes(TrainSettings settings, const Json& stored, const fs::path& 
   std::vector<std::string> changes;
   for (const OptionSet now(settings); const Option& option : now.all()) {
     if (option.is_incidental() || option.value() == before[option.name()]) continue;
-    changes.push_back(fmt::format("{} was {}, and is now {}", option.name(), before[option.name()].dump(), option.value().dump()));
+    changes.push_back(
+        fmt::format("{} was {}, and is now {}", option.name(), before[option.name()].dump(), option.value().dump()));
   }
-  if (!changes.empty()) refuse("{}: holds a run with other settings; restore them, or choose another --output_dir:{}", folder.string(), list_some(changes));
+  if (!changes.empty())
+    refuse("{}: holds a run with other settings; restore them, or choose another --output_dir:{}", folder.string(),
+           list_some(changes));
 }
 
 void refuse_other_course(const TrainingState& saved, const TrainingState& wanted, const fs::path& folder) {
-  const auto refuse_because = [&](const std::string& cause) { refuse("{}: cannot resume, since {}; restore that, or choose another --output_dir", folder.string(), cause); };
+  const auto refuse_because = [&](const std::string& cause) {
+    refuse("{}: cannot resume, since {}; restore that, or choose another --output_dir", folder.string(), cause);
+  };
   if (saved.rows != wanted.rows) refuse_because("the training or validation rows have changed");
-  if (saved.global_batch != wanted.global_batch) refuse_because(fmt::format("the global batch (batch_size x accumulate x ranks) was {}, and is now {}", saved.global_batch, wanted.global_batch));
-  if (saved.total_steps > wanted.total_steps) refuse_because(fmt::format("epochs and max_steps gave {} steps, and now give only {}", saved.total_steps, wanted.total_steps));
+  if (saved.global_batch != wanted.global_batch)
+    refuse_because(fmt::format("the global batch (batch_size x accumulate x ranks) was {}, and is now {}",
+                               saved.global_batch, wanted.global_batch));
+  if (saved.total_steps > wanted.total_steps)
+    refuse_because(
+        fmt::format("epochs and max_steps gave {} steps, and now give only {}", saved.total_steps, wanted.total_steps));
 }
 
 std::vector<std::string> all_texts(const Split& split, const InputOptions& input) {
@@ -61,13 +75,17 @@ std::vector<std::string> all_texts(const Split& split, const InputOptions& input
   return texts;
 }
 
-std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& train, const std::optional<Checkpoint>& weights, at::ScalarType dtype) {
+std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& train,
+                                 const std::optional<Checkpoint>& weights, at::ScalarType dtype) {
   const bool with_knowledge = settings.input.knowledge_segments > 0 && train.rows_with_knowledge() > 0;
   const Glossary glossary = with_knowledge ? learn_glossary(train) : Glossary();
   seed_device(at::kCPU, settings.train.seed);
-  if (!weights) return make_pretrained_model({settings.model, settings.input, settings.pretrained, all_texts(train, settings.input), with_knowledge, glossary});
+  if (!weights)
+    return make_pretrained_model({settings.model, settings.input, settings.pretrained, all_texts(train, settings.input),
+                                  with_knowledge, glossary});
   ModelSpec spec = weights->spec(settings.vocab);
-  if (spec.trained_with_knowledge && !with_knowledge) spdlog::warn("{} was trained with knowledge, but {} has none", settings.init_from, train.source);
+  if (spec.trained_with_knowledge && !with_knowledge)
+    spdlog::warn("{} was trained with knowledge, but {} has none", settings.init_from, train.source);
   spec.options = settings.model;
   spec.input = settings.input;
   spec.trained_with_knowledge = with_knowledge;
@@ -83,13 +101,17 @@ std::unique_ptr<RunStart> start_run(const Json& given, const TrainingData& data,
   RunFolder folder(settings.output_dir);
   const bool resumes = fs::exists(folder.last_path());
   std::optional<Checkpoint> weights;
-  if (resumes || !settings.init_from.empty()) weights.emplace(resumes ? folder.last_path() : fs::path(settings.init_from));
+  if (resumes || !settings.init_from.empty())
+    weights.emplace(resumes ? folder.last_path() : fs::path(settings.init_from));
   if (weights && !settings.init_from.empty()) adopt_architecture(settings, given, *weights);
 
-  if (settings.augmentation.window > 0 && settings.model.model != "dense") refuse("aug_window needs the dense model, since {} cannot answer that nothing is there", settings.model.model);
+  if (settings.augmentation.window > 0 && settings.model.model != "dense")
+    refuse("aug_window needs the dense model, since {} cannot answer that nothing is there", settings.model.model);
 
   const Schedule schedule(settings.train, std::ssize(data.train.rows), ranks);
-  const TrainingState fresh{.total_steps = schedule.total_steps(), .global_batch = schedule.global_batch(), .rows = fingerprint(data.train) + "/" + fingerprint(data.validation)};
+  const TrainingState fresh{.total_steps = schedule.total_steps(),
+                            .global_batch = schedule.global_batch(),
+                            .rows = fingerprint(data.train) + "/" + fingerprint(data.validation)};
   SavedTraining start{fresh, {}, {}};
   std::shared_ptr<Model> model;
   if (weights && resumes) {
@@ -100,11 +122,14 @@ std::unique_ptr<RunStart> start_run(const Json& given, const TrainingData& data,
     model = weights->load(weights->spec(), runtime.dtype);
     spdlog::info("resuming {} after step {}", folder.path().string(), start.state.step);
   } else {
-    if (fs::exists(folder.best_path()) && !fs::exists(folder.config_path())) refuse("{}: would be overwritten; choose another --output_dir", folder.best_path().string());
-    if (fs::exists(folder.config_path())) refuse_changes(settings, read_training_config(folder.config_path()), folder.path());
+    if (fs::exists(folder.best_path()) && !fs::exists(folder.config_path()))
+      refuse("{}: would be overwritten; choose another --output_dir", folder.best_path().string());
+    if (fs::exists(folder.config_path()))
+      refuse_changes(settings, read_training_config(folder.config_path()), folder.path());
     model = new_model(settings, data.train, weights, runtime.dtype);
   }
-  spdlog::info("{}: {} rows in global batches of {}; {} steps an epoch, {} in all", settings.model.model, data.train.rows.size(), fresh.global_batch, schedule.epoch_steps(), fresh.total_steps);
+  spdlog::info("{}: {} rows in global batches of {}; {} steps an epoch, {} in all", settings.model.model,
+               data.train.rows.size(), fresh.global_batch, schedule.epoch_steps(), fresh.total_steps);
   return std::make_unique<RunStart>(RunStart{model, {std::move(folder), stored_config(settings), std::move(start)}});
 }
 

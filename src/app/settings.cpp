@@ -11,7 +11,8 @@ Json read_training_config(const std::string& path) {
   if (path.empty()) return Json::object();
   TrainSettings checked;
   Json config = read_config(path, OptionSet(checked));
-  if (config.contains("config")) refuse("{}: to build on another config, name it with \"extends\", not \"config\"", path);
+  if (config.contains("config"))
+    refuse("{}: to build on another config, name it with \"extends\", not \"config\"", path);
   return config;
 }
 
@@ -27,12 +28,14 @@ void require(const std::string& value, std::string_view flag) {
 }
 
 void refuse_same_file(const std::string& input, const std::string& output) {
-  if (std::error_code absent; fs::equivalent(input, output, absent)) refuse("{}: is both read and written; name another output file", output);
+  if (std::error_code absent; fs::equivalent(input, output, absent))
+    refuse("{}: is both read and written; name another output file", output);
 }
 
 Split open_logged_split(const DataOptions& data, const std::string& name) {
   Split split = open_split(data, name);
-  spdlog::info("{}: {} rows, {} with knowledge, from {}", split.name, split.rows.size(), split.rows_with_knowledge(), split.source);
+  spdlog::info("{}: {} rows, {} with knowledge, from {}", split.name, split.rows.size(), split.rows_with_knowledge(),
+               split.source);
   return split;
 }
 

@@ -17,7 +17,8 @@ Json gather_train_settings(const Json& flags) {
   given.update(flags);
   const auto settings = settings_from<TrainSettings>(given);
   if (settings.resume.empty()) {
-    if (settings.output_dir.empty()) given["output_dir"] = (fs::path("runs") / (config.empty() ? "train" : fs::path(config).stem())).string();
+    if (settings.output_dir.empty())
+      given["output_dir"] = (fs::path("runs") / (config.empty() ? "train" : fs::path(config).stem())).string();
     return given;
   }
   const Checkpoint checkpoint(settings.resume);
@@ -26,7 +27,8 @@ Json gather_train_settings(const Json& flags) {
   if (std::error_code absent; flags.contains("output_dir") && !fs::equivalent(folder, settings.output_dir, absent)) {
     refuse("a run resumes in its own folder; leave out --output_dir, or start a new run with --init_from");
   }
-  if (checkpoint.path().filename() != "checkpoint_last.safetensors") refuse("{}: to resume from it, put it in a folder as checkpoint_last.safetensors", settings.resume);
+  if (checkpoint.path().filename() != "checkpoint_last.safetensors")
+    refuse("{}: to resume from it, put it in a folder as checkpoint_last.safetensors", settings.resume);
   Json stored = checkpoint.config();
   override_stored(stored, given);
   stored["output_dir"] = folder.string();
@@ -40,7 +42,8 @@ TrainingData open_training_data(const TrainSettings& settings, const Group& grou
   if (group.is_main()) check_images(data.train, settings.data);
   data.validation = choose_validation(data.train, settings.data, settings.train.val_split, settings.train.seed);
   if (!data.validation.rows.empty()) {
-    spdlog::info("validating on {}: {} rows from {}", data.validation.name, data.validation.rows.size(), data.validation.source);
+    spdlog::info("validating on {}: {} rows from {}", data.validation.name, data.validation.rows.size(),
+                 data.validation.source);
     check_images(data.validation, settings.data);
     clip_boxes(data.validation);
   }
@@ -67,7 +70,8 @@ void TrainSettings::declare(OptionSet& set) {
   set.begin_group("Run");
   set.add("config", &config, "A JSON file of these settings; flags win over it").incidental();
   set.add("output_dir", &output_dir, "The run's folder; by default runs/ and the config's name").incidental();
-  set.add("resume", &resume, "A checkpoint_last.safetensors to go on from, in its folder and with its settings").incidental();
+  set.add("resume", &resume, "A checkpoint_last.safetensors to go on from, in its folder and with its settings")
+      .incidental();
   set.add("init_from", &init_from, "A checkpoint, ours or released, whose weights start a new run");
   set.add("vocab", &vocab, "A vocab.txt for a released checkpoint; by default bert-base-uncased's");
   data.declare(set);
@@ -83,7 +87,8 @@ void TrainSettings::declare(OptionSet& set) {
 void run_train(const Json& flags) {
   const Json given = gather_train_settings(flags);
   const auto settings = settings_from<TrainSettings>(given);
-  if (!settings.vocab.empty() && settings.init_from.empty()) refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
+  if (!settings.vocab.empty() && settings.init_from.empty())
+    refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
   run_ranks(settings.dist, [&](const Group& group) { train_on_rank(given, group); });
 }
 

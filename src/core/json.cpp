@@ -1,6 +1,7 @@
 #include "pathvg/core/json.h"
 
 #include <nlohmann/json.hpp>
+
 #include <unordered_set>
 
 #include "pathvg/core/fail.h"
@@ -98,7 +99,8 @@ std::vector<std::string> read_jsonl(const fs::path& path, const std::function<vo
 void check_format_version(std::string_view what, const Json& version, int newest) {
   if (!version.is_number() || version < 1) refuse("{} is not a version of the {} format", excerpt(version), what);
   if (version > newest) {
-    refuse("its {} format is version {}, and this pathvg reads up to {}; upgrade pathvg", what, excerpt(version), newest);
+    refuse("its {} format is version {}, and this pathvg reads up to {}; upgrade pathvg", what, excerpt(version),
+           newest);
   }
 }
 

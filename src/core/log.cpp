@@ -1,8 +1,8 @@
 #include "pathvg/core/log.h"
 
 #include <spdlog/pattern_formatter.h>
-#include <spdlog/sinks/ringbuffer_sink.h>
 #include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/ringbuffer_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
 
@@ -46,7 +46,8 @@ void log_to_stderr() {
 }
 
 void log_to_file(const fs::path& path) {
-  const auto file = with_pattern(std::make_shared<spdlog::sinks::basic_file_sink_mt>(path.string()), "%Y-%m-%d %H:%M:%S %*%v");
+  const auto file =
+      with_pattern(std::make_shared<spdlog::sinks::basic_file_sink_mt>(path.string()), "%Y-%m-%d %H:%M:%S %*%v");
   for (const auto& line : earlier_lines()->last_raw()) file->log(line);
   spdlog::default_logger()->sinks().push_back(file);
 }

@@ -1,9 +1,10 @@
 #include "pathvg/core/options.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"

@@ -1,8 +1,8 @@
 #include "pathvg/core/progress.h"
 
+#include <indicators/progress_bar.hpp>
 #include <unistd.h>
 
-#include <indicators/progress_bar.hpp>
 #include <iostream>
 
 #include "pathvg/core/log.h"

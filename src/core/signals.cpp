@@ -25,6 +25,7 @@ void defer_stop_signals() {
 
 int pending_stop_signal() { return noted_signal; }
 
-Stopped::Stopped(int signal) : Error(fmt::format("stopped by signal {} ({})", signal, ::strsignal(signal))), signal_(signal) {}
+Stopped::Stopped(int signal)
+    : Error(fmt::format("stopped by signal {} ({})", signal, ::strsignal(signal))), signal_(signal) {}
 
 }  // namespace pathvg

@@ -45,9 +45,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return pieces;
 }
 
-std::string_view strip_bom(std::string_view text) {
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
-}
+std::string_view strip_bom(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text; }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   const std::string lower = ascii_lower(word.substr(0, 100));

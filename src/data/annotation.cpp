@@ -1,8 +1,9 @@
 #include "pathvg/data/annotation.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
@@ -19,7 +20,8 @@ bool has_field(const Json& row, const char* key) { return row.contains(key) && !
 const Json& required_field(const Json& row, const char* key) {
   if (has_field(row, key)) return row[key];
   for (const auto& item : row.items()) {
-    if (item.key() != key && ascii_lower(trim(item.key())) == key) refuse("the key {} must be spelt \"{}\"", excerpt(item.key()), key);
+    if (item.key() != key && ascii_lower(trim(item.key())) == key)
+      refuse("the key {} must be spelt \"{}\"", excerpt(item.key()), key);
   }
   refuse("the row has no \"{}\"; a row needs image, bbox and expression", key);
 }
@@ -35,14 +37,18 @@ std::vector<std::string> parse_sentences(const Json& value, std::string_view key
 int parse_side(const Json& row, const char* key) {
   if (!has_field(row, key)) return 0;
   const Json& side = row[key];
-  if (!side.is_number() || side < 1 || side > max_coordinate) refuse("{} must be a number of pixels, not {}", key, excerpt(side));
+  if (!side.is_number() || side < 1 || side > max_coordinate)
+    refuse("{} must be a number of pixels, not {}", key, excerpt(side));
   return side.get<int>();
 }
 
 void check_corners(const Box& box, const Json& written) {
-  const auto spelling = [&] { return fmt::format("[{}, {}, {}, {}]", written[0].dump(), written[1].dump(), written[2].dump(), written[3].dump()); };
+  const auto spelling = [&] {
+    return fmt::format("[{}, {}, {}, {}]", written[0].dump(), written[1].dump(), written[2].dump(), written[3].dump());
+  };
   if (box.width() < 0 || box.height() < 0) {
-    refuse("bbox {} has {}; boxes are [x1, y1, x2, y2], is this [x, y, w, h]?", spelling(), box.width() < 0 ? "x2 < x1" : "y2 < y1");
+    refuse("bbox {} has {}; boxes are [x1, y1, x2, y2], is this [x, y, w, h]?", spelling(),
+           box.width() < 0 ? "x2 < x1" : "y2 < y1");
   }
   if (box.area() == 0) refuse("bbox {} is empty; boxes are [x1, y1, x2, y2]", spelling());
 }
@@ -52,7 +58,9 @@ void check_corners(const Box& box, const Json& written) {
 bool Annotation::has_knowledge() const { return !std::ranges::all_of(knowledge, is_blank); }
 
 Box parse_box(const Json& value, std::string_view key) {
-  const auto is_coordinate = [](const Json& number) { return number.is_number() && std::abs(number.get<double>()) <= max_coordinate; };
+  const auto is_coordinate = [](const Json& number) {
+    return number.is_number() && std::abs(number.get<double>()) <= max_coordinate;
+  };
   if (!value.is_array() || value.size() != 4 || !std::ranges::all_of(value, is_coordinate)) {
     refuse("{} must be four numbers of pixels, [x1, y1, x2, y2], not {}", key, excerpt(value));
   }
@@ -74,7 +82,8 @@ std::string base_name(std::string_view path) { return std::string(path.substr(pa
 Annotation parse_annotation(const Json& row) {
   Annotation annotation;
   const Json& image = required_field(row, "image");
-  if (!image.is_string() || is_blank(base_name(image.get<std::string>()))) refuse("image must name a file, not {}", excerpt(image));
+  if (!image.is_string() || is_blank(base_name(image.get<std::string>())))
+    refuse("image must name a file, not {}", excerpt(image));
   annotation.image = image.get<std::string>();
 
   const Json& box = required_field(row, "bbox");

@@ -1,11 +1,12 @@
+#include <opencv2/core.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <opencv2/core.hpp>
 
 #include "pathvg/data/sample.h"
-#include "pathvg/text/position_words.h"
 #include "pathvg/data/stain.h"
+#include "pathvg/text/position_words.h"
 
 namespace pathvg {
 namespace {
@@ -13,9 +14,13 @@ namespace {
 constexpr int crop_tries = 20;
 const cv::Matx13d luma(0.299, 0.587, 0.114);
 
-Box corners_of(const cv::Rect& window) { return {1.0 * window.x, 1.0 * window.y, 1.0 * window.br().x, 1.0 * window.br().y}; }
+Box corners_of(const cv::Rect& window) {
+  return {1.0 * window.x, 1.0 * window.y, 1.0 * window.br().x, 1.0 * window.br().y};
+}
 
-bool keeps_half(const cv::Rect& window, const Box& box) { return intersection(corners_of(window), box).area() >= 0.5 * box.area(); }
+bool keeps_half(const cv::Rect& window, const Box& box) {
+  return intersection(corners_of(window), box).area() >= 0.5 * box.area();
+}
 
 /// Targets of which less than half remains are dropped.
 void cut_scene(Scene& scene, const cv::Rect& window) {
@@ -30,7 +35,9 @@ void cut_scene(Scene& scene, const cv::Rect& window) {
 void crop_at_random(Scene& scene, Random& random) {
   const Size size = size_of(scene.image);
   const double pixel = std::min(size.width, size.height) / random.pick(std::array{400.0, 500.0, 600.0});
-  const auto side = [&](int whole) { return std::clamp(static_cast<int>(random.uniform(384 * pixel, std::min(600 * pixel, 1.0 * whole))), 1, whole); };
+  const auto side = [&](int whole) {
+    return std::clamp(static_cast<int>(random.uniform(384 * pixel, std::min(600 * pixel, 1.0 * whole))), 1, whole);
+  };
   for (int attempt = 0; attempt < crop_tries; ++attempt) {
     cv::Rect window;
     window.width = side(size.width);
@@ -79,7 +86,8 @@ void turn_sample(Sample& sample, Symmetry symmetry) {
     place.top = place.canvas - place.top - place.scaled.height;
     for (CanvasBox& box : sample.targets) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
   }
-  for (size_t i = 0; i < sample.texts.size(); ++i) sample.texts[i] = turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
+  for (size_t i = 0; i < sample.texts.size(); ++i)
+    sample.texts[i] = turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
 }
 
 /// Blanks all but a window that holds either the row's box, or no box that could answer the text. Both are drawn
@@ -94,13 +102,18 @@ void show_window(Scene& scene, Placement& placement, Random& random) {
     window.x = random.integer(0, size.width - window.width);
     window.y = random.integer(0, size.height - window.height);
     const auto shows = [&](const Box& box) { return intersection(corners_of(window), box).area() > 0; };
-    const bool fits = is_negative ? std::ranges::none_of(scene.targets, shows) && std::ranges::none_of(scene.related, shows)
-                                  : intersection(corners_of(window), scene.targets[0]) == scene.targets[0];
+    const bool fits = is_negative
+                          ? std::ranges::none_of(scene.targets, shows) && std::ranges::none_of(scene.related, shows)
+                          : intersection(corners_of(window), scene.targets[0]) == scene.targets[0];
     if (!fits) continue;
     const auto across = [&](int x) { return static_cast<int>(int64_t{x} * placement.scaled.width / size.width); };
     const auto down = [&](int y) { return static_cast<int>(int64_t{y} * placement.scaled.height / size.height); };
     const Size scaled{std::max(1, across(window.width)), std::max(1, down(window.height))};
-    placement = {{window.width, window.height}, scaled, placement.left + across(window.x), placement.top + down(window.y), placement.canvas};
+    placement = {{window.width, window.height},
+                 scaled,
+                 placement.left + across(window.x),
+                 placement.top + down(window.y),
+                 placement.canvas};
     cut_scene(scene, window);
     return;
   }
@@ -110,7 +123,8 @@ void show_window(Scene& scene, Placement& placement, Random& random) {
 
 Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& options, Random& random) {
   const bool through_window = random.chance(options.window);
-  if (options.crop && !through_window && random.chance(0.5) && !names_position(scene.texts[0])) crop_at_random(scene, random);
+  if (options.crop && !through_window && random.chance(0.5) && !names_position(scene.texts[0]))
+    crop_at_random(scene, random);
   const int long_side = options.scale ? canvas * random.integer(14, 20) / 20 : canvas;
   Placement placement = Placement::centred(size_of(scene.image), long_side, canvas);
   if (options.translate) {
@@ -121,7 +135,8 @@ Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& opti
   Sample sample = place_scene(scene, placement);
   if (options.stain && random.chance(0.8)) jitter_stain(sample.pixels, random);
   if (options.color && random.chance(0.8)) jitter_colour(sample.pixels, random);
-  turn_sample(sample, {options.turn && random.chance(0.5), (options.flip || options.turn) && random.chance(0.5), options.turn && random.chance(0.5)});
+  turn_sample(sample, {options.turn && random.chance(0.5), (options.flip || options.turn) && random.chance(0.5),
+                       options.turn && random.chance(0.5)});
   return sample;
 }
 

@@ -18,7 +18,8 @@ const std::array<std::array<float, 256>, 3>& normalised_levels() {
     constexpr std::array deviation{0.229F, 0.224F, 0.225F};
     std::array<std::array<float, 256>, 3> table{};
     for (size_t channel = 0; channel < 3; ++channel) {
-      for (size_t level = 0; level < 256; ++level) table[channel][level] = (static_cast<float>(level) / 255 - mean[channel]) / deviation[channel];
+      for (size_t level = 0; level < 256; ++level)
+        table[channel][level] = (static_cast<float>(level) / 255 - mean[channel]) / deviation[channel];
     }
     return table;
   }();
@@ -39,7 +40,8 @@ void paint_sample(const Sample& sample, at::TensorAccessor<float, 3> canvas) {
 Targets stack_targets(std::span<const Sample> samples) {
   int64_t most = 1;
   for (const Sample& sample : samples) most = std::max(most, std::ssize(sample.targets));
-  const Targets targets{at::zeros({std::ssize(samples), most, 4}, at::kDouble), at::zeros({std::ssize(samples), most}, at::kBool)};
+  const Targets targets{at::zeros({std::ssize(samples), most, 4}, at::kDouble),
+                        at::zeros({std::ssize(samples), most}, at::kBool)};
   auto boxes = targets.boxes.accessor<double, 3>();
   auto valid = targets.valid.accessor<bool, 2>();
   for (int64_t row = 0; const Sample& sample : samples) {
@@ -78,7 +80,8 @@ TextIds Collator::tokenize(std::span<const Sample> samples) const {
   auto* out = text.ids.data_ptr<int64_t>();
   for (const Sample& sample : samples) {
     for (int segment = 0; segment < input_.segments(); ++segment) {
-      const auto ids = tokenizer_->encode_segment(segment < std::ssize(sample.texts) ? sample.texts[segment] : "", input_.max_query_len);
+      const auto ids = tokenizer_->encode_segment(segment < std::ssize(sample.texts) ? sample.texts[segment] : "",
+                                                  input_.max_query_len);
       text.longest = std::max(text.longest, std::ranges::find(ids, 0) - ids.begin());
       out = std::ranges::copy(ids, out).out;
     }

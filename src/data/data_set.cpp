@@ -66,13 +66,14 @@ Split open_split(const DataOptions& data, const std::string& name) {
   if (files.empty()) {
     if (name == "val" && has_split(data, "testA") && has_split(data, "testB")) return join_test_splits(data);
     if (is_split_path(name)) refuse("{}: no such file", name);
-    refuse("no split {}: none of {} is in {}; set --data_root or --split_root", name, fmt::join(split_file_names(name), ", "),
-           fmt::join(split_folders(data), " or "));
+    refuse("no split {}: none of {} is in {}; set --data_root or --split_root", name,
+           fmt::join(split_file_names(name), ", "), fmt::join(split_folders(data), " or "));
   }
   Split split = read_split(files[0]);
   for (size_t i = 1; i < files.size(); ++i) {
     if (!std::ranges::equal(split.rows, read_split(files[i]).rows, same_row)) {
-      refuse("the split {} could be {} or {}, and their rows differ; which one? Name it by its path", name, files[0].string(), files[i].string());
+      refuse("the split {} could be {} or {}, and their rows differ; which one? Name it by its path", name,
+             files[0].string(), files[i].string());
     }
   }
   if (!is_split_path(name)) split.name = name;

@@ -2,7 +2,6 @@
 
 #include <ATen/ops/_upsample_bilinear2d_aa.h>
 #include <ATen/ops/from_blob.h>
-
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -37,7 +36,8 @@ Image over_white(const cv::Mat4b& pixels, bool premultiplied) {
 
 Image to_rgb(cv::Mat pixels, bool premultiplied) {
   if (pixels.depth() == CV_16U) pixels.convertTo(pixels, CV_8U, 1 / 257.0);
-  if (pixels.depth() != CV_8U) refuse("the samples are signed or floating-point; save the image with 8 or 16 unsigned bits");
+  if (pixels.depth() != CV_8U)
+    refuse("the samples are signed or floating-point; save the image with 8 or 16 unsigned bits");
   if (pixels.channels() == 4) return over_white(pixels, premultiplied);
   if (pixels.channels() == 2) refuse("the image has two channels; save it as grey or RGB");
   Image image;
@@ -46,7 +46,9 @@ Image to_rgb(cv::Mat pixels, bool premultiplied) {
 }
 
 /// [1, 3, H, W] over the pixels of a continuous image.
-Tensor as_tensor(const Image& image) { return at::from_blob(image.data, {1, image.rows, image.cols, 3}, at::kByte).permute({0, 3, 1, 2}); }
+Tensor as_tensor(const Image& image) {
+  return at::from_blob(image.data, {1, image.rows, image.cols, 3}, at::kByte).permute({0, 3, 1, 2});
+}
 
 }  // namespace
 
@@ -74,7 +76,8 @@ void write_image(const fs::path& path, const Image& image) {
 Image resize_image(const Image& image, Size size) {
   const Image source = image.isContinuous() ? image : image.clone();
   Image resized(size.height, size.width);
-  as_tensor(resized).copy_(at::_upsample_bilinear2d_aa(as_tensor(source), {size.height, size.width}, /*align_corners=*/false));
+  as_tensor(resized).copy_(
+      at::_upsample_bilinear2d_aa(as_tensor(source), {size.height, size.width}, /*align_corners=*/false));
   return resized;
 }
 

@@ -23,7 +23,8 @@ std::vector<std::string> image_folders(const DataOptions& data) {
 /// The first that is a file, or nothing.
 std::string first_file(const std::vector<std::string>& folders, const std::string& name) {
   for (const fs::path folder : folders) {
-    if (std::error_code unreachable; fs::is_regular_file(folder / name, unreachable)) return (folder / name).lexically_normal();
+    if (std::error_code unreachable; fs::is_regular_file(folder / name, unreachable))
+      return (folder / name).lexically_normal();
   }
   return "";
 }
@@ -32,7 +33,8 @@ void refuse_missing_images(const Split& split, const DataOptions& data) {
   std::unordered_set<std::string> seen;
   std::vector<std::string> missing;
   for (const Annotation& row : split.rows) {
-    if (row.file.empty() && seen.insert(row.image).second) missing.push_back(fmt::format("{}: {}", split.place(row), row.image));
+    if (row.file.empty() && seen.insert(row.image).second)
+      missing.push_back(fmt::format("{}: {}", split.place(row), row.image));
   }
   if (missing.empty()) return;
   refuse("{} missing {}, neither at the path given nor in {}; set --data_root or --image_base:{}", missing.size(),
@@ -43,8 +45,10 @@ void refuse_missing_images(const Split& split, const DataOptions& data) {
 
 void BaseNames::claim(const std::string& path) {
   const auto [earlier, is_new] = path_of_name_.try_emplace(base_name(path), path);
-  if (!is_new && earlier->second != path && fs::path(earlier->second).lexically_normal() != fs::path(path).lexically_normal()) {
-    refuse("{} and {} have the same base name, so one folder cannot tell them apart; rename one", earlier->second, path);
+  if (!is_new && earlier->second != path &&
+      fs::path(earlier->second).lexically_normal() != fs::path(path).lexically_normal()) {
+    refuse("{} and {} have the same base name, so one folder cannot tell them apart; rename one", earlier->second,
+           path);
   }
 }
 
@@ -81,7 +85,9 @@ void check_images(Split& split, const DataOptions& data) {
   }
   refuse_bad_rows(problems);
   if (!resized.empty()) {
-    spdlog::warn("in {} rows, the first at {}, width and height are not the image's; boxes are read in the image's own pixels", resized.size(), resized[0]);
+    spdlog::warn(
+        "in {} rows, the first at {}, width and height are not the image's; boxes are read in the image's own pixels",
+        resized.size(), resized[0]);
   }
 }
 
@@ -92,7 +98,8 @@ void clip_boxes(Split& split) {
     if (row.size == Size{}) continue;
     const Box inside = clip(row.box, row.size);
     if (inside.area() == 0) {
-      problems.push_back(fmt::format("{}: the box lies outside its {}x{} image", split.place(row), row.size.width, row.size.height));
+      problems.push_back(
+          fmt::format("{}: the box lies outside its {}x{} image", split.place(row), row.size.width, row.size.height));
     }
     if (inside != row.box) ++clipped;
     row.box = inside;

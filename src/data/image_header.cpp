@@ -26,7 +26,8 @@ uint32_t big_endian(std::string_view bytes, size_t offset, size_t count) {
 
 Size checked_size(uint32_t width, uint32_t height) {
   if (width == 0 || height == 0) refuse_truncated();
-  if (uint64_t{width} * height > max_pixels) refuse("{}x{} is past the limit of 200 megapixels; cut it into tiles", width, height);
+  if (uint64_t{width} * height > max_pixels)
+    refuse("{}x{} is past the limit of 200 megapixels; cut it into tiles", width, height);
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
@@ -54,7 +55,8 @@ Size png_size(std::string_view bytes) {
 
 // NOLINTBEGIN(cppcoreguidelines-pro-type-vararg): libtiff's interface.
 ImageHeader tiff_header(const fs::path& path, size_t file_size) {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
+                                                                                 TIFFOpenOptionsFree);
   const TIFFErrorHandlerExtR silence = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), silence, nullptr);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), silence, nullptr);

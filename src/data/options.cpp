@@ -10,7 +10,8 @@ void DataOptions::declare(OptionSet& set) {
   set.add("dataset", &dataset, "Subfolder of split_root, and of data_root for images").incidental();
   set.add("image_base", &image_base, "Folder in which to look for images by base name").incidental();
   set.add("train_split", &train_split, "Name or path of the training split").incidental();
-  set.add("test_split", &test_split, "Names or paths, with commas; if empty, those of testA, testB and test that exist").incidental();
+  set.add("test_split", &test_split, "Names or paths, with commas; if empty, those of testA, testB and test that exist")
+      .incidental();
 }
 
 void InputOptions::declare(OptionSet& set) {
@@ -29,7 +30,9 @@ void AugmentationOptions::declare(OptionSet& set) {
   set.add("aug_translate", &translate, "Place the image anywhere on the canvas");
   set.add("aug_turn", &turn, "All eight flips and turns, with the expression's directions rewritten");
   set.add("aug_stain", &stain, "Vary the strength of haematoxylin, eosin and DAB");
-  set.add("aug_window", &window, "dense: share of rows seen through a window, half of them without their target, which trains the confidence").range(0, 1);
+  set.add("aug_window", &window,
+          "dense: share of rows seen through a window, half of them without their target, which trains the confidence")
+      .range(0, 1);
 }
 
 void SynthesisOptions::declare(OptionSet& set) {
@@ -39,7 +42,8 @@ void SynthesisOptions::declare(OptionSet& set) {
   set.add("image_size", &image_size, "Side of an image in pixels").range(64, 4096);
   set.add("seed", &seed, "The same seed draws the same set");
   set.add("stain", &stain, "Colours").choices({"he", "ihc"});
-  set.add("coined_terms", &coined_terms, "Name each structure by a new made-up word, which only the row's knowledge explains");
+  set.add("coined_terms", &coined_terms,
+          "Name each structure by a new made-up word, which only the row's knowledge explains");
 }
 
 }  // namespace pathvg

@@ -2,9 +2,9 @@
 
 #include <ATen/core/ivalue.h>
 #include <ATen/core/jit_type.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
@@ -54,12 +54,14 @@ Annotation parse_pth_row(const PickleValue& tuple) {
   RowFields fields;
   const Json written = fields.field(*items[2]);
   const auto [x, y, width, height] = parse_box(written, "the box");
-  if (width <= 0 || height <= 0) refuse("the box {} is empty; in a .pth split boxes are [x, y, w, h]", excerpt(written));
+  if (width <= 0 || height <= 0)
+    refuse("the box {} is empty; in a .pth split boxes are [x, y, w, h]", excerpt(written));
   Annotation row = parse_annotation({{"image", fields.field(*items[0])},
                                      {"bbox", {x, y, x + width, y + height}},
                                      {"expression", fields.field(*items[3])},
                                      {"knowledge", items.size() == 6 ? fields.field(*items[5]) : Json()}});
-  while (!row.knowledge.empty() && row.knowledge.size() < released_knowledge_entries) row.knowledge.push_back(row.knowledge.back());
+  while (!row.knowledge.empty() && row.knowledge.size() < released_knowledge_entries)
+    row.knowledge.push_back(row.knowledge.back());
   return row;
 }
 
@@ -74,7 +76,8 @@ c10::impl::GenericList python_list(const Items& items) {
 
 std::vector<Annotation> read_pth_rows(const fs::path& path) {
   const PthFile file(path);
-  if (file.root().kind != Kind::sequence) refuse("{}: is not a split, which is a list of rows; is it a checkpoint?", path.string());
+  if (file.root().kind != Kind::sequence)
+    refuse("{}: is not a split, which is a list of rows; is it a checkpoint?", path.string());
   if (file.root().items.size() > max_rows) refuse("{}: past the limit of 10 million rows", path.string());
   std::vector<Annotation> rows;
   std::vector<std::string> problems;
@@ -108,9 +111,11 @@ void write_pth_rows(const fs::path& path, const std::vector<Annotation>& rows) {
   list.reserve(rows.size());
   const c10::IValue no_mask("UNKNOWN.pth");
   for (const Annotation& row : rows) {
-    const std::array box{std::lround(row.box.x1), std::lround(row.box.y1), std::lround(row.box.width()), std::lround(row.box.height())};
-    list.emplace_back(c10::ivalue::Tuple::create({row.image, no_mask, python_list(box), row.expressions[0],
-                                                  python_list(std::vector<std::string>()), python_list(row.knowledge)}));
+    const std::array box{std::lround(row.box.x1), std::lround(row.box.y1), std::lround(row.box.width()),
+                         std::lround(row.box.height())};
+    list.emplace_back(
+        c10::ivalue::Tuple::create({row.image, no_mask, python_list(box), row.expressions[0],
+                                    python_list(std::vector<std::string>()), python_list(row.knowledge)}));
   }
   write_pth(path, list);
 }

@@ -8,6 +8,8 @@ Sample place_scene(const Scene& scene, const Placement& placement) {
   return sample;
 }
 
-Sample plain_sample(const Scene& scene, int canvas) { return place_scene(scene, Placement::centred(size_of(scene.image), canvas, canvas)); }
+Sample plain_sample(const Scene& scene, int canvas) {
+  return place_scene(scene, Placement::centred(size_of(scene.image), canvas, canvas));
+}
 
 }  // namespace pathvg

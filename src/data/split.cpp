@@ -15,7 +15,8 @@ namespace {
 
 std::vector<Annotation> read_jsonl_rows(const fs::path& path) {
   std::vector<Annotation> rows;
-  refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) { rows.emplace_back(parse_annotation(row)).line = line; }));
+  refuse_bad_rows(
+      read_jsonl(path, [&](const Json& row, size_t line) { rows.emplace_back(parse_annotation(row)).line = line; }));
   return rows;
 }
 
@@ -23,7 +24,9 @@ std::vector<Annotation> read_jsonl_rows(const fs::path& path) {
 
 std::string Split::place(const Annotation& row) const { return fmt::format("{}:{}", source, row.line); }
 
-size_t Split::rows_with_knowledge() const { return static_cast<size_t>(std::ranges::count_if(rows, &Annotation::has_knowledge)); }
+size_t Split::rows_with_knowledge() const {
+  return static_cast<size_t>(std::ranges::count_if(rows, &Annotation::has_knowledge));
+}
 
 Split read_split(const fs::path& path) {
   const bool is_pth = ascii_lower(path.extension().string()) == ".pth" || is_pth_file(path);
@@ -41,8 +44,9 @@ std::string fingerprint(const Split& split) {
   std::string digest;
   for (const Annotation& row : split.rows) {
     const Box& box = row.box;
-    digest = c10::sha1(fmt::format("{}\n{}\n{} {} {} {}\n{}\n\n{}", digest, base_name(row.image), box.x1, box.y1, box.x2, box.y2,
-                                   fmt::join(row.expressions, "\n"), fmt::join(row.knowledge, "\n"))).str();
+    digest = c10::sha1(fmt::format("{}\n{}\n{} {} {} {}\n{}\n\n{}", digest, base_name(row.image), box.x1, box.y1,
+                                   box.x2, box.y2, fmt::join(row.expressions, "\n"), fmt::join(row.knowledge, "\n")))
+                 .str();
   }
   return digest;
 }

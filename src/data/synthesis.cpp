@@ -1,12 +1,13 @@
 #include "pathvg/data/synthesis.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
-#include "tissue.h"
 #include "pathvg/data/stain.h"
+#include "tissue.h"
 
 namespace pathvg {
 namespace {
@@ -18,11 +19,15 @@ struct Wording {
 
 /// In the order of all_structures.
 constexpr std::array<Wording, all_structures.size()> wordings{{
-    {{"Gland", "Glandular structure with a lumen", "Tubule lined by epithelium"}, "A ring of dark nuclei around a white space."},
-    {{"Blood vessel", "Vessel filled with erythrocytes", "Congested capillary"}, "A thin wall around bright red discs."},
-    {{"Lymphoid aggregate", "Dense cluster of lymphocytes", "Lymphocytic infiltrate"}, "A crowd of small and very dark blue dots."},
+    {{"Gland", "Glandular structure with a lumen", "Tubule lined by epithelium"},
+     "A ring of dark nuclei around a white space."},
+    {{"Blood vessel", "Vessel filled with erythrocytes", "Congested capillary"},
+     "A thin wall around bright red discs."},
+    {{"Lymphoid aggregate", "Dense cluster of lymphocytes", "Lymphocytic infiltrate"},
+     "A crowd of small and very dark blue dots."},
     {{"Necrosis", "Necrotic debris", "Area of dead tissue"}, "A smooth pink patch with fine dust."},
-    {{"Tumor nest", "Solid nest of tumor cells", "Cluster of atypical cells"}, "A purple mass with large irregular nuclei."},
+    {{"Tumor nest", "Solid nest of tumor cells", "Cluster of atypical cells"},
+     "A purple mass with large irregular nuclei."},
     {{"Adipocyte", "Fat cell", "Large lipid vacuole"}, "An empty white bubble with a thin rim."},
 }};
 
@@ -78,7 +83,8 @@ std::string position_phrase(const Placed& own, const std::vector<Placed>& all) {
 /// One of 24 million made-up words.
 std::string coin_term(Random& random) {
   std::string word;
-  for (int syllable = 0; syllable < 4; ++syllable) word += {random.pick(std::string_view("bdfgklmnprstvz")), random.pick(std::string_view("aeiou"))};
+  for (int syllable = 0; syllable < 4; ++syllable)
+    word += {random.pick(std::string_view("bdfgklmnprstvz")), random.pick(std::string_view("aeiou"))};
   return word;
 }
 
@@ -88,7 +94,8 @@ struct SplitPlan {
   std::vector<Magnification> powers;
 };
 
-void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64_t split_index, const SynthesisOptions& options) {
+void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64_t split_index,
+                           const SynthesisOptions& options) {
   AtomicFile file(folder / fmt::format("{}.jsonl", plan.name));
   const int side = options.image_size;
   for (int index = 0, row = 0; index < plan.images; ++index) {
@@ -102,13 +109,14 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
       const Wording& wording = wordings[static_cast<size_t>(placed.structure)];
       const std::string name = options.coined_terms ? coin_term(random) : random.pick(wording.names);
       const cv::Rect box = placed.bounds;
-      file.write(json_line({{"image", image},
-                            {"bbox", {box.x, box.y, box.br().x, box.br().y}},
-                            {"expression", {fmt::format("{}{}.", name, position_phrase(placed, layout))}},
-                            {"knowledge", {fmt::format("{} - {}", options.coined_terms ? name : wording.names[0], wording.look)}},
-                            {"width", side},
-                            {"height", side},
-                            {"bbox_id", row++}}));
+      file.write(json_line(
+          {{"image", image},
+           {"bbox", {box.x, box.y, box.br().x, box.br().y}},
+           {"expression", {fmt::format("{}{}.", name, position_phrase(placed, layout))}},
+           {"knowledge", {fmt::format("{} - {}", options.coined_terms ? name : wording.names[0], wording.look)}},
+           {"width", side},
+           {"height", side},
+           {"bbox_id", row++}}));
     }
     Image pixels = painter.finish();
     if (options.stain == "ihc") restain_as_ihc(pixels);

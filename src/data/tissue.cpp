@@ -1,8 +1,9 @@
 #include "tissue.h"
 
+#include <opencv2/imgproc.hpp>
+
 #include <cmath>
 #include <numbers>
-#include <opencv2/imgproc.hpp>
 
 namespace pathvg {
 namespace {
@@ -22,12 +23,14 @@ constexpr double full_turn = 2 * std::numbers::pi;
 
 /// `share` of the way from the centre to the edge of the ellipse inside `bounds`.
 cv::Point2d towards_edge(const cv::Rect2d& bounds, double angle, double share) {
-  return {bounds.x + bounds.width * (1 + share * std::cos(angle)) / 2, bounds.y + bounds.height * (1 + share * std::sin(angle)) / 2};
+  return {bounds.x + bounds.width * (1 + share * std::cos(angle)) / 2,
+          bounds.y + bounds.height * (1 + share * std::sin(angle)) / 2};
 }
 
 }  // namespace
 
-TissuePainter::TissuePainter(int side, double nucleus, Random& random) : image_(side, side), nucleus_(nucleus), random_(&random) {
+TissuePainter::TissuePainter(int side, double nucleus, Random& random)
+    : image_(side, side), nucleus_(nucleus), random_(&random) {
   image_.setTo(stain::stroma);
   const auto anywhere = [&] { return cv::Point2d{random.uniform(0, side), random.uniform(0, side)}; };
   const auto fibres = static_cast<int>(side * side / (nucleus * nucleus * 30));
@@ -80,7 +83,8 @@ Image TissuePainter::finish() {
 }
 
 void TissuePainter::fill(const cv::Rect2d& bounds, double share, const cv::Scalar& colour) {
-  cv::ellipse(image_, cv::RotatedRect(towards_edge(bounds, 0, 0), bounds.size() * share, 0), colour, cv::FILLED, cv::LINE_AA);
+  cv::ellipse(image_, cv::RotatedRect(towards_edge(bounds, 0, 0), bounds.size() * share, 0), colour, cv::FILLED,
+              cv::LINE_AA);
 }
 
 void TissuePainter::spot(cv::Point2d centre, cv::Size2d radii, const cv::Scalar& colour) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <array>
 #include <opencv2/core/types.hpp>
+
+#include <array>
 
 #include "pathvg/core/random.h"
 #include "pathvg/data/image.h"
@@ -12,7 +13,7 @@ namespace pathvg {
 
 enum class Structure : uint8_t { gland, vessel, lymphoid_aggregate, necrosis, tumor_nest, fat };
 
-inline constexpr std::array all_structures{Structure::gland, Structure::vessel, Structure::lymphoid_aggregate,
+inline constexpr std::array all_structures{Structure::gland,    Structure::vessel,     Structure::lymphoid_aggregate,
                                            Structure::necrosis, Structure::tumor_nest, Structure::fat};
 
 class TissuePainter {

@@ -62,7 +62,8 @@ std::string overlapping_test_split(const Split& validation, DataOptions data) {
   for (const std::string& name : test_split_names(data)) {
     if (name == "val" || !has_split(data, name)) continue;
     for (const Annotation& row : open_located(data, name).rows) {
-      if (std::ranges::any_of(kinship_keys(row), [&](const std::string& key) { return keys.contains(key); })) return name;
+      if (std::ranges::any_of(kinship_keys(row), [&](const std::string& key) { return keys.contains(key); }))
+        return name;
     }
   }
   return "";
@@ -76,14 +77,16 @@ Split hold_out(Split& train, uint64_t seed) {
   for (size_t row = 0; row < family.size(); ++row) {
     if (family[row] == row) heads.push_back(row);
   }
-  if (heads.size() < 2) refuse("{}: all rows share one image or group, so none can be held out; set --val_split none", train.source);
+  if (heads.size() < 2)
+    refuse("{}: all rows share one image or group, so none can be held out; set --val_split none", train.source);
   Random(seed, Stream::holdout).shuffle(heads);
   const auto count = std::max(1L, std::lround(held_out_share * static_cast<double>(heads.size())));
   const std::unordered_set<size_t> chosen(heads.begin(), heads.begin() + count);
 
   Split held{"held_out", train.source, {}};
   std::vector<Annotation> kept;
-  for (size_t row = 0; row < family.size(); ++row) (chosen.contains(family[row]) ? held.rows : kept).push_back(std::move(train.rows[row]));
+  for (size_t row = 0; row < family.size(); ++row)
+    (chosen.contains(family[row]) ? held.rows : kept).push_back(std::move(train.rows[row]));
   train.rows = std::move(kept);
   return held;
 }

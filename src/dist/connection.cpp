@@ -1,9 +1,9 @@
 #include "connection.h"
 
-#include <spdlog/spdlog.h>
-
 #include <torch/csrc/distributed/c10d/PrefixStore.hpp>
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
+
+#include <iostream>
 #ifdef USE_C10D_NCCL
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 #endif
@@ -19,7 +19,8 @@ using BackendType = c10d::ProcessGroup::BackendType;
 /// Ranks wait here while the main one downloads or saves. Lost ranks are the watchdog's business.
 constexpr std::chrono::hours host_patience{6};
 
-c10::intrusive_ptr<c10d::ProcessGroup> group_over(const c10::intrusive_ptr<c10d::Backend>& backend, BackendType type, const Store& store) {
+c10::intrusive_ptr<c10d::ProcessGroup> group_over(const c10::intrusive_ptr<c10d::Backend>& backend, BackendType type,
+                                                  const Store& store) {
   auto group = c10::make_intrusive<c10d::ProcessGroup>(store, backend->getRank(), backend->getSize());
   group->setDefaultBackend(type);
   group->setBackend(type == BackendType::NCCL ? at::kCUDA : at::kCPU, type, backend);
@@ -34,9 +35,13 @@ Connection::Connection(Seat own_seat, Store shared_store) : seat(std::move(own_s
   const auto options = Gloo::Options::create(host_patience);
   const std::string address = reachable_address(seat, *store);
   const std::string interface = environment("GLOO_SOCKET_IFNAME");
-  options->devices = {interface.empty() ? Gloo::createDeviceForHostname(address) : Gloo::createDeviceForInterface(split(interface, ',')[0])};
+  options->devices = {interface.empty() ? Gloo::createDeviceForHostname(address)
+                                        : Gloo::createDeviceForInterface(split(interface, ',')[0])};
   const auto keys = c10::make_intrusive<c10d::PrefixStore>("gloo", store);
+  // Gloo announces itself on standard output, which is for results.
+  std::cout.setstate(std::ios::failbit);
   host = group_over(c10::make_intrusive<Gloo>(keys, seat.rank, seat.size, options), BackendType::GLOO, keys);
+  std::cout.clear();
 }
 
 void Connection::add_gpu([[maybe_unused]] at::Device device) {

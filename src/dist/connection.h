@@ -19,7 +19,9 @@ struct Connection {
   Connection(Seat own_seat, Store shared_store);
   void add_gpu(at::Device device);
 
-  [[nodiscard]] const c10::intrusive_ptr<c10d::ProcessGroup>& group_for(const at::Tensor& tensor) const { return tensor.is_cpu() ? host : gpu; }
+  [[nodiscard]] const c10::intrusive_ptr<c10d::ProcessGroup>& group_for(const at::Tensor& tensor) const {
+    return tensor.is_cpu() ? host : gpu;
+  }
 
   Seat seat;
   Store store;

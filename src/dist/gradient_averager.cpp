@@ -1,8 +1,7 @@
 #include "pathvg/dist/gradient_averager.h"
 
-#include <torch/version.h>
-
 #include <torch/csrc/distributed/c10d/reducer.hpp>
+#include <torch/version.h>
 
 #include "connection.h"
 #include "pathvg/core/fail.h"
@@ -14,12 +13,15 @@ GradientAverager::GradientAverager(const Group& group, const std::vector<Tensor>
   constexpr int64_t bucket_bytes = c10d::kDefaultBucketBytesCap;
   auto buckets = std::get<0>(c10d::compute_bucket_assignment_by_size(parameters, {bucket_bytes}));
   std::ranges::reverse(buckets);
-  reducer_ = std::make_shared<c10d::Reducer>(parameters, buckets, group.connection_->group_for(parameters[0]),
+  reducer_ = std::make_shared<c10d::Reducer>(
+      parameters, buckets, group.connection_->group_for(parameters[0]),
       /*expect_sparse_gradients=*/std::vector<bool>(), bucket_bytes, /*find_unused_parameters=*/false,
-      /*gradient_as_bucket_view=*/true, /*param_names=*/std::unordered_map<size_t, std::string>(), c10d::kDefaultFirstBucketBytes,
+      /*gradient_as_bucket_view=*/true, /*param_names=*/std::unordered_map<size_t, std::string>(),
+      c10d::kDefaultFirstBucketBytes,
       /*skip_all_reduce_unused_params=*/false, /*use_python_reducer=*/false
 #if TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR > 10
-      , /*bucket_bytes_cap_list=*/std::vector<int64_t>()
+      ,
+      /*bucket_bytes_cap_list=*/std::vector<int64_t>()
 #endif
   );
 }

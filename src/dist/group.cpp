@@ -40,7 +40,8 @@ void Group::use_device(at::Device device) const {
   if (!connection_) return;
   const Tensor on_gpus = at::full({1}, device.is_cuda() ? 1 : 0, at::kLong);
   sum(on_gpus);
-  if (const auto count = on_gpus.item<int64_t>(); count % size() != 0) refuse("only {} of the {} ranks have a GPU", count, size());
+  if (const auto count = on_gpus.item<int64_t>(); count % size() != 0)
+    refuse("only {} of the {} ranks have a GPU", count, size());
   if (device.is_cuda()) connection_->add_gpu(device);
   spdlog::info("{} ranks over {}", size(), device.is_cuda() ? "NCCL" : "Gloo");
 }

@@ -85,11 +85,14 @@ class Launcher {
     if (!ended || status == 0) return std::nullopt;
     const Child& child = ended.mapped();
     if (WIFSIGNALED(status)) {
-      return Failure{1, fmt::format("rank {} was killed by signal {} ({})", child.rank, WTERMSIG(status), ::strsignal(WTERMSIG(status)))};
+      return Failure{1, fmt::format("rank {} was killed by signal {} ({})", child.rank, WTERMSIG(status),
+                                    ::strsignal(WTERMSIG(status)))};
     }
     std::string message(size_t{1} << 16, '\0');
     message.resize(std::max(0L, ::pread(::fileno(child.last_words.get()), message.data(), message.size(), 0)));
-    return Failure{WEXITSTATUS(status), message.empty() ? fmt::format("rank {} ended with status {}", child.rank, WEXITSTATUS(status)) : message};
+    return Failure{
+        WEXITSTATUS(status),
+        message.empty() ? fmt::format("rank {} ended with status {}", child.rank, WEXITSTATUS(status)) : message};
   }
 
   /// A killed rank cannot post its own verdict.

@@ -77,7 +77,8 @@ class Rank {
 
 }  // namespace
 
-void live_as_rank(const Seat& seat, const std::function<void(const Group&)>& work, const std::function<void(const Failure&)>& report) {
+void live_as_rank(const Seat& seat, const std::function<void(const Group&)>& work,
+                  const std::function<void(const Failure&)>& report) {
   if (seat.rank != 0) spdlog::set_level(spdlog::level::err);
   Rank(seat, report).live(work);
 }

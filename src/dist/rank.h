@@ -9,6 +9,7 @@
 namespace pathvg {
 
 /// A rank's whole life: it meets the others, works, and ends the process, after giving `report` any failure.
-[[noreturn]] void live_as_rank(const Seat& seat, const std::function<void(const Group&)>& work, const std::function<void(const Failure&)>& report);
+[[noreturn]] void live_as_rank(const Seat& seat, const std::function<void(const Group&)>& work,
+                               const std::function<void(const Failure&)>& report);
 
 }  // namespace pathvg

@@ -3,13 +3,13 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <sys/socket.h>
+#include <torch/csrc/distributed/c10d/PrefixStore.hpp>
+#include <torch/csrc/distributed/c10d/TCPStore.hpp>
 #include <unistd.h>
 
 #include <array>
 #include <system_error>
 #include <thread>
-#include <torch/csrc/distributed/c10d/PrefixStore.hpp>
-#include <torch/csrc/distributed/c10d/TCPStore.hpp>
 
 #include "pathvg/core/fail.h"
 
@@ -33,7 +33,8 @@ Route route_to(const std::string& host) {
   addrinfo wanted{};
   wanted.ai_socktype = SOCK_DGRAM;
   addrinfo* found = nullptr;
-  if (const int error = ::getaddrinfo(host.c_str(), "9", &wanted, &found); error != 0) refuse("master_addr {}: {}", host, ::gai_strerror(error));
+  if (const int error = ::getaddrinfo(host.c_str(), "9", &wanted, &found); error != 0)
+    refuse("master_addr {}: {}", host, ::gai_strerror(error));
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
   const int probe = ::socket(found->ai_family, SOCK_DGRAM, 0);
   if (probe < 0) fail("cannot open a socket: {}", std::system_category().message(errno));
@@ -51,14 +52,17 @@ bool is_loopback(const std::string& address) { return address.starts_with("127."
 }  // namespace
 
 void listen_on_loopback(Seat& seat) {
-  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(seat.port), .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+  sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(seat.port), .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
   const int reuse = 1;
   const int listener = ::socket(AF_INET, SOCK_STREAM, 0);
-  if (listener < 0 || ::setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse) != 0 || ::bind(listener, generic, size) != 0 ||
-      ::listen(listener, SOMAXCONN) != 0 || ::getsockname(listener, generic, &size) != 0) {
-    refuse("cannot listen on port {}: {}; choose another --master_port", seat.port, std::system_category().message(errno));
+  if (listener < 0 || ::setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse) != 0 ||
+      ::bind(listener, generic, size) != 0 || ::listen(listener, SOMAXCONN) != 0 ||
+      ::getsockname(listener, generic, &size) != 0) {
+    refuse("cannot listen on port {}: {}; choose another --master_port", seat.port,
+           std::system_category().message(errno));
   }
   seat.listening_socket = listener;
   seat.host = loopback_address;
@@ -79,7 +83,8 @@ Store open_store(Seat seat) {
   options.timeout = seat.timeout;
   if (options.isServer && seat.listening_socket >= 0) options.masterListenFd = seat.listening_socket;
   try {
-    return c10::make_intrusive<c10d::PrefixStore>(seat.key_prefix, c10::make_intrusive<c10d::TCPStore>(seat.host, options));
+    return c10::make_intrusive<c10d::PrefixStore>(seat.key_prefix,
+                                                  c10::make_intrusive<c10d::TCPStore>(seat.host, options));
   } catch (const c10::Error& error) {
     if (options.isServer) refuse("cannot serve at {}:{}: {}", seat.host, seat.port, plain_message(error));
     fail("rank 0 never arrived: nothing answered at {}:{} in {} s", seat.host, seat.port, seat.timeout.count());

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <string>
 #include <torch/csrc/distributed/c10d/Store.hpp>
+
+#include <string>
 
 #include "seat.h"
 

@@ -18,7 +18,9 @@ int number_in(const char* variable, int fallback) {
   return number;
 }
 
-std::string master_of(const DistOptions& options) { return options.master_addr.empty() ? environment("MASTER_ADDR") : options.master_addr; }
+std::string master_of(const DistOptions& options) {
+  return options.master_addr.empty() ? environment("MASTER_ADDR") : options.master_addr;
+}
 
 Seat torchrun_seat(const DistOptions& options) {
   Seat seat{.rank = number_in("RANK", 0), .size = number_in("WORLD_SIZE", 1), .local_rank = number_in("LOCAL_RANK", 0)};
@@ -29,29 +31,37 @@ Seat torchrun_seat(const DistOptions& options) {
   // The agent's store keeps its keys across restarts.
   seat.key_prefix += "/" + environment("TORCHELASTIC_RESTART_COUNT");
   if (options.nproc_per_node > 1 && options.nproc_per_node != seat.local_size) {
-    refuse("nproc_per_node is {}, but RANK and WORLD_SIZE say that a launcher has already started the ranks; leave it at 1", options.nproc_per_node);
+    refuse(
+        "nproc_per_node is {}, but RANK and WORLD_SIZE say that a launcher has already started the ranks; leave it at "
+        "1",
+        options.nproc_per_node);
   }
   return seat;
 }
 
 /// A batch script has SLURM's task variables too, but no step.
 bool is_srun_task(const DistOptions& options) {
-  return options.nproc_per_node == 1 && is_set("SLURM_PROCID") && (is_set("SLURM_STEP_NUM_TASKS") || !master_of(options).empty());
+  return options.nproc_per_node == 1 && is_set("SLURM_PROCID") &&
+         (is_set("SLURM_STEP_NUM_TASKS") || !master_of(options).empty());
 }
 
 Seat srun_seat(const DistOptions& options) {
-  Seat seat{.rank = number_in("SLURM_PROCID", 0), .size = number_in("SLURM_STEP_NUM_TASKS", number_in("SLURM_NTASKS", 1)), .local_rank = number_in("SLURM_LOCALID", 0)};
+  Seat seat{.rank = number_in("SLURM_PROCID", 0),
+            .size = number_in("SLURM_STEP_NUM_TASKS", number_in("SLURM_NTASKS", 1)),
+            .local_rank = number_in("SLURM_LOCALID", 0)};
   const int machines = std::max(1, number_in("SLURM_STEP_NUM_NODES", number_in("SLURM_NNODES", 1)));
   seat.local_size = (seat.size + machines - 1) / machines;
   if (machines > 1 || !master_of(options).empty()) seat.host = master_of(options);
   // Jobs that share a machine need ports of their own.
-  seat.port = options.master_port > 0 ? options.master_port : number_in("MASTER_PORT", default_port - number_in("SLURM_JOB_ID", 0) % 9000);
+  seat.port = options.master_port > 0 ? options.master_port
+                                      : number_in("MASTER_PORT", default_port - number_in("SLURM_JOB_ID", 0) % 9000);
   return seat;
 }
 
 Seat checked(Seat seat, const DistOptions& options) {
   seat.timeout = std::chrono::seconds(options.dist_timeout);
-  if (seat.rank >= seat.size) refuse("this process is rank {}, but there are only {} ranks, counted from 0", seat.rank, seat.size);
+  if (seat.rank >= seat.size)
+    refuse("this process is rank {}, but there are only {} ranks, counted from 0", seat.rank, seat.size);
   if (seat.size > 1 && seat.host.empty()) refuse("ranks on several machines need --master_addr, the name of the first");
   return seat;
 }
@@ -66,8 +76,12 @@ std::optional<Seat> assigned_seat(const DistOptions& options) {
 }
 
 Seat first_seat(const DistOptions& options) {
-  if (options.node_rank >= options.nnodes) refuse("node_rank must be below nnodes ({}), not {}", options.nnodes, options.node_rank);
-  Seat seat{.rank = options.node_rank * options.nproc_per_node, .size = options.nnodes * options.nproc_per_node, .local_size = options.nproc_per_node, .port = options.master_port};
+  if (options.node_rank >= options.nnodes)
+    refuse("node_rank must be below nnodes ({}), not {}", options.nnodes, options.node_rank);
+  Seat seat{.rank = options.node_rank * options.nproc_per_node,
+            .size = options.nnodes * options.nproc_per_node,
+            .local_size = options.nproc_per_node,
+            .port = options.master_port};
   if (options.nnodes > 1) {
     seat.host = master_of(options);
     if (seat.port == 0) seat.port = default_port;

@@ -17,10 +17,13 @@ std::string name_ranks(const std::vector<int>& ranks) { return fmt::format("rank
 
 }  // namespace
 
-void post_verdict(c10d::Store& store, const Failure& failure) { store.compareSet("verdict", "", fmt::format("{} {}", failure.status, failure.message)); }
+void post_verdict(c10d::Store& store, const Failure& failure) {
+  store.compareSet("verdict", "", fmt::format("{} {}", failure.status, failure.message));
+}
 
 Watchdog::Watchdog(Seat seat, const Store& store, std::function<void(const Failure&)> end)
-    : seat_(std::move(seat)), longest_silence_(std::min(seat_.timeout, std::chrono::seconds(60))),
+    : seat_(std::move(seat)),
+      longest_silence_(std::min(seat_.timeout, std::chrono::seconds(60))),
       store_(store->clone()),  // A connection of its own, since a wait on the other blocks it.
       end_(std::move(end)) {
   for (int rank = 0; rank < seat_.size; ++rank) {
@@ -32,7 +35,9 @@ Watchdog::Watchdog(Seat seat, const Store& store, std::function<void(const Failu
 void Watchdog::await_verdict() const { std::this_thread::sleep_for(longest_silence_ + 10 * beat_interval); }
 
 void Watchdog::watch(const std::stop_token& stop) {
-  const Failure lost_store{1, fmt::format("{} at {}:{} is gone", seat_.store_is_external ? "torchrun's store" : "rank 0", seat_.host, seat_.port)};
+  const Failure lost_store{
+      1, fmt::format("{} at {}:{} is gone", seat_.store_is_external ? "torchrun's store" : "rank 0", seat_.host,
+                     seat_.port)};
   while (!stop.stop_requested()) {
     // A call to a machine that has vanished never returns.
     auto round = std::async(std::launch::async, [this] { return beat_and_listen(); });
@@ -65,8 +70,11 @@ void Watchdog::listen() {
     if (pulse.beats == 0 && quiet > seat_.timeout) absent.push_back(pulse.rank);
     if (pulse.beats > 0 && quiet > longest_silence_) silent.push_back(pulse.rank);
   }
-  if (!absent.empty()) post_verdict(*store_, {1, fmt::format("{} never arrived in {} s", name_ranks(absent), seat_.timeout.count())});
-  if (!silent.empty()) post_verdict(*store_, {1, fmt::format("{} died or was cut off: no sign of life for {} s", name_ranks(silent), longest_silence_.count())});
+  if (!absent.empty())
+    post_verdict(*store_, {1, fmt::format("{} never arrived in {} s", name_ranks(absent), seat_.timeout.count())});
+  if (!silent.empty())
+    post_verdict(*store_, {1, fmt::format("{} died or was cut off: no sign of life for {} s", name_ranks(silent),
+                                          longest_silence_.count())});
 }
 
 }  // namespace pathvg

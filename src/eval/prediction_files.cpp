@@ -1,8 +1,8 @@
 #include "pathvg/eval/prediction_files.h"
 
+#include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -23,10 +23,13 @@ std::vector<PredictedRow> read_predicted_rows(const fs::path& path) {
   refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
     if (!row.contains("pred_box")) refuse("the row has no pred_box");
     const bool has_image = row.contains("image") && row["image"].is_string();
-    rows.push_back({parse_box(row["pred_box"], "pred_box"), has_image ? base_name(row["image"].get<std::string>()) : "", parse_id(row, "bbox_id"), line});
+    rows.push_back({parse_box(row["pred_box"], "pred_box"), has_image ? base_name(row["image"].get<std::string>()) : "",
+                    parse_id(row, "bbox_id"), line});
   }));
   const auto empty = std::ranges::count_if(rows, [](const PredictedRow& row) { return row.box.area() == 0; });
-  if (empty > 0) spdlog::warn("{}: {} boxes are empty or inverted, and count as misses; pred_box is [x1, y1, x2, y2]", path.string(), empty);
+  if (empty > 0)
+    spdlog::warn("{}: {} boxes are empty or inverted, and count as misses; pred_box is [x1, y1, x2, y2]", path.string(),
+                 empty);
   return rows;
 }
 
@@ -39,14 +42,17 @@ bool can_match_by_key(const std::vector<PredictedRow>& predicted, std::span<cons
       if (row.bbox_id.empty() || !keys.insert(row_key(row.image, row.bbox_id)).second) return false;
     }
   }
-  return std::ranges::none_of(predicted, [](const PredictedRow& row) { return row.image.empty() || row.bbox_id.empty(); });
+  return std::ranges::none_of(predicted,
+                              [](const PredictedRow& row) { return row.image.empty() || row.bbox_id.empty(); });
 }
 
 /// The lines in the order of the splits' rows.
-std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector<PredictedRow>& predicted, std::span<const Split> splits) {
+std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector<PredictedRow>& predicted,
+                                         std::span<const Split> splits) {
   std::unordered_map<std::string, const PredictedRow*> by_key;
   for (const PredictedRow& row : predicted) {
-    if (!by_key.emplace(row_key(row.image, row.bbox_id), &row).second) refuse("{}:{}: a second prediction for bbox_id {} of {}", path.string(), row.line, row.bbox_id, row.image);
+    if (!by_key.emplace(row_key(row.image, row.bbox_id), &row).second)
+      refuse("{}:{}: a second prediction for bbox_id {} of {}", path.string(), row.line, row.bbox_id, row.image);
   }
   std::vector<PredictedRow> ordered;
   std::vector<std::string> missing;
@@ -59,7 +65,8 @@ std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector
       }
     }
   }
-  if (!missing.empty()) refuse("{}: has no prediction for {} rows:{}", path.string(), missing.size(), list_some(missing));
+  if (!missing.empty())
+    refuse("{}: has no prediction for {} rows:{}", path.string(), missing.size(), list_some(missing));
   return ordered;
 }
 
@@ -69,7 +76,8 @@ void write_predictions(const fs::path& path, const Split& split, std::span<const
   AtomicFile file(path);
   for (size_t index = 0; const Annotation& row : split.rows) {
     const auto& [box, score] = predictions[index++];
-    Json line = {{"image", row.image}, {"expression", row.expressions[0]}, {"bbox", box_to_json(row.box)}, {"pred_box", box_to_json(box)}, {"iou", iou(row.box, box)}, {"score", score}};
+    Json line = {{"image", row.image},           {"expression", row.expressions[0]}, {"bbox", box_to_json(row.box)},
+                 {"pred_box", box_to_json(box)}, {"iou", iou(row.box, box)},         {"score", score}};
     if (!row.bbox_id.empty()) line["bbox_id"] = row.bbox_id;
     file.write(json_line(line));
   }
@@ -81,14 +89,17 @@ std::vector<std::vector<ScoredBox>> read_predictions(const fs::path& path, std::
   if (can_match_by_key(predicted, splits)) predicted = matched_by_key(path, predicted, splits);
   size_t rows = 0;
   for (const Split& split : splits) rows += split.rows.size();
-  if (predicted.size() != rows) refuse("{}: has {} predictions for {} rows; name the split that they are for with --test_split", path.string(), predicted.size(), rows);
+  if (predicted.size() != rows)
+    refuse("{}: has {} predictions for {} rows; name the split that they are for with --test_split", path.string(),
+           predicted.size(), rows);
 
   std::vector<std::vector<ScoredBox>> boxes;
   for (auto next = predicted.begin(); const Split& split : splits) {
     boxes.emplace_back();
     for (const Annotation& row : split.rows) {
       if (!next->image.empty() && next->image != base_name(row.image)) {
-        refuse("{}:{}: is for {}, but {} is for {}; keep the split's order, or give each row its bbox_id", path.string(), next->line, next->image, split.place(row), row.image);
+        refuse("{}:{}: is for {}, but {} is for {}; keep the split's order, or give each row its bbox_id",
+               path.string(), next->line, next->image, split.place(row), row.image);
       }
       boxes.back().push_back({next++->box});
     }

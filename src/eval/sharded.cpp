@@ -1,8 +1,7 @@
 #include "pathvg/eval/sharded.h"
 
-#include <spdlog/spdlog.h>
-
 #include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
 
 #include "pathvg/core/progress.h"
 #include "pathvg/data/knowledge.h"
@@ -31,13 +30,15 @@ std::shared_ptr<Model> share_model(std::shared_ptr<Model> model, const Group& gr
   return model;
 }
 
-std::vector<ScoredBox> predict_split(const Inference& inference, const Split& split, int batch_size, const Group& group, const std::function<void()>& between_batches) {
+std::vector<ScoredBox> predict_split(const Inference& inference, const Split& split, int batch_size, const Group& group,
+                                     const std::function<void()>& between_batches) {
   const int64_t rows = std::ssize(split.rows);
   const int64_t round_size = int64_t{batch_size} * group.size();
   const auto first_row = [&](int64_t round) { return round * round_size + int64_t{batch_size} * group.rank(); };
   const int64_t rounds = (rows + round_size - 1) / round_size;
   const auto load = [&](int64_t round) {
-    const auto own = std::span(split.rows).subspan(first_row(round), std::min<int64_t>(batch_size, rows - first_row(round)));
+    const auto own =
+        std::span(split.rows).subspan(first_row(round), std::min<int64_t>(batch_size, rows - first_row(round)));
     return inference.collate(plain_samples(own, inference.spec().input.imsize));
   };
   Loader loader(0, first_row(rounds - 1) < rows ? rounds : rounds - 1, load, inference.runtime().loader_workers);
@@ -59,18 +60,21 @@ std::vector<ScoredBox> predict_split(const Inference& inference, const Split& sp
 
   std::vector<ScoredBox> boxes;
   boxes.reserve(rows);
-  for (int64_t row = 0; row < rows; ++row) boxes.push_back({{values[row][0], values[row][1], values[row][2], values[row][3]}, values[row][4]});
+  for (int64_t row = 0; row < rows; ++row)
+    boxes.push_back({{values[row][0], values[row][1], values[row][2], values[row][3]}, values[row][4]});
   return boxes;
 }
 
 void match_knowledge(Split& split, const ModelSpec& spec) {
   if (split.rows.empty() || spec.input.knowledge_segments == 0) return;
   const bool has_knowledge = split.rows_with_knowledge() > 0;
-  if (!spec.trained_with_knowledge && has_knowledge) spdlog::warn("{} has knowledge, but the model was trained without", split.source);
+  if (!spec.trained_with_knowledge && has_knowledge)
+    spdlog::warn("{} has knowledge, but the model was trained without", split.source);
   if (spec.trained_with_knowledge && !has_knowledge) {
     const size_t filled = fill_knowledge(split, spec.glossary);
     spdlog::warn("the model was trained with knowledge, but {} has none; {}", split.source,
-                 filled > 0 ? fmt::format("its glossary gave some to {} of {} rows", filled, split.rows.size()) : "add it with jsonl2pth --knowledge_from or pathvg knowledge");
+                 filled > 0 ? fmt::format("its glossary gave some to {} of {} rows", filled, split.rows.size())
+                            : "add it with jsonl2pth --knowledge_from or pathvg knowledge");
   }
 }
 

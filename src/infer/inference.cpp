@@ -5,7 +5,8 @@ namespace {
 
 /// Views, so that one image's features serve `rows` texts at no cost.
 ImageFeatures repeated(ImageFeatures image, int64_t rows) {
-  for (Tensor* map : {&image.maps.stride8, &image.maps.stride16, &image.maps.stride32}) *map = map->expand({rows, -1, -1, -1});
+  for (Tensor* map : {&image.maps.stride8, &image.maps.stride16, &image.maps.stride32})
+    *map = map->expand({rows, -1, -1, -1});
   image.tokens.values = image.tokens.values.expand({rows, -1, -1});
   return image;
 }
@@ -33,7 +34,8 @@ std::vector<Prediction> Inference::run(const Batch& batch, int count) const {
     grounding = model_->ground(repeated(model_->encode_image(batch.images), rows), model_->encode_text(batch.text));
   }
   const auto ranked = model_->rank(grounding, count);
-  const Tensor shares = grounding.logits.defined() ? grounding.log_shares().slice(1, 1).exp().to(at::kCPU, at::kFloat) : Tensor();
+  const Tensor shares =
+      grounding.logits.defined() ? grounding.log_shares().slice(1, 1).exp().to(at::kCPU, at::kFloat) : Tensor();
 
   std::vector<Prediction> predictions(rows);
   for (int64_t row = 0; row < rows; ++row) {

@@ -31,14 +31,17 @@ struct Predictor::Parts {
 
 Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options) {
   RuntimeOptions hardware;
-  OptionSet(hardware).assign({{"device", options.device}, {"precision", options.precision}, {"threads", options.threads}});
+  OptionSet(hardware).assign(
+      {{"device", options.device}, {"precision", options.precision}, {"threads", options.threads}});
   const Runtime runtime = start_runtime(hardware);
   const auto model = Checkpoint(checkpoint).load_for_inference(options.vocab, options.imsize, runtime.dtype);
   model->to(runtime.device);
   parts_ = std::make_shared<Parts>(Parts{model, Inference(*model, runtime)});
 }
 
-ScoredBox Predictor::locate(const fs::path& image, const std::string& text) const { return predict(image, {{text}})[0].boxes[0]; }
+ScoredBox Predictor::locate(const fs::path& image, const std::string& text) const {
+  return predict(image, {{text}})[0].boxes[0];
+}
 
 std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vector<Query>& queries, int count) const {
   if (count < 1) refuse("the number of boxes must be at least 1, not {}", count);
@@ -47,7 +50,8 @@ std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vec
   std::vector<Prediction> predictions;
   while (predictions.size() < queries.size()) {
     std::vector<Sample> samples(std::min(queries_at_once, queries.size() - predictions.size()), picture);
-    for (size_t i = 0; i < samples.size(); ++i) samples[i].texts = texts_of(queries[predictions.size() + i], inference.spec().glossary);
+    for (size_t i = 0; i < samples.size(); ++i)
+      samples[i].texts = texts_of(queries[predictions.size() + i], inference.spec().glossary);
     Batch batch = inference.collate(samples);
     batch.images = batch.images.narrow(0, 0, 1);
     std::ranges::move(inference.run(batch, count), std::back_inserter(predictions));

@@ -65,7 +65,8 @@ void fetch_rest(const Download& download, const fs::path& partial) {
   });
   check_write(std::fflush(file.get()) == 0 && ::fsync(::fileno(file.get())) == 0);
   // 416: there is nothing after the bytes that we have, and the checksum will judge those.
-  if (status != 200 && status != 206 && status != 416) throw NetworkError(fmt::format("{}: HTTP {}", request.url, status));
+  if (status != 200 && status != 206 && status != 416)
+    throw NetworkError(fmt::format("{}: HTTP {}", request.url, status));
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ class Transfer {
     set(CURLOPT_NOBODY, 1L);
     perform();
     HttpResponse response{status(), {}, {}};
-    for (curl_header* header = nullptr; (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
+    for (curl_header* header = nullptr;
+         (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
       response.headers[ascii_lower(header->name)] = header->value;
     }
     const char* redirect = nullptr;
@@ -54,7 +55,8 @@ class Transfer {
   }
 
   long post(const std::string& json, long seconds, const std::function<void(long, std::string_view)>& receive) {
-    const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(curl_slist_append(nullptr, "Content-Type: application/json"), &curl_slist_free_all);
+    const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+        curl_slist_append(nullptr, "Content-Type: application/json"), &curl_slist_free_all);
     set(CURLOPT_HTTPHEADER, headers.get());
     set(CURLOPT_POSTFIELDS, json.c_str());
     set(CURLOPT_TIMEOUT, seconds);
@@ -117,7 +119,8 @@ long http_get(const HttpRequest& request, const std::function<void(long, std::st
   return Transfer(request).get(receive);
 }
 
-long http_post(const HttpRequest& request, const std::string& json, const std::function<void(long, std::string_view)>& receive) {
+long http_post(const HttpRequest& request, const std::string& json,
+               const std::function<void(long, std::string_view)>& receive) {
   return Transfer(request).post(json, request.stall_seconds, receive);
 }
 

@@ -38,6 +38,7 @@ HttpResponse http_head(const HttpRequest& request);
 long http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive);
 
 /// Sends JSON, follows no redirect, and allows `stall_seconds` for the whole exchange.
-long http_post(const HttpRequest& request, const std::string& json, const std::function<void(long, std::string_view)>& receive);
+long http_post(const HttpRequest& request, const std::string& json,
+               const std::function<void(long, std::string_view)>& receive);
 
 }  // namespace pathvg

@@ -13,7 +13,8 @@ namespace {
 
 /// Commits and etags become file names, so nothing else may pass.
 bool is_hash(std::string_view text) {
-  return (text.size() == 40 || text.size() == 64) && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 std::string etag_of(const HttpResponse& response) {
@@ -31,11 +32,14 @@ uint64_t size_of(const HttpResponse& response) {
 /// The first response that describes the file. A renamed repository redirects within the hub first.
 HttpResponse describe(HttpRequest request, const std::string& endpoint) {
   HttpResponse response = http_head(request);
-  for (int hops = 0; hops < 5 && response.redirect.starts_with(endpoint + "/") && !response.headers.contains("x-linked-etag"); ++hops) {
+  for (int hops = 0;
+       hops < 5 && response.redirect.starts_with(endpoint + "/") && !response.headers.contains("x-linked-etag");
+       ++hops) {
     request.url = response.redirect;
     response = http_head(request);
   }
-  if (response.status == 429 || response.status >= 500) throw NetworkError(fmt::format("{}: HTTP {}", request.url, response.status));
+  if (response.status == 429 || response.status >= 500)
+    throw NetworkError(fmt::format("{}: HTTP {}", request.url, response.status));
   return response;
 }
 
@@ -50,7 +54,8 @@ HubSettings HubSettings::from_environment() {
   HubSettings settings;
   settings.endpoint = environment_or("HF_ENDPOINT", settings.endpoint);
   while (settings.endpoint.ends_with('/')) settings.endpoint.pop_back();
-  const fs::path home = environment_or("HF_HOME", environment_or("XDG_CACHE_HOME", environment("HOME") + "/.cache") + "/huggingface");
+  const fs::path home =
+      environment_or("HF_HOME", environment_or("XDG_CACHE_HOME", environment("HOME") + "/.cache") + "/huggingface");
   settings.cache = environment_or("HF_HUB_CACHE", home / "hub");
   settings.token = environment("HF_TOKEN");
   if (std::error_code unreadable; settings.token.empty() && fs::is_regular_file(home / "token", unreadable)) {
@@ -64,7 +69,8 @@ HubSettings HubSettings::from_environment() {
   return settings;
 }
 
-Repository::Repository(std::string source, HubSettings settings) : source_(std::move(source)), settings_(std::move(settings)) {
+Repository::Repository(std::string source, HubSettings settings)
+    : source_(std::move(source)), settings_(std::move(settings)) {
   if (fs::is_directory(source_)) return;
   static const std::regex hub_id(R"((\w[\w.-]*/)?\w[\w.-]*)");
   if (source_.size() > 200 || !std::regex_match(source_, hub_id)) {
@@ -111,26 +117,31 @@ std::optional<fs::path> Repository::find_cached(const std::string& name, const s
     if (fs::path path = folder_ / "snapshots" / commit / name; fs::exists(path)) return path;
     if (fs::exists(folder_ / ".no_exist" / commit / name)) return std::nullopt;
   }
-  refuse("{} of {} is not in the cache {} ({}); run `pathvg fetch weights --config ...` where there is a network",
-         name, source_, settings_.cache.string(), why_offline);
+  refuse("{} of {} is not in the cache {} ({}); run `pathvg fetch weights --config ...` where there is a network", name,
+         source_, settings_.cache.string(), why_offline);
 }
 
 std::optional<fs::path> Repository::find_online(const std::string& name) const {
-  const HttpRequest request{fmt::format("{}/{}/resolve/main/{}", settings_.endpoint, source_, name), settings_.token, settings_.stall_seconds};
+  const HttpRequest request{fmt::format("{}/{}/resolve/main/{}", settings_.endpoint, source_, name), settings_.token,
+                            settings_.stall_seconds};
   const HttpResponse response = describe(request, settings_.endpoint);
   std::string commit = response.header("x-repo-commit");
   if (response.status == 404) {
     // Noted, so that offline an absent file can be told from one that was never fetched.
     if (!is_hash(commit)) commit = cached_commit();
-    if (const fs::path note = folder_ / ".no_exist" / commit / name; !commit.empty() && !fs::exists(note)) write_file(note, "");
+    if (const fs::path note = folder_ / ".no_exist" / commit / name; !commit.empty() && !fs::exists(note))
+      write_file(note, "");
     return std::nullopt;
   }
   if (response.status >= 400) {
-    refuse("{}: no such file or folder, and the hub answers HTTP {}; check the name, or set HF_TOKEN if the model is private",
-           source_, response.status);
+    refuse(
+        "{}: no such file or folder, and the hub answers HTTP {}; check the name, or set HF_TOKEN if the model is "
+        "private",
+        source_, response.status);
   }
   const std::string etag = etag_of(response);
-  if (!is_hash(commit) || !is_hash(etag)) throw NetworkError(request.url + ": the answer has no valid commit and checksum");
+  if (!is_hash(commit) || !is_hash(etag))
+    throw NetworkError(request.url + ": the answer has no valid commit and checksum");
 
   const fs::path snapshot = folder_ / "snapshots" / commit / name;
   if (!fs::exists(snapshot)) {

@@ -12,14 +12,53 @@ namespace {
 
 /// The opcodes that Python's binary protocols write for data, under their names in pickletools.
 enum class Opcode : uint8_t {
-  mark = '(', stop = '.', pop = '0', pop_mark = '1', binfloat = 'G', binint = 'J', binint1 = 'K', binint2 = 'M',
-  none = 'N', binpersid = 'Q', reduce = 'R', binstring = 'T', short_binstring = 'U', binunicode = 'X',
-  binbytes = 'B', short_binbytes = 'C', append = 'a', build = 'b', global = 'c', appends = 'e', binget = 'h',
-  long_binget = 'j', binput = 'q', long_binput = 'r', setitem = 's', tuple = 't', setitems = 'u',
-  empty_dict = '}', empty_list = ']', empty_tuple = ')', proto = 0x80, newobj = 0x81, tuple1 = 0x85,
-  tuple2 = 0x86, tuple3 = 0x87, newtrue = 0x88, newfalse = 0x89, long1 = 0x8a, short_binunicode = 0x8c,
-  binunicode8 = 0x8d, binbytes8 = 0x8e, empty_set = 0x8f, additems = 0x90, frozenset = 0x91,
-  stack_global = 0x93, memoize = 0x94, frame = 0x95,
+  mark = '(',
+  stop = '.',
+  pop = '0',
+  pop_mark = '1',
+  binfloat = 'G',
+  binint = 'J',
+  binint1 = 'K',
+  binint2 = 'M',
+  none = 'N',
+  binpersid = 'Q',
+  reduce = 'R',
+  binstring = 'T',
+  short_binstring = 'U',
+  binunicode = 'X',
+  binbytes = 'B',
+  short_binbytes = 'C',
+  append = 'a',
+  build = 'b',
+  global = 'c',
+  appends = 'e',
+  binget = 'h',
+  long_binget = 'j',
+  binput = 'q',
+  long_binput = 'r',
+  setitem = 's',
+  tuple = 't',
+  setitems = 'u',
+  empty_dict = '}',
+  empty_list = ']',
+  empty_tuple = ')',
+  proto = 0x80,
+  newobj = 0x81,
+  tuple1 = 0x85,
+  tuple2 = 0x86,
+  tuple3 = 0x87,
+  newtrue = 0x88,
+  newfalse = 0x89,
+  long1 = 0x8a,
+  short_binunicode = 0x8c,
+  binunicode8 = 0x8d,
+  binbytes8 = 0x8e,
+  empty_set = 0x8f,
+  additems = 0x90,
+  frozenset = 0x91,
+  stack_global = 0x93,
+  memoize = 0x94,
+  frame = 0x95,
 };
 
 [[noreturn]] void malformed(std::string_view cause) { refuse("truncated or damaged pickle: {}", cause); }
@@ -45,50 +84,136 @@ class Pickle::Parser {
   void step(Opcode opcode) {
     using enum Opcode;
     switch (opcode) {
-      case proto: take(1); break;
-      case frame: take(8); break;
-      case mark: marks_.push_back(stack_.size()); break;
-      case pop: this->pop(); break;
-      case pop_mark: pop_to_mark(); break;
+      case proto:
+        take(1);
+        break;
+      case frame:
+        take(8);
+        break;
+      case mark:
+        marks_.push_back(stack_.size());
+        break;
+      case pop:
+        this->pop();
+        break;
+      case pop_mark:
+        pop_to_mark();
+        break;
 
-      case none: push(Kind::none); break;
-      case newtrue: push(Kind::integer).integer = 1; break;
-      case newfalse: push(Kind::integer); break;
-      case binint1: push(Kind::integer).integer = static_cast<int64_t>(number(1)); break;
-      case binint2: push(Kind::integer).integer = static_cast<int64_t>(number(2)); break;
-      case binint: push(Kind::integer).integer = static_cast<int32_t>(number(4)); break;
-      case long1: push_long(); break;
-      case binfloat: push(Kind::real).real = std::bit_cast<double>(__builtin_bswap64(number(8))); break;
-      case short_binunicode: case short_binstring: push(Kind::text).text = take(number(1)); break;
-      case binunicode: case binstring: push(Kind::text).text = take(number(4)); break;
-      case binunicode8: push(Kind::text).text = take(number(8)); break;
-      case short_binbytes: push(Kind::bytes).text = take(number(1)); break;
-      case binbytes: push(Kind::bytes).text = take(number(4)); break;
-      case binbytes8: push(Kind::bytes).text = take(number(8)); break;
+      case none:
+        push(Kind::none);
+        break;
+      case newtrue:
+        push(Kind::integer).integer = 1;
+        break;
+      case newfalse:
+        push(Kind::integer);
+        break;
+      case binint1:
+        push(Kind::integer).integer = static_cast<int64_t>(number(1));
+        break;
+      case binint2:
+        push(Kind::integer).integer = static_cast<int64_t>(number(2));
+        break;
+      case binint:
+        push(Kind::integer).integer = static_cast<int32_t>(number(4));
+        break;
+      case long1:
+        push_long();
+        break;
+      case binfloat:
+        push(Kind::real).real = std::bit_cast<double>(__builtin_bswap64(number(8)));
+        break;
+      case short_binunicode:
+      case short_binstring:
+        push(Kind::text).text = take(number(1));
+        break;
+      case binunicode:
+      case binstring:
+        push(Kind::text).text = take(number(4));
+        break;
+      case binunicode8:
+        push(Kind::text).text = take(number(8));
+        break;
+      case short_binbytes:
+        push(Kind::bytes).text = take(number(1));
+        break;
+      case binbytes:
+        push(Kind::bytes).text = take(number(4));
+        break;
+      case binbytes8:
+        push(Kind::bytes).text = take(number(8));
+        break;
 
-      case empty_list: case empty_tuple: case empty_set: push(Kind::sequence); break;
-      case empty_dict: push(Kind::dict); break;
-      case tuple1: push_sequence(pop_several(1)); break;
-      case tuple2: push_sequence(pop_several(2)); break;
-      case tuple3: push_sequence(pop_several(3)); break;
-      case tuple: case frozenset: push_sequence(pop_to_mark()); break;
-      case append: extend(Kind::sequence, pop_several(1)); break;
-      case appends: case additems: extend(Kind::sequence, pop_to_mark()); break;
-      case setitem: extend(Kind::dict, pop_several(2)); break;
-      case setitems: extend(Kind::dict, pop_to_mark()); break;
+      case empty_list:
+      case empty_tuple:
+      case empty_set:
+        push(Kind::sequence);
+        break;
+      case empty_dict:
+        push(Kind::dict);
+        break;
+      case tuple1:
+        push_sequence(pop_several(1));
+        break;
+      case tuple2:
+        push_sequence(pop_several(2));
+        break;
+      case tuple3:
+        push_sequence(pop_several(3));
+        break;
+      case tuple:
+      case frozenset:
+        push_sequence(pop_to_mark());
+        break;
+      case append:
+        extend(Kind::sequence, pop_several(1));
+        break;
+      case appends:
+      case additems:
+        extend(Kind::sequence, pop_to_mark());
+        break;
+      case setitem:
+        extend(Kind::dict, pop_several(2));
+        break;
+      case setitems:
+        extend(Kind::dict, pop_to_mark());
+        break;
 
-      case binput: remember(number(1)); break;
-      case long_binput: remember(number(4)); break;
-      case memoize: remember(memo_.size()); break;
-      case binget: recall(number(1)); break;
-      case long_binget: recall(number(4)); break;
+      case binput:
+        remember(number(1));
+        break;
+      case long_binput:
+        remember(number(4));
+        break;
+      case memoize:
+        remember(memo_.size());
+        break;
+      case binget:
+        recall(number(1));
+        break;
+      case long_binget:
+        recall(number(4));
+        break;
 
-      case global: push(Kind::global).text = take_two_lines(); break;
-      case stack_global: push_stack_global(); break;
-      case reduce: case newobj: push_call(); break;
-      case build: this->pop(); break;  // An object's attributes, which nothing here needs.
-      case binpersid: push_record(Kind::persistent_id, *this->pop()); break;
-      default: malformed(fmt::format("opcode 0x{:02x} is not supported", static_cast<int>(opcode)));
+      case global:
+        push(Kind::global).text = take_two_lines();
+        break;
+      case stack_global:
+        push_stack_global();
+        break;
+      case reduce:
+      case newobj:
+        push_call();
+        break;
+      case build:
+        this->pop();
+        break;  // An object's attributes, which nothing here needs.
+      case binpersid:
+        push_record(Kind::persistent_id, *this->pop());
+        break;
+      default:
+        malformed(fmt::format("opcode 0x{:02x} is not supported", static_cast<int>(opcode)));
     }
   }
 
@@ -158,7 +283,8 @@ class Pickle::Parser {
     PickleValue& target = top();
     if (target.kind == Kind::call) target = {};  // A container of a class of its own: an OrderedDict.
     if (target.kind == Kind::none) target.kind = kind;
-    if (target.kind != kind || (kind == Kind::dict && items.size() % 2 != 0)) malformed("items are added to no container");
+    if (target.kind != kind || (kind == Kind::dict && items.size() % 2 != 0))
+      malformed("items are added to no container");
     target.items.insert(target.items.end(), items.begin(), items.end());
   }
 
@@ -175,8 +301,8 @@ class Pickle::Parser {
 
   void push_stack_global() {
     const Values parts = pop_several(2);
-    push(Kind::global).text =
-        pickle_.names_.emplace_back(fmt::format("{}\n{}", parts[0]->text.substr(0, 100), parts[1]->text.substr(0, 100)));
+    push(Kind::global).text = pickle_.names_.emplace_back(
+        fmt::format("{}\n{}", parts[0]->text.substr(0, 100), parts[1]->text.substr(0, 100)));
   }
 
   void push_call() {
@@ -187,7 +313,8 @@ class Pickle::Parser {
   /// Keeps a bounded number of fields, so that recalling one long tuple cannot multiply memory.
   PickleValue& push_record(Kind kind, const PickleValue& fields) {
     PickleValue& record = push(kind);
-    record.items.assign(fields.items.begin(), fields.items.begin() + std::min<std::ptrdiff_t>(std::ssize(fields.items), 8));
+    record.items.assign(fields.items.begin(),
+                        fields.items.begin() + std::min<std::ptrdiff_t>(std::ssize(fields.items), 8));
     return record;
   }
 

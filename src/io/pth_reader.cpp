@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "pathvg/io/mapped_file.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/io/mapped_file.h"
 #include "pathvg/io/pth.h"
 #include "pathvg/io/safetensors.h"
 
@@ -24,9 +24,9 @@ bool has_legacy_magic(std::string_view bytes) {
 /// A storage's id is ("storage", class, key, device, length).
 at::ScalarType storage_type(const PickleValue& id) {
   static const std::map<std::string_view, at::ScalarType> types = {
-      {"torch\nDoubleStorage", at::kDouble}, {"torch\nFloatStorage", at::kFloat}, {"torch\nHalfStorage", at::kHalf},
-      {"torch\nBFloat16Storage", at::kBFloat16}, {"torch\nLongStorage", at::kLong}, {"torch\nIntStorage", at::kInt},
-      {"torch\nShortStorage", at::kShort}, {"torch\nCharStorage", at::kChar}, {"torch\nByteStorage", at::kByte},
+      {"torch\nDoubleStorage", at::kDouble},     {"torch\nFloatStorage", at::kFloat}, {"torch\nHalfStorage", at::kHalf},
+      {"torch\nBFloat16Storage", at::kBFloat16}, {"torch\nLongStorage", at::kLong},   {"torch\nIntStorage", at::kInt},
+      {"torch\nShortStorage", at::kShort},       {"torch\nCharStorage", at::kChar},   {"torch\nByteStorage", at::kByte},
       {"torch\nBoolStorage", at::kBool}};
   if (id.kind != ValueKind::persistent_id || id.items.size() < 5) refuse("a tensor has no storage");
   const auto found = types.find(id.items[1]->text);
@@ -37,7 +37,8 @@ at::ScalarType storage_type(const PickleValue& id) {
 std::vector<int64_t> to_sizes(const PickleValue& tuple) {
   std::vector<int64_t> sizes;
   for (const PickleValue* item : tuple.items) {
-    if (item->kind != ValueKind::integer || item->integer < 0 || sizes.size() == 64) refuse("a tensor's shape is damaged");
+    if (item->kind != ValueKind::integer || item->integer < 0 || sizes.size() == 64)
+      refuse("a tensor's shape is damaged");
     sizes.push_back(item->integer);
   }
   return sizes;
@@ -71,7 +72,8 @@ void PthFile::open_zip() {
       zip.getRecord(name, bytes.data(), bytes.size());
       return bytes;
     };
-    if (zip.hasRecord("byteorder") && read_record("byteorder") != "little") refuse("big-endian files are not supported");
+    if (zip.hasRecord("byteorder") && read_record("byteorder") != "little")
+      refuse("big-endian files are not supported");
     pickle_bytes_ = read_record("data.pkl");
     for (const std::string& name : zip.getAllRecords()) {
       if (!name.starts_with("data/")) continue;

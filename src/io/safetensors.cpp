@@ -1,14 +1,15 @@
 #include "pathvg/io/safetensors.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
-#include "pathvg/io/mapped_file.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
+#include "pathvg/io/mapped_file.h"
 
 namespace pathvg {
 namespace {
@@ -21,9 +22,16 @@ struct TypeName {
   std::string_view name;
   at::ScalarType type;
 };
-constexpr std::array<TypeName, 10> type_names{{{"F64", at::kDouble}, {"F32", at::kFloat}, {"F16", at::kHalf},
-    {"BF16", at::kBFloat16}, {"I64", at::kLong}, {"I32", at::kInt}, {"I16", at::kShort}, {"I8", at::kChar},
-    {"U8", at::kByte}, {"BOOL", at::kBool}}};
+constexpr std::array<TypeName, 10> type_names{{{"F64", at::kDouble},
+                                               {"F32", at::kFloat},
+                                               {"F16", at::kHalf},
+                                               {"BF16", at::kBFloat16},
+                                               {"I64", at::kLong},
+                                               {"I32", at::kInt},
+                                               {"I16", at::kShort},
+                                               {"I8", at::kChar},
+                                               {"U8", at::kByte},
+                                               {"BOOL", at::kBool}}};
 
 struct Entry {
   std::string name;
@@ -42,7 +50,10 @@ Entry parse_entry(const std::string& name, const Json& description) {
   const auto* type = std::ranges::find(type_names, description.at("dtype").get<std::string>(), &TypeName::name);
   if (type == type_names.end()) refuse("tensor {} has the unsupported type {}", name, excerpt(description["dtype"]));
   const Json& offsets = description.at("data_offsets");
-  Entry entry{name, type->type, {}, static_cast<uint64_t>(to_size(offsets.at(0))),
+  Entry entry{name,
+              type->type,
+              {},
+              static_cast<uint64_t>(to_size(offsets.at(0))),
               static_cast<uint64_t>(to_size(offsets.at(1)))};
   auto span = static_cast<int64_t>(c10::elementSize(entry.type));  // Of the shape with its zeros as ones.
   for (const Json& side : description.at("shape")) {
@@ -117,7 +128,8 @@ void write_safetensors(const fs::path& path, const Safetensors& contents) {
   for (const auto& [name, tensor] : ordered) {
     const auto* type = std::ranges::find(type_names, tensor.scalar_type(), &TypeName::type);
     if (type == type_names.end()) fail("tensor {} has a type that safetensors cannot hold", name);
-    header[name] = {{"dtype", type->name}, {"shape", tensor.sizes().vec()}, {"data_offsets", {offset, offset + tensor.nbytes()}}};
+    header[name] = {
+        {"dtype", type->name}, {"shape", tensor.sizes().vec()}, {"data_offsets", {offset, offset + tensor.nbytes()}}};
     offset += tensor.nbytes();
   }
   std::string text = header.dump();

@@ -29,9 +29,12 @@ Tensor box_l1(const Tensor& boxes, const Tensor& targets) { return to_centre_for
 
 Tensor giou_loss(const Tensor& boxes, const Tensor& targets) {
   constexpr double tiny = 1e-12;
-  const Tensor shared = area_between(at::maximum(first_pair(boxes), first_pair(targets)), at::minimum(second_pair(boxes), second_pair(targets)));
-  const Tensor hull = area_between(at::minimum(first_pair(boxes), first_pair(targets)), at::maximum(second_pair(boxes), second_pair(targets)));
-  const Tensor either = area_between(first_pair(boxes), second_pair(boxes)) + area_between(first_pair(targets), second_pair(targets)) - shared;
+  const Tensor shared = area_between(at::maximum(first_pair(boxes), first_pair(targets)),
+                                     at::minimum(second_pair(boxes), second_pair(targets)));
+  const Tensor hull = area_between(at::minimum(first_pair(boxes), first_pair(targets)),
+                                   at::maximum(second_pair(boxes), second_pair(targets)));
+  const Tensor either = area_between(first_pair(boxes), second_pair(boxes)) +
+                        area_between(first_pair(targets), second_pair(targets)) - shared;
   return 1 - shared / either.clamp_min(tiny) + (hull - either) / hull.clamp_min(tiny);
 }
 

@@ -9,7 +9,8 @@ namespace pathvg {
 
 BoxRegressorImpl::BoxRegressorImpl(const EncoderOptions& options, int64_t length)
     : token_(register_parameter("token", torch::nn::init::xavier_uniform_(torch::empty({1, options.width})))),
-      positions_(register_parameter("positions", torch::nn::init::xavier_uniform_(torch::empty({1 + length, options.width})))),
+      positions_(
+          register_parameter("positions", torch::nn::init::xavier_uniform_(torch::empty({1 + length, options.width})))),
       encoder_(register_module("encoder", Encoder(options))),
       norm_(register_module("norm", torch::nn::LayerNorm(torch::nn::LayerNormOptions({options.width})))),
       hidden1_(register_module("hidden1", torch::nn::Linear(options.width, options.width))),
@@ -19,7 +20,8 @@ BoxRegressorImpl::BoxRegressorImpl(const EncoderOptions& options, int64_t length
 Tensor BoxRegressorImpl::summarize(const Tokens& inputs, const Tensor& slots) {
   const Tensor values = at::cat({token_.expand({inputs.values.size(0), 1, -1}), inputs.values}, 1);
   const Tensor real = inputs.real.defined() ? at::constant_pad_nd(inputs.real, {1, 0}, true) : Tensor();
-  const Tensor position = slots.defined() ? positions_.index_select(0, at::constant_pad_nd(slots + 1, {1, 0})) : positions_;
+  const Tensor position =
+      slots.defined() ? positions_.index_select(0, at::constant_pad_nd(slots + 1, {1, 0})) : positions_;
   return norm_(encoder_(Tokens{values, real, position.unsqueeze(0)}).select(1, 0));
 }
 

@@ -14,7 +14,8 @@ constexpr const char* weights_prefix = "model.";
 constexpr const char* config_key = "pathvg.config";
 
 bool is_released_file(const fs::path& path) {
-  if (fs::is_directory(path)) refuse("{}: is a folder; name a checkpoint in it, such as checkpoint_best.safetensors", path.string());
+  if (fs::is_directory(path))
+    refuse("{}: is a folder; name a checkpoint in it, such as checkpoint_best.safetensors", path.string());
   return is_pth_file(path);
 }
 
@@ -44,10 +45,12 @@ InputOptions Checkpoint::input_options() const { return released_ ? InputOptions
 
 ModelSpec Checkpoint::spec(const std::string& vocabulary) const {
   if (!released_) {
-    if (!vocabulary.empty()) refuse("{}: carries its own vocabulary; --vocab is for released .pth files", path_.string());
+    if (!vocabulary.empty())
+      refuse("{}: carries its own vocabulary; --vocab is for released .pth files", path_.string());
     return within(path_.string(), [&] { return spec_from_metadata(contents_.metadata); });
   }
-  WordPiece tokenizer = vocabulary.empty() ? pretrained_tokenizer(PretrainedOptions().text_encoder) : WordPiece::from_file(vocabulary);
+  WordPiece tokenizer =
+      vocabulary.empty() ? pretrained_tokenizer(PretrainedOptions().text_encoder) : WordPiece::from_file(vocabulary);
   return {{}, {}, {}, std::move(tokenizer), /*pretrained_backbone=*/true, /*trained_with_knowledge=*/true};
 }
 
@@ -55,15 +58,19 @@ std::shared_ptr<Model> Checkpoint::load(const ModelSpec& spec, at::ScalarType dt
   return within(path_.string(), [&] {
     auto model = make_model(spec);
     model->to(dtype);
-    copy_weights(released_ ? from_released_names(contents_.tensors) : take_prefixed(contents_.tensors, weights_prefix), weights_of(*model));
+    copy_weights(released_ ? from_released_names(contents_.tensors) : take_prefixed(contents_.tensors, weights_prefix),
+                 weights_of(*model));
     return model;
   });
 }
 
-std::shared_ptr<Model> Checkpoint::load_for_inference(const std::string& vocabulary, int imsize, at::ScalarType dtype) const {
+std::shared_ptr<Model> Checkpoint::load_for_inference(const std::string& vocabulary, int imsize,
+                                                      at::ScalarType dtype) const {
   ModelSpec wanted = spec(vocabulary);
   if (imsize != 0 && imsize != wanted.input.imsize) {
-    if (wanted.options.model != "dense") refuse("{}: a {} model has learned positions for imsize {} only", path_.string(), wanted.options.model, wanted.input.imsize);
+    if (wanted.options.model != "dense")
+      refuse("{}: a {} model has learned positions for imsize {} only", path_.string(), wanted.options.model,
+             wanted.input.imsize);
     OptionSet(wanted.input).assign({{"imsize", imsize}});
   }
   return load(wanted, dtype);

@@ -18,9 +18,12 @@ Tensor cell_centres(int64_t rows, int64_t columns, const at::TensorOptions& opti
 }
 
 /// [B, H * W, C] to [B, C, H, W] like `map`, channels last.
-Tensor as_map(const Tensor& cells, const Tensor& map) { return cells.unflatten(1, {map.size(2), map.size(3)}).permute({0, 3, 1, 2}); }
+Tensor as_map(const Tensor& cells, const Tensor& map) {
+  return cells.unflatten(1, {map.size(2), map.size(3)}).permute({0, 3, 1, 2});
+}
 
-/// [B, T, K]: a Gaussian on each target's centre, a sixth of its sides wide. A row's weights sum to 1, or to 0 without a target.
+/// [B, T, K]: a Gaussian on each target's centre, a sixth of its sides wide. A row's weights sum to 1, or to 0 without
+/// a target.
 Tensor cell_weights(const Targets& targets, int64_t side) {
   const Tensor shape = to_centre_form(targets.boxes).unsqueeze(2);  // [B, T, 1, 4]
   const Tensor deviation = (shape.narrow(3, 2, 2) / 6).clamp_min(0.25 / static_cast<double>(side));
@@ -52,7 +55,8 @@ Dense::Dense(const ModelSpec& spec)
       narrowing_(register_module("narrowing", torch::nn::Linear(spec.options.hidden_dim, spec.options.head_dim))),
       to_stride16_(register_module("to_stride16", Refiner(visual()->channels(16), spec.options))),
       to_stride8_(register_module("to_stride8", Refiner(visual()->channels(8), spec.options))),
-      tower_(register_module("tower", ConvNorm(ConvShape{spec.options.head_dim, spec.options.head_dim, 3}, Norm::group))),
+      tower_(
+          register_module("tower", ConvNorm(ConvShape{spec.options.head_dim, spec.options.head_dim, 3}, Norm::group))),
       proposal_(register_module("proposal", torch::nn::Linear(spec.options.head_dim, 5))) {
   torch::nn::init::normal_(proposal_->weight, 0, 0.01);
   torch::nn::init::zeros_(proposal_->bias);
@@ -67,9 +71,9 @@ TextFeatures Dense::encode_text(const TextIds& text) {
 
 Grounding Dense::ground(const ImageFeatures& image, const TextFeatures& text) {
   const int64_t cells = image.tokens.values.size(1);
-  const Tensor fused = fusion_(Tokens{at::cat({image.tokens.values, text.words.values}, 1),
-                                      at::constant_pad_nd(text.words.real, {cells, 0}, true),
-                                      at::constant_pad_nd(image.tokens.position, {0, 0, 0, text.words.values.size(1)})});
+  const Tensor fused = fusion_(Tokens{
+      at::cat({image.tokens.values, text.words.values}, 1), at::constant_pad_nd(text.words.real, {cells, 0}, true),
+      at::constant_pad_nd(image.tokens.position, {0, 0, 0, text.words.values.size(1)})});
   const Tensor phrase = text.phrase + fused.select(1, cells);
   const Tensor stride32 = as_map(narrowing_(fused.narrow(1, 0, cells)), image.maps.stride32);
   const Tensor stride16 = to_stride16_(stride32, image.maps.stride16, phrase);

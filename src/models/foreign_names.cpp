@@ -35,13 +35,16 @@ TensorMap renamed(const TensorMap& tensors, const std::regex& unused, const Rena
 TensorMap with_attention_stacked(TensorMap tensors) {
   const auto names = [](const std::string& query) {
     std::vector<std::string> parts;
-    for (const char* part : {".query.", ".key.", ".value.", ".input."}) parts.push_back(std::string(query).replace(query.find(".query."), 7, part));
+    for (const char* part : {".query.", ".key.", ".value.", ".input."})
+      parts.push_back(std::string(query).replace(query.find(".query."), 7, part));
     return parts;
   };
   for (const auto& [name, query] : TensorMap(tensors)) {
     if (name.find(".query.") == std::string::npos) continue;
     const auto parts = names(name);
-    const auto matches = [&](const std::string& part) { return tensors.contains(part) && tensors[part].sizes() == query.sizes(); };
+    const auto matches = [&](const std::string& part) {
+      return tensors.contains(part) && tensors[part].sizes() == query.sizes();
+    };
     if (query.dim() == 0 || !matches(parts[1]) || !matches(parts[2])) continue;
     tensors[parts[3]] = at::cat({query, tensors[parts[1]], tensors[parts[2]]});
     for (size_t i = 0; i < 3; ++i) tensors.erase(parts[i]);
@@ -58,15 +61,18 @@ TensorMap with_pointwise_as_linear(TensorMap tensors) {
 }
 
 Renames with_torch_attention(Renames rules) {
-  rules.insert(rules.end(), {{R"(\.(self_attn|img2text_attn)\.)", ".attention."}, {R"(\.in_proj_)", ".input."}, {R"(\.out_proj\.)", ".output."}});
+  rules.insert(rules.end(), {{R"(\.(self_attn|img2text_attn)\.)", ".attention."},
+                             {R"(\.in_proj_)", ".input."},
+                             {R"(\.out_proj\.)", ".output."}});
   return rules;
 }
 
 }  // namespace
 
 TensorMap from_visual_names(const TensorMap& foreign) {
-  static const std::regex unused(R"(num_batches_tracked$|^fc\.|^(model|transformer)\.decoder\.|^(model\.query_position_embeddings|query_embed)\.|)"
-                                 R"(^(class_labels_classifier|bbox_predictor|class_embed|bbox_embed)\.)");
+  static const std::regex unused(
+      R"(num_batches_tracked$|^fc\.|^(model|transformer)\.decoder\.|^(model\.query_position_embeddings|query_embed)\.|)"
+      R"(^(class_labels_classifier|bbox_predictor|class_embed|bbox_embed)\.)");
   static const Renames rules = with_torch_attention({
       {R"(^(model\.backbone\.(conv_encoder\.)?model|backbone\.0\.body)\.)", ""},
       {R"(^(conv1|bn1|layer\d)\.)", "backbone.$1."},
@@ -139,7 +145,8 @@ TensorMap from_released_names(const TensorMap& foreign) {
   for (const auto& [original, tensor] : foreign) {
     // PyTorch's DDP wrapper adds the prefix.
     const std::string name = original.substr(original.starts_with("module.") ? 7 : 0);
-    const bool is_visual = name.starts_with("backbone.") || name.starts_with("input_proj.") || name.starts_with("trans_encoder.");
+    const bool is_visual =
+        name.starts_with("backbone.") || name.starts_with("input_proj.") || name.starts_with("trans_encoder.");
     TensorMap& others = name.starts_with("bert.") ? bert : rest;
     (is_visual ? visual : others).emplace(name, tensor);
   }

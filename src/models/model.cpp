@@ -7,7 +7,8 @@ namespace pathvg {
 Tensor Grounding::log_shares() const { return at::constant_pad_nd(logits, {1, 0}).log_softmax(1); }
 
 Model::Model(ModelSpec spec)
-    : spec_(std::move(spec)), visual_(register_module("visual", VisualEncoder(spec_))),
+    : spec_(std::move(spec)),
+      visual_(register_module("visual", VisualEncoder(spec_))),
       bert_(register_module("bert", Bert(spec_.bert, spec_.options.dropout))) {}
 
 Grounding Model::forward(const Batch& batch) {

@@ -29,8 +29,10 @@ void ModelOptions::declare(OptionSet& set) {
 void PretrainedOptions::declare(OptionSet& set) {
   set.begin_group("Pretrained weights");
   set.add("load_weights_path", &load_weights_path, "DETR or ResNet weights: a hub id, folder or file, or none");
-  set.add("text_encoder", &text_encoder, "A BERT-shaped model: a hub id or folder; none trains a small one with the training split's words");
-  set.add("text_layers", &text_layers, "Use only its first layers; 0 is all, or 2 without a pretrained encoder").range(0, 48);
+  set.add("text_encoder", &text_encoder,
+          "A BERT-shaped model: a hub id or folder; none trains a small one with the training split's words");
+  set.add("text_layers", &text_layers, "Use only its first layers; 0 is all, or 2 without a pretrained encoder")
+      .range(0, 48);
 }
 
 bool PretrainedOptions::has_visual_weights() const { return names_a_source(load_weights_path); }

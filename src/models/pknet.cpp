@@ -4,7 +4,12 @@ namespace pathvg {
 namespace {
 
 EncoderOptions knowledge_fusion_options(const ModelSpec& spec) {
-  return {.layers = 2, .width = spec.bert.width, .heads = spec.bert.heads, .feedforward = spec.bert.feedforward, .dropout = spec.options.dropout, .style = EncoderOptions::Style::vit};
+  return {.layers = 2,
+          .width = spec.bert.width,
+          .heads = spec.bert.heads,
+          .feedforward = spec.bert.feedforward,
+          .dropout = spec.options.dropout,
+          .style = EncoderOptions::Style::vit};
 }
 
 int64_t longest_sequence(const InputOptions& input) {
@@ -18,8 +23,10 @@ PKNet::PKNet(const ModelSpec& spec)
     : Model(spec),
       knowledge_fusion_(register_module("knowledge_fusion", Encoder(knowledge_fusion_options(spec)))),
       word_projection_(register_module("word_projection", torch::nn::Linear(spec.bert.width, spec.options.hidden_dim))),
-      cell_projection_(register_module("cell_projection", torch::nn::Linear(spec.options.hidden_dim, spec.options.hidden_dim))),
-      regressor_(register_module("regressor", BoxRegressor(spec.encoder(spec.options.fusion_layers), longest_sequence(spec.input)))) {}
+      cell_projection_(
+          register_module("cell_projection", torch::nn::Linear(spec.options.hidden_dim, spec.options.hidden_dim))),
+      regressor_(register_module(
+          "regressor", BoxRegressor(spec.encoder(spec.options.fusion_layers), longest_sequence(spec.input)))) {}
 
 TextFeatures PKNet::encode_text(const TextIds& text) {
   const Tokens segments = encode_segments(text);
@@ -29,12 +36,14 @@ TextFeatures PKNet::encode_text(const TextIds& text) {
 Grounding PKNet::ground(const ImageFeatures& image, const TextFeatures& text) {
   const Tensor cells = cell_projection_(image.tokens.values) + image.tokens.position;
   const int64_t count = cells.size(1);
-  const Tokens both{at::cat({cells, full_precision(text.words.values)}, 1), at::constant_pad_nd(text.words.real, {count, 0}, true)};
+  const Tokens both{at::cat({cells, full_precision(text.words.values)}, 1),
+                    at::constant_pad_nd(text.words.real, {count, 0}, true)};
 
   // The batch's shared padding was cut from each segment, and each word keeps the position that it had before.
   const InputOptions& input = spec().input;
   const Tensor slots = at::arange(longest_sequence(input), cells.options().dtype(at::kLong));
-  const Tensor word_slots = slots.slice(0, count).view({input.segments(), -1}).narrow(1, 0, text.words.values.size(1) / input.segments());
+  const Tensor word_slots =
+      slots.slice(0, count).view({input.segments(), -1}).narrow(1, 0, text.words.values.size(1) / input.segments());
   return {regressor_->box(regressor_->summarize(both, at::cat({slots.narrow(0, 0, count), word_slots.flatten()})))};
 }
 

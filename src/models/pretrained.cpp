@@ -1,8 +1,7 @@
 #include "pathvg/models/pretrained.h"
 
-#include <spdlog/spdlog.h>
-
 #include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
@@ -59,7 +58,8 @@ void load_text_weights(const Model& model, const std::string& source) {
 BertOptions pretrained_bert_options(const PretrainedOptions& options) {
   const Json config = read_json(Repository(options.text_encoder).file("config.json"));
   BertOptions bert = within(options.text_encoder + ": config.json", [&] { return parse_bert_config(config); });
-  if (options.text_layers > bert.layers) refuse("text_layers is {}, but {} has only {}", options.text_layers, options.text_encoder, bert.layers);
+  if (options.text_layers > bert.layers)
+    refuse("text_layers is {}, but {} has only {}", options.text_layers, options.text_encoder, bert.layers);
   if (options.text_layers > 0) bert.layers = options.text_layers;
   return bert;
 }
@@ -82,16 +82,22 @@ WordPiece pretrained_tokenizer(const std::string& source) {
   const fs::path vocabulary = repository.file("vocab.txt");
   const auto config_file = repository.find("tokenizer_config.json");
   const Json config = config_file ? read_json(*config_file) : Json::object();
-  const auto flag = [&](const char* key, bool fallback) { return config.contains(key) && config[key].is_boolean() ? config[key].get<bool>() : fallback; };
+  const auto flag = [&](const char* key, bool fallback) {
+    return config.contains(key) && config[key].is_boolean() ? config[key].get<bool>() : fallback;
+  };
   const bool lower_case = flag("do_lower_case", true);
-  return WordPiece::from_file(vocabulary, {lower_case, flag("strip_accents", lower_case), flag("tokenize_chinese_chars", true)});
+  return WordPiece::from_file(vocabulary,
+                              {lower_case, flag("strip_accents", lower_case), flag("tokenize_chinese_chars", true)});
 }
 
 std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe) {
   const PretrainedOptions& sources = recipe.pretrained;
-  WordPiece tokenizer = sources.has_text_encoder() ? pretrained_tokenizer(sources.text_encoder) : WordPiece::from_texts(recipe.texts);
-  const BertOptions bert = sources.has_text_encoder() ? pretrained_bert_options(sources) : fresh_bert_options(recipe, tokenizer);
-  auto model = make_model({recipe.options, recipe.input, bert, std::move(tokenizer), sources.has_visual_weights(), recipe.with_knowledge, recipe.glossary});
+  WordPiece tokenizer =
+      sources.has_text_encoder() ? pretrained_tokenizer(sources.text_encoder) : WordPiece::from_texts(recipe.texts);
+  const BertOptions bert =
+      sources.has_text_encoder() ? pretrained_bert_options(sources) : fresh_bert_options(recipe, tokenizer);
+  auto model = make_model({recipe.options, recipe.input, bert, std::move(tokenizer), sources.has_visual_weights(),
+                           recipe.with_knowledge, recipe.glossary});
   if (sources.has_visual_weights()) load_visual_weights(*model, sources.load_weights_path);
   if (sources.has_text_encoder()) load_text_weights(*model, sources.text_encoder);
   return model;

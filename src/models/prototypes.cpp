@@ -8,7 +8,9 @@ namespace {
 constexpr double bank_decay = 0.4;
 constexpr double bank_smoothing = 1e-5;
 
-torch::nn::Linear unbiased_linear(int64_t in, int64_t out) { return torch::nn::Linear(torch::nn::LinearOptions(in, out).bias(false)); }
+torch::nn::Linear unbiased_linear(int64_t in, int64_t out) {
+  return torch::nn::Linear(torch::nn::LinearOptions(in, out).bias(false));
+}
 
 }  // namespace
 
@@ -32,7 +34,8 @@ void PrototypeBankImpl::absorb(const Tensor& queries, const Tensor& index) {
   const int64_t rows = embed_.size(0);
   const int64_t width = embed_.size(1);
   // A last column of ones counts the queries, so that ranks exchange one tensor.
-  Tensor totals = at::zeros({rows, width + 1}, embed_.options()).index_add_(0, index, at::constant_pad_nd(queries, {0, 1}, 1));
+  Tensor totals =
+      at::zeros({rows, width + 1}, embed_.options()).index_add_(0, index, at::constant_pad_nd(queries, {0, 1}, 1));
   averaging_.sum_across_ranks(totals);
   const Tensor counts = totals.select(1, width);
 

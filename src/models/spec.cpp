@@ -1,7 +1,6 @@
 #include "pathvg/models/spec.h"
 
 #include <fmt/ranges.h>
-
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
@@ -41,16 +40,21 @@ void ModelSpec::check() const {
   if (options.hidden_dim % 4 != 0 || options.hidden_dim % options.nheads != 0) {
     refuse("hidden_dim must be a multiple of 4 and of nheads ({}), not {}", options.nheads, options.hidden_dim);
   }
-  if (bert.width % bert.heads != 0) refuse("the text encoder's width, {}, is no multiple of its {} heads", bert.width, bert.heads);
+  if (bert.width % bert.heads != 0)
+    refuse("the text encoder's width, {}, is no multiple of its {} heads", bert.width, bert.heads);
   if (std::ssize(tokenizer.vocabulary()) > bert.vocabulary) {
-    refuse("the vocabulary has {} pieces, but the text encoder only {}", tokenizer.vocabulary().size(), bert.vocabulary);
+    refuse("the vocabulary has {} pieces, but the text encoder only {}", tokenizer.vocabulary().size(),
+           bert.vocabulary);
   }
   if (input.segments() * input.max_query_len > bert.positions) {
-    refuse("{} sentences of max_query_len {} exceed the text encoder's {} positions", input.segments(), input.max_query_len, bert.positions);
+    refuse("{} sentences of max_query_len {} exceed the text encoder's {} positions", input.segments(),
+           input.max_query_len, bert.positions);
   }
 }
 
-EncoderOptions ModelSpec::encoder(int layers) const { return {layers, options.hidden_dim, options.nheads, options.dim_feedforward, options.dropout}; }
+EncoderOptions ModelSpec::encoder(int layers) const {
+  return {layers, options.hidden_dim, options.nheads, options.dim_feedforward, options.dropout};
+}
 
 Metadata spec_to_metadata(const ModelSpec& spec) {
   ModelOptions options = spec.options;
@@ -64,8 +68,9 @@ Metadata spec_to_metadata(const ModelSpec& spec) {
                       {"normalization", normalization_settings(normalization).values()},
                       {"pretrained_backbone", spec.pretrained_backbone},
                       {"trained_with_knowledge", spec.trained_with_knowledge},
-{"glossary", nlohmann::json(spec.glossary.entries())}};
-  return {{"pathvg.model", model.dump()}, {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer.vocabulary(), "\n"))}};
+                      {"glossary", nlohmann::json(spec.glossary.entries())}};
+  return {{"pathvg.model", model.dump()},
+          {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer.vocabulary(), "\n"))}};
 }
 
 ModelSpec spec_from_metadata(const Metadata& metadata) {
@@ -77,8 +82,13 @@ ModelSpec spec_from_metadata(const Metadata& metadata) {
     check_format_version("model", model.at("version"), model_format_version);
     Normalization normalization;
     normalization_settings(normalization).assign(model.at("normalization"));
-    ModelSpec spec{{}, {}, parse_bert_config(model.at("bert")), WordPiece(split(metadata.at("pathvg.vocabulary"), '\n'), normalization),
-                   model.at("pretrained_backbone"), model.at("trained_with_knowledge"), Glossary(model.at("glossary").get<Glossary::Entries>())};
+    ModelSpec spec{{},
+                   {},
+                   parse_bert_config(model.at("bert")),
+                   WordPiece(split(metadata.at("pathvg.vocabulary"), '\n'), normalization),
+                   model.at("pretrained_backbone"),
+                   model.at("trained_with_knowledge"),
+                   Glossary(model.at("glossary").get<Glossary::Entries>())};
     OptionSet(spec.options).assign(model.at("options"));
     OptionSet(spec.input).assign(model.at("input"));
     return spec;
@@ -89,8 +99,10 @@ ModelSpec spec_from_metadata(const Metadata& metadata) {
 
 BertOptions parse_bert_config(const Json& config) {
   if (!config.is_object()) refuse("must be a JSON object, not {}", excerpt(config));
-  for (const auto& [key, supported] : {std::pair{"model_type", "bert"}, {"hidden_act", "gelu"}, {"position_embedding_type", "absolute"}}) {
-    if (config.contains(key) && config[key] != supported) refuse("{} is {}, but the text encoder must be BERT-shaped, with \"{}\"", key, excerpt(config[key]), supported);
+  for (const auto& [key, supported] :
+       {std::pair{"model_type", "bert"}, {"hidden_act", "gelu"}, {"position_embedding_type", "absolute"}}) {
+    if (config.contains(key) && config[key] != supported)
+      refuse("{} is {}, but the text encoder must be BERT-shaped, with \"{}\"", key, excerpt(config[key]), supported);
   }
   BertOptions bert;
   const OptionSet settings = bert_settings(bert);

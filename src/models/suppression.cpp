@@ -26,7 +26,8 @@ std::vector<Candidate> merge_proposals(const Tensor& boxes, const Tensor& logits
   std::vector<Region> regions;
   for (int64_t i = 0; i < logit.size(0); ++i) {
     const Box box{sides[i][0], sides[i][1], sides[i][2], sides[i][3]};
-    const auto found = std::ranges::find_if(regions, [&](const Region& region) { return iou(region.leader, box) > same_region_iou; });
+    const auto found =
+        std::ranges::find_if(regions, [&](const Region& region) { return iou(region.leader, box) > same_region_iou; });
     Region& region = found == regions.end() ? regions.emplace_back(box) : *found;
     const double mass = std::exp(std::max(logit[i] - logit[0], -100.0));
     region.mass += mass;
@@ -38,7 +39,8 @@ std::vector<Candidate> merge_proposals(const Tensor& boxes, const Tensor& logits
   std::vector<Candidate> candidates;
   for (const auto& [leader, mass, sums] : regions) {
     const double log_odds = logit[0] + std::log(mass);
-    candidates.push_back({{sums[0] / mass, sums[1] / mass, sums[2] / mass, sums[3] / mass}, 1 / (1 + std::exp(-log_odds))});
+    candidates.push_back(
+        {{sums[0] / mass, sums[1] / mass, sums[2] / mass, sums[3] / mass}, 1 / (1 + std::exp(-log_odds))});
   }
   return candidates;
 }

@@ -17,7 +17,10 @@ BoxRegressor transcp_regressor(const ModelSpec& spec) {
 }  // namespace
 
 PhrasePoolImpl::PhrasePoolImpl(const ModelSpec& spec)
-    : gru_(register_module("gru", torch::nn::GRU(torch::nn::GRUOptions(spec.bert.width, spec.options.gru_dim).bidirectional(true).batch_first(true)))),
+    : gru_(register_module(
+          "gru",
+          torch::nn::GRU(
+              torch::nn::GRUOptions(spec.bert.width, spec.options.gru_dim).bidirectional(true).batch_first(true)))),
       scorer_(register_module("scorer", torch::nn::Linear(2 * spec.options.gru_dim, 1))),
       projection_(register_module("projection", torch::nn::Linear(spec.bert.width, spec.options.hidden_dim))) {}
 
@@ -26,7 +29,8 @@ Tensor PhrasePoolImpl::forward(const Tokens& text) {
   const Autocast off(text.values.device(), false);
   const Tensor values = full_precision(text.values);
   const Tensor scores = scorer_(std::get<0>(gru_(values)));  // [B, L, 1]
-  const Tensor weights = scores.masked_fill(~text.real.unsqueeze(2), -std::numeric_limits<double>::infinity()).softmax(1);
+  const Tensor weights =
+      scores.masked_fill(~text.real.unsqueeze(2), -std::numeric_limits<double>::infinity()).softmax(1);
   return projection_((weights * values).sum(1));
 }
 
@@ -42,7 +46,8 @@ ContextDisentanglerImpl::ContextDisentanglerImpl(const ModelOptions& options)
 
 Tensor ContextDisentanglerImpl::forward(const Tensor& visual, const Tokens& words) {
   const Tensor context = full_precision(text_projection_(attention_->cross(visual, words)));
-  const Tensor agreement = at::cosine_similarity(full_precision(image_projection_(visual)), context, 2, 1e-12).unsqueeze(2);
+  const Tensor agreement =
+      at::cosine_similarity(full_precision(image_projection_(visual)), context, 2, 1e-12).unsqueeze(2);
   return norm_(visual) * (scale_ * at::exp(-(1 - agreement).square() / (2 * sigma_.square())));
 }
 
@@ -66,6 +71,8 @@ TransCP::Stages TransCP::stages(const ImageFeatures& image, const TextFeatures& 
   return {disentangled, prototype_index, inherited, fused, regressor_->summarize({fused})};
 }
 
-Grounding TransCP::ground(const ImageFeatures& image, const TextFeatures& text) { return {regressor_->box(stages(image, text).summary)}; }
+Grounding TransCP::ground(const ImageFeatures& image, const TextFeatures& text) {
+  return {regressor_->box(stages(image, text).summary)};
+}
 
 }  // namespace pathvg

@@ -24,7 +24,8 @@ std::vector<ConvShape> block_path(int depth, int64_t in, int64_t width, int64_t 
 }  // namespace
 
 ConvNormImpl::ConvNormImpl(ConvShape shape, Norm norm)
-    : shape_(shape), norm_(norm),
+    : shape_(shape),
+      norm_(norm),
       weight_(register_parameter("weight", torch::empty({shape.out, shape.in, shape.kernel, shape.kernel}))) {
   torch::nn::init::kaiming_normal_(weight_, 0, torch::kFanOut, torch::kReLU);
   if (norm == Norm::group) {
@@ -39,8 +40,11 @@ ConvNormImpl::ConvNormImpl(ConvShape shape, Norm norm)
 }
 
 Tensor ConvNormImpl::forward(const Tensor& x) {
-  const auto convolve = [&](const Tensor& weight, const Tensor& bias) { return at::conv2d(x, weight, bias, shape_.stride, shape_.kernel / 2); };
-  if (norm_ == Norm::group) return at::group_norm(convolve(weight_, {}), std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon);
+  const auto convolve = [&](const Tensor& weight, const Tensor& bias) {
+    return at::conv2d(x, weight, bias, shape_.stride, shape_.kernel / 2);
+  };
+  if (norm_ == Norm::group)
+    return at::group_norm(convolve(weight_, {}), std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon);
   const Tensor gain = scale_ * (variance_ + norm_epsilon).rsqrt();
   return convolve(weight_ * gain.view({-1, 1, 1, 1}), shift_ - mean_ * gain);
 }
@@ -60,12 +64,14 @@ Tensor ResidualBlockImpl::forward(const Tensor& x) {
   return y.add_(shortcut_ ? shortcut_(x) : x).relu_();
 }
 
-ResNetImpl::ResNetImpl(const ResNetOptions& options) : stem_(register_module("stem", ConvNorm(ConvShape{3, options.width, 7, 2}, options.norm))) {
+ResNetImpl::ResNetImpl(const ResNetOptions& options)
+    : stem_(register_module("stem", ConvNorm(ConvShape{3, options.width, 7, 2}, options.norm))) {
   int64_t channels = options.width;
   for (size_t stage = 0; stage < stages_.size(); ++stage) {
     const auto layer = register_module("layer" + std::to_string(stage + 1), std::make_shared<torch::nn::Module>());
     for (int block = 0; block < blocks_of_stages(options.depth)[stage]; ++block) {
-      const auto path = block_path(options.depth, channels, int64_t{options.width} << stage, stage > 0 && block == 0 ? 2 : 1);
+      const auto path =
+          block_path(options.depth, channels, int64_t{options.width} << stage, stage > 0 && block == 0 ? 2 : 1);
       stages_[stage].emplace_back(layer->register_module(std::to_string(block), ResidualBlock(path, options.norm)));
       channels = path.back().out;
     }

@@ -25,7 +25,9 @@ void warn_of_idle_gpu() {
   if (is_cuda_build()) {
     spdlog::warn("this CUDA build finds no usable GPU, and runs on the CPU");
   } else if (std::error_code error; fs::exists("/dev/nvidiactl", error)) {
-    spdlog::warn("*** THIS MACHINE HAS AN NVIDIA GPU, BUT THIS BUILD IS CPU-ONLY *** Rebuild with ./run build --cuda 13 (or 12)");
+    spdlog::warn(
+        "*** THIS MACHINE HAS AN NVIDIA GPU, BUT THIS BUILD IS CPU-ONLY *** Rebuild with ./run build --cuda 13 (or "
+        "12)");
   }
 }
 
@@ -49,12 +51,14 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
     warn_of_idle_gpu();
     return at::kCPU;
   }
-  if (!is_cuda_build()) refuse("device is {}, but this build is CPU-only; rebuild with ./run build --cuda 13 (or 12)", name);
+  if (!is_cuda_build())
+    refuse("device is {}, but this build is CPU-only; rebuild with ./run build --cuda 13 (or 12)", name);
   if (gpus == 0) refuse("device is {}, but no GPU is usable; check nvidia-smi and CUDA_VISIBLE_DEVICES", name);
   if (index >= gpus) refuse("device is {}, but only {} GPUs are visible", name, gpus);
   if (index < 0) {
     // A scheduler may show each rank only its own GPU.
-    if (gpus > 1 && rank.count > gpus) refuse("{} ranks on this machine need a GPU each, but only {} are visible", rank.count, gpus);
+    if (gpus > 1 && rank.count > gpus)
+      refuse("{} ranks on this machine need a GPU each, but only {} are visible", rank.count, gpus);
     index = rank.index % gpus;
   }
   return {at::kCUDA, static_cast<at::DeviceIndex>(index)};
@@ -80,7 +84,8 @@ void keep_freed_memory() {
 void RuntimeOptions::declare(OptionSet& set) {
   set.begin_group("Hardware");
   set.add("device", &device, "auto (a GPU if there is one), cpu, cuda or cuda:N").incidental();
-  set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it").choices({"auto", "bf16", "fp32", "fp64"});
+  set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it")
+      .choices({"auto", "bf16", "fp32", "fp64"});
   set.add("threads", &threads, "CPU threads of each rank; 0 shares out the cores").range(0, 1024).incidental();
   set.add("num_workers", &num_workers, "Threads of each rank that load images").range(0, 256).incidental();
 }
@@ -99,7 +104,8 @@ Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
   keep_freed_memory();
 
   const char* unmixed = runtime.dtype == at::kDouble ? "fp64" : "fp32";
-  spdlog::info("device {}, precision {}, {} CPU threads", runtime.device.str(), runtime.bfloat16 ? "bf16" : unmixed, at::get_num_threads());
+  spdlog::info("device {}, precision {}, {} CPU threads", runtime.device.str(), runtime.bfloat16 ? "bf16" : unmixed,
+               at::get_num_threads());
   return runtime;
 }
 
@@ -109,7 +115,8 @@ void seed_device(at::Device device, uint64_t seed) {
   generator.set_current_seed(seed);
 }
 
-Autocast::Autocast(at::Device device, bool enabled) : device_(device.type()), was_enabled_(at::autocast::is_autocast_enabled(device_)) {
+Autocast::Autocast(at::Device device, bool enabled)
+    : device_(device.type()), was_enabled_(at::autocast::is_autocast_enabled(device_)) {
   at::autocast::set_autocast_dtype(device_, at::kBFloat16);
   at::autocast::set_autocast_enabled(device_, enabled);
   at::autocast::increment_nesting();
@@ -121,6 +128,8 @@ Autocast::~Autocast() {
   at::autocast::set_autocast_enabled(device_, was_enabled_);
 }
 
-Tensor full_precision(const Tensor& tensor) { return tensor.scalar_type() == at::kBFloat16 ? tensor.to(at::kFloat) : tensor; }
+Tensor full_precision(const Tensor& tensor) {
+  return tensor.scalar_type() == at::kBFloat16 ? tensor.to(at::kFloat) : tensor;
+}
 
 }  // namespace pathvg

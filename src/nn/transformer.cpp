@@ -7,7 +7,9 @@
 namespace pathvg {
 namespace {
 
-Tensor with_position(const Tokens& tokens) { return tokens.position.defined() ? tokens.values + tokens.position : tokens.values; }
+Tensor with_position(const Tokens& tokens) {
+  return tokens.position.defined() ? tokens.values + tokens.position : tokens.values;
+}
 
 torch::nn::LayerNorm layer_norm_for(const EncoderOptions& options) {
   return torch::nn::LayerNorm(torch::nn::LayerNormOptions({options.width}).eps(options.epsilon));
@@ -24,7 +26,8 @@ Tensor sines_along(int64_t count, int64_t channels, const at::TensorOptions& opt
 }  // namespace
 
 AttentionImpl::AttentionImpl(int width, int heads, double dropout)
-    : heads_(heads), dropout_(dropout),
+    : heads_(heads),
+      dropout_(dropout),
       input_(register_module("input", torch::nn::Linear(width, 3 * width))),
       output_(register_module("output", torch::nn::Linear(width, width))) {
   torch::nn::init::zeros_(input_->bias);
@@ -41,18 +44,21 @@ Tensor AttentionImpl::forward(const Tokens& tokens) {
 }
 
 Tensor AttentionImpl::cross(const Tensor& queries, const Tokens& context) {
-  return attend(project(queries, 0, 1), project(with_position(context), 1, 1), project(context.values, 2, 1), context.real);
+  return attend(project(queries, 0, 1), project(with_position(context), 1, 1), project(context.values, 2, 1),
+                context.real);
 }
 
 Tensor AttentionImpl::project(const Tensor& input, int64_t first_part, int64_t parts) {
   const int64_t width = input.size(-1);
-  return at::linear(input, input_->weight.narrow(0, first_part * width, parts * width), input_->bias.narrow(0, first_part * width, parts * width));
+  return at::linear(input, input_->weight.narrow(0, first_part * width, parts * width),
+                    input_->bias.narrow(0, first_part * width, parts * width));
 }
 
 Tensor AttentionImpl::attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Tensor& real) {
   const auto by_head = [&](const Tensor& x) { return x.unflatten(-1, {heads_, -1}).transpose(1, 2); };
   const auto mask = real.defined() ? std::optional(real.unsqueeze(1).unsqueeze(1)) : std::nullopt;
-  const Tensor mixed = at::scaled_dot_product_attention(by_head(queries), by_head(keys), by_head(values), mask, is_training() ? dropout_ : 0);
+  const Tensor mixed = at::scaled_dot_product_attention(by_head(queries), by_head(keys), by_head(values), mask,
+                                                        is_training() ? dropout_ : 0);
   return output_(mixed.transpose(1, 2).flatten(2));
 }
 
@@ -81,7 +87,8 @@ Tensor EncoderLayerImpl::feed_forward(const Tensor& x) {
 Tensor EncoderLayerImpl::drop(const Tensor& x) const { return at::dropout(x, options_.dropout, is_training()); }
 
 EncoderImpl::EncoderImpl(const EncoderOptions& options) {
-  for (int index = 0; index < options.layers; ++index) layers_.emplace_back(register_module(std::to_string(index), EncoderLayer(options)));
+  for (int index = 0; index < options.layers; ++index)
+    layers_.emplace_back(register_module(std::to_string(index), EncoderLayer(options)));
   initialize_matrices(*this);
 }
 

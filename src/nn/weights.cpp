@@ -20,7 +20,8 @@ void copy_weights(const TensorMap& from, const TensorMap& into) {
     if (found == from.end()) {
       problems.push_back(name + " is missing");
     } else if (found->second.sizes() != tensor.sizes()) {
-      problems.push_back(fmt::format("{} is [{}], and the model's is [{}]", name, fmt::join(found->second.sizes(), ", "), fmt::join(tensor.sizes(), ", ")));
+      problems.push_back(fmt::format("{} is [{}], and the model's is [{}]", name,
+                                     fmt::join(found->second.sizes(), ", "), fmt::join(tensor.sizes(), ", ")));
     }
   }
   for (const auto& [name, tensor] : from) {

@@ -30,7 +30,8 @@ std::vector<std::string> plain_words(std::string_view text) {
 std::string key_of(std::span<const std::string> words) { return fmt::format("{}", fmt::join(words, " ")); }
 
 bool is_filler(const std::string& word) {
-  static const std::set<std::string> fillers{"a", "an", "and", "are", "at", "by", "for", "in", "is", "near", "of", "on", "the", "to", "toward", "with"};
+  static const std::set<std::string> fillers{"a",  "an",   "and", "are", "at",  "by", "for",    "in",
+                                             "is", "near", "of",  "on",  "the", "to", "toward", "with"};
   return fillers.contains(word);
 }
 
@@ -66,17 +67,21 @@ Glossary::Glossary(const Entries& entries) {
 
 Glossary Glossary::from_file(const fs::path& path) {
   const std::string text = read_file(path);
-  if (!is_utf8(text) || text.find('\0') != std::string::npos) refuse("{}: is not UTF-8 text; save it as UTF-8", path.string());
+  if (!is_utf8(text) || text.find('\0') != std::string::npos)
+    refuse("{}: is not UTF-8 text; save it as UTF-8", path.string());
   Entries entries;
-  for (size_t number = 0; const std::string& line : split(strip_bom(text), text.find('\n') == std::string::npos ? '\r' : '\n')) {
+  for (size_t number = 0;
+       const std::string& line : split(strip_bom(text), text.find('\n') == std::string::npos ? '\r' : '\n')) {
     ++number;
     const std::string_view sentence = trim(line);
     if (sentence.empty()) continue;
     const std::vector<std::string> words = plain_words(term_of(sentence));
     if (words.empty() || words.size() > max_term_words) {
-      refuse("{}:{}: a line must be \"Term - description\", with a term of 1 to {} words", path.string(), number, max_term_words);
+      refuse("{}:{}: a line must be \"Term - description\", with a term of 1 to {} words", path.string(), number,
+             max_term_words);
     }
-    if (entries.try_emplace(key_of(words), sentence).first->second != sentence) refuse("{}:{}: \"{}\" is explained twice", path.string(), number, term_of(sentence));
+    if (entries.try_emplace(key_of(words), sentence).first->second != sentence)
+      refuse("{}:{}: \"{}\" is explained twice", path.string(), number, term_of(sentence));
   }
   if (entries.empty()) refuse("{}: has no terms", path.string());
   return Glossary(entries);

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include "pathvg/core/strings.h"
-#include <array>
-#include <optional>
 
 namespace pathvg {
 namespace {
@@ -53,17 +53,19 @@ const std::map<std::string, std::string>& mirrored_words() {
 
 bool is_position_word(const std::string& word) {
   static const std::set<std::string> others = {
-      "top", "topmost", "upper", "uppermost", "up", "upward", "upwards", "above", "superior", "superiorly",
-      "bottom", "bottommost", "lower", "lowermost", "lowest", "down", "downward", "downwards", "below", "beneath",
-      "inferior", "inferiorly", "center", "centre", "centered", "centred", "central", "centrally", "middle", "mid",
-      "midline", "corner", "corners", "edge", "edges", "side", "sides", "border", "margin", "periphery", "peripheral",
-      "peripherally", "quadrant", "quadrants", "half", "lateral", "laterally", "medial", "north", "northern", "south",
-      "southern", "clock"};
+      "top",        "topmost",      "upper",    "uppermost",  "up",       "upward",     "upwards",   "above",
+      "superior",   "superiorly",   "bottom",   "bottommost", "lower",    "lowermost",  "lowest",    "down",
+      "downward",   "downwards",    "below",    "beneath",    "inferior", "inferiorly", "center",    "centre",
+      "centered",   "centred",      "central",  "centrally",  "middle",   "mid",        "midline",   "corner",
+      "corners",    "edge",         "edges",    "side",       "sides",    "border",     "margin",    "periphery",
+      "peripheral", "peripherally", "quadrant", "quadrants",  "half",     "lateral",    "laterally", "medial",
+      "north",      "northern",     "south",    "southern",   "clock"};
   return mirrored_words().contains(word) || others.contains(word);
 }
 
 std::string in_case_of(std::string_view model, std::string word) {
-  const size_t capitals = std::ranges::all_of(model, is_capital) ? word.size() : static_cast<size_t>(is_capital(model[0]));
+  const size_t capitals =
+      std::ranges::all_of(model, is_capital) ? word.size() : static_cast<size_t>(is_capital(model[0]));
   for (size_t i = 0; i < capitals; ++i) word[i] = static_cast<char>(word[i] - 'a' + 'A');
   return word;
 }
@@ -104,14 +106,18 @@ std::optional<Direction> direction_of(std::string_view word) {
 }
 
 bool defeats_turning(const std::string& word) {
-  static const std::set<std::string> others = {"up", "down", "above", "below", "beneath", "lowest", "highest", "superior", "superiorly", "inferior", "inferiorly",
-      "northern", "southern", "clock", "clockwise", "horizontal", "horizontally", "vertical", "vertically", "diagonal", "diagonally"};
+  static const std::set<std::string> others = {
+      "up",        "down",       "above",        "below",      "beneath",    "lowest",   "highest",
+      "superior",  "superiorly", "inferior",     "inferiorly", "northern",   "southern", "clock",
+      "clockwise", "horizontal", "horizontally", "vertical",   "vertically", "diagonal", "diagonally"};
   return others.contains(word) || (mirrored_words().contains(word) && !direction_of(word));
 }
 
 }  // namespace
 
-bool names_position(std::string_view text) { return std::ranges::any_of(letter_runs(text), is_position_word, ascii_lower); }
+bool names_position(std::string_view text) {
+  return std::ranges::any_of(letter_runs(text), is_position_word, ascii_lower);
+}
 
 bool can_turn(std::string_view text) { return std::ranges::none_of(letter_runs(text), defeats_turning, ascii_lower); }
 
@@ -120,7 +126,8 @@ std::string turn_text(std::string_view text, Symmetry symmetry) {
   std::string turned;
   for (size_t i = 0; i < runs.size(); ++i) {
     const auto direction = direction_of(runs[i]);
-    const auto next = i + 2 < runs.size() && (runs[i + 1] == " " || runs[i + 1] == "-") ? direction_of(runs[i + 2]) : std::nullopt;
+    const auto next =
+        i + 2 < runs.size() && (runs[i + 1] == " " || runs[i + 1] == "-") ? direction_of(runs[i + 2]) : std::nullopt;
     if (direction && next && symmetry.transpose && direction->is_vertical() != next->is_vertical()) {
       // A corner keeps its wording: "upper right" becomes "lower left", not "left bottom".
       turned += in_case_of(runs[i], Direction{direction->family, next->turned(symmetry).way}.word());
@@ -129,7 +136,8 @@ std::string turn_text(std::string_view text, Symmetry symmetry) {
       i += 2;
     } else if (direction) {
       turned += in_case_of(runs[i], direction->turned(symmetry).word());
-    } else if (const auto found = mirrored_words().find(ascii_lower(runs[i])); symmetry.flip_x && found != mirrored_words().end()) {
+    } else if (const auto found = mirrored_words().find(ascii_lower(runs[i]));
+               symmetry.flip_x && found != mirrored_words().end()) {
       turned += in_case_of(runs[i], found->second);
     } else {
       turned += runs[i];

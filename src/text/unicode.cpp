@@ -35,7 +35,8 @@ Decoded decode(std::string_view text, bool decompose) {
 
 bool is_separator(CodePoint point) {
   const auto category = utf8proc_category(point);
-  return point == '\t' || point == '\n' || point == '\r' || (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+  return point == '\t' || point == '\n' || point == '\r' ||
+         (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
 }
 
 bool is_invisible(CodePoint point) {
@@ -43,8 +44,12 @@ bool is_invisible(CodePoint point) {
 }
 
 bool is_cjk(CodePoint point) {
-  constexpr std::array<std::pair<CodePoint, CodePoint>, 6> blocks{
-      {{0x3400, 0x4DBF}, {0x4E00, 0x9FFF}, {0xF900, 0xFAFF}, {0x20000, 0x2A6DF}, {0x2A700, 0x2CEAF}, {0x2F800, 0x2FA1F}}};
+  constexpr std::array<std::pair<CodePoint, CodePoint>, 6> blocks{{{0x3400, 0x4DBF},
+                                                                   {0x4E00, 0x9FFF},
+                                                                   {0xF900, 0xFAFF},
+                                                                   {0x20000, 0x2A6DF},
+                                                                   {0x2A700, 0x2CEAF},
+                                                                   {0x2F800, 0x2FA1F}}};
   return std::ranges::any_of(blocks, [&](const auto& block) { return point >= block.first && point <= block.second; });
 }
 
@@ -68,7 +73,8 @@ std::vector<std::u32string> split_words(std::string_view text, const Normalizati
       in_word = false;
       continue;
     }
-    if (is_invisible(point) || (normalization.strip_accents && utf8proc_category(point) == UTF8PROC_CATEGORY_MN)) continue;
+    if (is_invisible(point) || (normalization.strip_accents && utf8proc_category(point) == UTF8PROC_CATEGORY_MN))
+      continue;
     const bool stands_alone = is_punctuation(point) || (normalization.split_cjk && is_cjk(point));
     if (stands_alone || !in_word) words.emplace_back();
     words.back() += static_cast<char32_t>(normalization.lower_case ? utf8proc_tolower(point) : point);

@@ -18,7 +18,8 @@ WordPiece::WordPiece(std::vector<std::string> vocabulary, Normalization normaliz
   ids_.reserve(vocabulary_.size());
   for (int64_t id = 0; const std::string& piece : vocabulary_) ids_[piece] = id++;
   for (const char* special : {"[PAD]", "[UNK]", "[CLS]", "[SEP]"}) {
-    if (!ids_.contains(special)) refuse("the vocabulary lacks {}; it must be a BERT vocab.txt, one piece a line", special);
+    if (!ids_.contains(special))
+      refuse("the vocabulary lacks {}; it must be a BERT vocab.txt, one piece a line", special);
   }
   if (ids_["[PAD]"] != 0) refuse("the vocabulary must start with [PAD]");
 }

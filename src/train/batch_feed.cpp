@@ -3,7 +3,9 @@
 namespace pathvg {
 
 BatchFeed::BatchFeed(const TrainingJob& job, Schedule schedule)
-    : job_(&job), schedule_(std::move(schedule)), collator_(job.model.spec().tokenizer, job.model.spec().input, job.runtime.floats()) {}
+    : job_(&job),
+      schedule_(std::move(schedule)),
+      collator_(job.model.spec().tokenizer, job.model.spec().input, job.runtime.floats()) {}
 
 std::vector<size_t> BatchFeed::rows_of_step(int64_t step) {
   const int64_t epoch = step / schedule_.epoch_steps();

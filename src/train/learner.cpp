@@ -5,8 +5,13 @@
 
 namespace pathvg {
 
-Learner::Learner(Model& model, const TrainOptions& options, const Schedule& schedule, const Runtime& runtime, Group group)
-    : model_(&model), options_(options), runtime_(runtime), group_(std::move(group)), optimizer_(model, options, schedule),
+Learner::Learner(Model& model, const TrainOptions& options, const Schedule& schedule, const Runtime& runtime,
+                 Group group)
+    : model_(&model),
+      options_(options),
+      runtime_(runtime),
+      group_(std::move(group)),
+      optimizer_(model, options, schedule),
       loss_sums_(at::zeros({4}, runtime.floats().dtype(at::kDouble))) {
   model.set_averaging({options.freeze_prototypes, [ranks = group_](Tensor& tensor) { ranks.sum(tensor); }});
 }
@@ -23,7 +28,10 @@ void Learner::rehearse(int64_t step, const Batch& batch) {
     if (options_.accumulate > 1) forward_and_backward(batch, false);
     forward_and_backward(batch, true);
   } catch (const c10::OutOfMemoryError&) {
-    refuse("a batch of {} does not fit in the memory of {}; halve --batch_size and double --accumulate, which keeps the global batch", options_.batch_size, runtime_.device.str());
+    refuse(
+        "a batch of {} does not fit in the memory of {}; halve --batch_size and double --accumulate, which keeps the "
+        "global batch",
+        options_.batch_size, runtime_.device.str());
   }
   optimizer_.drop_gradients();
   averager_->settle_buckets();
@@ -33,7 +41,8 @@ void Learner::rehearse(int64_t step, const Batch& batch) {
 void Learner::learn(int64_t step, const std::function<Batch()>& next_batch) {
   for (int part = 0; part < options_.accumulate; ++part) {
     // Seeded afresh, so that there is no generator to save.
-    seed_device(runtime_.device, Random(options_.seed, Stream::dropout, step, part * group_.size() + group_.rank()).bits());
+    seed_device(runtime_.device,
+                Random(options_.seed, Stream::dropout, step, part * group_.size() + group_.rank()).bits());
     loss_sums_.add_(forward_and_backward(next_batch(), part + 1 == options_.accumulate));
   }
   optimizer_.update(step);

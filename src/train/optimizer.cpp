@@ -18,13 +18,20 @@ std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
 
 }  // namespace
 
-Optimizer::Optimizer(const Model& model, const TrainOptions& options, Schedule schedule) : options_(options), schedule_(std::move(schedule)) {
+Optimizer::Optimizer(const Model& model, const TrainOptions& options, Schedule schedule)
+    : options_(options), schedule_(std::move(schedule)) {
   // A parameter belongs to the first part whose prefix its name has.
   const std::array<std::string, 5> prefixes{"visual.backbone.", "visual.", "bert.", "phrase.", ""};
-  parts_ = {{options.lr_backbone, schedule_.thaw_step()}, {options.lr_vis_enc}, {options.lr_bert}, {options.freeze_phrase ? 0 : options.lr}, {options.lr}};
+  parts_ = {{options.lr_backbone, schedule_.thaw_step()},
+            {options.lr_vis_enc},
+            {options.lr_bert},
+            {options.freeze_phrase ? 0 : options.lr},
+            {options.lr}};
   for (const auto& item : model.named_parameters()) {
     const Tensor& parameter = item.value();
-    Part& part = parts_[std::ranges::find_if(prefixes, [&](const std::string& prefix) { return item.key().starts_with(prefix); }) - prefixes.begin()];
+    Part& part = parts_[std::ranges::find_if(
+                            prefixes, [&](const std::string& prefix) { return item.key().starts_with(prefix); }) -
+                        prefixes.begin()];
     if (part.rate == 0) parameter.set_requires_grad(false);
     if (!parameter.requires_grad()) continue;
     part.parameters.push_back(parameter);
@@ -32,7 +39,8 @@ Optimizer::Optimizer(const Model& model, const TrainOptions& options, Schedule s
     part.squares.push_back(state_["exp_avg_sq." + item.key()] = at::zeros_like(parameter));
   }
   std::erase_if(parts_, [](const Part& part) { return part.parameters.empty(); });
-  if (std::ranges::none_of(parts_, [](const Part& part) { return part.first_step == 0; })) refuse("nothing would learn; set lr above 0");
+  if (std::ranges::none_of(parts_, [](const Part& part) { return part.first_step == 0; }))
+    refuse("nothing would learn; set lr above 0");
   skipped_ = at::zeros({}, parts_[0].parameters[0].options().dtype(at::kLong));
 }
 
@@ -66,8 +74,9 @@ void Optimizer::update(int64_t step) {
   for (const Part& part : parts_) {
     if (step < part.first_step) continue;
     const std::vector<Tensor> counts(part.parameters.size(), at::full_like(norm, step + 1 - part.first_step));
-    at::_fused_adamw_(part.parameters, gradients_of(part.parameters), part.means, part.squares, {}, counts, part.rate * schedule_.rate_factor(step), adam_beta1, adam_beta2,
-                      options_.weight_decay, adam_epsilon, /*amsgrad=*/false, /*maximize=*/false, divisor, skip.to(at::kFloat));
+    at::_fused_adamw_(part.parameters, gradients_of(part.parameters), part.means, part.squares, {}, counts,
+                      part.rate * schedule_.rate_factor(step), adam_beta1, adam_beta2, options_.weight_decay,
+                      adam_epsilon, /*amsgrad=*/false, /*maximize=*/false, divisor, skip.to(at::kFloat));
   }
   drop_gradients();
 }

@@ -6,7 +6,8 @@ void TrainOptions::declare(OptionSet& set) {
   set.begin_group("Training");
   // A resumed run compares the steps in all and the global batch, not these four.
   set.add("epochs", &epochs, "Passes over the training split; 0 is as many as max_steps needs").incidental();
-  set.add("max_steps", &max_steps, "End after this many updates, if the epochs have not ended first; 0 is no limit").incidental();
+  set.add("max_steps", &max_steps, "End after this many updates, if the epochs have not ended first; 0 is no limit")
+      .incidental();
   set.add("batch_size", &batch_size, "Rows that each rank takes at once").range(1, 65536).incidental();
   set.add("accumulate", &accumulate, "Batches whose gradients make one update").range(1, 65536).incidental();
   set.add("seed", &seed, "Of the first weights, the order, augmentation and dropout");
@@ -28,7 +29,10 @@ void TrainOptions::declare(OptionSet& set) {
   set.add("giou_loss_coef", &giou_loss_coef, "Weight of the GIoU loss");
 
   set.begin_group("Validation and checkpoints");
-  set.add("val_split", &val_split, "A split's name or path; none; or auto: val if it shares no image with a test split, else 5% of the training images").incidental();
+  set.add("val_split", &val_split,
+          "A split's name or path; none; or auto: val if it shares no image with a test split, else 5% of the training "
+          "images")
+      .incidental();
   set.add("val_every", &val_every, "Epochs between validations").range(1);
   set.add("batch_size_test", &batch_size_test, "Rows that each rank validates at once").range(1, 65536).incidental();
   set.add("log_every", &log_every, "Updates between rows of metrics.jsonl").range(1).incidental();

@@ -25,9 +25,12 @@ SavedTraining SavedTraining::read(const Checkpoint& checkpoint) {
   const auto& [tensors, metadata] = checkpoint.contents();
   return within(checkpoint.path().string(), [&] {
     if (!metadata.contains(state_key) || !tensors.contains(metrics_tensor)) {
-      refuse("holds weights only; resume from checkpoint_last.safetensors, or start a new run from these with --init_from");
+      refuse(
+          "holds weights only; resume from checkpoint_last.safetensors, or start a new run from these with "
+          "--init_from");
     }
-    return SavedTraining{TrainingState::from_text(metadata.at(state_key)), take_prefixed(tensors, optimizer_prefix), std::string(bytes_of(tensors.at(metrics_tensor)))};
+    return SavedTraining{TrainingState::from_text(metadata.at(state_key)), take_prefixed(tensors, optimizer_prefix),
+                         std::string(bytes_of(tensors.at(metrics_tensor)))};
   });
 }
 
@@ -39,7 +42,8 @@ void RunFolder::lock() {
   lock_.emplace(folder_ / "train.log");
   // A process that was just killed takes a moment to let go.
   for (const Stopwatch waited; !lock_->try_lock(); std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
-    if (waited.seconds() > 5) refuse("{}: another process is training there; wait for it, or choose another --output_dir", folder_.string());
+    if (waited.seconds() > 5)
+      refuse("{}: another process is training there; wait for it, or choose another --output_dir", folder_.string());
   }
 }
 
@@ -49,7 +53,8 @@ void RunFolder::open(Json config, std::string metrics) {
   make_folder(folder_);
   if (!lock_) {
     lock();
-    if (fs::exists(config_path()) && !fs::is_empty(folder_ / "train.log")) refuse("{}: another process has trained there meanwhile", folder_.string());
+    if (fs::exists(config_path()) && !fs::is_empty(folder_ / "train.log"))
+      refuse("{}: another process has trained there meanwhile", folder_.string());
   }
   AtomicFile::remove_leftovers(folder_);
   log_to_file(folder_ / "train.log");
@@ -61,10 +66,13 @@ void RunFolder::add_metrics(const Json& row) {
   const std::string line = json_line(row);
   metrics_ += line;
   const fs::path path = folder_ / "metrics.jsonl";
-  if (!(std::ofstream(path, std::ios::app) << line << std::flush)) fail("{}: cannot write: {}", path.string(), std::system_category().message(errno));
+  if (!(std::ofstream(path, std::ios::app) << line << std::flush))
+    fail("{}: cannot write: {}", path.string(), std::system_category().message(errno));
 }
 
-void RunFolder::save_best(const Model& model) const { write_safetensors(best_path(), checkpoint_contents(model, config_)); }
+void RunFolder::save_best(const Model& model) const {
+  write_safetensors(best_path(), checkpoint_contents(model, config_));
+}
 
 void RunFolder::save_last(const Model& model, const TrainingState& state, const TensorMap& tensors) const {
   Safetensors contents = checkpoint_contents(model, config_);

@@ -8,9 +8,14 @@
 namespace pathvg {
 
 Schedule::Schedule(const TrainOptions& options, int64_t rows, int ranks)
-    : options_(options), global_batch_(int64_t{options.batch_size} * options.accumulate * ranks), epoch_steps_(rows / global_batch_), total_steps_(options.epochs * epoch_steps_) {
-  if (epoch_steps_ == 0) refuse("the global batch of {} is more than the {} training rows; lower --batch_size", global_batch_, rows);
-  if (options.max_steps > 0 && (options.epochs == 0 || options.max_steps < total_steps_)) total_steps_ = options.max_steps;
+    : options_(options),
+      global_batch_(int64_t{options.batch_size} * options.accumulate * ranks),
+      epoch_steps_(rows / global_batch_),
+      total_steps_(options.epochs * epoch_steps_) {
+  if (epoch_steps_ == 0)
+    refuse("the global batch of {} is more than the {} training rows; lower --batch_size", global_batch_, rows);
+  if (options.max_steps > 0 && (options.epochs == 0 || options.max_steps < total_steps_))
+    total_steps_ = options.max_steps;
   if (total_steps_ == 0) refuse("epochs and max_steps are both 0; set one");
 }
 

@@ -10,16 +10,25 @@ constexpr int training_format_version = 1;
 }
 
 std::string TrainingState::to_text() const {
-  return Json{{"version", training_format_version}, {"step", step}, {"logged_step", logged_step}, {"losses", losses}, {"best", best},
-              {"total_steps", total_steps}, {"global_batch", global_batch}, {"rows", rows}}.dump();
+  return Json{{"version", training_format_version},
+              {"step", step},
+              {"logged_step", logged_step},
+              {"losses", losses},
+              {"best", best},
+              {"total_steps", total_steps},
+              {"global_batch", global_batch},
+              {"rows", rows}}
+      .dump();
 }
 
 TrainingState TrainingState::from_text(const std::string& text) {
   try {
     const Json json = parse_json(text);
     check_format_version("training state", json.at("version"), training_format_version);
-    const TrainingState state{json.at("step"), json.at("logged_step"), json.at("losses"), json.at("best"), json.at("total_steps"), json.at("global_batch"), json.at("rows")};
-    if (state.logged_step < 0 || state.logged_step > state.step || state.step > state.total_steps) refuse("its training state is damaged: the steps are out of order");
+    const TrainingState state{json.at("step"),        json.at("logged_step"),  json.at("losses"), json.at("best"),
+                              json.at("total_steps"), json.at("global_batch"), json.at("rows")};
+    if (state.logged_step < 0 || state.logged_step > state.step || state.step > state.total_steps)
+      refuse("its training state is damaged: the steps are out of order");
     return state;
   } catch (const Json::exception& error) {
     refuse("its training state is damaged: {}", error.what());

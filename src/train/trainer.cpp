@@ -29,7 +29,10 @@ bool has_finite_weights(const Model& model) {
 class Trainer {
  public:
   Trainer(const TrainingJob& job, RunRecord* record)
-      : job_(job), record_(record), schedule_(job.options, std::ssize(job.set.split().rows), job.group.size()), feed_(job, schedule_),
+      : job_(job),
+        record_(record),
+        schedule_(job.options, std::ssize(job.set.split().rows), job.group.size()),
+        feed_(job, schedule_),
         learner_(job.model, job.options, schedule_, job.runtime, job.group) {}
 
   void run() {
@@ -39,14 +42,17 @@ class Trainer {
     defer_stop_signals();
 
     const int64_t parts = job_.options.accumulate;
-    Loader loader(state_.step * parts, state_.total_steps * parts, [this](int64_t index) { return feed_.batch(index); }, job_.runtime.loader_workers);
+    Loader loader(
+        state_.step * parts, state_.total_steps * parts, [this](int64_t index) { return feed_.batch(index); },
+        job_.runtime.loader_workers);
     Progress progress({"training", "steps", state_.total_steps, state_.step});
     for (const int64_t first_step = state_.step;; ++state_.step) {
       if (schedule_.logs(state_.step) && state_.logged_step < state_.step) log_row();
       if (schedule_.saves(state_.step) && state_.step > 0) save();
       if (state_.step == state_.total_steps) return;
       heed_requests();
-      if (state_.step == schedule_.thaw_step() && state_.step > first_step) learner_.rehearse(state_.step, feed_.batch(state_.step * parts));
+      if (state_.step == schedule_.thaw_step() && state_.step > first_step)
+        learner_.rehearse(state_.step, feed_.batch(state_.step * parts));
       learner_.learn(state_.step, [&] { return loader.next(); });
       ++steps_since_row_;
       is_saved_ = false;
@@ -59,7 +65,8 @@ class Trainer {
     state_ = TrainingState::from_text(job_.group.from_main([&] { return record_->start.state.to_text(); }));
     if (state_.step == 0) return;
     if (record_ != nullptr) {
-      within(record_->folder.last_path().string(), [&] { copy_weights(record_->start.tensors, learner_.optimizer().state()); });
+      within(record_->folder.last_path().string(),
+             [&] { copy_weights(record_->start.tensors, learner_.optimizer().state()); });
       record_->start.tensors.clear();
     }
     job_.group.broadcast(learner_.optimizer().state());
@@ -89,7 +96,8 @@ class Trainer {
   /// Adds the device's losses to the state, and stops a run whose numbers are no longer finite.
   void collect() {
     const LossValues losses = learner_.collect_losses();
-    if (const int64_t skipped = learner_.optimizer().skipped(); skipped > 0) fail_at(state_.step - skipped, "loss or gradient");
+    if (const int64_t skipped = learner_.optimizer().skipped(); skipped > 0)
+      fail_at(state_.step - skipped, "loss or gradient");
     std::ranges::transform(state_.losses, losses, state_.losses.begin(), std::plus());
   }
 
@@ -100,16 +108,25 @@ class Trainer {
   [[noreturn]] void fail_at(int64_t step, std::string_view what) {
     std::vector<size_t> lines;
     for (const size_t row : feed_.rows_of_step(step)) lines.push_back(job_.set.split().rows[row].line);
-    fail("the {} of step {} is not finite; its rows are lines {} of {}. The last good checkpoint is kept; start from it with --init_from and lower rates",
-         what, step + 1, fmt::join(lines, ", "), job_.set.split().source);
+    fail(
+        "the {} of step {} is not finite; its rows are lines {} of {}. The last good checkpoint is kept; start from it "
+        "with --init_from and lower rates",
+        what, step + 1, fmt::join(lines, ", "), job_.set.split().source);
   }
 
   void log_row() {
     collect();
-    const auto mean = [&](size_t term) { return rounded(state_.losses[term] / static_cast<double>(state_.step - state_.logged_step)); };
+    const auto mean = [&](size_t term) {
+      return rounded(state_.losses[term] / static_cast<double>(state_.step - state_.logged_step));
+    };
     const int64_t epoch = (state_.step - 1) / schedule_.epoch_steps() + 1;
-    Json row = {{"step", state_.step}, {"epoch", epoch}, {"lr", rounded(job_.options.lr * schedule_.rate_factor(state_.step - 1))},
-                {"loss", mean(0)}, {"l1", mean(1)}, {"giou", mean(2)}, {"score", mean(3)}};
+    Json row = {{"step", state_.step},
+                {"epoch", epoch},
+                {"lr", rounded(job_.options.lr * schedule_.rate_factor(state_.step - 1))},
+                {"loss", mean(0)},
+                {"l1", mean(1)},
+                {"giou", mean(2)},
+                {"score", mean(3)}};
     spdlog::info("epoch {}, step {}/{}: loss {:.4f}, {:.1f} rows/s", epoch, state_.step, state_.total_steps, mean(0),
                  static_cast<double>(steps_since_row_ * state_.global_batch) / since_row_.seconds());
     if (schedule_.validates(state_.step)) validate(row);
@@ -125,11 +142,13 @@ class Trainer {
   void validate(Json& row) {
     check_weights();
     if (!job_.validation.rows.empty()) {
-      const auto boxes = predict_split(Inference(job_.model, job_.runtime), job_.validation, job_.options.batch_size_test, job_.group, [this] { heed_requests(); });
+      const auto boxes = predict_split(Inference(job_.model, job_.runtime), job_.validation,
+                                       job_.options.batch_size_test, job_.group, [this] { heed_requests(); });
       const Metrics metrics(job_.validation, boxes);
       const std::array score{metrics.accuracy(0.5), metrics.mean_iou()};
       row["val"] = metrics.to_json();
-      spdlog::info("{}: Acc@0.50 {:.2f}, mean IoU {:.2f}{}", job_.validation.name, 100 * score[0], 100 * score[1], score > state_.best ? ", the best so far" : "");
+      spdlog::info("{}: Acc@0.50 {:.2f}, mean IoU {:.2f}{}", job_.validation.name, 100 * score[0], 100 * score[1],
+                   score > state_.best ? ", the best so far" : "");
       if (score <= state_.best) return;
       state_.best = score;
     }

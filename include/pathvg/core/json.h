@@ -1,7 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <nlohmann/json_fwd.hpp>
+
+#include <functional>
 #include <string_view>
 
 #include "pathvg/core/files.h"

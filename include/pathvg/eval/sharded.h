@@ -16,8 +16,9 @@ std::shared_ptr<Model> share_model(std::shared_ptr<Model> model, const Group& gr
 
 /// The best box for each row, on every rank. The ranks take turns at whole batches, so that a row's result does
 /// not depend on their number. All call `between_batches` equally often.
-std::vector<ScoredBox> predict_split(const Inference& inference, const Split& split, int batch_size, const Group& group,
-                                     const std::function<void()>& between_batches = [] {});
+std::vector<ScoredBox> predict_split(
+    const Inference& inference, const Split& split, int batch_size, const Group& group,
+    const std::function<void()>& between_batches = [] {});
 
 /// Warns where a split's knowledge differs from what a model was trained with, and fills in from its glossary.
 void match_knowledge(Split& split, const ModelSpec& spec);

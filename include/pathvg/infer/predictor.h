@@ -32,7 +32,8 @@ class Predictor {
   /// The best box.
   [[nodiscard]] ScoredBox locate(const std::filesystem::path& image, const std::string& text) const;
   /// Up to `count` boxes for each query. The image is encoded once for every 16 queries.
-  [[nodiscard]] std::vector<Prediction> predict(const std::filesystem::path& image, const std::vector<Query>& queries, int count = 1) const;
+  [[nodiscard]] std::vector<Prediction> predict(const std::filesystem::path& image, const std::vector<Query>& queries,
+                                                int count = 1) const;
 
  private:
   struct Parts;

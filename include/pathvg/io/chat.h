@@ -31,7 +31,8 @@ class Chat {
 
   ChatSettings settings_;
   std::string preamble_;
-  std::map<std::string, std::string> answers_;  // By the request's digest.
+  std::map<std::string, std::string>
+      answers_;  // By the digest of the request, which names the model but not the server.
   size_t sent_ = 0;
 };
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <nlohmann/json.hpp>
+
+#include <memory>
 #include <string>
 
 #include "pathvg/io/safetensors.h"
@@ -27,7 +28,8 @@ class Checkpoint {
   /// A model of `spec` that holds these weights, on the CPU.
   [[nodiscard]] std::shared_ptr<Model> load(const ModelSpec& spec, at::ScalarType dtype = at::kFloat) const;
   /// The model as it was saved, but for its canvas if `imsize` is not 0.
-  [[nodiscard]] std::shared_ptr<Model> load_for_inference(const std::string& vocabulary, int imsize, at::ScalarType dtype) const;
+  [[nodiscard]] std::shared_ptr<Model> load_for_inference(const std::string& vocabulary, int imsize,
+                                                          at::ScalarType dtype) const;
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] const Safetensors& contents() const { return contents_; }

@@ -6,8 +6,8 @@
 #include "pathvg/data/options.h"
 #include "pathvg/models/options.h"
 #include "pathvg/nn/bert.h"
-#include "pathvg/text/wordpiece.h"
 #include "pathvg/text/glossary.h"
+#include "pathvg/text/wordpiece.h"
 
 namespace pathvg {
 

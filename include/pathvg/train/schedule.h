@@ -25,7 +25,9 @@ class Schedule {
   [[nodiscard]] bool logs(int64_t step) const { return step % options_.log_every == 0 || validates(step); }
 
  private:
-  [[nodiscard]] bool ends_epochs(int64_t step, int every) const { return step % (every * epoch_steps_) == 0 || step == total_steps_; }
+  [[nodiscard]] bool ends_epochs(int64_t step, int every) const {
+    return step % (every * epoch_steps_) == 0 || step == total_steps_;
+  }
 
   TrainOptions options_;
   int64_t global_batch_;

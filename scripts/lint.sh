@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Called by ./run lint, with the linters on the PATH: lint.sh BUILD_FOLDER BUILD_PREFIX JOBS, or lint.sh --fix.
+set -euo pipefail
+
+mapfile -t sources < <(find include src tools tests -name '*.cpp' -o -name '*.h')
+if [[ $1 == --fix ]]; then
+  clang-format -i "${sources[@]}"
+  ruff format .
+  ruff check --fix .
+  exit
+fi
+
+clang-format --dry-run --Werror "${sources[@]}"
+shellcheck --external-sources run .ci/run scripts/*.sh benchmarks/*.sh
+ruff format --check .
+ruff check .
+mypy --strict benchmarks
+
+# On the build's unity files, so that LibTorch's headers are parsed once a layer.
+find "$1" -name 'unity_*.cxx' -print0 | xargs -0 -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \
+  --header-filter="^$PWD/(include|src|tools|tests)/" \
+  --extra-arg="--sysroot=$("$2/bin/g++" -print-sysroot)" \
+  --extra-arg="--gcc-install-dir=$(dirname "$("$2/bin/g++" -print-libgcc-file-name)")"

@@ -1,0 +1,124 @@
+#include "pathvg/train/learner.h"
+
+#include <torch/nn/utils/clip_grad.h>
+#include <torch/optim/adamw.h>
+#ifdef PATHVG_CUDA_BUILD
+#include <c10/cuda/CUDAFunctions.h>
+#endif
+
+#include "models/tiny_model.h"
+
+namespace pathvg {
+namespace {
+
+Tensor flat_weights(const Model& model, const std::string& prefix = "") {
+  std::vector<Tensor> parts;
+  for (const auto& [name, tensor] : take_prefixed(weights_of(model), prefix))
+    parts.push_back(tensor.detach().flatten());
+  return at::cat(parts);
+}
+
+class Learning : public OnDevice {
+ protected:
+  void start(const std::string& name) {
+    model = tiny_model(name);
+    model->to(runtime.device, runtime.dtype);
+    batch = tiny_batch(*model, {"gland", "a vessel"}, runtime);
+    learner = std::make_unique<Learner>(*model, options, Schedule(options, 4, 1), runtime, Group());
+    learner->rehearse(0, batch);
+  }
+
+  void learn(int64_t step) {
+    learner->learn(step, [&] { return batch; });
+  }
+
+  TrainOptions options{.batch_size = 2,
+                       .lr = 1e-3,
+                       .lr_backbone = 1e-3,
+                       .lr_vis_enc = 1e-3,
+                       .lr_bert = 1e-3,
+                       .weight_decay = 0.1,
+                       .freeze_epochs = 0};
+  std::shared_ptr<Model> model;
+  Batch batch;
+  std::unique_ptr<Learner> learner;
+};
+
+TEST_P(Learning, MatchesLibTorchsAdamWWithClippingAndALateBackbone) {
+  runtime.dtype = at::kDouble;
+  options.freeze_epochs = 1;
+  start("transcp");
+  const auto twin = tiny_model("transcp");
+  twin->to(runtime.device, runtime.dtype);
+  const Tensor before = flat_weights(*twin);
+  torch::optim::AdamW adam(twin->parameters(), torch::optim::AdamWOptions(1e-3).weight_decay(0.1));
+  for (int step = 0; step < 4; ++step) {
+    if (step == 2) learner->rehearse(step, batch);
+    learn(step);
+    for (const auto& item : twin->named_parameters())
+      item.value().set_requires_grad(step >= 2 || !item.key().starts_with("visual.backbone."));
+    adam.zero_grad();
+    const Losses losses = twin->loss(twin->forward(batch), batch.targets);
+    (5 * losses.l1 + 2 * losses.giou).backward();
+    torch::nn::utils::clip_grad_norm_(twin->parameters(), 0.1);
+    adam.step();
+  }
+  EXPECT_LT((flat_weights(*model) - flat_weights(*twin)).abs().max().item<double>(), 1e-6);
+  EXPECT_FALSE(flat_weights(*twin).equal(before));
+}
+
+TEST_P(Learning, LeavesFrozenPartsAlone) {
+  options.lr_bert = 0;
+  options.freeze_phrase = true;
+  options.freeze_prototypes = true;
+  start("transcp");
+  learn(0);
+  const auto fresh = tiny_model("transcp");
+  for (const char* prefix : {"bert.", "phrase.", "inheritor.bank."})
+    EXPECT_TRUE(flat_weights(*model, prefix).cpu().equal(flat_weights(*fresh, prefix))) << prefix;
+  EXPECT_FALSE(flat_weights(*model, "visual.").cpu().equal(flat_weights(*fresh, "visual.")));
+}
+
+TEST_P(Learning, SkipsEveryUpdateFromANonFiniteOneOn) {
+  start("dense");
+  learn(0);
+  const Tensor good = flat_weights(*model);
+  const Tensor images = std::exchange(batch.images, batch.images / 0);
+  learn(1);
+  batch.images = images;
+  learn(2);
+  EXPECT_EQ(learner->optimizer().skipped(), 2);
+  EXPECT_TRUE(flat_weights(*model).equal(good));
+}
+
+TEST_P(Learning, LowersEachModelsLossInBfloat16WithoutWaitingForTheDevice) {
+  runtime.bfloat16 = true;
+  for (const std::string& name : model_names()) {
+    start(name);
+    learn(0);
+    const double first = learner->collect_losses()[0];
+#ifdef PATHVG_CUDA_BUILD
+    c10::cuda::warning_state().set_sync_debug_mode(c10::cuda::SyncDebugMode::L_ERROR);
+#endif
+    for (int step = 1; step < 20; ++step) learn(step);
+#ifdef PATHVG_CUDA_BUILD
+    c10::cuda::warning_state().set_sync_debug_mode(c10::cuda::SyncDebugMode::L_DISABLED);
+#endif
+    EXPECT_LT(learner->collect_losses()[0] / 19, 0.9 * first) << name;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Learning, testing::Values("cpu", "cuda"), name_by_value);
+
+TEST(Schedule, DropsTheShortBatchAndMovesTheDrop) {
+  const Schedule schedule({.epochs = 5, .batch_size = 4, .accumulate = 2, .lr_drop = 3, .warmup_steps = 2}, 35, 2);
+  EXPECT_EQ(schedule.total_steps(), 10);
+  EXPECT_EQ(schedule.rate_factor(0), 0.5);
+  EXPECT_EQ(schedule.rate_factor(5), 1);
+  EXPECT_EQ(schedule.rate_factor(6), 0.1);
+  EXPECT_NEAR(Schedule({.max_steps = 10, .schedule = "cosine"}, 16, 1).rate_factor(5), 0.5, 1e-12);
+  EXPECT_THAT(refusal([] { const Schedule too_few({}, 15, 1); }), HasSubstr("lower --batch_size"));
+}
+
+}  // namespace
+}  // namespace pathvg
