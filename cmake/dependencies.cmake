@@ -10,6 +10,8 @@ find_package(TIFF REQUIRED)
 find_package(OpenCV 4 REQUIRED COMPONENTS core imgproc imgcodecs)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
+# pathvg has no CUDA code of its own. This only keeps LibTorch's package from probing for a GPU, and limits nothing.
+set(TORCH_CUDA_ARCH_LIST 8.0)
 find_package(Torch 2.10 REQUIRED)
 
 add_library(pathvg_torch INTERFACE)

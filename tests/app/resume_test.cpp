@@ -115,7 +115,7 @@ TEST_F(Resume, AFailedWriteLeavesTheEarlierCheckpoint) {
 }
 
 TEST_F(Resume, ADivergedRunNamesItsStepAndKeepsTheLastGoodCheckpoint) {
-  const Outcome outcome = run(train("run", {"--lr", "1e30", "--save_minutes", "0", "--nproc_per_node", "2"}));
+  const Outcome outcome = run(train("run", {"--lr", "1e9", "--save_minutes", "0", "--nproc_per_node", "2"}));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("of step 2 is not finite; its rows are lines"), HasSubstr("train.jsonl")));
   EXPECT_EQ(saved_state("run")["step"], 1);

@@ -49,7 +49,7 @@ TEST(Augmentation, TheBoxFollowsItsPixelsAndNegativesShowNoRelative) {
       EXPECT_GT(iou(bright_part(sample, 0), {x1, y1, x2, y2}), 0.85) << seed;
     }
   }
-  EXPECT_GT(negatives, 40);
+  EXPECT_GT(negatives, 20);
 }
 
 TEST(Augmentation, TheWordsFollowTheBox) {

@@ -3,6 +3,7 @@
 
 #include "pathvg/io/safetensors.h"
 #include "support/tiny_runs.h"
+#include <ATen/TensorOperators.h>
 
 namespace pathvg {
 namespace {

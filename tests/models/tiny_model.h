@@ -6,6 +6,7 @@
 #include "pathvg/nn/runtime.h"
 #include "pathvg/nn/weights.h"
 #include "support/files.h"
+#include <opencv2/core.hpp>
 
 namespace pathvg {
 

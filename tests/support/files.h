@@ -9,6 +9,7 @@
 
 #include "pathvg/core/files.h"
 #include "pathvg/core/json.h"
+#include "pathvg/core/error.h"
 
 namespace pathvg {
 
