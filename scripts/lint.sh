@@ -11,7 +11,7 @@ if [[ $1 == --fix ]]; then
 fi
 
 clang-format --dry-run --Werror "${sources[@]}"
-shellcheck --external-sources run .ci/run scripts/*.sh benchmarks/*.sh
+shellcheck --external-sources run .ci/run scripts/*.sh
 ruff format --check .
 ruff check .
 mypy --strict benchmarks
@@ -19,5 +19,5 @@ mypy --strict benchmarks
 # On the build's unity files, so that LibTorch's headers are parsed once a layer.
 find "$1" -name 'unity_*.cxx' -print0 | xargs -0 -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \
   --header-filter="^$PWD/(include|src|tools|tests)/" \
-  --extra-arg="--sysroot=$("$2/bin/g++" -print-sysroot)" \
+  --extra-arg="-isystem$2/include" --extra-arg="--sysroot=$("$2/bin/g++" -print-sysroot)" \
   --extra-arg="--gcc-install-dir=$(dirname "$("$2/bin/g++" -print-libgcc-file-name)")"

@@ -5,7 +5,6 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/failure.h"
-#include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/core/version.h"
@@ -97,7 +96,6 @@ int dispatch(const Program& program, int argc, char** argv) {
 }  // namespace
 
 int run_program(const Program& program, int argc, char** argv) {
-  log_to_stderr();
   exit_on_stop_signals();
   // A file that outgrows its limit is then an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -1,5 +1,5 @@
-#include <spdlog/spdlog.h>
 
+#include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/data/image_files.h"
 #include "pathvg/data/knowledge.h"
@@ -60,7 +60,7 @@ void run_convert(const Json& flags) {
   if (!settings.skip_invalid) refuse_bad_rows(problems);
   if (rows.empty())
     refuse("{}: has no {}rows{}", settings.input_jsonl, problems.empty() ? "" : "good ", list_some(problems));
-  if (!problems.empty()) spdlog::warn("left out {} bad rows:{}", problems.size(), list_some(problems));
+  if (!problems.empty()) logger().warn("left out {} bad rows:{}", problems.size(), list_some(problems));
   if (!settings.knowledge_from.empty()) join_knowledge(rows, settings.knowledge_from);
   write_pth_rows(settings.output_pth, rows);
   fmt::print("wrote {} rows, {} with knowledge, to {}\n", rows.size(),

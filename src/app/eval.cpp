@@ -1,5 +1,5 @@
-#include <spdlog/spdlog.h>
 
+#include "pathvg/core/log.h"
 #include "pathvg/data/data_set.h"
 #include "pathvg/data/image_files.h"
 #include "pathvg/dist/launch.h"
@@ -61,7 +61,7 @@ void report_results(const EvalSettings& settings, const std::vector<Split>& spli
   for (const Split& split : splits) refuse_same_file(settings.predictions, file_of(split));
   for (size_t i = 0; i < splits.size(); ++i) write_predictions(file_of(splits[i]), splits[i], predictions[i]);
   write_json(folder / "eval_results.json", results);
-  spdlog::info("results are in {}", folder.string());
+  logger().info("results are in {}", folder.string());
 }
 
 void evaluate_file(const Json& flags) {

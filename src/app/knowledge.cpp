@@ -1,7 +1,6 @@
 #include "pathvg/data/knowledge.h"
 
-#include <spdlog/spdlog.h>
-
+#include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/io/chat.h"
@@ -49,7 +48,7 @@ Glossary choose_glossary(const KnowledgeSettings& settings) {
   Glossary glossary = learn_glossary(read_split(settings.learn_from));
   if (glossary.entries().empty())
     refuse("{}: has no knowledge of the form \"Term - description\" to learn from", settings.learn_from);
-  spdlog::info("learned {} terms from {}", glossary.entries().size(), settings.learn_from);
+  logger().info("learned {} terms from {}", glossary.entries().size(), settings.learn_from);
   return glossary;
 }
 
@@ -114,8 +113,8 @@ void run_knowledge(const Json& flags) {
     return sentences.empty() && chat ? sentences_in(chat->ask(expression)) : sentences;
   });
   if (chat)
-    spdlog::info("sent {} questions; the answers are model-generated, so read some before you train on them",
-                 chat->questions_sent());
+    logger().info("sent {} questions; the answers are model-generated, so read some before you train on them",
+                  chat->questions_sent());
 }
 
 }  // namespace pathvg

@@ -1,7 +1,6 @@
 #include "run_start.h"
 
-#include <spdlog/spdlog.h>
-
+#include "pathvg/core/log.h"
 #include "pathvg/data/knowledge.h"
 #include "pathvg/models/pretrained.h"
 #include "pathvg/train/schedule.h"
@@ -85,12 +84,12 @@ std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& tra
                                   with_knowledge, glossary});
   ModelSpec spec = weights->spec(settings.vocab);
   if (spec.trained_with_knowledge && !with_knowledge)
-    spdlog::warn("{} was trained with knowledge, but {} has none", settings.init_from, train.source);
+    logger().warn("{} was trained with knowledge, but {} has none", settings.init_from, train.source);
   spec.options = settings.model;
   spec.input = settings.input;
   spec.trained_with_knowledge = with_knowledge;
   spec.glossary = glossary;
-  spdlog::info("starting from {}", settings.init_from);
+  logger().info("starting from {}", settings.init_from);
   return weights->load(spec, dtype);
 }
 
@@ -120,7 +119,7 @@ std::unique_ptr<RunStart> start_run(const Json& given, const TrainingData& data,
     refuse_other_course(start.state, fresh, folder.path());
     start.state.total_steps = fresh.total_steps;
     model = weights->load(weights->spec(), runtime.dtype);
-    spdlog::info("resuming {} after step {}", folder.path().string(), start.state.step);
+    logger().info("resuming {} after step {}", folder.path().string(), start.state.step);
   } else {
     if (fs::exists(folder.best_path()) && !fs::exists(folder.config_path()))
       refuse("{}: would be overwritten; choose another --output_dir", folder.best_path().string());
@@ -128,8 +127,8 @@ std::unique_ptr<RunStart> start_run(const Json& given, const TrainingData& data,
       refuse_changes(settings, read_training_config(folder.config_path()), folder.path());
     model = new_model(settings, data.train, weights, runtime.dtype);
   }
-  spdlog::info("{}: {} rows in global batches of {}; {} steps an epoch, {} in all", settings.model.model,
-               data.train.rows.size(), fresh.global_batch, schedule.epoch_steps(), fresh.total_steps);
+  logger().info("{}: {} rows in global batches of {}; {} steps an epoch, {} in all", settings.model.model,
+                data.train.rows.size(), fresh.global_batch, schedule.epoch_steps(), fresh.total_steps);
   return std::make_unique<RunStart>(RunStart{model, {std::move(folder), stored_config(settings), std::move(start)}});
 }
 

@@ -1,8 +1,7 @@
 #include "settings.h"
 
-#include <spdlog/spdlog.h>
-
 #include "pathvg/core/config.h"
+#include "pathvg/core/log.h"
 #include "pathvg/data/data_set.h"
 
 namespace pathvg {
@@ -34,8 +33,8 @@ void refuse_same_file(const std::string& input, const std::string& output) {
 
 Split open_logged_split(const DataOptions& data, const std::string& name) {
   Split split = open_split(data, name);
-  spdlog::info("{}: {} rows, {} with knowledge, from {}", split.name, split.rows.size(), split.rows_with_knowledge(),
-               split.source);
+  logger().info("{}: {} rows, {} with knowledge, from {}", split.name, split.rows.size(), split.rows_with_knowledge(),
+                split.source);
   return split;
 }
 

@@ -1,5 +1,5 @@
-#include <spdlog/spdlog.h>
 
+#include "pathvg/core/log.h"
 #include "pathvg/data/image_files.h"
 #include "pathvg/data/validation_split.h"
 #include "pathvg/dist/launch.h"
@@ -42,8 +42,8 @@ TrainingData open_training_data(const TrainSettings& settings, const Group& grou
   if (group.is_main()) check_images(data.train, settings.data);
   data.validation = choose_validation(data.train, settings.data, settings.train.val_split, settings.train.seed);
   if (!data.validation.rows.empty()) {
-    spdlog::info("validating on {}: {} rows from {}", data.validation.name, data.validation.rows.size(),
-                 data.validation.source);
+    logger().info("validating on {}: {} rows from {}", data.validation.name, data.validation.rows.size(),
+                  data.validation.source);
     check_images(data.validation, settings.data);
     clip_boxes(data.validation);
   }

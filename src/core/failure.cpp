@@ -1,8 +1,7 @@
 #include "pathvg/core/failure.h"
 
-#include <spdlog/spdlog.h>
-
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
 
 namespace pathvg {
@@ -19,7 +18,7 @@ void Failure::raise() const {
 }
 
 int Failure::report() const {
-  spdlog::log(status > 128 ? spdlog::level::info : spdlog::level::err, "{}", message);
+  logger().log(status > 128 ? spdlog::level::info : spdlog::level::err, "{}", message);
   return status;
 }
 

@@ -34,22 +34,27 @@ const std::shared_ptr<spdlog::sinks::ringbuffer_sink_mt>& earlier_lines() {
   return sink;
 }
 
-}  // namespace
-
-void log_to_stderr() {
+spdlog::logger make_logger() {
   // On a terminal a line first wipes the progress bar that it replaces.
   const std::string pattern = ::isatty(STDERR_FILENO) != 0 ? "\r\033[K%*%v" : "%*%v";
-  spdlog::set_default_logger(std::make_shared<spdlog::logger>(
-      "pathvg", with_pattern(std::make_shared<spdlog::sinks::stderr_sink_mt>(), pattern)));
-  spdlog::default_logger()->sinks().push_back(earlier_lines());
-  spdlog::flush_on(spdlog::level::info);
+  spdlog::logger log("pathvg",
+                     {with_pattern(std::make_shared<spdlog::sinks::stderr_sink_mt>(), pattern), earlier_lines()});
+  log.flush_on(spdlog::level::info);
+  return log;
+}
+
+}  // namespace
+
+spdlog::logger& logger() {
+  static spdlog::logger log = make_logger();
+  return log;
 }
 
 void log_to_file(const fs::path& path) {
   const auto file =
       with_pattern(std::make_shared<spdlog::sinks::basic_file_sink_mt>(path.string()), "%Y-%m-%d %H:%M:%S %*%v");
   for (const auto& line : earlier_lines()->last_raw()) file->log(line);
-  spdlog::default_logger()->sinks().push_back(file);
+  logger().sinks().push_back(file);
 }
 
 }  // namespace pathvg

@@ -10,7 +10,7 @@
 namespace pathvg {
 
 Progress::Progress(Task task) : task_(std::move(task)) {
-  if (::isatty(STDERR_FILENO) == 0 || !spdlog::should_log(spdlog::level::info)) return;
+  if (::isatty(STDERR_FILENO) == 0 || !logger().should_log(spdlog::level::info)) return;
   namespace option = indicators::option;
   bar_ = std::make_unique<indicators::ProgressBar>(option::BarWidth{20}, option::PrefixText{task_.label + " "},
                                                    option::MaxProgress{task_.total}, option::Stream{std::cerr});
@@ -31,7 +31,7 @@ void Progress::update(int64_t done) {
     bar_->set_option(indicators::option::PostfixText{status});
     bar_->set_progress(static_cast<size_t>(done));
   } else {
-    spdlog::info("{}: {}", task_.label, status);
+    logger().info("{}: {}", task_.label, status);
   }
 }
 

@@ -1,11 +1,11 @@
 #include "pathvg/data/image_files.h"
 
 #include <fmt/ranges.h>
-#include <spdlog/spdlog.h>
 
 #include <unordered_set>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/data/image.h"
 
 namespace pathvg {
@@ -85,7 +85,7 @@ void check_images(Split& split, const DataOptions& data) {
   }
   refuse_bad_rows(problems);
   if (!resized.empty()) {
-    spdlog::warn(
+    logger().warn(
         "in {} rows, the first at {}, width and height are not the image's; boxes are read in the image's own pixels",
         resized.size(), resized[0]);
   }
@@ -105,7 +105,7 @@ void clip_boxes(Split& split) {
     row.box = inside;
   }
   refuse_bad_rows(problems);
-  if (clipped > 0) spdlog::warn("{}: clipped {} boxes that overhang their image", split.source, clipped);
+  if (clipped > 0) logger().warn("{}: clipped {} boxes that overhang their image", split.source, clipped);
 }
 
 }  // namespace pathvg

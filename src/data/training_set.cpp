@@ -1,10 +1,9 @@
 #include "pathvg/data/training_set.h"
 
-#include <spdlog/spdlog.h>
-
 #include <numeric>
 #include <unordered_map>
 
+#include "pathvg/core/log.h"
 #include "pathvg/text/glossary.h"
 #include "pathvg/text/position_words.h"
 
@@ -36,8 +35,8 @@ TrainingSet::TrainingSet(const Split& split, int canvas, AugmentationOptions aug
     rows_of_image_[image->second].push_back(image_of_row_.size());
     image_of_row_.push_back(image->second);
     if (augmentation_.turn && !std::ranges::all_of(row.expressions, can_turn)) {
-      spdlog::warn("{} names a direction that cannot be rewritten, so this set's images are not turned",
-                   split.place(row));
+      logger().warn("{} names a direction that cannot be rewritten, so this set's images are not turned",
+                    split.place(row));
       augmentation_.turn = false;
     }
   }

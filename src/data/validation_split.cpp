@@ -1,7 +1,5 @@
 #include "pathvg/data/validation_split.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -9,6 +7,7 @@
 #include <unordered_set>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/random.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/data/data_set.h"
@@ -100,10 +99,10 @@ Split choose_validation(Split& train, const DataOptions& data, const std::string
   const std::string test = overlapping_test_split(validation, data);
   if (test.empty()) return validation;
   if (automatic) {
-    spdlog::info("val shares images or groups with {}, so part of the training split is held out instead", test);
+    logger().info("val shares images or groups with {}, so part of the training split is held out instead", test);
     return hold_out(train, seed);
   }
-  spdlog::warn("{} shares images or groups with {}: the best checkpoint's score there will be too high", choice, test);
+  logger().warn("{} shares images or groups with {}: the best checkpoint's score there will be too high", choice, test);
   return validation;
 }
 

@@ -3,10 +3,10 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
-#include <spdlog/spdlog.h>
 
 #include "connection.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/io/mapped_file.h"
 
 namespace pathvg {
@@ -43,7 +43,7 @@ void Group::use_device(at::Device device) const {
   if (const auto count = on_gpus.item<int64_t>(); count % size() != 0)
     refuse("only {} of the {} ranks have a GPU", count, size());
   if (device.is_cuda()) connection_->add_gpu(device);
-  spdlog::info("{} ranks over {}", size(), device.is_cuda() ? "NCCL" : "Gloo");
+  logger().info("{} ranks over {}", size(), device.is_cuda() ? "NCCL" : "Gloo");
 }
 
 void Group::sum(const Tensor& tensor) const {

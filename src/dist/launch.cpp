@@ -1,7 +1,6 @@
 #include "pathvg/dist/launch.h"
 
 #include <c10/util/Logging.h>
-#include <spdlog/spdlog.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -12,6 +11,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/files.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
 #include "pathvg/core/strings.h"
 #include "rank.h"
@@ -103,7 +103,7 @@ class Launcher {
     try {
       if (failure.status == 1) post_verdict(*open_store(visitor), failure);
     } catch (const std::exception& error) {
-      spdlog::debug("the store is gone, which the other machines see for themselves: {}", plain_message(error));
+      logger().debug("the store is gone, which the other machines see for themselves: {}", plain_message(error));
     }
   }
 

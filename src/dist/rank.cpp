@@ -1,11 +1,10 @@
 #include "rank.h"
 
-#include <spdlog/spdlog.h>
-
 #include <mutex>
 
 #include "connection.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
 #include "watchdog.h"
 
@@ -54,7 +53,7 @@ class Rank {
     try {
       post_verdict(*store_, failure);
     } catch (const std::exception& error) {
-      spdlog::debug("the store is gone, which the watchdog reports: {}", plain_message(error));
+      logger().debug("the store is gone, which the watchdog reports: {}", plain_message(error));
     }
     watchdog_->await_verdict();
   }
@@ -79,7 +78,7 @@ class Rank {
 
 void live_as_rank(const Seat& seat, const std::function<void(const Group&)>& work,
                   const std::function<void(const Failure&)>& report) {
-  if (seat.rank != 0) spdlog::set_level(spdlog::level::err);
+  if (seat.rank != 0) logger().set_level(spdlog::level::err);
   Rank(seat, report).live(work);
 }
 

@@ -1,12 +1,12 @@
 #include "pathvg/eval/prediction_files.h"
 
 #include <nlohmann/json.hpp>
-#include <spdlog/spdlog.h>
 
 #include <unordered_map>
 #include <unordered_set>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 
 namespace pathvg {
 namespace {
@@ -28,8 +28,8 @@ std::vector<PredictedRow> read_predicted_rows(const fs::path& path) {
   }));
   const auto empty = std::ranges::count_if(rows, [](const PredictedRow& row) { return row.box.area() == 0; });
   if (empty > 0)
-    spdlog::warn("{}: {} boxes are empty or inverted, and count as misses; pred_box is [x1, y1, x2, y2]", path.string(),
-                 empty);
+    logger().warn("{}: {} boxes are empty or inverted, and count as misses; pred_box is [x1, y1, x2, y2]",
+                  path.string(), empty);
   return rows;
 }
 

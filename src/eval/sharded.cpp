@@ -1,8 +1,8 @@
 #include "pathvg/eval/sharded.h"
 
 #include <nlohmann/json.hpp>
-#include <spdlog/spdlog.h>
 
+#include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/data/knowledge.h"
 #include "pathvg/data/loader.h"
@@ -69,12 +69,12 @@ void match_knowledge(Split& split, const ModelSpec& spec) {
   if (split.rows.empty() || spec.input.knowledge_segments == 0) return;
   const bool has_knowledge = split.rows_with_knowledge() > 0;
   if (!spec.trained_with_knowledge && has_knowledge)
-    spdlog::warn("{} has knowledge, but the model was trained without", split.source);
+    logger().warn("{} has knowledge, but the model was trained without", split.source);
   if (spec.trained_with_knowledge && !has_knowledge) {
     const size_t filled = fill_knowledge(split, spec.glossary);
-    spdlog::warn("the model was trained with knowledge, but {} has none; {}", split.source,
-                 filled > 0 ? fmt::format("its glossary gave some to {} of {} rows", filled, split.rows.size())
-                            : "add it with jsonl2pth --knowledge_from or pathvg knowledge");
+    logger().warn("the model was trained with knowledge, but {} has none; {}", split.source,
+                  filled > 0 ? fmt::format("its glossary gave some to {} of {} rows", filled, split.rows.size())
+                             : "add it with jsonl2pth --knowledge_from or pathvg knowledge");
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <c10/util/hash.h>
 #include <nlohmann/json.hpp>
-#include <spdlog/spdlog.h>
 
 #include <fstream>
 #include <thread>
@@ -10,6 +9,7 @@
 #include "http.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
+#include "pathvg/core/log.h"
 
 namespace pathvg {
 namespace {
@@ -85,7 +85,7 @@ std::string Chat::send(const std::string& body) const {
       problem = error.what();
     }
     if (attempt == settings_.retries) fail("{}; the answers so far are kept, and the same command goes on", problem);
-    spdlog::warn("{}; trying again", problem);
+    logger().warn("{}; trying again", problem);
     std::this_thread::sleep_for(std::chrono::milliseconds(500 << std::min(attempt, 7)));
   }
 }

@@ -83,7 +83,7 @@ void download_checked(const Download& download, const fs::path& target) {
       fruitless = size_or_zero(partial) > furthest ? 0 : fruitless + 1;
       furthest = std::max(furthest, size_or_zero(partial));
       if (fruitless == max_fruitless_attempts) fail("{}; run the command again to continue the download", error.what());
-      spdlog::warn("{}; trying again", error.what());
+      logger().warn("{}; trying again", error.what());
       std::this_thread::sleep_for(std::chrono::seconds(fruitless));
     }
   }

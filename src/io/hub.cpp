@@ -89,7 +89,7 @@ std::optional<fs::path> Repository::find(const std::string& name) const {
     return find_online(name);
   } catch (const NetworkError& error) {
     auto cached = find_cached(name, error.what());
-    spdlog::warn("{}; using the cache", error.what());
+    logger().warn("{}; using the cache", error.what());
     return cached;
   }
 }
@@ -148,7 +148,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
     FileLock lock(settings_.cache / ".locks" / folder_.filename() / (etag + ".lock"));
     lock.lock();
     if (const fs::path blob = folder_ / "blobs" / etag; !fs::exists(blob)) {
-      spdlog::info("downloading {} of {}", name, source_);
+      logger().info("downloading {} of {}", name, source_);
       download_checked({request, name, size_of(response), etag}, blob);
     }
     make_folder(snapshot.parent_path());

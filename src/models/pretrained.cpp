@@ -1,9 +1,9 @@
 #include "pathvg/models/pretrained.h"
 
 #include <nlohmann/json.hpp>
-#include <spdlog/spdlog.h>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/io/hub.h"
 #include "pathvg/io/pth.h"
@@ -41,7 +41,7 @@ void load_visual_weights(const Model& model, const std::string& source) {
     const bool is_detr = weights.contains("projection.weight");
     if (!is_detr) std::erase_if(wanted, [](const auto& entry) { return !entry.first.starts_with("backbone."); });
     copy_weights(weights, wanted);
-    spdlog::info("{} from {}", is_detr ? "backbone and visual encoder" : "backbone", source);
+    logger().info("{} from {}", is_detr ? "backbone and visual encoder" : "backbone", source);
   });
 }
 
@@ -52,7 +52,7 @@ void load_text_weights(const Model& model, const std::string& source) {
     drop_deeper_layers(weights, model.spec().bert.layers);
     copy_weights(weights, take_prefixed(weights_of(model), "bert."));
   });
-  spdlog::info("text encoder of {} layers from {}", model.spec().bert.layers, source);
+  logger().info("text encoder of {} layers from {}", model.spec().bert.layers, source);
 }
 
 BertOptions pretrained_bert_options(const PretrainedOptions& options) {

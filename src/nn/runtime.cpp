@@ -6,12 +6,12 @@
 #include <ATen/autocast_mode.h>
 #include <malloc.h>
 #include <omp.h>
-#include <spdlog/spdlog.h>
 
 #include <charconv>
 #include <climits>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 
 namespace pathvg {
@@ -23,9 +23,9 @@ int gpu_count() { return is_cuda_build() ? at::detail::getCUDAHooks().deviceCoun
 
 void warn_of_idle_gpu() {
   if (is_cuda_build()) {
-    spdlog::warn("this CUDA build finds no usable GPU, and runs on the CPU");
+    logger().warn("this CUDA build finds no usable GPU, and runs on the CPU");
   } else if (std::error_code error; fs::exists("/dev/nvidiactl", error)) {
-    spdlog::warn(
+    logger().warn(
         "*** THIS MACHINE HAS AN NVIDIA GPU, BUT THIS BUILD IS CPU-ONLY *** Rebuild with ./run build --cuda 13 (or "
         "12)");
   }
@@ -104,8 +104,8 @@ Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
   keep_freed_memory();
 
   const char* unmixed = runtime.dtype == at::kDouble ? "fp64" : "fp32";
-  spdlog::info("device {}, precision {}, {} CPU threads", runtime.device.str(), runtime.bfloat16 ? "bf16" : unmixed,
-               at::get_num_threads());
+  logger().info("device {}, precision {}, {} CPU threads", runtime.device.str(), runtime.bfloat16 ? "bf16" : unmixed,
+                at::get_num_threads());
   return runtime;
 }
 

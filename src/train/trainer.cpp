@@ -1,10 +1,10 @@
 #include "pathvg/train/trainer.h"
 
 #include <fmt/ranges.h>
-#include <spdlog/spdlog.h>
 
 #include "batch_feed.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/signals.h"
 #include "pathvg/data/loader.h"
@@ -89,7 +89,7 @@ class Trainer {
     const int signal = requests[0].item<int>();
     if (signal != 0 || requests[1].item<int>() != 0) save();
     if (signal == 0) return;
-    spdlog::info("saved after step {}; the same command goes on from there", state_.step);
+    logger().info("saved after step {}; the same command goes on from there", state_.step);
     throw Stopped(signal);
   }
 
@@ -127,8 +127,8 @@ class Trainer {
                 {"l1", mean(1)},
                 {"giou", mean(2)},
                 {"score", mean(3)}};
-    spdlog::info("epoch {}, step {}/{}: loss {:.4f}, {:.1f} rows/s", epoch, state_.step, state_.total_steps, mean(0),
-                 static_cast<double>(steps_since_row_ * state_.global_batch) / since_row_.seconds());
+    logger().info("epoch {}, step {}/{}: loss {:.4f}, {:.1f} rows/s", epoch, state_.step, state_.total_steps, mean(0),
+                  static_cast<double>(steps_since_row_ * state_.global_batch) / since_row_.seconds());
     if (schedule_.validates(state_.step)) validate(row);
     if (record_ != nullptr) record_->folder.add_metrics(row);
     state_.logged_step = state_.step;
@@ -147,8 +147,8 @@ class Trainer {
       const Metrics metrics(job_.validation, boxes);
       const std::array score{metrics.accuracy(0.5), metrics.mean_iou()};
       row["val"] = metrics.to_json();
-      spdlog::info("{}: Acc@0.50 {:.2f}, mean IoU {:.2f}{}", job_.validation.name, 100 * score[0], 100 * score[1],
-                   score > state_.best ? ", the best so far" : "");
+      logger().info("{}: Acc@0.50 {:.2f}, mean IoU {:.2f}{}", job_.validation.name, 100 * score[0], 100 * score[1],
+                    score > state_.best ? ", the best so far" : "");
       if (score <= state_.best) return;
       state_.best = score;
     }

@@ -1,9 +1,9 @@
 #include <ATen/Context.h>
+#include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 
 #include "pathvg/io/safetensors.h"
 #include "support/tiny_runs.h"
-#include <ATen/TensorOperators.h>
 
 namespace pathvg {
 namespace {

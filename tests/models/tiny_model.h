@@ -1,12 +1,12 @@
 #pragma once
 
 #include <ATen/Context.h>
+#include <opencv2/core.hpp>
 
 #include "pathvg/models/model.h"
 #include "pathvg/nn/runtime.h"
 #include "pathvg/nn/weights.h"
 #include "support/files.h"
-#include <opencv2/core.hpp>
 
 namespace pathvg {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "pathvg/core/error.h"
 #include "pathvg/core/files.h"
 #include "pathvg/core/json.h"
-#include "pathvg/core/error.h"
 
 namespace pathvg {
 
