@@ -53,7 +53,7 @@ build() {
   mkdir -p "$libraries"
   tar -C "$libraries" -xf "$archive"
   cmake -S . -B "$build_folder" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$libraries;$torch" \
-    -DCMAKE_EXE_LINKER_FLAGS="-L$libraries/lib"
+    -DCMAKE_EXE_LINKER_FLAGS="-L$libraries/lib -Wl,-rpath,$libraries/lib"
   cmake --build "$build_folder" --parallel "$(job_count)" --target "$@"
 }
 

@@ -26,12 +26,12 @@ void adopt_architecture(TrainSettings& settings, const Json& given, const Checkp
 
 /// As the run stores them: usable from any working folder, and wherever the run's own folder moves.
 Json stored_config(TrainSettings settings) {
-  for (std::string* path : {&settings.data.data_root, &settings.data.split_root, &settings.data.image_base,
-                            &settings.data.train_split, &settings.data.test_split, &settings.train.val_split}) {
-    const bool is_split =
-        path == &settings.data.train_split || path == &settings.data.test_split || path == &settings.train.val_split;
-    if (is_split ? fs::path(*path).has_extension() && fs::is_regular_file(*path) : !path->empty())
-      *path = fs::weakly_canonical(fs::absolute(*path));
+  DataOptions& data = settings.data;
+  for (std::string* folder : {&data.data_root, &data.split_root, &data.image_base}) {
+    if (!folder->empty()) *folder = fs::weakly_canonical(fs::absolute(*folder));
+  }
+  for (std::string* split : {&data.train_split, &data.test_split, &settings.train.val_split}) {
+    if (fs::path(*split).has_extension() && fs::is_regular_file(*split)) *split = fs::absolute(*split);
   }
   Json config = OptionSet(settings).values();
   for (const char* key : {"config", "output_dir", "resume"}) config.erase(key);

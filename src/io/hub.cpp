@@ -143,7 +143,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
   if (!is_hash(commit) || !is_hash(etag))
     throw NetworkError(request.url + ": the answer has no valid commit and checksum");
 
-  const fs::path snapshot = folder_ / "snapshots" / commit / name;
+  fs::path snapshot = folder_ / "snapshots" / commit / name;
   if (!fs::exists(snapshot)) {
     FileLock lock(settings_.cache / ".locks" / folder_.filename() / (etag + ".lock"));
     lock.lock();

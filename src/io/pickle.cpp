@@ -73,7 +73,7 @@ class Pickle::Parser {
     while (true) {
       const auto opcode = static_cast<Opcode>(number(1));
       if (opcode == Opcode::stop) return pop();
-      step(opcode);
+      if (!push_scalar(opcode) && !build_container(opcode)) run_other(opcode);
     }
   }
 
@@ -81,139 +81,75 @@ class Pickle::Parser {
   using Kind = PickleValue::Kind;
   using Values = std::vector<PickleValue*>;
 
-  void step(Opcode opcode) {
+  // These two return false for an opcode that is not theirs.
+  bool push_scalar(Opcode opcode) {
     using enum Opcode;
     switch (opcode) {
-      case proto:
-        take(1);
-        break;
-      case frame:
-        take(8);
-        break;
-      case mark:
-        marks_.push_back(stack_.size());
-        break;
-      case pop:
-        this->pop();
-        break;
-      case pop_mark:
-        pop_to_mark();
-        break;
-
-      case none:
-        push(Kind::none);
-        break;
-      case newtrue:
-        push(Kind::integer).integer = 1;
-        break;
-      case newfalse:
-        push(Kind::integer);
-        break;
-      case binint1:
-        push(Kind::integer).integer = static_cast<int64_t>(number(1));
-        break;
-      case binint2:
-        push(Kind::integer).integer = static_cast<int64_t>(number(2));
-        break;
-      case binint:
-        push(Kind::integer).integer = static_cast<int32_t>(number(4));
-        break;
-      case long1:
-        push_long();
-        break;
-      case binfloat:
-        push(Kind::real).real = std::bit_cast<double>(__builtin_bswap64(number(8)));
-        break;
+      case none: push(Kind::none); break;
+      case newtrue: push(Kind::integer).integer = 1; break;
+      case newfalse: push(Kind::integer); break;
+      case binint1: push(Kind::integer).integer = static_cast<int64_t>(number(1)); break;
+      case binint2: push(Kind::integer).integer = static_cast<int64_t>(number(2)); break;
+      case binint: push(Kind::integer).integer = static_cast<int32_t>(number(4)); break;
+      case long1: push_long(); break;
+      case binfloat: push(Kind::real).real = std::bit_cast<double>(__builtin_bswap64(number(8))); break;
       case short_binunicode:
-      case short_binstring:
-        push(Kind::text).text = take(number(1));
-        break;
+      case short_binstring: push(Kind::text).text = take(number(1)); break;
       case binunicode:
-      case binstring:
-        push(Kind::text).text = take(number(4));
-        break;
-      case binunicode8:
-        push(Kind::text).text = take(number(8));
-        break;
-      case short_binbytes:
-        push(Kind::bytes).text = take(number(1));
-        break;
-      case binbytes:
-        push(Kind::bytes).text = take(number(4));
-        break;
-      case binbytes8:
-        push(Kind::bytes).text = take(number(8));
-        break;
+      case binstring: push(Kind::text).text = take(number(4)); break;
+      case binunicode8: push(Kind::text).text = take(number(8)); break;
+      case short_binbytes: push(Kind::bytes).text = take(number(1)); break;
+      case binbytes: push(Kind::bytes).text = take(number(4)); break;
+      case binbytes8: push(Kind::bytes).text = take(number(8)); break;
+      default: return false;
+    }
+    return true;
+  }
 
+  bool build_container(Opcode opcode) {
+    using enum Opcode;
+    switch (opcode) {
       case empty_list:
       case empty_tuple:
-      case empty_set:
-        push(Kind::sequence);
-        break;
-      case empty_dict:
-        push(Kind::dict);
-        break;
-      case tuple1:
-        push_sequence(pop_several(1));
-        break;
-      case tuple2:
-        push_sequence(pop_several(2));
-        break;
-      case tuple3:
-        push_sequence(pop_several(3));
-        break;
+      case empty_set: push(Kind::sequence); break;
+      case empty_dict: push(Kind::dict); break;
+      case tuple1: push_sequence(pop_several(1)); break;
+      case tuple2: push_sequence(pop_several(2)); break;
+      case tuple3: push_sequence(pop_several(3)); break;
       case tuple:
-      case frozenset:
-        push_sequence(pop_to_mark());
-        break;
-      case append:
-        extend(Kind::sequence, pop_several(1));
-        break;
+      case frozenset: push_sequence(pop_to_mark()); break;
+      case append: extend(Kind::sequence, pop_several(1)); break;
       case appends:
-      case additems:
-        extend(Kind::sequence, pop_to_mark());
-        break;
-      case setitem:
-        extend(Kind::dict, pop_several(2));
-        break;
-      case setitems:
-        extend(Kind::dict, pop_to_mark());
-        break;
+      case additems: extend(Kind::sequence, pop_to_mark()); break;
+      case setitem: extend(Kind::dict, pop_several(2)); break;
+      case setitems: extend(Kind::dict, pop_to_mark()); break;
+      default: return false;
+    }
+    return true;
+  }
 
-      case binput:
-        remember(number(1));
-        break;
-      case long_binput:
-        remember(number(4));
-        break;
-      case memoize:
-        remember(memo_.size());
-        break;
-      case binget:
-        recall(number(1));
-        break;
-      case long_binget:
-        recall(number(4));
-        break;
+  void run_other(Opcode opcode) {
+    using enum Opcode;
+    switch (opcode) {
+      case proto: take(1); break;
+      case frame: take(8); break;
+      case mark: marks_.push_back(stack_.size()); break;
+      case pop: this->pop(); break;
+      case pop_mark: pop_to_mark(); break;
 
-      case global:
-        push(Kind::global).text = take_two_lines();
-        break;
-      case stack_global:
-        push_stack_global();
-        break;
+      case binput: remember(number(1)); break;
+      case long_binput: remember(number(4)); break;
+      case memoize: remember(memo_.size()); break;
+      case binget: recall(number(1)); break;
+      case long_binget: recall(number(4)); break;
+
+      case global: push(Kind::global).text = take_two_lines(); break;
+      case stack_global: push_stack_global(); break;
       case reduce:
-      case newobj:
-        push_call();
-        break;
-      case build:
-        this->pop();
-        break;  // An object's attributes, which nothing here needs.
-      case binpersid:
-        push_record(Kind::persistent_id, *this->pop());
-        break;
-      default:
-        malformed(fmt::format("opcode 0x{:02x} is not supported", static_cast<int>(opcode)));
+      case newobj: push_call(); break;
+      case build: this->pop(); break;  // An object's attributes, which nothing here needs.
+      case binpersid: push_record(Kind::persistent_id, *this->pop()); break;
+      default: malformed(fmt::format("opcode 0x{:02x} is not supported", static_cast<int>(opcode)));
     }
   }
 

@@ -44,9 +44,9 @@ std::vector<int64_t> to_sizes(const PickleValue& tuple) {
   return sizes;
 }
 
-const PickleValue& without_parameter_wrapper(const PickleValue& value) {
-  const bool wrapped = value.kind == ValueKind::call && value.text.starts_with("torch._utils\n_rebuild_parameter");
-  return wrapped && !value.items.empty() ? *value.items[0] : value;
+const PickleValue& without_parameter_wrapper(const PickleValue* value) {
+  const bool wrapped = value->kind == ValueKind::call && value->text.starts_with("torch._utils\n_rebuild_parameter");
+  return wrapped && !value->items.empty() ? *value->items[0] : *value;
 }
 
 }  // namespace
@@ -142,7 +142,7 @@ TensorMap PthFile::state_dict() const {
   }
   TensorMap tensors;
   for (size_t i = 0; dict->kind == ValueKind::dict && i < dict->items.size(); i += 2) {
-    const PickleValue& value = without_parameter_wrapper(*dict->items[i + 1]);
+    const PickleValue& value = without_parameter_wrapper(dict->items[i + 1]);
     if (value.kind != ValueKind::call || !value.text.starts_with("torch._utils\n_rebuild_tensor")) continue;
     std::string_view name = dict->items[i]->text;
     if (name.starts_with("module.")) name.remove_prefix(7);  // Saved from inside DistributedDataParallel.
