@@ -1,6 +1,7 @@
 #include "command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
@@ -88,7 +89,7 @@ int dispatch(const Program& program, int argc, char** argv) {
     if (std::fflush(stdout) != 0) fail("cannot write to standard output");
     return 0;
   }
-  if (argc > 1) refuse("unknown command \"{}\"; did you mean \"{}\"?", argv[1], nearest(argv[1], names));
+  if (argc > 1) refuse("unknown or incomplete command \"{}\"; the commands are {}", argv[1], fmt::join(names, ", "));
   fmt::print(stderr, "{}", root.help());
   return 2;
 }
@@ -97,8 +98,8 @@ int dispatch(const Program& program, int argc, char** argv) {
 
 int run_program(const Program& program, int argc, char** argv) {
   exit_on_stop_signals();
-  // A file that outgrows its limit is then an error like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  // A file past its size limit, or a closed pipe (Ctrl-C ends `tee` too), must not end a run before it saves.
+  for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
   try {
     return dispatch(program, argc, argv);
   } catch (const std::exception& error) {

@@ -75,8 +75,7 @@ void evaluate_file(const Json& flags) {
 void evaluate_model(const Json& flags, const Group& group) {
   auto settings = settings_from<EvalSettings>(flags);
   if (settings.output_dir.empty()) settings.output_dir = fs::path(settings.resume).parent_path() / "eval_results";
-  const Runtime runtime = start_runtime(settings.runtime, {group.local_rank(), group.local_size()});
-  group.use_device(runtime.device);
+  const Runtime runtime = start_rank(settings.runtime, settings.dist, group);
   auto checkpoint = group.is_main() ? std::make_unique<Checkpoint>(settings.resume) : nullptr;
   settings.data = gather_data_options(parse_json(group.from_main([&] { return checkpoint->config().dump(); })), flags);
 

@@ -31,7 +31,11 @@ Json stored_config(TrainSettings settings) {
     if (!folder->empty()) *folder = fs::weakly_canonical(fs::absolute(*folder));
   }
   for (std::string* split : {&data.train_split, &data.test_split, &settings.train.val_split}) {
-    if (fs::path(*split).has_extension() && fs::is_regular_file(*split)) *split = fs::absolute(*split);
+    if (!fs::path(*split).has_extension() || !fs::is_regular_file(*split)) continue;
+    // A split in the data's folder moves with it.
+    const fs::path file = fs::weakly_canonical(fs::absolute(*split));
+    const fs::path inside = file.lexically_relative(data.split_root.empty() ? data.data_root : data.split_root);
+    *split = *inside.begin() == ".." ? file : inside;
   }
   Json config = OptionSet(settings).values();
   for (const char* key : {"config", "output_dir", "resume"}) config.erase(key);
@@ -63,6 +67,16 @@ void refuse_other_course(const TrainingState& saved, const TrainingState& wanted
   if (saved.total_steps > wanted.total_steps)
     refuse_because(
         fmt::format("epochs and max_steps gave {} steps, and now give only {}", saved.total_steps, wanted.total_steps));
+}
+
+/// For a folder without checkpoint_last: only a run that was stopped before its first save may start again in it.
+void refuse_overwriting(const TrainSettings& settings, const RunFolder& folder) {
+  const bool has_config = fs::exists(folder.config_path());
+  if (fs::exists(folder.best_path()) || (has_config && !read_json(folder.config_path()).contains("record"))) {
+    refuse("{}: would be overwritten; choose another --output_dir",
+           (fs::exists(folder.best_path()) ? folder.best_path() : folder.config_path()).string());
+  }
+  if (has_config) refuse_changes(settings, read_training_config(folder.config_path()), folder.path());
 }
 
 std::vector<std::string> all_texts(const Split& split, const InputOptions& input) {
@@ -97,6 +111,9 @@ std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& tra
 
 std::unique_ptr<RunStart> start_run(const Json& given, const TrainingData& data, const Runtime& runtime, int ranks) {
   auto settings = settings_from<TrainSettings>(given);
+  for (std::string* file : {&settings.init_from, &settings.vocab}) {
+    if (!file->empty()) *file = fs::absolute(*file).lexically_normal();
+  }
   RunFolder folder(settings.output_dir);
   const bool resumes = fs::exists(folder.last_path());
   std::optional<Checkpoint> weights;
@@ -121,10 +138,7 @@ std::unique_ptr<RunStart> start_run(const Json& given, const TrainingData& data,
     model = weights->load(weights->spec(), runtime.dtype);
     logger().info("resuming {} after step {}", folder.path().string(), start.state.step);
   } else {
-    if (fs::exists(folder.best_path()) && !fs::exists(folder.config_path()))
-      refuse("{}: would be overwritten; choose another --output_dir", folder.best_path().string());
-    if (fs::exists(folder.config_path()))
-      refuse_changes(settings, read_training_config(folder.config_path()), folder.path());
+    refuse_overwriting(settings, folder);
     model = new_model(settings, data.train, weights, runtime.dtype);
   }
   logger().info("{}: {} rows in global batches of {}; {} steps an epoch, {} in all", settings.model.model,

@@ -18,6 +18,7 @@ Json read_training_config(const std::string& path) {
 void override_stored(Json& settings, const Json& newer) {
   if (newer.contains("data_root")) {
     for (const char* key : {"split_root", "image_base"}) settings.erase(key);
+    if (settings.value("test_split", Json()).dump().starts_with("\"/")) settings.erase("test_split");
   }
   settings.update(newer);
 }

@@ -26,7 +26,7 @@ void assign_known(Options& options, const Json& values) {
 
 /// The settings in a training config; none if `path` is empty.
 Json read_training_config(const std::string& path);
-/// Puts `newer` over `settings`. A new data_root drops the other data settings, which described the old one.
+/// Puts `newer` over `settings`. A new data_root drops the paths that went with the old one.
 void override_stored(Json& settings, const Json& newer);
 /// Refuses an empty value.
 void require(const std::string& value, std::string_view flag);

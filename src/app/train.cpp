@@ -14,6 +14,8 @@ namespace {
 Json gather_train_settings(const Json& flags) {
   const std::string config = settings_from<TrainSettings>(flags).config;
   Json given = read_training_config(config);
+  // Or a config's max_steps would quietly overrule the flag.
+  if (flags.contains("epochs") && settings_from<TrainSettings>(flags).train.epochs > 0) given["max_steps"] = 0;
   given.update(flags);
   const auto settings = settings_from<TrainSettings>(given);
   if (settings.resume.empty()) {
@@ -53,8 +55,7 @@ TrainingData open_training_data(const TrainSettings& settings, const Group& grou
 
 void train_on_rank(const Json& given, const Group& group) {
   const auto settings = settings_from<TrainSettings>(given);
-  const Runtime runtime = start_runtime(settings.runtime, {group.local_rank(), group.local_size()});
-  group.use_device(runtime.device);
+  const Runtime runtime = start_rank(settings.runtime, settings.dist, group);
   TrainingData data = open_training_data(settings, group);
   const auto start = group.is_main() ? start_run(given, data, runtime, group.size()) : nullptr;
   const auto model = share_model(start ? start->model : nullptr, group, runtime);

@@ -57,4 +57,10 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string letters_and_digits(std::string_view text) {
+  std::string letters = ascii_lower(text);
+  std::erase_if(letters, [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) == 0; });
+  return letters;
+}
+
 }  // namespace pathvg

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <unordered_map>
 
 namespace pathvg {
 namespace {
@@ -54,6 +56,14 @@ Targets stack_targets(std::span<const Sample> samples) {
   return targets;
 }
 
+/// Always the same one, since the allocator keeps memory for each stream. High priority, which NCCL's is not.
+c10::Stream copy_stream(const c10::impl::VirtualGuardImpl& backend, at::Device device) {
+  static std::mutex mutex;
+  static std::unordered_map<at::Device, c10::Stream> streams;
+  const std::scoped_lock lock(mutex);
+  return streams.try_emplace(device, backend.getStreamFromGlobalPool(device, /*isHighPriority=*/true)).first->second;
+}
+
 }  // namespace
 
 Collator::Collator(const WordPiece& tokenizer, const InputOptions& input, const at::TensorOptions& floats)
@@ -92,7 +102,7 @@ TextIds Collator::tokenize(std::span<const Sample> samples) const {
 void Collator::move_to_device(Batch& batch) const {
   const at::Device device = floats_.device();
   const c10::impl::VirtualGuardImpl backend(device.type());
-  const c10::Stream side = backend.getStreamFromGlobalPool(device);
+  const c10::Stream side = copy_stream(backend, device);
   const c10::StreamGuard guard(side);
   for (Tensor* tensor : {&batch.images, &batch.text.ids, &batch.targets.boxes, &batch.targets.valid}) {
     *tensor = tensor->to(device, /*non_blocking=*/true);

@@ -9,11 +9,9 @@ namespace pathvg {
 namespace {
 
 std::string join_key(const Annotation& row) {
-  std::string letters = ascii_lower(row.expressions[0]);
-  std::erase_if(letters, [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) == 0; });
   const Box box = as_pth_row(row).box;
   return fmt::format("{} {} {} {} {}", std::lround(box.x1), std::lround(box.y1), std::lround(box.x2),
-                     std::lround(box.y2), letters);
+                     std::lround(box.y2), letters_and_digits(row.expressions[0]));
 }
 
 }  // namespace

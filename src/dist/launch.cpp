@@ -127,7 +127,6 @@ void run_ranks(const DistOptions& options, const std::function<void(const Group&
   }
   // c10d logs a stack trace for each failed connection.
   if (environment("TORCH_CPP_LOG_LEVEL").empty()) FLAGS_caffe2_log_level = c10::GLOG_FATAL;
-  std::signal(SIGPIPE, SIG_IGN);
   if (assigned) live_as_rank(seat, work, [](const Failure& failure) { std::ignore = failure.report(); });
   Launcher launcher(seat);
   launcher.start(work);

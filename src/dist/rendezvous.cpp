@@ -92,9 +92,9 @@ Store open_store(Seat seat) {
 }
 
 std::string reachable_address(const Seat& seat, c10d::Store& store) {
-  if (seat.is_one_machine()) return loopback_address;
-  const Route route = route_to(seat.host);
+  const Route route = route_to(seat.is_one_machine() ? loopback_address : seat.host);
   if (seat.rank == seat.size - 1) store.set("master_address", route.there);
+  if (seat.is_one_machine()) return loopback_address;
   // A machine often knows its own name as a loopback address. The last rank knows what others call it.
   return is_loopback(route.here) ? store.get_to_str("master_address") : route.here;
 }

@@ -24,8 +24,9 @@ std::string master_of(const DistOptions& options) {
 
 Seat torchrun_seat(const DistOptions& options) {
   Seat seat{.rank = number_in("RANK", 0), .size = number_in("WORLD_SIZE", 1), .local_rank = number_in("LOCAL_RANK", 0)};
-  seat.local_size = number_in("LOCAL_WORLD_SIZE", seat.local_rank + 1);
   seat.host = is_set("MASTER_ADDR") ? environment("MASTER_ADDR") : options.master_addr;
+  const bool is_local = seat.host == loopback_address || seat.host == "localhost";
+  seat.local_size = number_in("LOCAL_WORLD_SIZE", is_local ? seat.size : seat.local_rank + 1);
   seat.port = number_in("MASTER_PORT", options.master_port > 0 ? options.master_port : default_port);
   seat.store_is_external = environment("TORCHELASTIC_USE_AGENT_STORE") == "True";
   // The agent's store keeps its keys across restarts.

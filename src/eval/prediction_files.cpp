@@ -7,14 +7,16 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg {
 namespace {
 
 struct PredictedRow {
   Box box;
-  std::string image;  // The base name; empty if the line has none, like bbox_id.
+  std::string image;  // The base name; empty if the line has none, like the next two.
   std::string bbox_id;
+  std::string expression;
   size_t line = 0;
 };
 
@@ -22,15 +24,24 @@ std::vector<PredictedRow> read_predicted_rows(const fs::path& path) {
   std::vector<PredictedRow> rows;
   refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
     if (!row.contains("pred_box")) refuse("the row has no pred_box");
-    const bool has_image = row.contains("image") && row["image"].is_string();
-    rows.push_back({parse_box(row["pred_box"], "pred_box"), has_image ? base_name(row["image"].get<std::string>()) : "",
-                    parse_id(row, "bbox_id"), line});
+    const auto text = [&](const char* key) {
+      return row.contains(key) && row[key].is_string() ? row[key].get<std::string>() : "";
+    };
+    rows.push_back({parse_box(row["pred_box"], "pred_box"), base_name(text("image")), parse_id(row, "bbox_id"),
+                    text("expression"), line});
   }));
   const auto empty = std::ranges::count_if(rows, [](const PredictedRow& row) { return row.box.area() == 0; });
   if (empty > 0)
     logger().warn("{}: {} boxes are empty or inverted, and count as misses; pred_box is [x1, y1, x2, y2]",
                   path.string(), empty);
   return rows;
+}
+
+/// Other tools often tidy the expression, so only its letters and digits count.
+bool could_answer(const PredictedRow& predicted, const Annotation& row) {
+  const std::string said = letters_and_digits(predicted.expression);
+  return (predicted.image.empty() || predicted.image == base_name(row.image)) &&
+         (said.empty() || std::ranges::find(row.expressions, said, letters_and_digits) != row.expressions.end());
 }
 
 std::string row_key(const std::string& image, const std::string& bbox_id) { return base_name(image) + "/" + bbox_id; }
@@ -97,9 +108,9 @@ std::vector<std::vector<ScoredBox>> read_predictions(const fs::path& path, std::
   for (auto next = predicted.begin(); const Split& split : splits) {
     boxes.emplace_back();
     for (const Annotation& row : split.rows) {
-      if (!next->image.empty() && next->image != base_name(row.image)) {
-        refuse("{}:{}: is for {}, but {} is for {}; keep the split's order, or give each row its bbox_id",
-               path.string(), next->line, next->image, split.place(row), row.image);
+      if (!could_answer(*next, row)) {
+        refuse("{}:{}: its image or expression is not that of {}; keep the split's order, or give each row its bbox_id",
+               path.string(), next->line, split.place(row));
       }
       boxes.back().push_back({next++->box});
     }

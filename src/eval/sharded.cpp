@@ -20,6 +20,12 @@ std::vector<Sample> plain_samples(std::span<const Annotation> rows, int canvas) 
 
 }  // namespace
 
+Runtime start_rank(const RuntimeOptions& hardware, const DistOptions& dist, const Group& group) {
+  const Runtime runtime = start_runtime(hardware, {group.local_rank(), group.local_size(), dist.nproc_per_node > 1});
+  group.use_device(runtime.device);
+  return runtime;
+}
+
 std::shared_ptr<Model> share_model(std::shared_ptr<Model> model, const Group& group, const Runtime& runtime) {
   if (group.size() > 1) {
     const std::string metadata = group.from_main([&] { return Json(spec_to_metadata(model->spec())).dump(); });

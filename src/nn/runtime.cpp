@@ -55,12 +55,14 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
     refuse("device is {}, but this build is CPU-only; rebuild with ./run build --cuda 13 (or 12)", name);
   if (gpus == 0) refuse("device is {}, but no GPU is usable; check nvidia-smi and CUDA_VISIBLE_DEVICES", name);
   if (index >= gpus) refuse("device is {}, but only {} GPUs are visible", name, gpus);
-  if (index < 0) {
-    // A scheduler may show each rank only its own GPU.
-    if (gpus > 1 && rank.count > gpus)
-      refuse("{} ranks on this machine need a GPU each, but only {} are visible", rank.count, gpus);
-    index = rank.index % gpus;
+  if (rank.sees_same_gpus && index >= 0) refuse("{} ranks cannot share {}; set --device cuda", rank.count, name);
+  if (index < 0 && rank.count > gpus && (rank.sees_same_gpus || gpus > 1)) {
+    refuse(
+        "{} ranks on this machine need a GPU each, and it shows {}; start fewer, and keep the global batch with "
+        "--accumulate",
+        rank.count, gpus);
   }
+  if (index < 0) index = rank.index % gpus;
   return {at::kCUDA, static_cast<at::DeviceIndex>(index)};
 }
 

@@ -63,7 +63,8 @@ class Trainer {
  private:
   void restore() {
     state_ = TrainingState::from_text(job_.group.from_main([&] { return record_->start.state.to_text(); }));
-    if (state_.step == 0) return;
+    has_checkpoint_ = state_.step > 0;
+    if (!has_checkpoint_) return;
     if (record_ != nullptr) {
       within(record_->folder.last_path().string(),
              [&] { copy_weights(record_->start.tensors, learner_.optimizer().state()); });
@@ -108,10 +109,9 @@ class Trainer {
   [[noreturn]] void fail_at(int64_t step, std::string_view what) {
     std::vector<size_t> lines;
     for (const size_t row : feed_.rows_of_step(step)) lines.push_back(job_.set.split().rows[row].line);
-    fail(
-        "the {} of step {} is not finite; its rows are lines {} of {}. The last good checkpoint is kept; start from it "
-        "with --init_from and lower rates",
-        what, step + 1, fmt::join(lines, ", "), job_.set.split().source);
+    fail("the {} of step {} is not finite; its rows are lines {} of {}. Try lower rates in a new --output_dir{}", what,
+         step + 1, fmt::join(lines, ", "), job_.set.split().source,
+         has_checkpoint_ ? ", with --init_from and the last good checkpoint, which is kept" : "");
   }
 
   void log_row() {
@@ -140,6 +140,8 @@ class Trainer {
 
   /// Without rows to validate on, the latest weights are the best.
   void validate(Json& row) {
+    // So that checkpoint_best without checkpoint_last can only be a result that someone kept.
+    if (!has_checkpoint_) save();
     check_weights();
     if (!job_.validation.rows.empty()) {
       const auto boxes = predict_split(Inference(job_.model, job_.runtime), job_.validation,
@@ -162,6 +164,7 @@ class Trainer {
       if (record_ != nullptr) record_->folder.save_last(job_.model, state_, learner_.optimizer().state());
       // No rank may leave, or start a collective with a timeout, before the file is whole.
       job_.group.barrier();
+      has_checkpoint_ = true;
     }
     is_saved_ = true;
     since_save_.restart();
@@ -173,6 +176,7 @@ class Trainer {
   BatchFeed feed_;
   Learner learner_;
   TrainingState state_;
+  bool has_checkpoint_ = false;
   bool is_saved_ = true;
   Stopwatch since_save_;
   Stopwatch since_row_;

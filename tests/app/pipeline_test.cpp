@@ -27,6 +27,13 @@ TEST_F(Pipeline, ConvertsTrainsAndEvaluates) {
   EXPECT_EQ(read_json(scratch / "again/eval_results.json")["splits"]["testB"], results["testB"]);
 }
 
+TEST_F(Pipeline, ANewDataRootBringsItsOwnTestSplits) {
+  const std::string outside = scratch.write("outside.jsonl", read_file(scratch / "data/testA.jsonl"));
+  run_well(train("run", {"--test_split", outside}));
+  EXPECT_THAT(run_well(eval("run")).out, HasSubstr("outside"));
+  EXPECT_THAT(run_well(eval("run", {"--data_root", scratch / "data"})).out, Not(HasSubstr("outside")));
+}
+
 TEST_F(Pipeline, TheResolvedConfigRepeatsTheRun) {
   run_well(train("run"));
   run_well({"pathvg", "train", "--config", scratch / "run/config.json", "--output_dir", scratch / "again"});

@@ -83,17 +83,32 @@ TEST_F(Resume, RefusesWhatWouldChangeTheResult) {
   run_well(train("run"));
   EXPECT_TRUE(read_file(last("run")) == before);
   fs::remove(last("run"));
+  EXPECT_THAT(refusal(train("run")), HasSubstr("checkpoint_best.safetensors: would be overwritten"));
+  fs::remove(best("run"));
   EXPECT_THAT(refusal(train("run", {"--seed", "1"})), HasSubstr("seed was"));
+  scratch.write("run/config.json", "{}  // The user's own.");
+  EXPECT_THAT(refusal(train("run")), HasSubstr("config.json: would be overwritten"));
 }
 
 TEST_F(Resume, AllowsMoreStepsOtherRanksAndMovedFolders) {
-  run_well(train("run"));
+  run_well(train("run", {"--train_split", scratch / "data/train.jsonl"}));
   fs::rename(scratch / "run", scratch / "moved");
   fs::rename(scratch / "data", scratch / "moved data");
   run_well({"pathvg", "train", "--resume", last("moved"), "--data_root", scratch / "moved data", "--max_steps", "6",
             "--nproc_per_node", "2", "--batch_size", "2"});
   EXPECT_EQ(saved_state("moved")["step"], 6);
   EXPECT_EQ(read_rows(scratch / "moved/metrics.jsonl").size(), 3);
+}
+
+TEST_F(Resume, EpochsOnTheCommandLineLiftTheConfigsStepLimit) {
+  run_well(train("run"));
+  run_well(train("run", {"--epochs", "2"}));
+  EXPECT_EQ(saved_state("run")["step"], read_rows(scratch / "data/train.jsonl").size() / 4 * 2);
+}
+
+TEST_F(Resume, GoesOnWhenItsLogsPipeCloses) {
+  run_well(Words{"bash", "-c", R"("$@" 2>&1 | head -n 1)", "bash"} + train("run"));
+  EXPECT_EQ(saved_state("run")["step"], 4);
 }
 
 TEST_F(Resume, RefusesASecondProcessInTheFolder) {

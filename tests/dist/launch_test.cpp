@@ -89,6 +89,13 @@ TEST_F(Launch, JoinsFromSlurmsVariablesButNotInABatchScript) {
   EXPECT_EQ(silent.out + silent.err, "");
 }
 
+TEST_F(Launch, JoinsFromVariablesSetByHand) {
+  const Words job{"WORLD_SIZE=2", "MASTER_ADDR=127.0.0.1", "MASTER_PORT=" + port};
+  Process second(job + Words{"RANK=1", "LOCAL_RANK=1"} + train("run"));
+  EXPECT_THAT(run_well(job + Words{"RANK=0", "LOCAL_RANK=0"} + train("run")).err, HasSubstr("2 ranks"));
+  EXPECT_EQ(second.finish().status, 0);
+}
+
 TEST_F(Launch, ATakenPortIsRefused) {
   const Process first(endless + Words{"--master_port", port});
   first.await("ranks over");

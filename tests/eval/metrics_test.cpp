@@ -48,6 +48,9 @@ TEST(PredictionFiles, MatchByKeyOrByOrder) {
   EXPECT_THAT(refusal([&] { first_side(a); }), HasSubstr("no prediction for 1 rows"));
   EXPECT_THAT(refusal([&] { first_side(a + a + b); }), HasSubstr("second prediction"));
   EXPECT_THAT(refusal([&] { first_side(bare); }), HasSubstr("1 predictions for 2 rows"));
+  const std::string says_b = "{\"expression\": \" B.\", \"pred_box\": [0, 0, 4, 4]}\n";
+  EXPECT_EQ(first_side(bare + says_b), 3);
+  EXPECT_THAT(refusal([&] { first_side(says_b + bare); }), HasSubstr("keep the split's order"));
   EXPECT_THAT(refusal([&] { first_side(b + bare); }), HasSubstr("keep the split's order"));
 }
 

@@ -54,6 +54,7 @@ struct PredictSettings {
   std::string resume;
   std::string image;
   std::string text;
+  std::string config;
   std::string vocab;
   int top_k = 1;
   int imsize = 0;

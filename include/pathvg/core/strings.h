@@ -8,6 +8,8 @@ namespace pathvg {
 
 std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
+/// In lower case, and without ASCII spaces and punctuation.
+std::string letters_and_digits(std::string_view text);
 /// Empty pieces are kept, but an empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);
 /// Without a leading UTF-8 byte-order mark.

@@ -5,11 +5,15 @@
 
 #include "pathvg/data/split.h"
 #include "pathvg/dist/group.h"
+#include "pathvg/dist/options.h"
 #include "pathvg/infer/inference.h"
 
 namespace pathvg {
 
 // Running one model on several ranks.
+
+/// Chooses this rank's device, and connects the group over it.
+Runtime start_rank(const RuntimeOptions& hardware, const DistOptions& dist, const Group& group);
 
 /// The main rank's model, on every rank's device. The others pass null.
 std::shared_ptr<Model> share_model(std::shared_ptr<Model> model, const Group& group, const Runtime& runtime);

@@ -21,6 +21,7 @@ struct Runtime {
 struct LocalRank {
   int index = 0;
   int count = 1;
+  bool sees_same_gpus = false;  ///< As the others. A scheduler may show each rank only its own.
 };
 
 /// Chooses the device and the precision, sets LibTorch up for them, and logs the choice.
