@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
                                          "Download a config's pretrained weights, for machines without a network",
                                          run_fetch_weights),
            command<SynthSettings>("synth", "Draw a synthetic data set", run_synth),
+           command<BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine", run_bench),
        }},
       argc, argv);
 }

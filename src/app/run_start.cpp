@@ -79,15 +79,6 @@ void refuse_overwriting(const TrainSettings& settings, const RunFolder& folder) 
   if (has_config) refuse_changes(settings, read_training_config(folder.config_path()), folder.path());
 }
 
-std::vector<std::string> all_texts(const Split& split, const InputOptions& input) {
-  std::vector<std::string> texts;
-  for (const Annotation& row : split.rows) {
-    texts.insert(texts.end(), row.expressions.begin(), row.expressions.end());
-    if (input.knowledge_segments > 0) texts.insert(texts.end(), row.knowledge.begin(), row.knowledge.end());
-  }
-  return texts;
-}
-
 std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& train,
                                  const std::optional<Checkpoint>& weights, at::ScalarType dtype) {
   const bool with_knowledge = settings.input.knowledge_segments > 0 && train.rows_with_knowledge() > 0;

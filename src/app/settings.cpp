@@ -39,4 +39,13 @@ Split open_logged_split(const DataOptions& data, const std::string& name) {
   return split;
 }
 
+std::vector<std::string> all_texts(const Split& split, const InputOptions& input) {
+  std::vector<std::string> texts;
+  for (const Annotation& row : split.rows) {
+    texts.insert(texts.end(), row.expressions.begin(), row.expressions.end());
+    if (input.knowledge_segments > 0) texts.insert(texts.end(), row.knowledge.begin(), row.knowledge.end());
+  }
+  return texts;
+}
+
 }  // namespace pathvg

@@ -35,4 +35,7 @@ void refuse_same_file(const std::string& input, const std::string& output);
 /// Opens a split, and logs what it holds.
 Split open_logged_split(const DataOptions& data, const std::string& name);
 
+/// Every sentence of the split that a model with this input reads.
+std::vector<std::string> all_texts(const Split& split, const InputOptions& input);
+
 }  // namespace pathvg

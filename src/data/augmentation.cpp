@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "pathvg/data/sample.h"
-#include "pathvg/data/stain.h"
 #include "pathvg/text/position_words.h"
 
 namespace pathvg {
@@ -133,7 +132,6 @@ Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& opti
   }
   if (through_window) show_window(scene, placement, random);
   Sample sample = place_scene(scene, placement);
-  if (options.stain && random.chance(0.8)) jitter_stain(sample.pixels, random);
   if (options.color && random.chance(0.8)) jitter_colour(sample.pixels, random);
   turn_sample(sample, {options.turn && random.chance(0.5), (options.flip || options.turn) && random.chance(0.5),
                        options.turn && random.chance(0.5)});

@@ -1,6 +1,7 @@
 #include "pathvg/data/batch.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/StreamGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
@@ -70,7 +71,19 @@ Collator::Collator(const WordPiece& tokenizer, const InputOptions& input, const 
     : tokenizer_(&tokenizer), input_(input), floats_(floats) {}
 
 Batch Collator::operator()(std::span<const Sample> samples) const {
-  Batch batch{paint(samples).to(floats_.dtype()), tokenize(samples), stack_targets(samples), {}};
+  std::vector<Sample> distinct;
+  std::vector<int64_t> image_of_row;
+  for (const Sample& sample : samples) {
+    if (distinct.empty() || sample.pixels.data != distinct.back().pixels.data ||
+        sample.placement != distinct.back().placement)
+      distinct.push_back(sample);
+    image_of_row.push_back(std::ssize(distinct) - 1);
+  }
+  Batch batch{paint(distinct).to(floats_.dtype()),
+              distinct.size() < samples.size() ? at::tensor(image_of_row) : Tensor(),
+              tokenize(samples),
+              stack_targets(samples),
+              {}};
   batch.targets.boxes = batch.targets.boxes.to(floats_.dtype());
   for (const Sample& sample : samples) batch.placements.push_back(sample.placement);
   if (!floats_.device().is_cpu()) move_to_device(batch);
@@ -104,7 +117,9 @@ void Collator::move_to_device(Batch& batch) const {
   const c10::impl::VirtualGuardImpl backend(device.type());
   const c10::Stream side = copy_stream(backend, device);
   const c10::StreamGuard guard(side);
-  for (Tensor* tensor : {&batch.images, &batch.text.ids, &batch.targets.boxes, &batch.targets.valid}) {
+  for (Tensor* tensor :
+       {&batch.images, &batch.image_of_row, &batch.text.ids, &batch.targets.boxes, &batch.targets.valid}) {
+    if (!tensor->defined()) continue;
     *tensor = tensor->to(device, /*non_blocking=*/true);
     // Else the allocator could hand the memory to a later copy while the model still reads it.
     tensor->record_stream(backend.getDefaultStream(device));

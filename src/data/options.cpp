@@ -29,7 +29,6 @@ void AugmentationOptions::declare(OptionSet& set) {
   set.add("aug_flip", &flip, "Flip left to right, with the words for left and right");
   set.add("aug_translate", &translate, "Place the image anywhere on the canvas");
   set.add("aug_turn", &turn, "All eight flips and turns, with the expression's directions rewritten");
-  set.add("aug_stain", &stain, "Vary the strength of haematoxylin, eosin and DAB");
   set.add("aug_window", &window,
           "dense: share of rows seen through a window, half of them without their target, which trains the confidence")
       .range(0, 1);

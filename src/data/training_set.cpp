@@ -20,10 +20,14 @@ std::vector<std::string> subject_of(const Annotation& row) {
 
 }  // namespace
 
+std::vector<std::string> texts_of(const Annotation& row, size_t expression) {
+  std::vector<std::string> texts{row.expressions[expression]};
+  texts.insert(texts.end(), row.knowledge.begin(), row.knowledge.end());
+  return texts;
+}
+
 Scene read_scene(const Annotation& row, size_t expression) {
-  Scene scene{read_image(row.file), {row.expressions[expression]}, {}};
-  scene.texts.insert(scene.texts.end(), row.knowledge.begin(), row.knowledge.end());
-  return scene;
+  return {read_image(row.file), texts_of(row, expression), {}};
 }
 
 TrainingSet::TrainingSet(const Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed)

@@ -12,9 +12,14 @@
 namespace pathvg {
 namespace {
 
+/// Neighbouring rows of one image share its pixels, so that it is decoded and encoded once.
 std::vector<Sample> plain_samples(std::span<const Annotation> rows, int canvas) {
   std::vector<Sample> samples;
-  for (const Annotation& row : rows) samples.push_back(plain_sample(read_scene(row), canvas));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const bool repeats = i > 0 && rows[i].file == rows[i - 1].file;
+    samples.push_back(repeats ? samples.back() : plain_sample(read_scene(rows[i]), canvas));
+    samples.back().texts = texts_of(rows[i]);
+  }
   return samples;
 }
 

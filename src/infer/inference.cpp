@@ -3,14 +3,6 @@
 namespace pathvg {
 namespace {
 
-/// Views, so that one image's features serve `rows` texts at no cost.
-ImageFeatures repeated(ImageFeatures image, int64_t rows) {
-  for (Tensor* map : {&image.maps.stride8, &image.maps.stride16, &image.maps.stride32})
-    *map = map->expand({rows, -1, -1, -1});
-  image.tokens.values = image.tokens.values.expand({rows, -1, -1});
-  return image;
-}
-
 /// shares: [K], float32 on the CPU.
 HeatMap heat_map(const Tensor& shares, const Placement& placement) {
   const int side = static_cast<int>(std::lround(std::sqrt(shares.numel())));
@@ -31,7 +23,7 @@ std::vector<Prediction> Inference::run(const Batch& batch, int count) const {
   Grounding grounding;
   {
     const Autocast cast(runtime_.device, runtime_.bfloat16);
-    grounding = model_->ground(repeated(model_->encode_image(batch.images), rows), model_->encode_text(batch.text));
+    grounding = model_->forward(batch);
   }
   const auto ranked = model_->rank(grounding, count);
   const Tensor shares =

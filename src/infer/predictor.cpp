@@ -52,9 +52,7 @@ std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vec
     std::vector<Sample> samples(std::min(queries_at_once, queries.size() - predictions.size()), picture);
     for (size_t i = 0; i < samples.size(); ++i)
       samples[i].texts = texts_of(queries[predictions.size() + i], inference.spec().glossary);
-    Batch batch = inference.collate(samples);
-    batch.images = batch.images.narrow(0, 0, 1);
-    std::ranges::move(inference.run(batch, count), std::back_inserter(predictions));
+    std::ranges::move(inference.run(inference.collate(samples), count), std::back_inserter(predictions));
   }
   return predictions;
 }

@@ -56,6 +56,7 @@ ModelSpec Checkpoint::spec(const std::string& vocabulary) const {
 
 std::shared_ptr<Model> Checkpoint::load(const ModelSpec& spec, at::ScalarType dtype) const {
   return within(path_.string(), [&] {
+    const SkipInitialization replaced;
     auto model = make_model(spec);
     model->to(dtype);
     copy_weights(released_ ? from_released_names(contents_.tensors) : take_prefixed(contents_.tensors, weights_prefix),

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <torch/nn/modules/conv.h>
-
 #include "pathvg/models/model.h"
 
 namespace pathvg {
@@ -15,8 +13,8 @@ class RefinerImpl : public torch::nn::Module {
 
  private:
   ConvNorm lateral_;
-  torch::nn::Linear modulation_;
-  torch::nn::Linear coordinates_;
+  Linear modulation_;
+  Linear coordinates_;
   ConvNorm blend_;
 };
 TORCH_MODULE(Refiner);
@@ -33,15 +31,17 @@ class Dense : public Model {
   [[nodiscard]] std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const override;
 
  private:
-  Grounding propose(const Tensor& cells);
+  Tensor place_prior(const Tokens& words, int64_t side);
+  Grounding propose(const Tensor& cells, const Tokens& words);
 
-  torch::nn::Linear word_projection_;
+  Linear word_projection_;
   Encoder fusion_;
-  torch::nn::Linear narrowing_;
+  Linear narrowing_;
   Refiner to_stride16_;
   Refiner to_stride8_;
   ConvNorm tower_;
-  torch::nn::Linear proposal_;
+  Linear proposal_;
+  Linear prior_;
 };
 
 }  // namespace pathvg

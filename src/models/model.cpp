@@ -13,7 +13,7 @@ Model::Model(ModelSpec spec)
 
 Grounding Model::forward(const Batch& batch) {
   // In turn, since the order of a call's arguments is open and decides who draws which dropout.
-  const ImageFeatures image = encode_image(batch.images);
+  const ImageFeatures image = encode_image(batch.images).for_rows(batch.image_of_row);
   const TextFeatures text = encode_text(batch.text);
   return ground(image, text);
 }

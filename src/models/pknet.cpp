@@ -22,9 +22,8 @@ int64_t longest_sequence(const InputOptions& input) {
 PKNet::PKNet(const ModelSpec& spec)
     : Model(spec),
       knowledge_fusion_(register_module("knowledge_fusion", Encoder(knowledge_fusion_options(spec)))),
-      word_projection_(register_module("word_projection", torch::nn::Linear(spec.bert.width, spec.options.hidden_dim))),
-      cell_projection_(
-          register_module("cell_projection", torch::nn::Linear(spec.options.hidden_dim, spec.options.hidden_dim))),
+      word_projection_(register_module("word_projection", Linear(spec.bert.width, spec.options.hidden_dim))),
+      cell_projection_(register_module("cell_projection", Linear(spec.options.hidden_dim, spec.options.hidden_dim))),
       regressor_(register_module(
           "regressor", BoxRegressor(spec.encoder(spec.options.fusion_layers), longest_sequence(spec.input)))) {}
 

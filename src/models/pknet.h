@@ -16,8 +16,8 @@ class PKNet : public Model {
 
  private:
   Encoder knowledge_fusion_;
-  torch::nn::Linear word_projection_;
-  torch::nn::Linear cell_projection_;
+  Linear word_projection_;
+  Linear cell_projection_;
   BoxRegressor regressor_;
 };
 

@@ -8,14 +8,10 @@ namespace {
 constexpr double bank_decay = 0.4;
 constexpr double bank_smoothing = 1e-5;
 
-torch::nn::Linear unbiased_linear(int64_t in, int64_t out) {
-  return torch::nn::Linear(torch::nn::LinearOptions(in, out).bias(false));
-}
-
 }  // namespace
 
 PrototypeBankImpl::PrototypeBankImpl(int64_t rows, int64_t width)
-    : embed_(register_buffer("embed", torch::randn({rows, width}))),
+    : embed_(register_buffer("embed", normal_weights({rows, width}, 1))),
       embed_avg_(register_buffer("embed_avg", torch::zeros({rows, width}))),
       cluster_size_(register_buffer("cluster_size", torch::zeros({rows}))),
       cluster_sum_(register_buffer("cluster_sum", torch::zeros({rows}))) {}
@@ -48,11 +44,11 @@ void PrototypeBankImpl::absorb(const Tensor& queries, const Tensor& index) {
 }
 
 PrototypeInheritorImpl::PrototypeInheritorImpl(const ModelOptions& options)
-    : head_(register_module("head", unbiased_linear(options.hidden_dim, options.prototype_dim))),
+    : head_(register_module("head", Linear(options.hidden_dim, options.prototype_dim, Bias::none))),
       bank_(register_module("bank", PrototypeBank(options.prototypes, options.prototype_dim))),
-      projection_(register_module("projection", torch::nn::Linear(options.prototype_dim, options.prototype_dim))),
-      gate_(register_module("gate", unbiased_linear(2L * options.prototype_dim, 2))),
-      tail_(register_module("tail", unbiased_linear(options.prototype_dim, options.hidden_dim))) {
+      projection_(register_module("projection", Linear(options.prototype_dim, options.prototype_dim))),
+      gate_(register_module("gate", Linear(2L * options.prototype_dim, 2, Bias::none))),
+      tail_(register_module("tail", Linear(options.prototype_dim, options.hidden_dim, Bias::none))) {
   initialize_matrices(*this);
 }
 

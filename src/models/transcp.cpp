@@ -21,8 +21,8 @@ PhrasePoolImpl::PhrasePoolImpl(const ModelSpec& spec)
           "gru",
           torch::nn::GRU(
               torch::nn::GRUOptions(spec.bert.width, spec.options.gru_dim).bidirectional(true).batch_first(true)))),
-      scorer_(register_module("scorer", torch::nn::Linear(2 * spec.options.gru_dim, 1))),
-      projection_(register_module("projection", torch::nn::Linear(spec.bert.width, spec.options.hidden_dim))) {}
+      scorer_(register_module("scorer", Linear(2 * spec.options.gru_dim, 1))),
+      projection_(register_module("projection", Linear(spec.bert.width, spec.options.hidden_dim))) {}
 
 Tensor PhrasePoolImpl::forward(const Tokens& text) {
   // A recurrence compounds bfloat16's rounding. It runs over the padding too, as released.
@@ -36,8 +36,8 @@ Tensor PhrasePoolImpl::forward(const Tokens& text) {
 
 ContextDisentanglerImpl::ContextDisentanglerImpl(const ModelOptions& options)
     : attention_(register_module("attention", Attention(options.hidden_dim, options.nheads, options.dropout))),
-      text_projection_(register_module("text_projection", torch::nn::Linear(options.hidden_dim, options.hidden_dim))),
-      image_projection_(register_module("image_projection", torch::nn::Linear(options.hidden_dim, options.hidden_dim))),
+      text_projection_(register_module("text_projection", Linear(options.hidden_dim, options.hidden_dim))),
+      image_projection_(register_module("image_projection", Linear(options.hidden_dim, options.hidden_dim))),
       norm_(register_module("norm", torch::nn::LayerNorm(torch::nn::LayerNormOptions({options.hidden_dim})))),
       scale_(register_parameter("scale", torch::ones({1}))),
       sigma_(register_parameter("sigma", torch::full({1}, 0.5))) {
@@ -53,7 +53,7 @@ Tensor ContextDisentanglerImpl::forward(const Tensor& visual, const Tokens& word
 
 TransCP::TransCP(const ModelSpec& spec)
     : Model(spec),
-      word_projection_(register_module("word_projection", torch::nn::Linear(spec.bert.width, spec.options.hidden_dim))),
+      word_projection_(register_module("word_projection", Linear(spec.bert.width, spec.options.hidden_dim))),
       phrase_(register_module("phrase", PhrasePool(spec))),
       disentangler_(register_module("disentangler", ContextDisentangler(spec.options))),
       inheritor_(register_module("inheritor", PrototypeInheritor(spec.options))),

@@ -1,14 +1,7 @@
 #include "pathvg/nn/resnet.h"
 
-#include <torch/nn/init.h>
-
-#include <numeric>
-
 namespace pathvg {
 namespace {
-
-constexpr double norm_epsilon = 1e-5;
-constexpr int64_t norm_groups = 8;
 
 std::array<int, 4> blocks_of_stages(int depth) {
   if (depth == 10) return {1, 1, 1, 1};
@@ -23,32 +16,6 @@ std::vector<ConvShape> block_path(int depth, int64_t in, int64_t width, int64_t 
 
 }  // namespace
 
-ConvNormImpl::ConvNormImpl(ConvShape shape, Norm norm)
-    : shape_(shape),
-      norm_(norm),
-      weight_(register_parameter("weight", torch::empty({shape.out, shape.in, shape.kernel, shape.kernel}))) {
-  torch::nn::init::kaiming_normal_(weight_, 0, torch::kFanOut, torch::kReLU);
-  if (norm == Norm::group) {
-    scale_ = register_parameter("scale", torch::ones({shape.out}));
-    shift_ = register_parameter("shift", torch::zeros({shape.out}));
-  } else {
-    scale_ = register_buffer("scale", torch::ones({shape.out}));
-    shift_ = register_buffer("shift", torch::zeros({shape.out}));
-    mean_ = register_buffer("mean", torch::zeros({shape.out}));
-    variance_ = register_buffer("variance", torch::ones({shape.out}));
-  }
-}
-
-Tensor ConvNormImpl::forward(const Tensor& x) {
-  const auto convolve = [&](const Tensor& weight, const Tensor& bias) {
-    return at::conv2d(x, weight, bias, shape_.stride, shape_.kernel / 2);
-  };
-  if (norm_ == Norm::group)
-    return at::group_norm(convolve(weight_, {}), std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon);
-  const Tensor gain = scale_ * (variance_ + norm_epsilon).rsqrt();
-  return convolve(weight_ * gain.view({-1, 1, 1, 1}), shift_ - mean_ * gain);
-}
-
 ResidualBlockImpl::ResidualBlockImpl(const std::vector<ConvShape>& path, Norm norm) {
   ConvShape whole{path.front().in, path.back().out};
   for (const ConvShape& shape : path) {
@@ -59,9 +26,9 @@ ResidualBlockImpl::ResidualBlockImpl(const std::vector<ConvShape>& path, Norm no
 }
 
 Tensor ResidualBlockImpl::forward(const Tensor& x) {
-  Tensor y = path_[0](x);
-  for (size_t i = 1; i < path_.size(); ++i) y = path_[i](y.relu_());
-  return y.add_(shortcut_ ? shortcut_(x) : x).relu_();
+  Tensor y = x;
+  for (size_t i = 0; i + 1 < path_.size(); ++i) y = path_[i]->rectified(y);
+  return path_.back()->rectified(y, shortcut_ ? shortcut_(x) : x);
 }
 
 ResNetImpl::ResNetImpl(const ResNetOptions& options)
@@ -83,7 +50,7 @@ ResNetImpl::ResNetImpl(const ResNetOptions& options)
 }
 
 Pyramid ResNetImpl::forward(const Tensor& images) {
-  const Tensor stride4 = run_stage(0, at::max_pool2d(stem_(images).relu_(), 3, 2, 1));
+  const Tensor stride4 = run_stage(0, at::max_pool2d(stem_->rectified(images), 3, 2, 1));
   const Tensor stride8 = run_stage(1, stride4);
   const Tensor stride16 = run_stage(2, stride8);
   return {stride8, stride16, run_stage(3, stride16)};

@@ -66,6 +66,14 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
   return {at::kCUDA, static_cast<at::DeviceIndex>(index)};
 }
 
+/// Activations are freed and made again each step; giving their pages back costs a fault for each.
+void keep_freed_memory() {
+  ::mallopt(M_MMAP_MAX, 0);
+  ::mallopt(M_TRIM_THRESHOLD, INT_MAX);
+}
+
+}  // namespace
+
 bool has_fast_bfloat16(at::Device device) {
   if (device.is_cuda()) return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8();
 #ifdef __x86_64__
@@ -74,14 +82,6 @@ bool has_fast_bfloat16(at::Device device) {
   return false;
 #endif
 }
-
-/// Activations are freed and made again each step; giving their pages back costs a fault for each.
-void keep_freed_memory() {
-  ::mallopt(M_MMAP_MAX, 0);
-  ::mallopt(M_TRIM_THRESHOLD, INT_MAX);
-}
-
-}  // namespace
 
 void RuntimeOptions::declare(OptionSet& set) {
   set.begin_group("Hardware");
@@ -103,6 +103,7 @@ Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
   const int share = std::max(1, std::min(at::get_num_threads(), omp_get_num_procs() / rank.count));
   at::set_num_threads(options.threads > 0 ? options.threads : share);
   at::globalContext().setAllowTF32CuDNN(runtime.bfloat16);
+  at::globalContext().setBenchmarkCuDNN(true);
   keep_freed_memory();
 
   const char* unmixed = runtime.dtype == at::kDouble ? "fp64" : "fp32";
@@ -128,6 +129,10 @@ Autocast::~Autocast() {
   // The cache holds cast weights, which the next update makes stale.
   if (at::autocast::decrement_nesting() == 0) at::autocast::clear_cache();
   at::autocast::set_autocast_enabled(device_, was_enabled_);
+}
+
+at::ScalarType arithmetic_type(const Tensor& weight) {
+  return at::autocast::is_autocast_enabled(weight.device().type()) ? at::kBFloat16 : weight.scalar_type();
 }
 
 Tensor full_precision(const Tensor& tensor) {

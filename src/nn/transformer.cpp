@@ -1,8 +1,9 @@
 #include "pathvg/nn/transformer.h"
 
-#include <torch/nn/init.h>
-
+#include <cmath>
 #include <numbers>
+
+#include "pathvg/nn/dropout.h"
 
 namespace pathvg {
 namespace {
@@ -23,16 +24,29 @@ Tensor sines_along(int64_t count, int64_t channels, const at::TensorOptions& opt
   return at::stack({phase.sin(), phase.cos()}, 2).flatten(1);
 }
 
+/// Each [B, heads, L, D / heads].
+struct Heads {
+  Tensor queries;
+  Tensor keys;
+  Tensor values;
+};
+
+Tensor mix_values(const Heads& heads, const std::optional<Tensor>& real, double dropout) {
+  const auto& [queries, keys, values] = heads;
+  if (dropout == 0 || !queries.is_cpu()) return at::scaled_dot_product_attention(queries, keys, values, real, dropout);
+  // The CPU's fused kernel has no dropout, and LibTorch's fallback widens everything to float32.
+  Tensor scores = at::matmul(queries / std::sqrt(queries.size(3)), keys.transpose(2, 3));
+  if (real) scores = scores + real->to(scores.scalar_type()).log();
+  return at::matmul(drop_out(scores.softmax(3), dropout), values);
+}
+
 }  // namespace
 
 AttentionImpl::AttentionImpl(int width, int heads, double dropout)
     : heads_(heads),
       dropout_(dropout),
-      input_(register_module("input", torch::nn::Linear(width, 3 * width))),
-      output_(register_module("output", torch::nn::Linear(width, width))) {
-  torch::nn::init::zeros_(input_->bias);
-  torch::nn::init::zeros_(output_->bias);
-}
+      input_(register_module("input", Linear(width, 3 * width, Bias::zero))),
+      output_(register_module("output", Linear(width, width, Bias::zero))) {}
 
 Tensor AttentionImpl::forward(const Tokens& tokens) {
   if (!tokens.position.defined()) {
@@ -50,15 +64,14 @@ Tensor AttentionImpl::cross(const Tensor& queries, const Tokens& context) {
 
 Tensor AttentionImpl::project(const Tensor& input, int64_t first_part, int64_t parts) {
   const int64_t width = input.size(-1);
-  return at::linear(input, input_->weight.narrow(0, first_part * width, parts * width),
-                    input_->bias.narrow(0, first_part * width, parts * width));
+  return input_->part(input, first_part * width, parts * width);
 }
 
 Tensor AttentionImpl::attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Tensor& real) {
   const auto by_head = [&](const Tensor& x) { return x.unflatten(-1, {heads_, -1}).transpose(1, 2); };
   const auto mask = real.defined() ? std::optional(real.unsqueeze(1).unsqueeze(1)) : std::nullopt;
-  const Tensor mixed = at::scaled_dot_product_attention(by_head(queries), by_head(keys), by_head(values), mask,
-                                                        is_training() ? dropout_ : 0);
+  const Tensor mixed =
+      mix_values({by_head(queries), by_head(keys), by_head(values)}, mask, is_training() ? dropout_ : 0);
   return output_(mixed.transpose(1, 2).flatten(2));
 }
 
@@ -66,25 +79,38 @@ EncoderLayerImpl::EncoderLayerImpl(const EncoderOptions& options)
     : options_(options),
       attention_(register_module("attention", Attention(options.width, options.heads, options.dropout))),
       norm1_(register_module("norm1", layer_norm_for(options))),
-      linear1_(register_module("linear1", torch::nn::Linear(options.width, options.feedforward))),
-      linear2_(register_module("linear2", torch::nn::Linear(options.feedforward, options.width))),
+      linear1_(register_module("linear1", Linear(options.width, options.feedforward))),
+      linear2_(register_module("linear2", Linear(options.feedforward, options.width))),
       norm2_(register_module("norm2", layer_norm_for(options))) {}
 
 Tensor EncoderLayerImpl::forward(const Tokens& tokens) {
-  if (options_.style == EncoderOptions::Style::vit) {
-    const Tensor x = tokens.values + drop(attention_(Tokens{norm1_(tokens.values), tokens.real, tokens.position}));
-    return x + drop(feed_forward(norm2_(x)));
-  }
-  const Tensor x = norm1_(tokens.values + drop(attention_(tokens)));
+  return after_attention(tokens.values, attention_(attention_input(tokens)));
+}
+
+Tensor EncoderLayerImpl::first(const Tokens& tokens) {
+  const Tokens context = attention_input(tokens);
+  const Tensor query = with_position(context).narrow(1, 0, 1);
+  return after_attention(tokens.values.narrow(1, 0, 1), attention_->cross(query, context));
+}
+
+Tokens EncoderLayerImpl::attention_input(const Tokens& tokens) {
+  if (options_.style != EncoderOptions::Style::vit) return tokens;
+  return {norm1_(tokens.values), tokens.real, tokens.position};
+}
+
+Tensor EncoderLayerImpl::after_attention(const Tensor& values, const Tensor& attended) {
+  const Tensor sum = values + drop(attended);
+  if (options_.style == EncoderOptions::Style::vit) return sum + drop(feed_forward(norm2_(sum)));
+  const Tensor x = norm1_(sum);
   return norm2_(x + drop(feed_forward(x)));
 }
 
 Tensor EncoderLayerImpl::feed_forward(const Tensor& x) {
-  const Tensor hidden = linear1_(x);
-  return linear2_(options_.style == EncoderOptions::Style::detr ? drop(hidden.relu()) : at::gelu(hidden));
+  const bool is_detr = options_.style == EncoderOptions::Style::detr;
+  return linear2_(is_detr ? drop(linear1_(x, Activation::relu)) : linear1_(x, Activation::gelu));
 }
 
-Tensor EncoderLayerImpl::drop(const Tensor& x) const { return at::dropout(x, options_.dropout, is_training()); }
+Tensor EncoderLayerImpl::drop(const Tensor& x) const { return is_training() ? drop_out(x, options_.dropout) : x; }
 
 EncoderImpl::EncoderImpl(const EncoderOptions& options) {
   for (int index = 0; index < options.layers; ++index)
@@ -97,16 +123,15 @@ Tensor EncoderImpl::forward(Tokens tokens) {
   return tokens.values;
 }
 
+Tensor EncoderImpl::first(Tokens tokens) {
+  for (size_t i = 0; i + 1 < layers_.size(); ++i) tokens.values = layers_[i](tokens);
+  return layers_.back()->first(tokens).squeeze(1);
+}
+
 Tensor sine_positions(int64_t rows, int64_t columns, int64_t width, const at::TensorOptions& options) {
   const Tensor down = sines_along(rows, width / 2, options).unsqueeze(1).expand({rows, columns, -1});
   const Tensor across = sines_along(columns, width / 2, options).unsqueeze(0).expand({rows, columns, -1});
   return at::cat({down, across}, 2).view({1, rows * columns, width});
-}
-
-void initialize_matrices(const torch::nn::Module& module) {
-  for (const Tensor& parameter : module.parameters()) {
-    if (parameter.dim() > 1) torch::nn::init::xavier_uniform_(parameter);
-  }
 }
 
 }  // namespace pathvg

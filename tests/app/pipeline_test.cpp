@@ -27,6 +27,15 @@ TEST_F(Pipeline, ConvertsTrainsAndEvaluates) {
   EXPECT_EQ(read_json(scratch / "again/eval_results.json")["splits"]["testB"], results["testB"]);
 }
 
+TEST_F(Pipeline, BenchCountsTheWorkOfTheTasksAskedFor) {
+  const Words bench{"pathvg", "bench", "--config", source_path("tests/support/tiny.json"), "--repeats", "1", "--json"};
+  const Json tasks = Json::parse(run_well(bench + Words{"--data_root", scratch / "data"}).out)["tasks"];
+  const auto work = [&](const char* task) { return tasks[task]["gflop_per_row"].get<double>(); };
+  EXPECT_LT(work("query10"), work("query") / 2);
+  EXPECT_GT(work("train"), 2 * work("eval"));
+  EXPECT_EQ(Json::parse(run_well(bench + Words{"--tasks", "Query"}).out)["tasks"].size(), 1);
+}
+
 TEST_F(Pipeline, ANewDataRootBringsItsOwnTestSplits) {
   const std::string outside = scratch.write("outside.jsonl", read_file(scratch / "data/testA.jsonl"));
   run_well(train("run", {"--test_split", outside}));

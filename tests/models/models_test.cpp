@@ -17,6 +17,21 @@ TEST_P(EachModel, AnswersARowWhateverElseIsInItsBatch) {
   EXPECT_GT(relative_error(together[1], alone[0]), 1e-5);
 }
 
+TEST_P(EachModel, AnswersRowsThatShareAnImageAsIfEachHadItsOwn) {
+  const auto model = tiny_model(GetParam());
+  const Collator collate(model->spec().tokenizer, model->spec().input, at::kFloat);
+  const Sample dark = plain_sample({Image(64, 64, cv::Vec3b(90, 10, 50)), {"gland"}, {}}, 64);
+  const Sample pale = plain_sample({Image(64, 48, cv::Vec3b(200, 180, 250)), {"vessel"}, {}}, 64);
+  model->eval();
+  for (std::vector<Sample> samples : {std::vector{dark, dark}, std::vector{dark, pale, pale}}) {
+    samples.back().texts = {"a gland"};
+    const Batch shared = collate(samples);
+    EXPECT_EQ(shared.images.size(0), std::ssize(samples) - 1);
+    samples.back().pixels = samples.back().pixels.clone();
+    EXPECT_LT(relative_error(model->forward(shared).boxes, model->forward(collate(samples)).boxes), 1e-5);
+  }
+}
+
 TEST_P(EachModel, ComesBackFromACheckpoint) {
   const Scratch scratch;
   const auto model = tiny_model(GetParam());
@@ -52,7 +67,8 @@ TEST(PrototypeBank, DecaysOverSteps) {
 TEST(Dense, ANegativeRowOnlyLowersScoresAndEveryTargetRaisesItsOwn) {
   const auto model = tiny_model("dense");
   const auto pull_on_scores = [&](bool valid) {
-    const Grounding grounding{at::tensor({0.F, 0.F, 1.F, 1.F}).expand({1, 64, 4}), at::zeros({1, 64}).requires_grad_()};
+    const Grounding grounding{at::tensor({0.F, 0.F, 1.F, 1.F}).expand({1, 64, 4}), at::zeros({1, 64}).requires_grad_(),
+                              at::zeros({1, 64})};
     const Targets targets{at::tensor({0.F, 0.F, .125F, .125F, .875F, .875F, 1.F, 1.F}).view({1, 2, 4}),
                           at::full({1, 2}, valid)};
     const Losses losses = model->loss(grounding, targets);

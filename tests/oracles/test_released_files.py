@@ -2,33 +2,16 @@
 
 import argparse
 import collections
-import csv
 
 import numpy as np
 import pytest
 import torch
-from helpers import TESTS, read_rows, run
-
-
-def generated(name, count):
-    seed = 0xCBF29CE484222325
-    for byte in name.encode():
-        seed = (seed ^ byte) * 0x100000001B3 % 2**64
-    z = np.uint64(seed) + np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> 27)) * np.uint64(0x94D049BB133111EB)
-    return ((z ^ (z >> 31)) >> 40) / 2**23 - 1
+from baseline.weights import generated_weights
+from helpers import read_rows, run
 
 
 def released_checkpoint():
-    weights = collections.OrderedDict()
-    with open(TESTS / "models/reference/tensors.tsv") as table:
-        for name, shape, center, spread in list(csv.reader(table, delimiter="\t"))[1:]:
-            sides = [int(side) for side in shape.split("x") if side]
-            values = float(center) + float(spread) * generated(name, int(np.prod(sides)))
-            weights[name] = torch.from_numpy(values).float().reshape(sides)
-            if name.startswith("bert."):
-                weights["textmodel." + name] = weights[name]
+    weights = collections.OrderedDict(generated_weights())
     return {"model": weights, "epoch": 89, "args": argparse.Namespace(lr=1e-4, config="a.py")}
 
 

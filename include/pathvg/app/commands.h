@@ -96,6 +96,22 @@ struct SynthSettings {
 };
 void run_synth(const Json& flags);
 
+struct BenchSettings {
+  std::string config;
+  std::string resume;
+  std::string vocab;
+  std::string data_root;
+  std::string tasks = "load,query,query10,eval,train";
+  int batch_size = 4;
+  int repeats = 5;
+  bool profile = false;
+  bool json = false;
+  RuntimeOptions runtime;
+
+  void declare(OptionSet& set);
+};
+void run_bench(const Json& flags);
+
 struct ConvertSettings {
   std::string input_jsonl;
   std::string output_pth;

@@ -25,7 +25,8 @@ struct Targets {
 };
 
 struct Batch {
-  Tensor images;  ///< [B, 3, H, W], normalised, channels last.
+  Tensor images;        ///< [B, 3, H, W], normalised, channels last. Fewer than B if rows share them.
+  Tensor image_of_row;  ///< [B]; undefined if each row has its own.
   TextIds text;
   Targets targets;
   std::vector<Placement> placements;
@@ -37,6 +38,7 @@ class Collator {
   /// `floats` gives the device and the floating-point type. The tokenizer must outlive the collator.
   Collator(const WordPiece& tokenizer, const InputOptions& input, const at::TensorOptions& floats);
 
+  /// Neighbouring samples that share their pixels and placement share an image.
   /// Copies to a GPU from pinned memory on a side stream, so that only the calling thread waits.
   [[nodiscard]] Batch operator()(std::span<const Sample> samples) const;
 

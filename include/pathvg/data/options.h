@@ -35,7 +35,6 @@ struct AugmentationOptions {
   bool flip = true;
   bool translate = true;
   bool turn = false;
-  bool stain = false;
   double window = 0;
 
   void declare(OptionSet& set);

@@ -12,6 +12,8 @@ struct Placement {
   int top = 0;
   int canvas = 0;
 
+  bool operator==(const Placement&) const = default;
+
   /// In the middle, with its long side scaled to `long_side`.
   static Placement centred(Size image, int long_side, int canvas);
 

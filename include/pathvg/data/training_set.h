@@ -31,7 +31,9 @@ class TrainingSet {
   std::vector<size_t> image_of_row_;
 };
 
-/// A row's image, with an expression of the row and its knowledge, but no targets.
+/// An expression of the row, then its knowledge.
+std::vector<std::string> texts_of(const Annotation& row, size_t expression = 0);
+/// A row's image and texts, but no targets.
 Scene read_scene(const Annotation& row, size_t expression = 0);
 
 }  // namespace pathvg

@@ -15,7 +15,7 @@ class Inference {
   Inference(Model& model, const Runtime& runtime);
 
   [[nodiscard]] Batch collate(std::span<const Sample> samples) const { return collator_(samples); }
-  /// Up to `count` boxes for each text of the batch. A single image serves all its texts.
+  /// Up to `count` boxes for each text of the batch.
   [[nodiscard]] std::vector<Prediction> run(const Batch& batch, int count) const;
   [[nodiscard]] const ModelSpec& spec() const { return model_->spec(); }
   [[nodiscard]] const Runtime& runtime() const { return runtime_; }

@@ -21,9 +21,9 @@ class BoxRegressorImpl : public torch::nn::Module {
   Tensor positions_;
   Encoder encoder_;
   torch::nn::LayerNorm norm_;
-  torch::nn::Linear hidden1_;
-  torch::nn::Linear hidden2_;
-  torch::nn::Linear output_;
+  Linear hidden1_;
+  Linear hidden2_;
+  Linear output_;
 };
 TORCH_MODULE(BoxRegressor);
 

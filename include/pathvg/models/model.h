@@ -18,6 +18,7 @@ struct TextFeatures {
 struct Grounding {
   Tensor boxes;        ///< [B, K, 4]: x1, y1, x2, y2 in canvas fractions.
   Tensor logits = {};  ///< [B, K]; undefined where K is 1.
+  Tensor prior = {};   ///< [B, K]: the part of the logits that the expression gives by itself.
 
   /// [B, 1 + K]: the log of the share that "nothing here" gets, then of each box's.
   [[nodiscard]] Tensor log_shares() const;

@@ -41,11 +41,11 @@ class PrototypeInheritorImpl : public torch::nn::Module {
   PrototypeBank& bank() { return bank_; }
 
  private:
-  torch::nn::Linear head_;
+  Linear head_;
   PrototypeBank bank_;
-  torch::nn::Linear projection_;
-  torch::nn::Linear gate_;
-  torch::nn::Linear tail_;
+  Linear projection_;
+  Linear gate_;
+  Linear tail_;
 };
 TORCH_MODULE(PrototypeInheritor);
 

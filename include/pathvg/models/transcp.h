@@ -17,8 +17,8 @@ class PhrasePoolImpl : public torch::nn::Module {
 
  private:
   torch::nn::GRU gru_;
-  torch::nn::Linear scorer_;
-  torch::nn::Linear projection_;
+  Linear scorer_;
+  Linear projection_;
 };
 TORCH_MODULE(PhrasePool);
 
@@ -31,8 +31,8 @@ class ContextDisentanglerImpl : public torch::nn::Module {
 
  private:
   Attention attention_;
-  torch::nn::Linear text_projection_;
-  torch::nn::Linear image_projection_;
+  Linear text_projection_;
+  Linear image_projection_;
   torch::nn::LayerNorm norm_;
   Tensor scale_;
   Tensor sigma_;
@@ -60,7 +60,7 @@ class TransCP : public Model {
   Stages stages(const ImageFeatures& image, const TextFeatures& text);
 
  private:
-  torch::nn::Linear word_projection_;
+  Linear word_projection_;
   PhrasePool phrase_;
   ContextDisentangler disentangler_;
   PrototypeInheritor inheritor_;

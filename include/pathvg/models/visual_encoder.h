@@ -8,6 +8,9 @@ namespace pathvg {
 struct ImageFeatures {
   Pyramid maps;
   Tokens tokens;  ///< [B, N, D]: the stride-32 grid, row by row, with its sine positions.
+
+  /// The features of each row's image. `image_of_row` is [B], or undefined if each row has its own.
+  [[nodiscard]] ImageFeatures for_rows(const Tensor& image_of_row) const;
 };
 
 /// DETR's front half: a ResNet, a projection, and a transformer over the coarsest map.
@@ -22,7 +25,7 @@ class VisualEncoderImpl : public torch::nn::Module {
 
  private:
   ResNet backbone_;
-  torch::nn::Linear projection_;
+  Linear projection_;
   Encoder encoder_;
 };
 TORCH_MODULE(VisualEncoder);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <torch/nn/modules/embedding.h>
-
 #include "pathvg/nn/transformer.h"
 
 namespace pathvg {
@@ -17,6 +15,17 @@ struct BertOptions {
   double epsilon = 1e-12;
 };
 
+/// A row of weights for each id.
+class TableImpl : public torch::nn::Module {
+ public:
+  TableImpl(int64_t rows, int64_t width);
+  [[nodiscard]] const Tensor& rows() const { return weight_; }
+
+ private:
+  Tensor weight_;
+};
+TORCH_MODULE(Table);
+
 class BertImpl : public torch::nn::Module {
  public:
   BertImpl(const BertOptions& options, double dropout);
@@ -26,9 +35,9 @@ class BertImpl : public torch::nn::Module {
 
  private:
   double dropout_;
-  torch::nn::Embedding words_;
-  torch::nn::Embedding positions_;
-  torch::nn::Embedding token_types_;
+  Table words_;
+  Table positions_;
+  Table token_types_;
   torch::nn::LayerNorm norm_;
   Encoder encoder_;
 };

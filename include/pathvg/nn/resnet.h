@@ -1,43 +1,11 @@
 #pragma once
 
-#include <torch/nn/module.h>
-#include <torch/nn/pimpl.h>
-
 #include <array>
 #include <vector>
 
-#include "pathvg/io/tensor_map.h"
+#include "pathvg/nn/conv_norm.h"
 
 namespace pathvg {
-
-enum class Norm : uint8_t {
-  frozen_batch,  ///< Pretrained statistics, scale and shift, none of them trained.
-  group,
-};
-
-struct ConvShape {
-  int64_t in = 0;
-  int64_t out = 0;
-  int64_t kernel = 1;
-  int64_t stride = 1;
-};
-
-/// A convolution and its norm. A frozen norm is folded into the weights, which saves a pass over the image.
-class ConvNormImpl : public torch::nn::Module {
- public:
-  ConvNormImpl(ConvShape shape, Norm norm);
-  Tensor forward(const Tensor& x);
-
- private:
-  ConvShape shape_;
-  Norm norm_;
-  Tensor weight_;
-  Tensor scale_;
-  Tensor shift_;
-  Tensor mean_;
-  Tensor variance_;
-};
-TORCH_MODULE(ConvNorm);
 
 /// Two 3x3 convolutions or a bottleneck of three, and a shortcut.
 class ResidualBlockImpl : public torch::nn::Module {

@@ -27,6 +27,8 @@ struct LocalRank {
 /// Chooses the device and the precision, sets LibTorch up for them, and logs the choice.
 Runtime start_runtime(const RuntimeOptions& options, LocalRank rank = {});
 
+bool has_fast_bfloat16(at::Device device);
+
 /// Seeds weight initialisation and dropout on a device.
 void seed_device(at::Device device, uint64_t seed);
 
@@ -42,6 +44,9 @@ class Autocast {
   at::DeviceType device_;
   bool was_enabled_;
 };
+
+/// What a layer with this weight computes in: bfloat16 under autocast.
+at::ScalarType arithmetic_type(const Tensor& weight);
 
 /// bfloat16 becomes float32; wider types stay.
 Tensor full_precision(const Tensor& tensor);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <torch/nn/modules/linear.h>
 #include <torch/nn/modules/normalization.h>
 
 #include <vector>
 
-#include "pathvg/io/tensor_map.h"
+#include "pathvg/nn/initialization.h"
+#include "pathvg/nn/linear.h"
 
 namespace pathvg {
 
@@ -31,8 +31,8 @@ class AttentionImpl : public torch::nn::Module {
 
   int heads_;
   double dropout_;
-  torch::nn::Linear input_;  // Query, key and value, stacked.
-  torch::nn::Linear output_;
+  Linear input_;  // Query, key and value, stacked.
+  Linear output_;
 };
 TORCH_MODULE(Attention);
 
@@ -53,16 +53,20 @@ class EncoderLayerImpl : public torch::nn::Module {
  public:
   explicit EncoderLayerImpl(const EncoderOptions& options);
   Tensor forward(const Tokens& tokens);
+  /// Only the first token's result, [B, 1, D].
+  Tensor first(const Tokens& tokens);
 
  private:
+  [[nodiscard]] Tokens attention_input(const Tokens& tokens);
+  Tensor after_attention(const Tensor& values, const Tensor& attended);
   Tensor feed_forward(const Tensor& x);
   [[nodiscard]] Tensor drop(const Tensor& x) const;
 
   EncoderOptions options_;
   Attention attention_;
   torch::nn::LayerNorm norm1_;
-  torch::nn::Linear linear1_;
-  torch::nn::Linear linear2_;
+  Linear linear1_;
+  Linear linear2_;
   torch::nn::LayerNorm norm2_;
 };
 TORCH_MODULE(EncoderLayer);
@@ -73,6 +77,8 @@ class EncoderImpl : public torch::nn::Module {
   explicit EncoderImpl(const EncoderOptions& options);
   /// Returns [B, L, D].
   Tensor forward(Tokens tokens);
+  /// Only the first token's result, [B, D], which spares most of the last layer.
+  Tensor first(Tokens tokens);
 
  private:
   std::vector<EncoderLayer> layers_;
@@ -81,8 +87,5 @@ TORCH_MODULE(Encoder);
 
 /// DETR's sines and cosines for a grid, row by row: [1, rows * columns, width].
 Tensor sine_positions(int64_t rows, int64_t columns, int64_t width, const at::TensorOptions& options);
-
-/// Starts each matrix of a module Xavier-uniform.
-void initialize_matrices(const torch::nn::Module& module);
 
 }  // namespace pathvg

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "pathvg/bench/measure.h"
+#include "pathvg/data/training_set.h"
+#include "pathvg/models/model.h"
+#include "pathvg/train/options.h"
+
+namespace pathvg {
+
+struct Workload {
+  Model& model;
+  const TrainingSet& set;  ///< Its rows are taken in turn, over and over.
+  TrainOptions options;
+  Runtime runtime;
+  int repeats = 1;
+};
+
+/// One of the product's ordinary paths, from image files on.
+struct BenchTask {
+  std::string name;
+  int rows = 1;  ///< In one call.
+  std::function<Measurement()> measure;
+};
+
+/// In order of rising memory, since a process's peak never falls. The workload must outlive them.
+std::vector<BenchTask> bench_tasks(const Workload& workload);
+
+}  // namespace pathvg

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "pathvg/nn/packed_module.h"
+
+namespace pathvg {
+
+enum class Norm : uint8_t {
+  frozen_batch,  ///< Pretrained statistics, scale and shift, none of them trained.
+  group,
+};
+
+struct ConvShape {
+  int64_t in = 0;
+  int64_t out = 0;
+  int64_t kernel = 1;
+  int64_t stride = 1;
+};
+
+/// A convolution and its norm. A frozen norm is folded into the weights, which saves a pass over the image.
+class ConvNormImpl : public PackedModule {
+ public:
+  ConvNormImpl(ConvShape shape, Norm norm);
+
+  /// x: [B, in, H, W], channels last.
+  Tensor forward(const Tensor& x) { return run(x, {}, Activation::none); }
+  /// The ReLU of that, plus `residual` if there is one, which may be overwritten.
+  Tensor rectified(const Tensor& x, const Tensor& residual = {}) { return run(x, residual, Activation::relu); }
+
+ private:
+  Tensor run(const Tensor& x, const Tensor& residual, Activation activation);
+  [[nodiscard]] Weights folded(at::ScalarType type) const;
+
+  ConvShape shape_;
+  Norm norm_;
+  Tensor weight_;
+  Tensor scale_;
+  Tensor shift_;
+  Tensor mean_;
+  Tensor variance_;
+};
+TORCH_MODULE(ConvNorm);
+
+}  // namespace pathvg

@@ -1,0 +1,57 @@
+#include "pathvg/bench/measure.h"
+
+#include <ATen/DeviceAccelerator.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "pathvg/core/progress.h"
+#include "pathvg/nn/conv_norm.h"
+
+namespace pathvg {
+namespace {
+
+double peak_bytes(at::Device device) {
+  if (device.is_cuda())
+    return static_cast<double>(at::accelerator::getDeviceStats(device.index()).allocated_bytes[0].peak);
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return 1024 * static_cast<double>(usage.ru_maxrss);
+}
+
+}  // namespace
+
+Measurement measure(const std::function<void()>& work, const Runtime& runtime, int repeats) {
+  const auto timed = [&] {
+    const Stopwatch watch;
+    work();
+    if (runtime.device.is_cuda()) at::accelerator::synchronizeDevice(runtime.device.index());
+    return watch.seconds();
+  };
+  timed();
+  std::vector<double> times(repeats);
+  std::ranges::generate(times, timed);
+  std::ranges::sort(times);
+  Measurement result{.seconds = (times[(repeats - 1) / 2] + times[repeats / 2]) / 2,
+                     .peak_bytes = peak_bytes(runtime.device),
+                     .operators = {}};
+  result.operators = profile_operators(work);
+  for (const OperatorCost& cost : result.operators) result.flops += cost.flops;
+  return result;
+}
+
+double convolution_rate(const Runtime& runtime) {
+  constexpr int64_t channels = 256;
+  ConvNorm layer(ConvShape{channels, channels, 3}, Norm::frozen_batch);
+  layer->to(runtime.device, runtime.dtype);
+  layer->eval();
+  const at::NoGradGuard no_gradients;
+  const Autocast cast(runtime.device, runtime.bfloat16);
+  const Tensor map = at::randn({runtime.device.is_cuda() ? 256 : 4, 64, 64, channels}, runtime.floats())
+                         .to(runtime.bfloat16 ? at::kBFloat16 : runtime.dtype)
+                         .permute({0, 3, 1, 2});
+  const Measurement result = measure([&] { layer(map); }, runtime, 9);
+  return result.flops / result.seconds;
+}
+
+}  // namespace pathvg

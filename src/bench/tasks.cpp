@@ -1,0 +1,79 @@
+#include "pathvg/bench/tasks.h"
+
+#include <limits>
+
+#include "pathvg/data/loader.h"
+#include "pathvg/infer/inference.h"
+#include "pathvg/train/learner.h"
+
+namespace pathvg {
+namespace {
+
+enum class Samples : uint8_t { plain, augmented };
+
+/// Endless, so that loading goes on beside every call that is timed.
+Loader endless_batches(const Workload& work, Samples kind, int workers) {
+  const ModelSpec& spec = work.model.spec();
+  const auto make = [&, kind, collate = Collator(spec.tokenizer, spec.input, work.runtime.floats())](int64_t index) {
+    const auto& rows = work.set.split().rows;
+    std::vector<Sample> samples;
+    for (int64_t next = index * work.options.batch_size; std::ssize(samples) < work.options.batch_size; ++next) {
+      const size_t row = next % rows.size();
+      samples.push_back(kind == Samples::plain ? plain_sample(read_scene(rows[row]), spec.input.imsize)
+                                               : work.set.sample(row, next / std::ssize(rows)));
+    }
+    return collate(samples);
+  };
+  return {0, std::numeric_limits<int64_t>::max(), make, workers};
+}
+
+Measurement measure_loading(const Workload& work) {
+  constexpr int batches = 8;
+  Loader loader = endless_batches(work, Samples::augmented, 1);
+  Measurement result = measure(
+      [&] {
+        for (int i = 0; i < batches; ++i) loader.next();
+      },
+      work.runtime, work.repeats);
+  result.seconds /= batches;
+  return result;
+}
+
+Measurement measure_queries(const Workload& work, int count) {
+  const Inference inference(work.model, work.runtime);
+  const auto ask = [&] {
+    const Sample sample = plain_sample(read_scene(work.set.split().rows[0]), inference.spec().input.imsize);
+    std::ignore = inference.run(inference.collate(std::vector(count, sample)), 1);
+  };
+  return measure(ask, work.runtime, work.repeats);
+}
+
+Measurement measure_evaluation(const Workload& work) {
+  const Inference inference(work.model, work.runtime);
+  Loader loader = endless_batches(work, Samples::plain, work.runtime.loader_workers);
+  return measure([&] { std::ignore = inference.run(loader.next(), 1); }, work.runtime, work.repeats);
+}
+
+Measurement measure_training(const Workload& work) {
+  TrainOptions options = work.options;
+  options.freeze_epochs = 0;
+  options.accumulate = 1;
+  Learner learner(work.model, options, Schedule(options, options.batch_size, 1), work.runtime, Group());
+  Loader loader = endless_batches(work, Samples::augmented, work.runtime.loader_workers);
+  learner.rehearse(0, loader.next());
+  int64_t step = 0;
+  return measure([&] { learner.learn(step++, [&] { return loader.next(); }); }, work.runtime, work.repeats);
+}
+
+}  // namespace
+
+std::vector<BenchTask> bench_tasks(const Workload& workload) {
+  const int batch = workload.options.batch_size;
+  return {{"load", batch, [&] { return measure_loading(workload); }},
+          {"query", 1, [&] { return measure_queries(workload, 1); }},
+          {"query10", 10, [&] { return measure_queries(workload, 10); }},
+          {"eval", batch, [&] { return measure_evaluation(workload); }},
+          {"train", batch, [&] { return measure_training(workload); }}};
+}
+
+}  // namespace pathvg

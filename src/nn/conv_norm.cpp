@@ -1,0 +1,91 @@
+#include "pathvg/nn/conv_norm.h"
+
+#include <torch/csrc/autograd/custom_function.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "onednn.h"
+#include "pathvg/nn/initialization.h"
+#include "pathvg/nn/runtime.h"
+
+namespace pathvg {
+namespace {
+
+constexpr double norm_epsilon = 1e-5;
+constexpr int64_t norm_groups = 8;
+
+/// oneDNN's convolution, sum and ReLU in one pass, with gradients. The bias, which is frozen, gets none.
+struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
+  static Tensor forward(torch::autograd::AutogradContext* context, const Tensor& x, const Tensor& weight,
+                        const Tensor& bias, const std::optional<Tensor>& residual, onednn::Convolution how) {
+    Tensor y = onednn::convolve(x, {weight, bias}, residual ? residual->clone() : Tensor(), how);
+    context->save_for_backward({x, weight, how.activation == Activation::relu ? y : Tensor()});
+    context->saved_data["stride"] = how.stride;
+    context->saved_data["has_residual"] = residual.has_value();
+    return y;
+  }
+
+  static std::vector<Tensor> backward(torch::autograd::AutogradContext* context, const std::vector<Tensor>& gradients) {
+    const auto saved = context->get_saved_variables();
+    const auto& [x, weight, rectified] = std::tie(saved[0], saved[1], saved[2]);
+    const Tensor of_sum = rectified.defined() ? at::threshold_backward(gradients[0], rectified, 0) : gradients[0];
+    const auto [of_x, of_weight, of_bias] = at::convolution_backward(
+        of_sum, x, weight, std::nullopt, context->saved_data["stride"].toInt(), weight.size(2) / 2, /*dilation=*/1,
+        /*transposed=*/false, /*output_padding=*/0, /*groups=*/1,
+        {context->needs_input_grad(0), context->needs_input_grad(1), false});
+    return {of_x, of_weight, {}, context->saved_data["has_residual"].toBool() ? of_sum : Tensor(), {}};
+  }
+};
+
+Tensor add_and_rectify(const Tensor& y, const Tensor& residual, Activation activation) {
+  if (residual.defined()) y.add_(residual);
+  return activation == Activation::relu ? y.relu_() : y;
+}
+
+}  // namespace
+
+ConvNormImpl::ConvNormImpl(ConvShape shape, Norm norm) : shape_(shape), norm_(norm) {
+  const double kaiming = std::sqrt(2 / static_cast<double>(shape.out * shape.kernel * shape.kernel));
+  weight_ = register_parameter("weight", normal_weights({shape.out, shape.in, shape.kernel, shape.kernel}, kaiming));
+  if (norm == Norm::group) {
+    scale_ = register_parameter("scale", torch::ones({shape.out}));
+    shift_ = register_parameter("shift", torch::zeros({shape.out}));
+  } else {
+    scale_ = register_buffer("scale", torch::ones({shape.out}));
+    shift_ = register_buffer("shift", torch::zeros({shape.out}));
+    mean_ = register_buffer("mean", torch::zeros({shape.out}));
+    variance_ = register_buffer("variance", torch::ones({shape.out}));
+  }
+}
+
+Weights ConvNormImpl::folded(at::ScalarType type) const {
+  const Tensor gain = scale_ * (variance_ + norm_epsilon).rsqrt();
+  return {(weight_ * gain.view({-1, 1, 1, 1})).to(type).contiguous(at::MemoryFormat::ChannelsLast),
+          (shift_ - mean_ * gain).to(type)};
+}
+
+Tensor ConvNormImpl::run(const Tensor& x, const Tensor& residual, Activation activation) {
+  const onednn::Convolution how{shape_.stride, shape_.kernel / 2, activation};
+  if (norm_ == Norm::group) {
+    const Tensor y = at::conv2d(x, weight_, {}, how.stride, how.padding);
+    return add_and_rectify(at::group_norm(y, std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon), residual,
+                           activation);
+  }
+
+  const at::ScalarType type = arithmetic_type(weight_);
+  const bool fuses = onednn::supports(x.device(), type);
+  const bool packs = can_pack(weight_, x);
+  const auto pack = [&]() -> Weights {
+    const auto [weight, bias] = folded(type);
+    return {fuses ? onednn::pack_convolution(weight, how, x.sizes()) : weight, bias};
+  };
+  const auto [weight, bias] = packs ? packed({type, x.size(2), x.size(3)}, pack) : folded(type);
+  if (!fuses)
+    return add_and_rectify(at::conv2d(x.to(type), weight, bias, how.stride, how.padding), residual, activation);
+  if (packs) return onednn::convolve(x.to(type), {weight, bias}, residual, how);
+  return FusedConvolution::apply(x.to(type), weight, bias, residual.defined() ? std::optional(residual) : std::nullopt,
+                                 how);
+}
+
+}  // namespace pathvg

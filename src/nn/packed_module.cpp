@@ -1,0 +1,27 @@
+#include "pathvg/nn/packed_module.h"
+
+namespace pathvg {
+
+Tensor activate(const Tensor& x, Activation activation) {
+  if (activation == Activation::none) return x;
+  return activation == Activation::relu ? x.relu() : at::gelu(x);
+}
+
+void PackedModule::train(bool on) {
+  Module::train(on);
+  const std::scoped_lock lock(mutex_);
+  packed_.clear();
+}
+
+bool PackedModule::can_pack(const Tensor& weight, const Tensor& input) const {
+  if (is_training() && weight.requires_grad()) return false;
+  return !at::GradMode::is_enabled() || (!weight.requires_grad() && !input.requires_grad());
+}
+
+Weights PackedModule::packed(const Key& key, const std::function<Weights()>& pack) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = packed_.find(key);
+  return found != packed_.end() ? found->second : packed_.emplace(key, pack()).first->second;
+}
+
+}  // namespace pathvg
