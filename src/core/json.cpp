@@ -83,7 +83,11 @@ std::vector<std::string> read_jsonl(const fs::path& path, const std::function<vo
   for (size_t number = 1; next_line(file.get(), line); ++number) {
     if (number == 1) within(path.string(), [&] { refuse_utf16(line); });
     if (line.size() > max_line_bytes) refuse("{}:{}: the line is past the limit of 1 MiB", path.string(), number);
-    if (trim(strip_bom(line)).empty()) continue;
+    const std::string_view text = trim(strip_bom(line));
+    if (text.empty()) continue;
+    if (rows == 0 && (text == "[" || text == "{" || text.starts_with("[{"))) {
+      refuse("{}: is a JSON list or indented JSON, not one object a line; convert it with jq -c", path.string());
+    }
     if (++rows > max_rows) refuse("{}: past the limit of 10 million rows", path.string());
     try {
       const Json row = parse_json(line);

@@ -1,16 +1,16 @@
 #include "onednn.h"
 
+#include <ATen/Context.h>
 #include <ATen/core/dispatch/Dispatcher.h>
-
-#include "pathvg/nn/runtime.h"
 
 namespace pathvg::onednn {
 namespace {
 
 /// These operators have no C++ declarations.
-Tensor call(const char* name, const char* overload, std::vector<c10::IValue> arguments) {
+template <class Result = Tensor>
+Result call(const char* name, const char* overload, std::vector<c10::IValue> arguments) {
   c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).callBoxed(&arguments);
-  return std::move(arguments[0]).toTensor();
+  return std::move(arguments[0]).to<Result>();
 }
 
 c10::IValue optional_tensor(const Tensor& tensor) { return tensor.defined() ? c10::IValue(tensor) : c10::IValue(); }
@@ -29,8 +29,9 @@ constexpr const char* exact = "none";
 }  // namespace
 
 bool supports(at::Device device, at::ScalarType type) {
-  return device.is_cpu() && at::hasMKLDNN() &&
-         (type == at::kFloat || (type == at::kBFloat16 && has_fast_bfloat16(device)));
+  if (!device.is_cpu() || !at::hasMKLDNN()) return false;
+  static const bool has_bfloat16 = call<bool>("mkldnn::_is_mkldnn_bf16_supported", "", {});
+  return type == at::kFloat || (type == at::kBFloat16 && has_bfloat16);
 }
 
 Tensor pack_convolution(const Tensor& weight, const Convolution& how, at::IntArrayRef input_size) {

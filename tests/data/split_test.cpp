@@ -39,6 +39,12 @@ TEST_F(Splits, BadRowsAreListedTogetherByLine) {
                     HasSubstr(":3: the expression is empty"), HasSubstr(":4:")));
 }
 
+TEST_F(Splits, JsonThatIsNotOneObjectALineIsNamedAsSuch) {
+  const Json one = Json::parse(row("a"));
+  for (const std::string& text : {Json::array({one}).dump(), Json::array({one}).dump(2), one.dump(2)})
+    EXPECT_THAT(refusal([&] { read_split(scratch.write("t.jsonl", text)); }), HasSubstr("not one object a line"));
+}
+
 TEST_F(Splits, APthFileKeepsWholePixelsAndKnowledge) {
   const Annotation original = parse_annotation(Json::parse(
       row("é.png", {{"bbox", {1.9, 2.9, 5.1, 7.95}}, {"expression", {"[ Gland ]", "other"}}, {"knowledge", {"k"}}})));
