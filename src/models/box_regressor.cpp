@@ -17,12 +17,13 @@ BoxRegressorImpl::BoxRegressorImpl(const EncoderOptions& options, int64_t length
       hidden2_(register_module("hidden2", Linear(options.width, options.width))),
       output_(register_module("output", Linear(options.width, 4))) {}
 
-Tensor BoxRegressorImpl::summarize(const Tokens& inputs, const Tensor& slots) {
+Reading BoxRegressorImpl::summarize(const Tokens& inputs, const Tensor& slots) {
   const Tensor values = at::cat({token_.expand({inputs.values.size(0), 1, -1}), inputs.values}, 1);
   const Tensor real = inputs.real.defined() ? at::constant_pad_nd(inputs.real, {1, 0}, true) : Tensor();
   const Tensor position =
       slots.defined() ? positions_.index_select(0, at::constant_pad_nd(slots + 1, {1, 0})) : positions_;
-  return norm_(encoder_->first({values, real, position.unsqueeze(0)}));
+  const auto [state, attention] = encoder_->first({values, real, position.unsqueeze(0)});
+  return {norm_(state), attention.slice(1, 1)};
 }
 
 Tensor BoxRegressorImpl::box(const Tensor& summary) {

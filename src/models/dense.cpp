@@ -5,36 +5,16 @@
 #include <cmath>
 
 #include "pathvg/models/box_losses.h"
+#include "pathvg/models/cell_targets.h"
 #include "pathvg/models/suppression.h"
 #include "pathvg/nn/runtime.h"
 
 namespace pathvg {
 namespace {
 
-/// [rows * columns, 2]: x and y of each cell's centre, in fractions of the grid.
-Tensor cell_centres(int64_t rows, int64_t columns, const at::TensorOptions& options) {
-  const auto along = [&](int64_t count) { return (at::arange(count, options) + 0.5) / count; };
-  return at::stack(at::meshgrid({along(columns), along(rows)}, "xy"), 2).view({-1, 2});
-}
-
 /// [B, H * W, C] to [B, C, H, W] like `map`, channels last.
 Tensor as_map(const Tensor& cells, const Tensor& map) {
   return cells.unflatten(1, {map.size(2), map.size(3)}).permute({0, 3, 1, 2});
-}
-
-/// [B, T, K]: a Gaussian on each target's centre, a sixth of its sides wide. A row's weights sum to 1, or to 0 without
-/// a target.
-Tensor cell_weights(const Targets& targets, int64_t side) {
-  const Tensor shape = to_centre_form(targets.boxes).unsqueeze(2);  // [B, T, 1, 4]
-  const Tensor deviation = (shape.narrow(3, 2, 2) / 6).clamp_min(0.25 / static_cast<double>(side));
-  const Tensor offset = (cell_centres(side, side, shape.options()) - shape.narrow(3, 0, 2)) / deviation;
-  const Tensor valid = targets.valid.to(shape.scalar_type());
-  return (offset.square().sum(3) / -2).softmax(2) * (valid / valid.sum(1, true).clamp_min(1)).unsqueeze(2);
-}
-
-/// Kullback-Leibler, averaged over the rows. Both are [B, K].
-Tensor divergence(const Tensor& wanted, const Tensor& log_given) {
-  return (at::xlogy(wanted, wanted) - wanted * log_given).sum(1).mean();
 }
 
 }  // namespace
@@ -111,7 +91,7 @@ Grounding Dense::propose(const Tensor& cells, const Tokens& words) {
 }
 
 Losses Dense::loss(const Grounding& grounding, const Targets& targets) const {
-  const Tensor weights = cell_weights(targets, std::lround(std::sqrt(grounding.logits.size(1))));
+  const Tensor weights = cell_weights(targets, grounding.logits.size(1));
   const Tensor boxes = grounding.boxes.unsqueeze(1);
   const Tensor wanted = targets.boxes.unsqueeze(2);
   const auto weighted = [&](const Tensor& losses) { return (weights * losses).sum({1, 2}).mean(); };

@@ -1,6 +1,7 @@
 #include "pathvg/models/model.h"
 
 #include "pathvg/models/box_losses.h"
+#include "pathvg/models/cell_targets.h"
 
 namespace pathvg {
 
@@ -21,7 +22,10 @@ Grounding Model::forward(const Batch& batch) {
 Losses Model::loss(const Grounding& grounding, const Targets& targets) const {
   const Tensor box = grounding.boxes.select(1, 0);
   const Tensor target = targets.boxes.select(1, 0);
-  return {box_l1(box, target).mean(), giou_loss(box, target).mean(), at::zeros({}, box.options())};
+  const Tensor cells =
+      cell_weights({targets.boxes.narrow(1, 0, 1), targets.valid.narrow(1, 0, 1)}, grounding.attention.size(1));
+  return {box_l1(box, target).mean(), giou_loss(box, target).mean(), at::zeros({}, box.options()),
+          divergence(cells.squeeze(1), grounding.attention)};
 }
 
 std::vector<std::vector<Candidate>> Model::rank(const Grounding& grounding, int /*count*/) const {

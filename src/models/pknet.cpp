@@ -43,7 +43,8 @@ Grounding PKNet::ground(const ImageFeatures& image, const TextFeatures& text) {
   const Tensor slots = at::arange(longest_sequence(input), cells.options().dtype(at::kLong));
   const Tensor word_slots =
       slots.slice(0, count).view({input.segments(), -1}).narrow(1, 0, text.words.values.size(1) / input.segments());
-  return {regressor_->box(regressor_->summarize(both, at::cat({slots.narrow(0, 0, count), word_slots.flatten()})))};
+  const Reading summary = regressor_->summarize(both, at::cat({slots.narrow(0, 0, count), word_slots.flatten()}));
+  return {.boxes = regressor_->box(summary.values), .attention = summary.attention.narrow(1, 0, count)};
 }
 
 }  // namespace pathvg

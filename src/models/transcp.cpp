@@ -72,7 +72,8 @@ TransCP::Stages TransCP::stages(const ImageFeatures& image, const TextFeatures& 
 }
 
 Grounding TransCP::ground(const ImageFeatures& image, const TextFeatures& text) {
-  return {regressor_->box(stages(image, text).summary)};
+  const Reading summary = stages(image, text).summary;
+  return {.boxes = regressor_->box(summary.values), .attention = summary.attention};
 }
 
 }  // namespace pathvg

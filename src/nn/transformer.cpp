@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "pathvg/nn/dropout.h"
+#include "pathvg/nn/runtime.h"
 
 namespace pathvg {
 namespace {
@@ -62,6 +63,15 @@ Tensor AttentionImpl::cross(const Tensor& queries, const Tokens& context) {
                 context.real);
 }
 
+Reading AttentionImpl::first(const Tokens& tokens) {
+  const Tensor placed = with_position(tokens);
+  const Tensor query = project(placed.narrow(1, 0, 1), 0, 1);
+  const Tensor keys = project(placed, 1, 1);
+  Tensor scores = full_precision(query * keys).sum(2) / std::sqrt(heads_ * keys.size(2));
+  if (tokens.real.defined()) scores = scores.masked_fill(~tokens.real, -INFINITY);
+  return {attend(query, keys, project(tokens.values, 2, 1), tokens.real).squeeze(1), scores.log_softmax(1)};
+}
+
 Tensor AttentionImpl::project(const Tensor& input, int64_t first_part, int64_t parts) {
   const int64_t width = input.size(-1);
   return input_->part(input, first_part * width, parts * width);
@@ -87,10 +97,9 @@ Tensor EncoderLayerImpl::forward(const Tokens& tokens) {
   return after_attention(tokens.values, attention_(attention_input(tokens)));
 }
 
-Tensor EncoderLayerImpl::first(const Tokens& tokens) {
-  const Tokens context = attention_input(tokens);
-  const Tensor query = with_position(context).narrow(1, 0, 1);
-  return after_attention(tokens.values.narrow(1, 0, 1), attention_->cross(query, context));
+Reading EncoderLayerImpl::first(const Tokens& tokens) {
+  const auto [attended, attention] = attention_->first(attention_input(tokens));
+  return {after_attention(tokens.values.select(1, 0), attended), attention};
 }
 
 Tokens EncoderLayerImpl::attention_input(const Tokens& tokens) {
@@ -123,9 +132,9 @@ Tensor EncoderImpl::forward(Tokens tokens) {
   return tokens.values;
 }
 
-Tensor EncoderImpl::first(Tokens tokens) {
+Reading EncoderImpl::first(Tokens tokens) {
   for (size_t i = 0; i + 1 < layers_.size(); ++i) tokens.values = layers_[i](tokens);
-  return layers_.back()->first(tokens).squeeze(1);
+  return layers_.back()->first(tokens);
 }
 
 Tensor sine_positions(int64_t rows, int64_t columns, int64_t width, const at::TensorOptions& options) {

@@ -1,6 +1,7 @@
 #include "pathvg/text/wordpiece.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "pathvg/core/fail.h"
@@ -33,13 +34,15 @@ WordPiece WordPiece::from_file(const fs::path& vocabulary, Normalization normali
 }
 
 WordPiece WordPiece::from_texts(const std::vector<std::string>& texts) {
-  std::set<std::u32string> words;
+  // Rarer words are spelt out, which trains the letters that an unseen word will need.
+  constexpr int fewest_uses = 3;
+  std::map<std::u32string, int> uses;
   for (const std::string& text : texts) {
-    for (std::u32string& word : split_words(text, {})) words.insert(std::move(word));
+    for (std::u32string& word : split_words(text, {})) ++uses[std::move(word)];
   }
   std::set<std::string> pieces;
-  for (const std::u32string& word : words) {
-    if (word.size() <= max_word_letters) pieces.insert(to_utf8(word));
+  for (const auto& [word, count] : uses) {
+    if (count >= fewest_uses && word.size() <= max_word_letters) pieces.insert(to_utf8(word));
     for (const char32_t& letter : word) pieces.insert({to_utf8({&letter, 1}), "##" + to_utf8({&letter, 1})});
   }
   std::vector<std::string> vocabulary{"[PAD]", "[UNK]", "[CLS]", "[SEP]"};

@@ -27,6 +27,8 @@ void TrainOptions::declare(OptionSet& set) {
   set.add("freeze_prototypes", &freeze_prototypes, "transcp: hold the prototype bank still");
   set.add("bbox_loss_coef", &bbox_loss_coef, "Weight of the L1 loss");
   set.add("giou_loss_coef", &giou_loss_coef, "Weight of the GIoU loss");
+  set.add("attention_loss_coef", &attention_loss_coef,
+          "Weight of a loss that draws a regression token's attention to the box");
 
   set.begin_group("Validation and checkpoints");
   set.add("val_split", &val_split,

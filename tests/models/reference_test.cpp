@@ -57,6 +57,7 @@ class Reference : public OnDevice {
                        .contiguous(at::MemoryFormat::ChannelsLast);
     batch.text = {tensor_of(expected["token_ids"]).to(runtime.device, at::kLong).view({2, 4, 40}), 40};
     batch.targets.boxes = to_corners(tensor_of(expected["train"]["target_cxcywh"])).unsqueeze(1).to(runtime.floats());
+    batch.targets.valid = at::ones({2, 1}, runtime.floats().dtype(at::kBool));
   }
 
   void expect_stage(const std::string& name, const Tensor& actual, double tolerance = 1e-4) const {
@@ -99,7 +100,7 @@ TEST_P(Reference, AgreesAtEveryStage) {
   expect_stage("prototype_index", stages.prototype_index, 0);
   expect_stage("inherited", stages.inherited);
   expect_stage("fused", stages.fused);
-  expect_stage("reg", stages.summary);
+  expect_stage("reg", stages.summary.values);
   expect_stage("box", to_centre_form(model->ground(image, text).boxes.squeeze(1)));
 }
 

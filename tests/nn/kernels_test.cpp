@@ -93,6 +93,18 @@ TEST(Dropout, DropsItsShareAfreshEachTimeAndTheSameInBothPasses) {
   }
 }
 
+TEST(Attention, ReportsTheSharesThatItsFirstTokenMixesBy) {
+  seed_device(at::kCPU, 1);
+  const at::NoGradGuard no_gradients;
+  Attention attention(8, 1, 0);
+  const Tokens tokens{at::randn({2, 5, 8}), at::arange(5) < at::tensor({5, 3}).unsqueeze(1), at::randn({1, 5, 8})};
+  const Reading reading = attention->first(tokens);
+  const auto weights = attention->named_parameters();
+  const Tensor mixed = reading.attention.exp().unsqueeze(1).bmm(tokens.values).squeeze(1);
+  const Tensor expected = at::linear(at::linear(mixed, weights["input.weight"].slice(0, 16)), weights["output.weight"]);
+  EXPECT_LT(relative_error(reading.values, expected), 1e-5);
+}
+
 TEST(Encoder, GivesTheSameForItsFirstTokenAloneAndOnItsPathForDropout) {
   seed_device(at::kCPU, 1);
   const Tokens tokens{at::randn({2, 5, 8}), at::arange(5) < at::tensor({5, 3}).unsqueeze(1), at::randn({1, 5, 8})};
@@ -102,7 +114,7 @@ TEST(Encoder, GivesTheSameForItsFirstTokenAloneAndOnItsPathForDropout) {
     const Tensor in_training = encoder(tokens);
     encoder->eval();
     EXPECT_LT(relative_error(in_training, encoder(tokens)), 1e-5);
-    EXPECT_LT(relative_error(encoder->first(tokens), encoder(tokens).select(1, 0)), 1e-5);
+    EXPECT_LT(relative_error(encoder->first(tokens).values, encoder(tokens).select(1, 0)), 1e-5);
   }
 }
 

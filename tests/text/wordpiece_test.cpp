@@ -24,8 +24,9 @@ TEST(WordPiece, SegmentsAreCutOrPadded) {
   EXPECT_THAT(small_tokenizer().encode_segment("", 4), ElementsAre(2, 3, 0, 0));
 }
 
-TEST(WordPiece, ABuiltVocabularySpellsNewWords) {
-  const WordPiece tokenizer = WordPiece::from_texts({"Tumor nest"});
+TEST(WordPiece, ABuiltVocabularySpellsRareAndNewWords) {
+  const WordPiece tokenizer = WordPiece::from_texts({"Tumor nest", "tumor nest", "tumor"});
+  EXPECT_EQ(tokenizer.encode("nest").size(), 4);
   EXPECT_EQ(tokenizer.encode("tumor").size(), 1);
   EXPECT_EQ(tokenizer.encode("tumors").size(), 2);
 }

@@ -108,6 +108,17 @@ TEST_P(Learning, LowersEachModelsLossInBfloat16WithoutWaitingForTheDevice) {
   }
 }
 
+TEST_P(Learning, DrawsARegressionTokensAttentionToTheBoxIfAsked) {
+  const auto loss_after_learning = [&](const char* name, double weight) {
+    options.attention_loss_coef = weight;
+    start(name);
+    for (int step = 0; step < 40; ++step) learn(step);
+    return model->loss(model->forward(batch), batch.targets).attention.item<double>();
+  };
+  for (const char* name : {"transcp", "pknet"})
+    EXPECT_LT(loss_after_learning(name, 5), 0.75 * loss_after_learning(name, 0)) << name;
+}
+
 INSTANTIATE_TEST_SUITE_P(, Learning, testing::Values("cpu", "cuda"), name_by_value);
 
 TEST(Schedule, DropsTheShortBatchAndMovesTheDrop) {

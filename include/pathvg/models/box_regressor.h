@@ -10,9 +10,9 @@ class BoxRegressorImpl : public torch::nn::Module {
   /// `length` is the longest sequence, without the token.
   BoxRegressorImpl(const EncoderOptions& options, int64_t length);
 
-  /// The token's last state, [B, D]. `slots` [L] says which learned position each input takes; without it, they run in
-  /// order.
-  Tensor summarize(const Tokens& inputs, const Tensor& slots = {});
+  /// The token's last state, and its attention to the inputs. `slots` [L] says which learned position each input takes;
+  /// without it, they run in order.
+  Reading summarize(const Tokens& inputs, const Tensor& slots = {});
   /// Corners, [B, 1, 4], in full precision.
   Tensor box(const Tensor& summary);
 

@@ -16,9 +16,10 @@ struct TextFeatures {
 };
 
 struct Grounding {
-  Tensor boxes;        ///< [B, K, 4]: x1, y1, x2, y2 in canvas fractions.
-  Tensor logits = {};  ///< [B, K]; undefined where K is 1.
-  Tensor prior = {};   ///< [B, K]: the part of the logits that the expression gives by itself.
+  Tensor boxes;           ///< [B, K, 4]: x1, y1, x2, y2 in canvas fractions.
+  Tensor logits = {};     ///< [B, K]; undefined where K is 1.
+  Tensor prior = {};      ///< [B, K]: the part of the logits that the expression gives by itself.
+  Tensor attention = {};  ///< [B, N]: the log of the share of a regression token's attention that each cell gets.
 
   /// [B, 1 + K]: the log of the share that "nothing here" gets, then of each box's.
   [[nodiscard]] Tensor log_shares() const;
@@ -29,6 +30,7 @@ struct Losses {
   Tensor l1;
   Tensor giou;
   Tensor score;
+  Tensor attention = {};  ///< Of models with a regression token.
 };
 
 struct Candidate {

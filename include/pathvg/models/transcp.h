@@ -48,7 +48,7 @@ class TransCP : public Model {
     Tensor prototype_index;
     Tensor inherited;
     Tensor fused;
-    Tensor summary;
+    Reading summary;
   };
 
   explicit TransCP(const ModelSpec& spec);

@@ -16,6 +16,12 @@ struct Tokens {
   Tensor position = {};  ///< [1, L, D]; added to queries and keys in every layer, never to values.
 };
 
+/// What one token makes of a sequence.
+struct Reading {
+  Tensor values;     ///< [B, D]
+  Tensor attention;  ///< [B, L]: the log of each token's share, from the mean of the heads' scores.
+};
+
 class AttentionImpl : public torch::nn::Module {
  public:
   AttentionImpl(int width, int heads, double dropout);
@@ -24,6 +30,8 @@ class AttentionImpl : public torch::nn::Module {
   Tensor forward(const Tokens& tokens);
   /// queries: [B, N, D], returns [B, N, D].
   Tensor cross(const Tensor& queries, const Tokens& context);
+  /// Self-attention for the first token alone.
+  Reading first(const Tokens& tokens);
 
  private:
   Tensor project(const Tensor& input, int64_t first_part, int64_t parts);
@@ -53,8 +61,7 @@ class EncoderLayerImpl : public torch::nn::Module {
  public:
   explicit EncoderLayerImpl(const EncoderOptions& options);
   Tensor forward(const Tokens& tokens);
-  /// Only the first token's result, [B, 1, D].
-  Tensor first(const Tokens& tokens);
+  Reading first(const Tokens& tokens);
 
  private:
   [[nodiscard]] Tokens attention_input(const Tokens& tokens);
@@ -77,8 +84,8 @@ class EncoderImpl : public torch::nn::Module {
   explicit EncoderImpl(const EncoderOptions& options);
   /// Returns [B, L, D].
   Tensor forward(Tokens tokens);
-  /// Only the first token's result, [B, D], which spares most of the last layer.
-  Tensor first(Tokens tokens);
+  /// Only the first token's result, which spares most of the last layer.
+  Reading first(Tokens tokens);
 
  private:
   std::vector<EncoderLayer> layers_;

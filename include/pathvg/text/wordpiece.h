@@ -17,7 +17,7 @@ class WordPiece {
   WordPiece(std::vector<std::string> vocabulary, Normalization normalization);
 
   static WordPiece from_file(const fs::path& vocabulary, Normalization normalization = {});
-  /// An uncased vocabulary of the texts' words, and of their letters for spelling other words.
+  /// An uncased vocabulary of the texts' recurring words, and of all their letters for spelling other words.
   static WordPiece from_texts(const std::vector<std::string>& texts);
 
   [[nodiscard]] std::vector<int64_t> encode(std::string_view text) const;

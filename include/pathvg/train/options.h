@@ -28,6 +28,7 @@ struct TrainOptions {
   bool freeze_prototypes = false;
   double bbox_loss_coef = 5;
   double giou_loss_coef = 2;
+  double attention_loss_coef = 0;
 
   std::string val_split = "auto";
   int val_every = 1;
