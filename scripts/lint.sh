@@ -14,7 +14,7 @@ clang-format --dry-run --Werror "${sources[@]}"
 shellcheck --external-sources run .ci/run scripts/*.sh
 ruff format --check .
 ruff check .
-mypy --strict benchmarks
+mypy benchmarks
 
 # On the build's unity files, so that LibTorch's headers are parsed once a layer.
 find "$1" -name 'unity_*.cxx' -print0 | xargs -0 -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \

@@ -1,0 +1,1 @@
+"""TransCP in PyTorch, written from its description, for timing pathvg against."""
