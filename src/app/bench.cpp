@@ -6,6 +6,7 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/data/image_files.h"
 #include "pathvg/data/synthesis.h"
+#include "pathvg/eval/sharded.h"
 #include "pathvg/models/checkpoint.h"
 #include "pathvg/models/pretrained.h"
 #include "settings.h"
@@ -37,7 +38,9 @@ class DrawnSet {
 
 Split first_training_rows(const DataOptions& data) {
   Split split = open_logged_split(data, data.train_split);
-  split.rows.resize(std::min(split.rows.size(), most_bench_rows));
+  // One row of each image, so that the figures do not depend on how many share one.
+  const auto repeats = std::ranges::unique(split.rows, {}, &Annotation::image);
+  split.rows.resize(std::min<size_t>(repeats.begin() - split.rows.begin(), most_bench_rows));
   locate_images(split, data);
   check_images(split, data);
   clip_boxes(split);
@@ -101,7 +104,7 @@ void run_bench(const Json& flags) {
   if (settings.json && settings.profile) refuse("--profile is part of the table; leave out --json");
   auto recipe = settings_from<TrainSettings>(read_training_config(settings.config));
   recipe.train.batch_size = settings.batch_size;
-  const Runtime runtime = start_runtime(settings.runtime);
+  const Runtime runtime = start_rank(settings.runtime, {}, Group());
   std::optional<DrawnSet> drawn;
   DataOptions data;
   data.data_root = settings.data_root.empty() ? drawn.emplace().root() : settings.data_root;

@@ -16,13 +16,13 @@ Loader endless_batches(const Workload& work, Samples kind, int workers) {
   const ModelSpec& spec = work.model.spec();
   const auto make = [&, kind, collate = Collator(spec.tokenizer, spec.input, work.runtime.floats())](int64_t index) {
     const auto& rows = work.set.split().rows;
-    std::vector<Sample> samples;
-    for (int64_t next = index * work.options.batch_size; std::ssize(samples) < work.options.batch_size; ++next) {
-      const size_t row = next % rows.size();
-      samples.push_back(kind == Samples::plain ? plain_sample(read_scene(rows[row]), spec.input.imsize)
-                                               : work.set.sample(row, next / std::ssize(rows)));
+    std::vector<Annotation> plain;
+    std::vector<Sample> augmented;
+    for (int64_t next = index * work.options.batch_size; next < (index + 1) * work.options.batch_size; ++next) {
+      if (kind == Samples::plain) plain.push_back(rows[next % rows.size()]);
+      if (kind == Samples::augmented) augmented.push_back(work.set.sample(next % rows.size(), next / std::ssize(rows)));
     }
-    return collate(samples);
+    return collate(kind == Samples::plain ? plain_samples(plain, spec.input.imsize) : augmented);
   };
   return {0, std::numeric_limits<int64_t>::max(), make, workers};
 }
@@ -42,8 +42,8 @@ Measurement measure_loading(const Workload& work) {
 Measurement measure_queries(const Workload& work, int count) {
   const Inference inference(work.model, work.runtime);
   const auto ask = [&] {
-    const Sample sample = plain_sample(read_scene(work.set.split().rows[0]), inference.spec().input.imsize);
-    std::ignore = inference.run(inference.collate(std::vector(count, sample)), 1);
+    const std::vector rows(count, work.set.split().rows[0]);
+    std::ignore = inference.run(inference.collate(plain_samples(rows, inference.spec().input.imsize)), 1);
   };
   return measure(ask, work.runtime, work.repeats);
 }

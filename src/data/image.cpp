@@ -54,23 +54,37 @@ Tensor as_tensor(const Image& image) {
 
 Size probe_image(const fs::path& path) { return read_image_header(path, bytes_of(map_file(path))).size; }
 
-Image read_image(const fs::path& path) {
+Image read_image(const fs::path& path) { return read_reduced_image(path, INFINITY).image; }
+
+ReducedImage read_reduced_image(const fs::path& path, double least_side) {
   calm_opencv();
   const ImageHeader header = read_image_header(path, bytes_of(map_file(path)));
-  return within(path.string(), [&] {
-    const cv::Mat pixels = cv::imread(path.string(), cv::IMREAD_UNCHANGED);
+  int reduction = 1;
+  int mode = cv::IMREAD_UNCHANGED;
+  for (const int reduced : {cv::IMREAD_REDUCED_COLOR_2, cv::IMREAD_REDUCED_COLOR_4, cv::IMREAD_REDUCED_COLOR_8}) {
+    if (!header.is_jpeg || std::min(header.size.width, header.size.height) < 2 * reduction * least_side) break;
+    reduction *= 2;
+    mode = reduced | cv::IMREAD_IGNORE_ORIENTATION;
+  }
+  return within(path.string(), [&]() -> ReducedImage {
+    const cv::Mat pixels = cv::imread(path.string(), mode);
     if (pixels.empty()) refuse("the image is damaged, or compressed in a way that cannot be decoded");
-    return to_rgb(pixels, header.premultiplied);
+    return {to_rgb(pixels, header.premultiplied), reduction};
   });
 }
 
-void write_image(const fs::path& path, const Image& image) {
+std::string encode_image_file(const Image& image, const std::string& extension, int quality) {
   calm_opencv();
   cv::Mat bgr;
   cv::cvtColor(image, bgr, cv::COLOR_RGB2BGR);
   std::vector<uint8_t> bytes;
-  if (!cv::imencode(path.extension().string(), bgr, bytes)) fail("{}: cannot be encoded", path.string());
-  write_file(path, std::string(bytes.begin(), bytes.end()));
+  if (!cv::imencode(extension, bgr, bytes, {cv::IMWRITE_JPEG_QUALITY, quality}))
+    fail("an image cannot be encoded as {}", extension);
+  return {bytes.begin(), bytes.end()};
+}
+
+void write_image(const fs::path& path, const Image& image) {
+  write_file(path, encode_image_file(image, path.extension().string()));
 }
 
 Image resize_image(const Image& image, Size size) {

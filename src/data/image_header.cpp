@@ -27,7 +27,7 @@ uint32_t big_endian(std::string_view bytes, size_t offset, size_t count) {
 Size checked_size(uint32_t width, uint32_t height) {
   if (width == 0 || height == 0) refuse_truncated();
   if (uint64_t{width} * height > max_pixels)
-    refuse("{}x{} is past the limit of 200 megapixels; cut it into tiles", width, height);
+    refuse("{}x{} is past the limit of 200 megapixels; for a slide, use pathvg search", width, height);
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
@@ -88,7 +88,7 @@ ImageHeader tiff_header(const fs::path& path, size_t file_size) {
 
 ImageHeader read_image_header(const fs::path& path, std::string_view bytes) {
   return within(path.string(), [&]() -> ImageHeader {
-    if (bytes.starts_with("\xFF\xD8"sv)) return {jpeg_size(bytes)};
+    if (bytes.starts_with("\xFF\xD8"sv)) return {.size = jpeg_size(bytes), .is_jpeg = true};
     if (bytes.starts_with("\x89PNG"sv)) return {png_size(bytes)};
     if (bytes.starts_with("II"sv) || bytes.starts_with("MM"sv)) return tiff_header(path, bytes.size());
     refuse("{}", bytes.empty() ? "the file is empty" : "not a JPEG, PNG or TIFF image");

@@ -10,6 +10,7 @@ namespace pathvg {
 struct ImageHeader {
   Size size;
   bool premultiplied = false;  ///< Whether OpenCV decodes its colours multiplied by alpha.
+  bool is_jpeg = false;
 };
 
 /// `bytes` are the file's. OpenCV neither tells a size before decoding nor minds a JPEG that ends early.

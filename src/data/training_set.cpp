@@ -3,6 +3,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
 #include "pathvg/text/glossary.h"
 #include "pathvg/text/position_words.h"
@@ -26,8 +27,14 @@ std::vector<std::string> texts_of(const Annotation& row, size_t expression) {
   return texts;
 }
 
-Scene read_scene(const Annotation& row, size_t expression) {
-  return {read_image(row.file), texts_of(row, expression), {}};
+std::vector<Sample> plain_samples(std::span<const Annotation> rows, int canvas) {
+  std::vector<Sample> samples;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const bool repeats = i > 0 && rows[i].file == rows[i - 1].file;
+    samples.push_back(repeats ? samples.back() : plain_sample({read_image(rows[i].file), {}, {}}, canvas));
+    samples.back().texts = texts_of(rows[i]);
+  }
+  return samples;
 }
 
 TrainingSet::TrainingSet(const Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed)
@@ -60,13 +67,15 @@ Sample TrainingSet::sample(size_t row, int64_t epoch) const {
 
 Scene TrainingSet::scene(size_t row, Random& random) const {
   const Annotation& own = split_->rows[row];
-  Scene scene = read_scene(own, random.bits() % own.expressions.size());
-  scene.targets = {clip(own.box, size_of(scene.image))};
+  const double kept = augmentation_.crop ? smallest_crop : 1;
+  const auto [image, reduction] = read_reduced_image(own.file, canvas_ / kept);
+  const auto box_of = [&](const Annotation& any) { return clip(scaled(any.box, 1.0 / reduction), size_of(image)); };
+  Scene scene{image, texts_of(own, random.bits() % own.expressions.size()), {box_of(own)}};
   const std::vector<std::string> subject = subject_of(own);
   for (const size_t index : rows_of_image_[image_of_row_[row]]) {
     const Annotation& other = split_->rows[index];
     if (other.box == own.box) continue;
-    const Box box = clip(other.box, size_of(scene.image));
+    const Box box = box_of(other);
     if (std::ranges::find(other.expressions, scene.texts[0]) != other.expressions.end()) {
       scene.targets.push_back(box);
     } else if (augmentation_.window > 0 && std::ranges::find_first_of(subject, subject_of(other)) != subject.end()) {

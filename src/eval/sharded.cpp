@@ -7,25 +7,13 @@
 #include "pathvg/data/knowledge.h"
 #include "pathvg/data/loader.h"
 #include "pathvg/data/training_set.h"
+#include "pathvg/nn/allocator.h"
 #include "pathvg/nn/weights.h"
 
 namespace pathvg {
-namespace {
-
-/// Neighbouring rows of one image share its pixels, so that it is decoded and encoded once.
-std::vector<Sample> plain_samples(std::span<const Annotation> rows, int canvas) {
-  std::vector<Sample> samples;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const bool repeats = i > 0 && rows[i].file == rows[i - 1].file;
-    samples.push_back(repeats ? samples.back() : plain_sample(read_scene(rows[i]), canvas));
-    samples.back().texts = texts_of(rows[i]);
-  }
-  return samples;
-}
-
-}  // namespace
 
 Runtime start_rank(const RuntimeOptions& hardware, const DistOptions& dist, const Group& group) {
+  use_block_allocator();
   const Runtime runtime = start_runtime(hardware, {group.local_rank(), group.local_size(), dist.nproc_per_node > 1});
   group.use_device(runtime.device);
   return runtime;

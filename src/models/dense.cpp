@@ -12,10 +12,8 @@
 namespace pathvg {
 namespace {
 
-/// [B, H * W, C] to [B, C, H, W] like `map`, channels last.
-Tensor as_map(const Tensor& cells, const Tensor& map) {
-  return cells.unflatten(1, {map.size(2), map.size(3)}).permute({0, 3, 1, 2});
-}
+/// [B, H * W, C] to [B, C, H, W], channels last.
+Tensor as_map(const Tensor& cells, int64_t height) { return cells.unflatten(1, {height, -1}).permute({0, 3, 1, 2}); }
 
 }  // namespace
 
@@ -27,8 +25,8 @@ RefinerImpl::RefinerImpl(int64_t map_channels, const ModelOptions& options)
 
 Tensor RefinerImpl::forward(const Tensor& coarse, const Tensor& map, const Tensor& phrase) {
   const Tensor centres = cell_centres(map.size(2), map.size(3), coordinates_->weight().options());
-  const Tensor place = as_map(coordinates_(2 * centres - 1).unsqueeze(0), map);
-  const Tensor joined = lateral_(map) + at::upsample_nearest2d(coarse, {map.size(2), map.size(3)}) + place;
+  const Tensor place = as_map(coordinates_(2 * centres - 1).unsqueeze(0), map.size(2));
+  const Tensor joined = map + at::upsample_nearest2d(coarse, {map.size(2), map.size(3)}) + place;
   const auto gain_and_shift = modulation_(phrase).unsqueeze(2).unsqueeze(3).chunk(2, 1);
   return blend_->rectified((joined * (1 + gain_and_shift[0]) + gain_and_shift[1]).relu());
 }
@@ -48,6 +46,11 @@ Dense::Dense(const ModelSpec& spec)
   torch::nn::init::normal_(proposal_->weight(), 0, 0.01);
 }
 
+ImageFeatures Dense::encode_image(const Tensor& images) {
+  const auto [maps, tokens] = visual()(images);
+  return {{to_stride8_->narrow_map(maps.stride8), to_stride16_->narrow_map(maps.stride16), {}}, tokens};
+}
+
 TextFeatures Dense::encode_text(const TextIds& text) {
   const Tokens encoded = encode_segments(text);
   const Tensor words = full_precision(word_projection_(encoded.values));
@@ -61,7 +64,7 @@ Grounding Dense::ground(const ImageFeatures& image, const TextFeatures& text) {
       at::cat({image.tokens.values, text.words.values}, 1), at::constant_pad_nd(text.words.real, {cells, 0}, true),
       at::constant_pad_nd(image.tokens.position, {0, 0, 0, text.words.values.size(1)})});
   const Tensor phrase = text.phrase + fused.select(1, cells);
-  const Tensor stride32 = as_map(narrowing_(fused.narrow(1, 0, cells)), image.maps.stride32);
+  const Tensor stride32 = as_map(narrowing_(fused.narrow(1, 0, cells)), image.maps.stride16.size(2) / 2);
   const Tensor stride16 = to_stride16_(stride32, image.maps.stride16, phrase);
   const Tensor stride8 = to_stride8_(stride16, image.maps.stride8, phrase);
   return propose(tower_->rectified(stride8), text.words);
@@ -99,7 +102,7 @@ Losses Dense::loss(const Grounding& grounding, const Targets& targets) const {
   const Tensor on_cells = weights.sum(1);
   const Tensor shares = at::cat({(1 - on_cells.sum(1, true)).clamp_min(0), on_cells}, 1);
   const Tensor score =
-      divergence(shares, grounding.log_shares()) + divergence(on_cells, grounding.prior.log_softmax(1));
+      divergence(shares, grounding.log_shares()) + divergence(on_cells, grounding.prior - std::log(grounding.prior.size(1)));
   return {weighted(box_l1(boxes, wanted)), weighted(giou_loss(boxes, wanted)), score};
 }
 

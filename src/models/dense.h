@@ -8,7 +8,9 @@ namespace pathvg {
 class RefinerImpl : public torch::nn::Module {
  public:
   RefinerImpl(int64_t map_channels, const ModelOptions& options);
-  /// coarse: [B, C, H / 2, W / 2], map: [B, map_channels, H, W], phrase: [B, D]. Returns [B, C, H, W].
+  /// The part that needs no text: [B, map_channels, H, W] to [B, C, H, W].
+  Tensor narrow_map(const Tensor& map) { return lateral_(map); }
+  /// coarse: [B, C, H / 2, W / 2], map: from narrow_map, phrase: [B, D]. Returns [B, C, H, W].
   Tensor forward(const Tensor& coarse, const Tensor& map, const Tensor& phrase);
 
  private:
@@ -25,6 +27,7 @@ class Dense : public Model {
  public:
   explicit Dense(const ModelSpec& spec);
 
+  ImageFeatures encode_image(const Tensor& images) override;
   TextFeatures encode_text(const TextIds& text) override;
   Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
   [[nodiscard]] Losses loss(const Grounding& grounding, const Targets& targets) const override;

@@ -7,6 +7,16 @@ namespace pathvg {
 
 Tensor Grounding::log_shares() const { return at::constant_pad_nd(logits, {1, 0}).log_softmax(1); }
 
+TextFeatures TextFeatures::repeated(int64_t rows) const {
+  return {{words.values.expand({rows, -1, -1}), words.real.expand({rows, -1})},
+          phrase.defined() ? phrase.expand({rows, -1}) : phrase};
+}
+
+Tensor attention_loss(const Grounding& grounding, const Targets& targets) {
+  const Targets own{targets.boxes.narrow(1, 0, 1), targets.valid.narrow(1, 0, 1)};
+  return divergence(cell_weights(own, grounding.attention.size(1)).squeeze(1), grounding.attention);
+}
+
 Model::Model(ModelSpec spec)
     : spec_(std::move(spec)),
       visual_(register_module("visual", VisualEncoder(spec_))),
@@ -22,10 +32,7 @@ Grounding Model::forward(const Batch& batch) {
 Losses Model::loss(const Grounding& grounding, const Targets& targets) const {
   const Tensor box = grounding.boxes.select(1, 0);
   const Tensor target = targets.boxes.select(1, 0);
-  const Tensor cells =
-      cell_weights({targets.boxes.narrow(1, 0, 1), targets.valid.narrow(1, 0, 1)}, grounding.attention.size(1));
-  return {box_l1(box, target).mean(), giou_loss(box, target).mean(), at::zeros({}, box.options()),
-          divergence(cells.squeeze(1), grounding.attention)};
+  return {box_l1(box, target).mean(), giou_loss(box, target).mean(), at::zeros({}, box.options())};
 }
 
 std::vector<std::vector<Candidate>> Model::rank(const Grounding& grounding, int /*count*/) const {

@@ -4,15 +4,14 @@
 #include <ATen/DeviceAccelerator.h>
 #include <ATen/Parallel.h>
 #include <ATen/autocast_mode.h>
-#include <malloc.h>
 #include <omp.h>
 
 #include <charconv>
-#include <climits>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/nn/allocator.h"
 
 namespace pathvg {
 namespace {
@@ -66,14 +65,6 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
   return {at::kCUDA, static_cast<at::DeviceIndex>(index)};
 }
 
-/// Activations are freed and made again each step; giving their pages back costs a fault for each.
-void keep_freed_memory() {
-  ::mallopt(M_MMAP_MAX, 0);
-  ::mallopt(M_TRIM_THRESHOLD, INT_MAX);
-}
-
-}  // namespace
-
 bool has_fast_bfloat16(at::Device device) {
   if (device.is_cuda()) return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8();
 #ifdef __x86_64__
@@ -83,11 +74,13 @@ bool has_fast_bfloat16(at::Device device) {
 #endif
 }
 
+}  // namespace
+
 void RuntimeOptions::declare(OptionSet& set) {
   set.begin_group("Hardware");
   set.add("device", &device, "auto (a GPU if there is one), cpu, cuda or cuda:N").incidental();
-  set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it")
-      .choices({"auto", "bf16", "fp32", "fp64"});
+  set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it, and tf32 is fp32 on a CPU")
+.choices({"auto", "bf16", "tf32", "fp32", "fp64"});
   set.add("threads", &threads, "CPU threads of each rank; 0 shares out the cores").range(0, 1024).incidental();
   set.add("num_workers", &num_workers, "Threads of each rank that load images").range(0, 256).incidental();
 }
@@ -102,11 +95,14 @@ Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
 
   const int share = std::max(1, std::min(at::get_num_threads(), omp_get_num_procs() / rank.count));
   at::set_num_threads(options.threads > 0 ? options.threads : share);
-  at::globalContext().setAllowTF32CuDNN(runtime.bfloat16);
+  const bool tf32 = options.precision == "tf32" && runtime.device.is_cuda();
+  at::globalContext().setAllowTF32CuDNN(tf32 || runtime.bfloat16);
+  // Not with bfloat16, where the products that stay in float32 are those that need its precision.
+  if (runtime.device.is_cuda()) at::globalContext().setAllowTF32CuBLAS(tf32);
   at::globalContext().setBenchmarkCuDNN(true);
   keep_freed_memory();
 
-  const char* unmixed = runtime.dtype == at::kDouble ? "fp64" : "fp32";
+  const std::string unmixed = tf32 || runtime.dtype == at::kDouble ? options.precision : "fp32";
   logger().info("device {}, precision {}, {} CPU threads", runtime.device.str(), runtime.bfloat16 ? "bf16" : unmixed,
                 at::get_num_threads());
   return runtime;

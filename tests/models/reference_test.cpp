@@ -91,7 +91,7 @@ TEST_P(Reference, AgreesAtEveryStage) {
   const ImageFeatures image = model->encode_image(batch.images);
   const TextFeatures text = model->encode_text(batch.text);
   const TransCP::Stages stages = model->stages(image, text);
-  expect_stage("backbone", image.maps.stride32);
+  expect_stage("backbone", model->named_children()["visual"]->as<VisualEncoder>()->forward(batch.images).maps.stride32);
   expect_stage("position", image.tokens.position.expand({2, -1, -1}));
   expect_stage("visual", image.tokens.values);
   expect_stage("bert", model->named_children()["bert"]->as<Bert>()->forward(batch.text.ids.flatten(1)).values);

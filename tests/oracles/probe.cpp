@@ -22,7 +22,7 @@ void write_features(const std::vector<std::string>& words) {
   const auto model = make_pretrained_model({{}, {}, {words.at(1), words.at(2)}, {}});
   model->eval();
   const TensorMap input = read_safetensors(words.at(3)).tensors;
-  const ImageFeatures image = model->encode_image(input.at("images"));
+  const ImageFeatures image = model->named_children()["visual"]->as<VisualEncoder>()->forward(input.at("images"));
   const Tensor text = model->named_children()["bert"]->as<Bert>()->forward(input.at("ids")).values;
   write_safetensors(words.at(4),
                     {{{"backbone", image.maps.stride32}, {"visual", image.tokens.values}, {"bert", text}}, {}});

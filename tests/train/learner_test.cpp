@@ -113,7 +113,7 @@ TEST_P(Learning, DrawsARegressionTokensAttentionToTheBoxIfAsked) {
     options.attention_loss_coef = weight;
     start(name);
     for (int step = 0; step < 40; ++step) learn(step);
-    return model->loss(model->forward(batch), batch.targets).attention.item<double>();
+    return attention_loss(model->forward(batch), batch.targets).item<double>();
   };
   for (const char* name : {"transcp", "pknet"})
     EXPECT_LT(loss_after_learning(name, 5), 0.75 * loss_after_learning(name, 0)) << name;

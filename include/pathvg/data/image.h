@@ -18,6 +18,17 @@ Size probe_image(const fs::path& path);
 /// Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and EXIF rotation is ignored.
 Image read_image(const fs::path& path);
 
+struct ReducedImage {
+  Image image;
+  int reduction = 1;  ///< The file's pixels to one of these.
+};
+
+/// Decodes a JPEG at a half, a quarter or an eighth, which is far quicker, if its short side keeps `least_side` pixels.
+ReducedImage read_reduced_image(const fs::path& path, double least_side);
+
+/// `extension`, such as ".jpg", names the format. `quality` is JPEG's.
+std::string encode_image_file(const Image& image, const std::string& extension, int quality = 95);
+
 /// Atomic. The extension names the format.
 void write_image(const fs::path& path, const Image& image);
 

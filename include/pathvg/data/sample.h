@@ -31,6 +31,9 @@ Sample place_scene(const Scene& scene, const Placement& placement);
 /// As evaluation sees it: as large as fits, in the middle.
 Sample plain_sample(const Scene& scene, int canvas);
 
+/// The least share of an image's short side that a crop keeps.
+inline constexpr double smallest_crop = 384.0 / 600;
+
 /// The published augmentation, its sizes in proportion to the canvas, resampled once.
 Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& options, Random& random);
 

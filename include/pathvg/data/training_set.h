@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "pathvg/data/options.h"
@@ -33,7 +34,7 @@ class TrainingSet {
 
 /// An expression of the row, then its knowledge.
 std::vector<std::string> texts_of(const Annotation& row, size_t expression = 0);
-/// A row's image and texts, but no targets.
-Scene read_scene(const Annotation& row, size_t expression = 0);
+/// The rows as evaluation sees them. Neighbours of one image share its pixels, so it is decoded and encoded once.
+std::vector<Sample> plain_samples(std::span<const Annotation> rows, int canvas);
 
 }  // namespace pathvg

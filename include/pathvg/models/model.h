@@ -13,6 +13,9 @@ namespace pathvg {
 struct TextFeatures {
   Tokens words;        ///< [B, L, D]
   Tensor phrase = {};  ///< [B, D], in models that sum the text up before they see the image.
+
+  /// Those of one text, for each of `rows` images.
+  [[nodiscard]] TextFeatures repeated(int64_t rows) const;
 };
 
 struct Grounding {
@@ -30,8 +33,10 @@ struct Losses {
   Tensor l1;
   Tensor giou;
   Tensor score;
-  Tensor attention = {};  ///< Of models with a regression token.
-};
+  };
+
+/// Draws a regression token's attention to the cells under the row's own box.
+Tensor attention_loss(const Grounding& grounding, const Targets& targets);
 
 struct Candidate {
   CanvasBox box;
@@ -53,7 +58,7 @@ class Model : public torch::nn::Module {
 
   [[nodiscard]] const ModelSpec& spec() const { return spec_; }
 
-  virtual ImageFeatures encode_image(const Tensor& images) { return visual_(images); }
+  virtual ImageFeatures encode_image(const Tensor& images) { return {{}, visual_(images).tokens}; }
   virtual TextFeatures encode_text(const TextIds& text) = 0;
   virtual Grounding ground(const ImageFeatures& image, const TextFeatures& text) = 0;
   Grounding forward(const Batch& batch);

@@ -6,7 +6,7 @@
 namespace pathvg {
 
 struct ImageFeatures {
-  Pyramid maps;
+  Pyramid maps;   ///< From a model's encode_image, only those that it reads.
   Tokens tokens;  ///< [B, N, D]: the stride-32 grid, row by row, with its sine positions.
 
   /// The features of each row's image. `image_of_row` is [B], or undefined if each row has its own.

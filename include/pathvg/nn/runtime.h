@@ -27,8 +27,6 @@ struct LocalRank {
 /// Chooses the device and the precision, sets LibTorch up for them, and logs the choice.
 Runtime start_runtime(const RuntimeOptions& options, LocalRank rank = {});
 
-bool has_fast_bfloat16(at::Device device);
-
 /// Seeds weight initialisation and dropout on a device.
 void seed_device(at::Device device, uint64_t seed);
 
