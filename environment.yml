@@ -12,6 +12,7 @@ dependencies:
   - fmt=12.1
   - gtest=1.18
   - indicators=2.3
+  - libarchive=3.8
   - libcurl=8.23
   - libopencv=4.13=headless*
   - libtiff=4.7
@@ -20,5 +21,6 @@ dependencies:
   - mold=2.40
   - ninja=1.13
   - nlohmann_json=3.12
+  - openslide=4.0
   - openssl=3.6
   - spdlog=1.17

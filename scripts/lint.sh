@@ -2,7 +2,7 @@
 # Called by ./run lint, with the linters on the PATH: lint.sh BUILD_FOLDER BUILD_PREFIX JOBS, or lint.sh --fix.
 set -euo pipefail
 
-mapfile -t sources < <(find include src tools tests -name '*.cpp' -o -name '*.h')
+mapfile -t sources < <(find examples include src tools tests -name '*.cpp' -o -name '*.h')
 if [[ $1 == --fix ]]; then
   clang-format -i "${sources[@]}"
   ruff format .
@@ -18,6 +18,6 @@ mypy benchmarks
 
 # On the build's unity files, so that LibTorch's headers are parsed once a layer.
 find "$1" -name 'unity_*.cxx' -print0 | xargs -0 -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \
-  --header-filter="^$PWD/(include|src|tools|tests)/" \
+  --header-filter="^$PWD/(examples|include|src|tools|tests)/" \
   --extra-arg="-isystem$2/include" --extra-arg="--sysroot=$("$2/bin/g++" -print-sysroot)" \
   --extra-arg="--gcc-install-dir=$(dirname "$("$2/bin/g++" -print-libgcc-file-name)")"

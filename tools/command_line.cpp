@@ -15,16 +15,27 @@ namespace {
 
 std::string default_of(const Option& option) {
   const Json value = option.value();
+  if (option.is_list()) return "";
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-void add_flags(CLI::App& app, const OptionSet& options, Json& flags) {
-  for (const Option& option : options.all()) {
-    const auto note = [&flags, name = option.name()](const std::string& value) { flags[name] = value; };
+void add_flags(CLI::App& app, const Command& command, Json& flags) {
+  for (const std::string& name : command.unlisted) {
+    const auto note = [&flags, name](const std::vector<std::string>& words) { flags[name] = words; };
+    app.add_option_function<std::vector<std::string>>("--" + name, note)
+        ->group("")
+        ->expected(0, 16)
+        ->default_str("true");
+  }
+  for (const Option& option : command.options.all()) {
+    const auto note = [&flags, &option](const std::string& value) {
+      (option.is_list() ? flags[option.name()].emplace_back() : flags[option.name()]) = value;
+    };
     const std::string help =
         default_of(option).empty() ? option.help() : fmt::format("{} [{}]", option.help(), default_of(option));
     CLI::Option* flag = app.add_option_function<std::string>("--" + option.name(), note, help);
     flag->group(option.group())->type_name("")->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    if (option.is_list()) flag->trigger_on_parse();
     if (option.is_switch()) flag->expected(0, 1)->default_str("true")->option_text("[true|false]");
   }
 }
@@ -34,7 +45,9 @@ CLI::App& app_for(CLI::App& root, const Command& command) {
   CLI::App* app = &root;
   for (const std::string& word : split(command.name, ' ')) {
     app->require_subcommand(0, 1);
-    app = app->add_subcommand(word, command.summary);
+    CLI::App* shared = app->get_subcommand_no_throw(word);
+    if (shared != nullptr) shared->description(fmt::format("{}; or: {}", shared->get_description(), command.summary));
+    app = shared != nullptr ? shared : app->add_subcommand(word, command.summary);
   }
   return *app;
 }
@@ -72,7 +85,7 @@ int dispatch(const Program& program, int argc, char** argv) {
   std::vector<CLI::App*> apps;
   std::vector<std::string> names;
   for (const Command& command : program.commands) {
-    add_flags(*apps.emplace_back(&app_for(root, command)), command.options, flags);
+    add_flags(*apps.emplace_back(&app_for(root, command)), command, flags);
     names.push_back(command.name);
   }
   try {

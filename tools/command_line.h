@@ -16,12 +16,14 @@ struct Command {
   std::shared_ptr<void> defaults;  ///< The struct that `options` points into.
   OptionSet options;
   void (*run)(const Json& flags);
+  std::vector<std::string> unlisted;  ///< Further flags, which reach `run` as lists of words.
 };
 
 template <class Settings>
-Command command(std::string name, std::string summary, void (*run)(const Json&)) {
+Command command(std::string name, std::string summary, void (*run)(const Json&),
+                std::vector<std::string> unlisted = {}) {
   const auto defaults = std::make_shared<Settings>();
-  return {std::move(name), std::move(summary), defaults, OptionSet(*defaults), run};
+  return {std::move(name), std::move(summary), defaults, OptionSet(*defaults), run, std::move(unlisted)};
 }
 
 struct Program {

@@ -48,7 +48,7 @@ Split first_training_rows(const DataOptions& data) {
 }
 
 std::shared_ptr<Model> model_to_time(const BenchSettings& settings, const TrainSettings& recipe, const Split& split) {
-  if (!settings.resume.empty()) return Checkpoint(settings.resume).load_for_inference(settings.vocab, 0, at::kFloat);
+  if (!settings.resume.empty()) return Checkpoint(settings.resume).load_for_inference({settings.vocab}, at::kFloat);
   return make_pretrained_model({recipe.model, recipe.input, recipe.pretrained, all_texts(split, recipe.input)});
 }
 

@@ -86,7 +86,7 @@ std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& tra
   seed_device(at::kCPU, settings.train.seed);
   if (!weights)
     return make_pretrained_model({settings.model, settings.input, settings.pretrained, all_texts(train, settings.input),
-                                  with_knowledge, glossary});
+                                  with_knowledge, glossary, fields_of_view(train)});
   ModelSpec spec = weights->spec(settings.vocab);
   if (spec.trained_with_knowledge && !with_knowledge)
     logger().warn("{} was trained with knowledge, but {} has none", settings.init_from, train.source);
@@ -94,6 +94,7 @@ std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& tra
   spec.input = settings.input;
   spec.trained_with_knowledge = with_knowledge;
   spec.glossary = glossary;
+  if (const auto fields = fields_of_view(train); !fields.empty()) spec.fields_of_view = fields;
   logger().info("starting from {}", settings.init_from);
   return weights->load(spec, dtype);
 }

@@ -28,6 +28,10 @@ void assign_known(Options& options, const Json& values) {
 Json read_training_config(const std::string& path);
 /// Puts `newer` over `settings`. A new data_root drops the paths that went with the old one.
 void override_stored(Json& settings, const Json& newer);
+/// That of a training config, or the working folder.
+fs::path data_root_of(const std::string& config);
+/// The path as it is, unless it exists only under `root`.
+fs::path as_given_or_under(const fs::path& path, const fs::path& root);
 /// Refuses an empty value.
 void require(const std::string& value, std::string_view flag);
 /// Refuses to write over a file that is being read.

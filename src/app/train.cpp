@@ -4,6 +4,8 @@
 #include "pathvg/data/validation_split.h"
 #include "pathvg/dist/launch.h"
 #include "pathvg/eval/sharded.h"
+#include "pathvg/report/training_report.h"
+#include "released_settings.h"
 #include "run_start.h"
 #include "settings.h"
 
@@ -53,6 +55,18 @@ TrainingData open_training_data(const TrainSettings& settings, const Group& grou
   return data;
 }
 
+/// A page that cannot be written must not end a run.
+void keep_report(RunRecord& record, const TrainingSet& set, const std::string& summary) {
+  record.on_progress = [&record, &set, summary, report = std::optional<TrainingReport>()]() mutable {
+    try {
+      if (!report) report.emplace(set, summary);
+      report->write(record.folder.path() / "report.html", record.folder.metrics_path());
+    } catch (const Error& error) {
+      logger().warn("report.html is out of date: {}", error.what());
+    }
+  };
+}
+
 void train_on_rank(const Json& given, const Group& group) {
   const auto settings = settings_from<TrainSettings>(given);
   const Runtime runtime = start_rank(settings.runtime, settings.dist, group);
@@ -61,6 +75,13 @@ void train_on_rank(const Json& given, const Group& group) {
   const auto model = share_model(start ? start->model : nullptr, group, runtime);
   match_knowledge(data.validation, model->spec());
   const TrainingSet set(data.train, model->spec().input.imsize, settings.augmentation, settings.train.seed);
+  if (start) {
+    keep_report(
+        start->record, set,
+        fmt::format("{}: {} with {} at {} px, on {} rows of {}; {} steps", settings.output_dir,
+                    model->spec().options.model, model->spec().options.backbone, model->spec().input.imsize,
+                    data.train.rows.size(), base_name(data.train.source), start->record.start.state.total_steps));
+  }
   train({*model, set, data.validation, settings.train, runtime, group}, start ? &start->record : nullptr);
   if (start) fmt::print("{}\n", start->record.folder.best_path().string());
 }
@@ -69,7 +90,8 @@ void train_on_rank(const Json& given, const Group& group) {
 
 void TrainSettings::declare(OptionSet& set) {
   set.begin_group("Run");
-  set.add("config", &config, "A JSON file of these settings; flags win over it").incidental();
+  set.add("config", &config, "A JSON file of these settings, or a .py file of the released tool; flags win over it")
+      .incidental();
   set.add("output_dir", &output_dir, "The run's folder; by default runs/ and the config's name").incidental();
   set.add("resume", &resume, "A checkpoint_last.safetensors to go on from, in its folder and with its settings")
       .incidental();
@@ -86,7 +108,7 @@ void TrainSettings::declare(OptionSet& set) {
 }
 
 void run_train(const Json& flags) {
-  const Json given = gather_train_settings(flags);
+  const Json given = gather_train_settings(from_released_settings(flags));
   const auto settings = settings_from<TrainSettings>(given);
   if (!settings.vocab.empty() && settings.init_from.empty())
     refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");

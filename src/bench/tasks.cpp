@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "pathvg/data/loader.h"
+#include "pathvg/data/prefetcher.h"
 #include "pathvg/infer/inference.h"
 #include "pathvg/train/learner.h"
 
@@ -12,7 +12,7 @@ namespace {
 enum class Samples : uint8_t { plain, augmented };
 
 /// Endless, so that loading goes on beside every call that is timed.
-Loader endless_batches(const Workload& work, Samples kind, int workers) {
+Prefetcher<Batch> endless_batches(const Workload& work, Samples kind, int workers) {
   const ModelSpec& spec = work.model.spec();
   const auto make = [&, kind, collate = Collator(spec.tokenizer, spec.input, work.runtime.floats())](int64_t index) {
     const auto& rows = work.set.split().rows;
@@ -29,7 +29,7 @@ Loader endless_batches(const Workload& work, Samples kind, int workers) {
 
 Measurement measure_loading(const Workload& work) {
   constexpr int batches = 8;
-  Loader loader = endless_batches(work, Samples::augmented, 1);
+  Prefetcher<Batch> loader = endless_batches(work, Samples::augmented, 1);
   Measurement result = measure(
       [&] {
         for (int i = 0; i < batches; ++i) loader.next();
@@ -50,7 +50,7 @@ Measurement measure_queries(const Workload& work, int count) {
 
 Measurement measure_evaluation(const Workload& work) {
   const Inference inference(work.model, work.runtime);
-  Loader loader = endless_batches(work, Samples::plain, work.runtime.loader_workers);
+  Prefetcher<Batch> loader = endless_batches(work, Samples::plain, work.runtime.loader_workers);
   return measure([&] { std::ignore = inference.run(loader.next(), 1); }, work.runtime, work.repeats);
 }
 
@@ -59,7 +59,7 @@ Measurement measure_training(const Workload& work) {
   options.freeze_epochs = 0;
   options.accumulate = 1;
   Learner learner(work.model, options, Schedule(options, options.batch_size, 1), work.runtime, Group());
-  Loader loader = endless_batches(work, Samples::augmented, work.runtime.loader_workers);
+  Prefetcher<Batch> loader = endless_batches(work, Samples::augmented, work.runtime.loader_workers);
   learner.rehearse(0, loader.next());
   int64_t step = 0;
   return measure([&] { learner.learn(step++, [&] { return loader.next(); }); }, work.runtime, work.repeats);

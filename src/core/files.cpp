@@ -4,10 +4,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg {
 namespace {
@@ -44,6 +46,20 @@ void make_folder(const fs::path& folder) {
   std::error_code error;
   if (!folder.empty()) fs::create_directories(folder, error);
   if (error) refuse("{}: cannot be made a folder: {}", folder.string(), error.message());
+}
+
+std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::string>& extensions) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    const bool fits = std::ranges::count(extensions, ascii_lower(entry.path().extension().string())) > 0;
+    if (fits && !entry.is_directory() && !entry.path().filename().string().starts_with('.'))
+      files.push_back(entry.path());
+  }
+  if (error) refuse("{}: cannot be read: {}", folder.string(), error.message());
+  if (files.empty()) refuse("{}: holds no file that ends in {}", folder.string(), fmt::join(extensions, ", "));
+  std::ranges::sort(files);
+  return files;
 }
 
 AtomicFile::AtomicFile(fs::path path)

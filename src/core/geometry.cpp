@@ -2,7 +2,9 @@
 
 namespace pathvg {
 
-Box scaled(const Box& box, double factor) { return {box.x1 * factor, box.y1 * factor, box.x2 * factor, box.y2 * factor}; }
+Box scaled(const Box& box, double factor) {
+  return {box.x1 * factor, box.y1 * factor, box.x2 * factor, box.y2 * factor};
+}
 
 Box shifted(const Box& box, double x, double y) { return {box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y}; }
 

@@ -2,15 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include <unordered_set>
-
+#include "json_builder.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 
 namespace pathvg {
 namespace {
 
-constexpr int max_json_depth = 64;
 constexpr size_t max_line_bytes = size_t{1} << 20;
 
 /// Reads to the next LF, CR or CRLF, but no further than just past the limit. False at the file's end.
@@ -29,8 +27,14 @@ bool next_line(std::FILE* file, std::string& line) {
   return true;
 }
 
-void refuse_utf16(std::string_view text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) refuse("the text is UTF-16; save it as UTF-8");
+/// Before any row is parsed and kept, so that the refusal is quick and takes no memory.
+void refuse_too_many_rows(const fs::path& path) {
+  if (fs::file_size(path) < 2 * max_rows) return;
+  const File file = open_input(path);
+  size_t rows = 0;
+  for (std::string line; next_line(file.get(), line) && line.size() <= max_line_bytes;) {
+    if (!trim(line).empty() && ++rows > max_rows) refuse("{}: past the limit of 10 million rows", path.string());
+  }
 }
 
 std::string dump_any_bytes(const Json& value, int indent) {
@@ -41,18 +45,8 @@ std::string dump_any_bytes(const Json& value, int indent) {
 
 Json parse_json(std::string_view text) {
   refuse_utf16(text);
-  std::vector<std::unordered_set<std::string>> open_objects;
-  const auto guard = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > max_json_depth) refuse("JSON is nested past the limit of {} levels", max_json_depth);
-    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Json::parse_event_t::key && !open_objects.back().insert(value.get<std::string>()).second) {
-      refuse("the key {} stands twice; keep one", excerpt(value));
-    }
-    return true;
-  };
   try {
-    return Json::parse(text, guard, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    return build_json(text);
   } catch (const Json::exception& error) {
     std::string cause = error.what();
     cause = cause.substr(cause.find("] ") + 2);
@@ -77,6 +71,7 @@ std::string excerpt(const Json& value) {
 
 std::vector<std::string> read_jsonl(const fs::path& path, const std::function<void(const Json&, size_t)>& visit) {
   const File file = open_input(path);
+  refuse_too_many_rows(path);
   std::vector<std::string> problems;
   std::string line;
   size_t rows = 0;
@@ -88,7 +83,7 @@ std::vector<std::string> read_jsonl(const fs::path& path, const std::function<vo
     if (rows == 0 && (text == "[" || text == "{" || text.starts_with("[{"))) {
       refuse("{}: is a JSON list or indented JSON, not one object a line; convert it with jq -c", path.string());
     }
-    if (++rows > max_rows) refuse("{}: past the limit of 10 million rows", path.string());
+    ++rows;
     try {
       const Json row = parse_json(line);
       if (!row.is_object()) refuse("a line must hold one JSON object, but this is {}", excerpt(row));

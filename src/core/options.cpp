@@ -69,6 +69,10 @@ void Option::assign(const Json& value) const {
   if (const auto* field = std::get_if<int*>(&field_)) **field = static_cast<int>(to_number(value, true));
   if (const auto* field = std::get_if<double*>(&field_)) **field = to_number(value, false);
   if (const auto* field = std::get_if<std::string*>(&field_)) **field = to_text(value);
+  if (const auto* field = std::get_if<std::vector<std::string>*>(&field_)) {
+    (*field)->clear();
+    for (const Json& item : value.is_array() ? value : Json::array({value})) (*field)->push_back(to_text(item));
+  }
 }
 
 Json Option::value() const {

@@ -1,10 +1,14 @@
 #include "pathvg/core/strings.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <ranges>
 #include <utility>
+
+#include "pathvg/core/fail.h"
 
 namespace pathvg {
 namespace {
@@ -46,6 +50,19 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string_view strip_bom(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text; }
+
+void refuse_utf16(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) refuse("the text is UTF-16; save it as UTF-8");
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   const std::string lower = ascii_lower(word.substr(0, 100));

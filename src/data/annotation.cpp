@@ -99,7 +99,18 @@ Annotation parse_annotation(const Json& row) {
   if (size.width > 0 && size.height > 0) annotation.size = size;
   annotation.bbox_id = parse_id(row, "bbox_id");
   annotation.group = parse_id(row, "group");
+  if (has_field(row, "mpp") && row["mpp"].is_number() && row["mpp"] > 0) annotation.mpp = row["mpp"].get<double>();
   return annotation;
+}
+
+Json annotation_to_json(const Annotation& row) {
+  Json json = {{"image", row.image}, {"bbox", box_to_json(row.box)}, {"expression", row.expressions}};
+  if (row.has_knowledge()) json["knowledge"] = row.knowledge;
+  if (row.size != Size{}) json.update({{"width", row.size.width}, {"height", row.size.height}});
+  if (!row.bbox_id.empty()) json["bbox_id"] = row.bbox_id;
+  if (!row.group.empty()) json["group"] = row.group;
+  if (row.mpp > 0) json["mpp"] = row.mpp;
+  return json;
 }
 
 }  // namespace pathvg

@@ -18,9 +18,10 @@ std::vector<std::string> split_folders(const DataOptions& data) {
   return {data.split_root, fs::path(data.split_root) / data.dataset};
 }
 
-std::vector<std::string> split_file_names(const std::string& name) {
+std::vector<std::string> split_file_names(const DataOptions& data, const std::string& name) {
   std::vector<std::string> names{name + ".jsonl", name + ".pth", "refpath_" + name + ".pth"};
   if (name == "val") names.insert(names.begin() + 1, "validation.jsonl");
+  if (!data.dataset.empty() && data.dataset != "refpath") names.push_back(data.dataset + "_" + name + ".pth");
   return names;
 }
 
@@ -33,7 +34,7 @@ std::vector<fs::path> split_files(const DataOptions& data, const std::string& na
   if (is_split_path(name) && fs::exists(name)) return {name};
   std::vector<fs::path> files;
   for (const fs::path folder : split_folders(data)) {
-    for (const std::string& file : is_split_path(name) ? std::vector{name} : split_file_names(name)) {
+    for (const std::string& file : is_split_path(name) ? std::vector{name} : split_file_names(data, name)) {
       if (fs::exists(folder / file)) files.push_back(folder / file);
     }
   }
@@ -59,19 +60,23 @@ Split join_test_splits(const DataOptions& data) {
 
 }  // namespace
 
+bool is_transcp_set(const std::string& dataset) {
+  return std::ranges::count(split("unc unc+ gref gref_umd referit flickr", ' '), dataset) > 0;
+}
+
 bool has_split(const DataOptions& data, const std::string& name) { return !split_files(data, name).empty(); }
 
-Split open_split(const DataOptions& data, const std::string& name) {
+Split open_split(const DataOptions& data, const std::string& name, BadRows bad_rows) {
   const std::vector<fs::path> files = split_files(data, name);
   if (files.empty()) {
     if (name == "val" && has_split(data, "testA") && has_split(data, "testB")) return join_test_splits(data);
     if (is_split_path(name)) refuse("{}: no such file", name);
     refuse("no split {}: none of {} is in {}; set --data_root or --split_root", name,
-           fmt::join(split_file_names(name), ", "), fmt::join(split_folders(data), " or "));
+           fmt::join(split_file_names(data, name), ", "), fmt::join(split_folders(data), " or "));
   }
-  Split split = read_split(files[0]);
+  Split split = read_split(files[0], bad_rows);
   for (size_t i = 1; i < files.size(); ++i) {
-    if (!std::ranges::equal(split.rows, read_split(files[i]).rows, same_row)) {
+    if (!std::ranges::equal(split.rows, read_split(files[i], bad_rows).rows, same_row)) {
       refuse("the split {} could be {} or {}, and their rows differ; which one? Name it by its path", name,
              files[0].string(), files[i].string());
     }

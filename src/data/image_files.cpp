@@ -6,6 +6,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/data/data_set.h"
 #include "pathvg/data/image.h"
 
 namespace pathvg {
@@ -17,6 +18,7 @@ std::vector<std::string> image_folders(const DataOptions& data) {
   const fs::path root = data.data_root;
   for (const char* name : {"images", "refpath_image", "refpath_images"}) folders.push_back(root / name);
   if (!data.dataset.empty()) folders.push_back(root / data.dataset / "images");
+  if (is_transcp_set(data.dataset)) folders.push_back(root / "other/COCO2014/train2014");
   return folders;
 }
 

@@ -8,7 +8,6 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/data/split.h"
 #include "pathvg/io/pth.h"
 #include "pathvg/text/unicode.h"
 
@@ -74,13 +73,14 @@ c10::impl::GenericList python_list(const Items& items) {
 
 }  // namespace
 
-std::vector<Annotation> read_pth_rows(const fs::path& path) {
+std::vector<Annotation> read_pth_rows(const fs::path& path, std::vector<std::string>& problems) {
+  if (path.filename().string().starts_with("referit_"))
+    refuse("{}: ReferIt's splits hold corners where all others hold [x, y, w, h]; convert it to JSONL", path.string());
   const PthFile file(path);
   if (file.root().kind != Kind::sequence)
     refuse("{}: is not a split, which is a list of rows; is it a checkpoint?", path.string());
   if (file.root().items.size() > max_rows) refuse("{}: past the limit of 10 million rows", path.string());
   std::vector<Annotation> rows;
-  std::vector<std::string> problems;
   for (size_t number = 1; const PickleValue* tuple : file.root().items) {
     try {
       rows.emplace_back(parse_pth_row(*tuple)).line = number;
@@ -89,7 +89,6 @@ std::vector<Annotation> read_pth_rows(const fs::path& path) {
     }
     ++number;
   }
-  refuse_bad_rows(problems);
   return rows;
 }
 

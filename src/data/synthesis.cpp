@@ -31,6 +31,9 @@ constexpr std::array<Wording, all_structures.size()> wordings{{
     {{"Adipocyte", "Fat cell", "Large lipid vacuole"}, "An empty white bubble with a thin rim."},
 }};
 
+/// The radius of a nucleus in microns, which gives every image its scale.
+constexpr double nucleus_microns = 4.096;
+
 struct Magnification {
   double nucleus;   // Radius, as a share of the image's side, like the rest.
   double smallest;  // Of a structure's sides.
@@ -116,6 +119,7 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
            {"knowledge", {fmt::format("{} - {}", options.coined_terms ? name : wording.names[0], wording.look)}},
            {"width", side},
            {"height", side},
+           {"mpp", nucleus_microns / (power.nucleus * side)},
            {"bbox_id", row++}}));
     }
     Image pixels = painter.finish();
@@ -126,6 +130,28 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
 }
 
 }  // namespace
+
+std::vector<std::string> structure_names() {
+  std::vector<std::string> names;
+  for (const Wording& wording : wordings) names.emplace_back(wording.names[0]);
+  return names;
+}
+
+DrawnPatch draw_patch(int side, double mpp, const std::function<bool(const std::string&)>& keeps, Random& random) {
+  const double zoom = nucleus_microns / (mpp * side) / high_power.nucleus;
+  const Magnification power{high_power.nucleus * zoom, high_power.smallest * zoom, high_power.largest * zoom,
+                            all_structures.size()};
+  TissuePainter painter(side, side * power.nucleus, random);
+  DrawnPatch patch;
+  for (const auto& [structure, bounds] : lay_out(side, power, random)) {
+    const std::string name = wordings[static_cast<size_t>(structure)].names[0];
+    if (!keeps(name)) continue;
+    painter.draw(structure, bounds);
+    patch.structures.emplace_back(name, Box{bounds.x, bounds.y, bounds.br().x, bounds.br().y});
+  }
+  patch.image = painter.finish();
+  return patch;
+}
 
 void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options) {
   const std::array<SplitPlan, 4> plans{{{"train", options.train_images, {high_power, low_power}},

@@ -16,8 +16,6 @@
 namespace pathvg {
 namespace {
 
-constexpr double held_out_share = 0.05;
-
 /// Rows with a key in common are not independent.
 std::vector<std::string> kinship_keys(const Annotation& row) {
   std::vector<std::string> keys{"image " + (row.file.empty() ? base_name(row.image) : row.file)};
@@ -70,7 +68,12 @@ std::string overlapping_test_split(const Split& validation, DataOptions data) {
 
 }  // namespace
 
-Split hold_out(Split& train, uint64_t seed) {
+size_t count_independent(const Split& split) {
+  const std::vector<size_t> family = families(split.rows);
+  return std::unordered_set(family.begin(), family.end()).size();
+}
+
+Split hold_out(Split& train, uint64_t seed, double share) {
   const std::vector<size_t> family = families(train.rows);
   std::vector<size_t> heads;
   for (size_t row = 0; row < family.size(); ++row) {
@@ -79,7 +82,7 @@ Split hold_out(Split& train, uint64_t seed) {
   if (heads.size() < 2)
     refuse("{}: all rows share one image or group, so none can be held out; set --val_split none", train.source);
   Random(seed, Stream::holdout).shuffle(heads);
-  const auto count = std::max(1L, std::lround(held_out_share * static_cast<double>(heads.size())));
+  const auto count = std::clamp(std::lround(share * static_cast<double>(heads.size())), 1L, std::ssize(heads) - 1);
   const std::unordered_set<size_t> chosen(heads.begin(), heads.begin() + count);
 
   Split held{"held_out", train.source, {}};

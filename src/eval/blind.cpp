@@ -17,16 +17,12 @@ Box median_box(std::vector<Box> boxes) {
 
 Box stretched(const Box& box, double x, double y) { return {box.x1 * x, box.y1 * y, box.x2 * x, box.y2 * y}; }
 
-bool knows_sizes(const Split& split) {
-  return std::ranges::none_of(split.rows, [](const Annotation& row) { return row.size == Size{}; });
-}
-
 std::string wording_of(const Annotation& row) { return ascii_lower(trim(row.expressions[0])); }
 
 }  // namespace
 
 std::vector<ScoredBox> predict_blind(const Split& train, const Split& test) {
-  const bool relative = knows_sizes(train) && knows_sizes(test);
+  const bool relative = train.knows_sizes() && test.knows_sizes();
   std::vector<Box> all;
   std::unordered_map<std::string, std::vector<Box>> by_wording;
   for (const Annotation& row : train.rows) {

@@ -28,16 +28,4 @@ Json Metrics::to_json() const {
   return values;
 }
 
-std::string metrics_table(const std::vector<std::pair<std::string, Metrics>>& lines) {
-  size_t width = 5;
-  for (const auto& [name, metrics] : lines) width = std::max(width, name.size());
-  std::string table =
-      fmt::format("{:{}}  {:>7}  {:>8}  {:>8}  {:>8}\n", "split", width, "rows", "Acc@0.50", "Acc@0.70", "mean IoU");
-  for (const auto& [name, metrics] : lines) {
-    table += fmt::format("{:{}}  {:7}  {:8.2f}  {:8.2f}  {:8.2f}\n", name, width, metrics.ious().size(),
-                         100 * metrics.accuracy(0.5), 100 * metrics.accuracy(0.7), 100 * metrics.mean_iou());
-  }
-  return table;
-}
-
 }  // namespace pathvg

@@ -5,7 +5,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/data/knowledge.h"
-#include "pathvg/data/loader.h"
+#include "pathvg/data/prefetcher.h"
 #include "pathvg/data/training_set.h"
 #include "pathvg/nn/allocator.h"
 #include "pathvg/nn/weights.h"
@@ -40,7 +40,8 @@ std::vector<ScoredBox> predict_split(const Inference& inference, const Split& sp
         std::span(split.rows).subspan(first_row(round), std::min<int64_t>(batch_size, rows - first_row(round)));
     return inference.collate(plain_samples(own, inference.spec().input.imsize));
   };
-  Loader loader(0, first_row(rounds - 1) < rows ? rounds : rounds - 1, load, inference.runtime().loader_workers);
+  Prefetcher<Batch> loader(0, first_row(rounds - 1) < rows ? rounds : rounds - 1, load,
+                           inference.runtime().loader_workers);
 
   // Each rank fills in its own rows, so that a sum gathers them.
   const Tensor results = at::zeros({rows, 5}, at::kDouble);

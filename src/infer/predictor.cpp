@@ -3,24 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
-#include "pathvg/core/strings.h"
 #include "pathvg/infer/inference.h"
 #include "pathvg/models/checkpoint.h"
-#include "pathvg/text/unicode.h"
 
 namespace pathvg {
 namespace {
 
 constexpr size_t queries_at_once = 16;
-
-std::vector<std::string> texts_of(const Query& query, const Glossary& glossary) {
-  if (trim(query.text).empty()) refuse("the text is empty");
-  std::vector<std::string> texts = query.knowledge;
-  if (!is_utf8(query.text) || !std::ranges::all_of(texts, is_utf8)) refuse("the text is not UTF-8");
-  if (texts.empty()) texts = glossary.explain(query.text);
-  texts.insert(texts.begin(), query.text);
-  return texts;
-}
 
 }  // namespace
 
@@ -34,7 +23,10 @@ Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options
   OptionSet(hardware).assign(
       {{"device", options.device}, {"precision", options.precision}, {"threads", options.threads}});
   const Runtime runtime = start_runtime(hardware);
-  const auto model = Checkpoint(checkpoint).load_for_inference(options.vocab, options.imsize, runtime.dtype);
+  const auto model =
+      Checkpoint(checkpoint)
+          .load_for_inference({options.vocab, options.imsize, options.max_query_len, options.knowledge_segments},
+                              runtime.dtype);
   model->to(runtime.device);
   parts_ = std::make_shared<Parts>(Parts{model, Inference(*model, runtime)});
 }
@@ -47,12 +39,16 @@ std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vec
   if (count < 1) refuse("the number of boxes must be at least 1, not {}", count);
   const Inference& inference = parts_->inference;
   const Sample picture = plain_sample({read_image(image), {}, {}}, inference.spec().input.imsize);
+  const Tensor canvas = inference.collate({&picture, 1}).images;
+  const ImageFeatures features = inference.encode_images(canvas);
   std::vector<Prediction> predictions;
   while (predictions.size() < queries.size()) {
-    std::vector<Sample> samples(std::min(queries_at_once, queries.size() - predictions.size()), picture);
-    for (size_t i = 0; i < samples.size(); ++i)
-      samples[i].texts = texts_of(queries[predictions.size() + i], inference.spec().glossary);
-    std::ranges::move(inference.run(inference.collate(samples), count), std::back_inserter(predictions));
+    const auto some =
+        std::span(queries).subspan(predictions.size(), std::min(queries_at_once, queries.size() - predictions.size()));
+    const Tensor same_image = at::zeros({std::ssize(some)}, canvas.options().dtype(at::kLong));
+    std::ranges::move(inference.ground(features.for_rows(same_image), inference.encode_queries(some),
+                                       std::vector(some.size(), picture.placement), count),
+                      std::back_inserter(predictions));
   }
   return predictions;
 }

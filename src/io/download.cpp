@@ -1,40 +1,20 @@
 #include "download.h"
 
-#include <openssl/evp.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstring>
-#include <span>
 #include <thread>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
+#include "pathvg/io/digest.h"
 
 namespace pathvg {
 namespace {
 
 constexpr int max_fruitless_attempts = 3;
-
-std::string file_checksum(const fs::path& path, bool git_blob) {
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(), &EVP_MD_CTX_free);
-  EVP_DigestInit(hash.get(), git_blob ? EVP_sha1() : EVP_sha256());
-  if (git_blob) {
-    const std::string header = fmt::format("blob {}", fs::file_size(path));
-    EVP_DigestUpdate(hash.get(), header.c_str(), header.size() + 1);
-  }
-  const File file = open_input(path);
-  std::vector<char> buffer(size_t{1} << 20);
-  while (const size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
-    EVP_DigestUpdate(hash.get(), buffer.data(), count);
-  }
-  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
-  unsigned length = 0;
-  EVP_DigestFinal(hash.get(), digest.data(), &length);
-  return fmt::format("{:02x}", fmt::join(std::span(digest).first(length), ""));
-}
 
 uint64_t size_or_zero(const fs::path& path) { return fs::exists(path) ? fs::file_size(path) : 0; }
 
@@ -87,7 +67,7 @@ void download_checked(const Download& download, const fs::path& target) {
       std::this_thread::sleep_for(std::chrono::seconds(fruitless));
     }
   }
-  if (file_checksum(partial, download.checksum.size() == 40) != download.checksum) {
+  if ((download.checksum.size() == 40 ? git_blob_sha1(partial) : file_sha256(partial)) != download.checksum) {
     fs::remove(partial);
     fail("{}: the download does not match its checksum and was removed; run the command again", download.request.url);
   }

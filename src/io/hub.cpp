@@ -70,13 +70,21 @@ HubSettings HubSettings::from_environment() {
 }
 
 Repository::Repository(std::string source, HubSettings settings)
-    : source_(std::move(source)), settings_(std::move(settings)) {
-  if (fs::is_directory(source_)) return;
+    : Repository(std::move(source), std::move(settings), Kind::model) {}
+
+Repository Repository::data_set(const std::string& id, HubSettings settings) {
+  return {id, std::move(settings), Kind::data_set};
+}
+
+Repository::Repository(std::string source, HubSettings settings, Kind kind)
+    : source_(std::move(source)), settings_(std::move(settings)), kind_(kind) {
+  if (kind == Kind::model && fs::is_directory(source_)) return;
   static const std::regex hub_id(R"((\w[\w.-]*/)?\w[\w.-]*)");
   if (source_.size() > 200 || !std::regex_match(source_, hub_id)) {
     refuse("{}: no such file or folder, and not a hub id such as google-bert/bert-base-uncased", source_);
   }
-  folder_ = settings_.cache / fmt::format("models--{}", fmt::join(split(source_, '/'), "--"));
+  folder_ = settings_.cache /
+            fmt::format("{}--{}", kind == Kind::model ? "models" : "datasets", fmt::join(split(source_, '/'), "--"));
 }
 
 std::optional<fs::path> Repository::find(const std::string& name) const {
@@ -117,13 +125,15 @@ std::optional<fs::path> Repository::find_cached(const std::string& name, const s
     if (fs::path path = folder_ / "snapshots" / commit / name; fs::exists(path)) return path;
     if (fs::exists(folder_ / ".no_exist" / commit / name)) return std::nullopt;
   }
+  if (kind_ == Kind::data_set) fail("{} of {} cannot be downloaded: {}", name, source_, why_offline);
   refuse("{} of {} is not in the cache {} ({}); run `pathvg fetch weights --config ...` where there is a network", name,
          source_, settings_.cache.string(), why_offline);
 }
 
 std::optional<fs::path> Repository::find_online(const std::string& name) const {
-  const HttpRequest request{fmt::format("{}/{}/resolve/main/{}", settings_.endpoint, source_, name), settings_.token,
-                            settings_.stall_seconds};
+  const HttpRequest request{fmt::format("{}/{}{}/resolve/main/{}", settings_.endpoint,
+                                        kind_ == Kind::model ? "" : "datasets/", source_, name),
+                            settings_.token, settings_.stall_seconds};
   const HttpResponse response = describe(request, settings_.endpoint);
   std::string commit = response.header("x-repo-commit");
   if (response.status == 404) {
@@ -135,8 +145,8 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
   }
   if (response.status >= 400) {
     refuse(
-        "{}: no such file or folder, and the hub answers HTTP {}; check the name, or set HF_TOKEN if the model is "
-        "private",
+        "{}: no such file or folder, and the hub answers HTTP {}; check the name, or set HF_TOKEN if it is private or "
+        "gated",
         source_, response.status);
   }
   const std::string etag = etag_of(response);

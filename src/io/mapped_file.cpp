@@ -15,6 +15,12 @@ Tensor map_file(const fs::path& path) {
   const File file = open_input(path);
   const size_t size = fs::file_size(path);
   if (size == 0) refuse("{}: the file is empty", path.string());
+#ifdef PATHVG_FUZZING
+  // ASan sees a read past the end of a block of the heap, but not past that of a mapped file.
+  void* block = std::malloc(size);
+  if (std::fread(block, 1, size, file.get()) != size) std::abort();
+  return at::from_blob(block, {static_cast<int64_t>(size)}, std::free, at::kByte);
+#endif
   void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, ::fileno(file.get()), 0);
   if (memory == MAP_FAILED) fail("{}: cannot be mapped: {}", path.string(), std::strerror(errno));
   return at::from_blob(memory, {static_cast<int64_t>(size)}, [size](void* start) { ::munmap(start, size); }, at::kByte);

@@ -147,7 +147,7 @@ class Pickle::Parser {
       case stack_global: push_stack_global(); break;
       case reduce:
       case newobj: push_call(); break;
-      case build: this->pop(); break;  // An object's attributes, which nothing here needs.
+      case build: set_attributes(); break;
       case binpersid: push_record(Kind::persistent_id, *this->pop()); break;
       default: malformed(fmt::format("opcode 0x{:02x} is not supported", static_cast<int>(opcode)));
     }
@@ -233,6 +233,11 @@ class Pickle::Parser {
   void recall(uint64_t index) {
     if (index >= memo_.size() || memo_[index] == nullptr) malformed("a memo index is unknown");
     stack_.push_back(memo_[index]);
+  }
+
+  void set_attributes() {
+    const PickleValue* attributes = pop();
+    top().attributes = attributes;
   }
 
   void push_stack_global() {

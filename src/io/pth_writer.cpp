@@ -22,6 +22,8 @@ void write_pth(const fs::path& path, const c10::IValue& value) {
       return size;
     });
     zip.writeRecord("data.pkl", pickle.data(), pickle.size());
+    for (size_t index = 0; const Tensor& tensor : pickler.tensorData())
+      zip.writeRecord("data/" + std::to_string(index++), tensor.storage().data(), tensor.storage().nbytes());
     zip.writeEndOfFile();
   }
   write_file(path, archive);

@@ -23,7 +23,9 @@ bool is_released_file(const fs::path& path) {
 
 Checkpoint::Checkpoint(const fs::path& path) : path_(path), released_(is_released_file(path)) {
   if (released_) {
-    contents_.tensors = PthFile(path).state_dict();
+    const PthFile file(path);
+    contents_.tensors = file.state_dict();
+    released_settings_ = within(path.string(), [&] { return read_released_settings(file.root()); });
   } else {
     contents_ = read_safetensors(path);
   }
@@ -39,9 +41,9 @@ Json Checkpoint::config() const {
   });
 }
 
-ModelOptions Checkpoint::model_options() const { return released_ ? ModelOptions() : spec().options; }
+ModelOptions Checkpoint::model_options() const { return released_ ? released_settings_.model : spec().options; }
 
-InputOptions Checkpoint::input_options() const { return released_ ? InputOptions() : spec().input; }
+InputOptions Checkpoint::input_options() const { return released_ ? released_settings_.input : spec().input; }
 
 ModelSpec Checkpoint::spec(const std::string& vocabulary) const {
   if (!released_) {
@@ -51,7 +53,13 @@ ModelSpec Checkpoint::spec(const std::string& vocabulary) const {
   }
   WordPiece tokenizer =
       vocabulary.empty() ? pretrained_tokenizer(PretrainedOptions().text_encoder) : WordPiece::from_file(vocabulary);
-  return {{}, {}, {}, std::move(tokenizer), /*pretrained_backbone=*/true, /*trained_with_knowledge=*/true};
+  const auto& [model, input] = released_settings_;
+  return {model,
+          input,
+          {},
+          std::move(tokenizer),
+          /*pretrained_backbone=*/true,
+          /*trained_with_knowledge=*/input.knowledge_segments > 0};
 }
 
 std::shared_ptr<Model> Checkpoint::load(const ModelSpec& spec, at::ScalarType dtype) const {
@@ -65,9 +73,11 @@ std::shared_ptr<Model> Checkpoint::load(const ModelSpec& spec, at::ScalarType dt
   });
 }
 
-std::shared_ptr<Model> Checkpoint::load_for_inference(const std::string& vocabulary, int imsize,
-                                                      at::ScalarType dtype) const {
+std::shared_ptr<Model> Checkpoint::load_for_inference(const LoadOptions& options, at::ScalarType dtype) const {
+  const auto& [vocabulary, imsize, max_query_len, knowledge_segments] = options;
   ModelSpec wanted = spec(vocabulary);
+  if (max_query_len != 0) OptionSet(wanted.input).assign({{"max_query_len", max_query_len}});
+  if (knowledge_segments >= 0) wanted.input.knowledge_segments = knowledge_segments;
   if (imsize != 0 && imsize != wanted.input.imsize) {
     if (wanted.options.model != "dense")
       refuse("{}: a {} model has learned positions for imsize {} only", path_.string(), wanted.options.model,

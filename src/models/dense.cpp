@@ -101,8 +101,8 @@ Losses Dense::loss(const Grounding& grounding, const Targets& targets) const {
 
   const Tensor on_cells = weights.sum(1);
   const Tensor shares = at::cat({(1 - on_cells.sum(1, true)).clamp_min(0), on_cells}, 1);
-  const Tensor score =
-      divergence(shares, grounding.log_shares()) + divergence(on_cells, grounding.prior - std::log(grounding.prior.size(1)));
+  const Tensor score = divergence(shares, grounding.log_shares()) +
+                       divergence(on_cells, grounding.prior - std::log(grounding.prior.size(1)));
   return {weighted(box_l1(boxes, wanted)), weighted(giou_loss(boxes, wanted)), score};
 }
 

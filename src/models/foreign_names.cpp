@@ -2,34 +2,10 @@
 
 #include <ATen/ops/cat.h>
 
-#include <regex>
-#include <vector>
-
-#include "pathvg/core/fail.h"
+#include "renaming.h"
 
 namespace pathvg {
 namespace {
-
-struct Rename {
-  Rename(const char* from, const char* to) : pattern(from), replacement(to) {}
-  std::regex pattern;
-  const char* replacement;
-};
-using Renames = std::vector<Rename>;
-
-/// Applies every rule in turn to each name that `unused` does not match.
-TensorMap renamed(const TensorMap& tensors, const std::regex& unused, const Renames& rules) {
-  TensorMap result;
-  for (const auto& [original, tensor] : tensors) {
-    // std::regex recurses on long input.
-    if (original.size() > 500) refuse("a tensor's name is {} bytes long; no model has such a name", original.size());
-    if (std::regex_search(original, unused)) continue;
-    std::string name = original;
-    for (const Rename& rule : rules) name = std::regex_replace(name, rule.pattern, rule.replacement);
-    if (!result.emplace(name, tensor).second) refuse("{} is the second tensor for {}", original, name);
-  }
-  return result;
-}
 
 /// Our attention keeps query, key and value in one tensor.
 TensorMap with_attention_stacked(TensorMap tensors) {

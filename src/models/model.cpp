@@ -23,10 +23,12 @@ Model::Model(ModelSpec spec)
       bert_(register_module("bert", Bert(spec_.bert, spec_.options.dropout))) {}
 
 Grounding Model::forward(const Batch& batch) {
-  // In turn, since the order of a call's arguments is open and decides who draws which dropout.
+  // The backward pass takes the encoders in the opposite order. On a CPU, BERT's large gradients then fit into the
+  // memory that the ResNet's maps leave. On GPUs, they travel between the ranks while the ResNet's are computed.
+  const bool text_first = batch.images.is_cpu();
+  const TextFeatures text = text_first ? encode_text(batch.text) : TextFeatures();
   const ImageFeatures image = encode_image(batch.images).for_rows(batch.image_of_row);
-  const TextFeatures text = encode_text(batch.text);
-  return ground(image, text);
+  return ground(image, text_first ? text : encode_text(batch.text));
 }
 
 Losses Model::loss(const Grounding& grounding, const Targets& targets) const {

@@ -35,6 +35,16 @@ void PretrainedOptions::declare(OptionSet& set) {
       .range(0, 48);
 }
 
+void LoadOptions::declare(OptionSet& set) {
+  set.begin_group("Checkpoint");
+  set.add("vocab", &vocab, "A vocab.txt for a released checkpoint; by default bert-base-uncased's");
+  set.add("imsize", &imsize, "dense: another canvas size than in training").range(0, 4096);
+  set.add("max_query_len", &max_query_len, "Tokens kept of each sentence; 0 is as in training").range(0, 512);
+  set.add("knowledge_segments", &knowledge_segments,
+          "Knowledge sentences read; 0 for a text-only checkpoint that does not say so, -1 as in training")
+      .range(-1, 16);
+}
+
 bool PretrainedOptions::has_visual_weights() const { return names_a_source(load_weights_path); }
 
 bool PretrainedOptions::has_text_encoder() const { return names_a_source(text_encoder); }

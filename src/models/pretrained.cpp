@@ -97,7 +97,7 @@ std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe) {
   const BertOptions bert =
       sources.has_text_encoder() ? pretrained_bert_options(sources) : fresh_bert_options(recipe, tokenizer);
   auto model = make_model({recipe.options, recipe.input, bert, std::move(tokenizer), sources.has_visual_weights(),
-                           recipe.with_knowledge, recipe.glossary});
+                           recipe.with_knowledge, recipe.glossary, recipe.fields_of_view});
   if (sources.has_visual_weights()) load_visual_weights(*model, sources.load_weights_path);
   if (sources.has_text_encoder()) load_text_weights(*model, sources.text_encoder);
   return model;

@@ -20,8 +20,8 @@ PrototypeBankImpl::Lookup PrototypeBankImpl::forward(const Tensor& queries) {
   const Autocast off(queries.device(), false);
   const Tensor wide = full_precision(queries);
   const Tensor fixed = wide.detach();
-  // The squared distance, less the query's own length, which changes no choice.
-  const Tensor index = at::addmm(embed_.square().sum(1), fixed, embed_.t(), 1, -2).argmin(1);
+  // The squared distance times -1/2, without the query's own length, which changes no choice.
+  const Tensor index = linear_map(fixed, {embed_, embed_.square().sum(1) / -2}).argmax(1);
   if (is_training() && !averaging_.frozen) absorb(fixed, index);
   return {wide + (embed_.index_select(0, index) - fixed), index};
 }

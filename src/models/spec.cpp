@@ -68,7 +68,8 @@ Metadata spec_to_metadata(const ModelSpec& spec) {
                       {"normalization", normalization_settings(normalization).values()},
                       {"pretrained_backbone", spec.pretrained_backbone},
                       {"trained_with_knowledge", spec.trained_with_knowledge},
-                      {"glossary", nlohmann::json(spec.glossary.entries())}};
+                      {"glossary", nlohmann::json(spec.glossary.entries())},
+                      {"fields_of_view", spec.fields_of_view}};
   return {{"pathvg.model", model.dump()},
           {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer.vocabulary(), "\n"))}};
 }
@@ -88,7 +89,8 @@ ModelSpec spec_from_metadata(const Metadata& metadata) {
                    WordPiece(split(metadata.at("pathvg.vocabulary"), '\n'), normalization),
                    model.at("pretrained_backbone"),
                    model.at("trained_with_knowledge"),
-                   Glossary(model.at("glossary").get<Glossary::Entries>())};
+                   Glossary(model.at("glossary").get<Glossary::Entries>()),
+                   model.value("fields_of_view", std::vector<double>())};
     OptionSet(spec.options).assign(model.at("options"));
     OptionSet(spec.input).assign(model.at("input"));
     return spec;

@@ -18,7 +18,9 @@ ImageFeatures ImageFeatures::for_rows(const Tensor& image_of_row) const {
     sizes[0] = image_of_row.size(0);
     return x.expand(sizes);
   };
-  const auto pick_map = [&](const Tensor& map) { return map.defined() ? pick(map.permute({0, 2, 3, 1})).permute({0, 3, 1, 2}) : map; };
+  const auto pick_map = [&](const Tensor& map) {
+    return map.defined() ? pick(map.permute({0, 2, 3, 1})).permute({0, 3, 1, 2}) : map;
+  };
   return {{pick_map(maps.stride8), pick_map(maps.stride16), pick_map(maps.stride32)},
           {pick(tokens.values), {}, tokens.position}};
 }

@@ -25,7 +25,7 @@ class BlockAllocator final : public c10::Allocator {
     if (bytes == 0) return {nullptr, nullptr, release, c10::kCPU};
     auto* block = static_cast<uint8_t*>(std::malloc(bytes + tensor_alignment));
     TORCH_CHECK_WITH(OutOfMemoryError, block != nullptr, "not enough memory for a tensor of ", bytes, " bytes");
-    if (bytes >= 2 * huge_page && !std::getenv("NOHUGE")) {
+    if (bytes >= 2 * huge_page) {
       const size_t before = to_next_multiple(block, huge_page);
       ::madvise(block + before, (bytes - before) / huge_page * huge_page, MADV_HUGEPAGE);
     }
@@ -54,7 +54,7 @@ void keep_freed_memory() {
 void use_block_allocator() {
   // Never destroyed, since LibTorch frees its caches after our statics are gone.
   static auto* const allocator = new BlockAllocator;
-  if (!std::getenv("NOALLOC")) c10::SetCPUAllocator(allocator, /*priority=*/1);
+  c10::SetCPUAllocator(allocator, /*priority=*/1);
 }
 
 }  // namespace pathvg

@@ -1,5 +1,7 @@
 #include "pathvg/nn/linear.h"
 
+#include <torch/csrc/autograd/custom_function.h>
+
 #include <cmath>
 
 #include "onednn.h"
@@ -9,19 +11,41 @@
 namespace pathvg {
 namespace {
 
-/// As a 1x1 convolution where that reaches oneDNN, since LibTorch gives float32 products to MKL, which is slow on AMD.
-Tensor trainable_linear(const Tensor& x, const Weights& weights) {
+/// Rounds the float32 weight again for the backward pass, where autocast would keep a copy of it until then.
+struct RoundedLinear : torch::autograd::Function<RoundedLinear> {
+  static Tensor forward(torch::autograd::AutogradContext* context, const Tensor& x, const Tensor& weight,
+                        const std::optional<Tensor>& bias) {
+    context->save_for_backward({x, weight});
+    context->saved_data["has_bias"] = bias.has_value();
+    return at::linear(x, weight.to(x.dtype()), bias ? bias->to(x.dtype()) : Tensor());
+  }
+
+  static std::vector<Tensor> backward(torch::autograd::AutogradContext* context, const std::vector<Tensor>& gradients) {
+    const auto saved = context->get_saved_variables();
+    const auto& [x, weight] = std::tie(saved[0], saved[1]);
+    const Tensor of_y = gradients[0].reshape({-1, weight.size(0)});
+    return {context->needs_input_grad(0) ? of_y.mm(weight.to(x.dtype())).view(x.sizes()) : Tensor(),
+            context->needs_input_grad(1) ? of_y.t().mm(x.reshape({-1, weight.size(1)})) : Tensor(),
+            context->saved_data["has_bias"].toBool() ? of_y.sum(0) : Tensor()};
+  }
+};
+
+}  // namespace
+
+Tensor linear_map(const Tensor& x, const Weights& weights) {
+  const auto& [weight, bias] = weights;
+  if (x.scalar_type() != weight.scalar_type() && x.is_cpu())
+    return RoundedLinear::apply(x, weight, bias.defined() ? std::optional(bias) : std::nullopt);
   constexpr int64_t fewest_rows = 128;
   const int64_t rows = x.numel() / x.size(-1);
   if (rows < fewest_rows || x.scalar_type() != at::kFloat || !onednn::supports(x.device(), at::kFloat))
-    return at::linear(x, weights.weight, weights.bias);
+    return at::linear(x, weight.to(x.dtype()), bias.defined() ? bias.to(x.dtype()) : bias);
+  // A 1x1 convolution reaches oneDNN, while LibTorch gives float32 products to MKL, which is slow on AMD.
   const Tensor map = x.reshape({1, 1, rows, -1}).permute({0, 3, 1, 2});
   auto sizes = x.sizes().vec();
-  sizes.back() = weights.weight.size(0);
-  return at::conv2d(map, weights.weight.unsqueeze(2).unsqueeze(3), weights.bias).permute({0, 2, 3, 1}).reshape(sizes);
+  sizes.back() = weight.size(0);
+  return at::conv2d(map, weight.unsqueeze(2).unsqueeze(3), bias).permute({0, 2, 3, 1}).reshape(sizes);
 }
-
-}  // namespace
 
 LinearImpl::LinearImpl(int64_t in, int64_t out, Bias bias) {
   const double bound = 1 / std::sqrt(in);
@@ -35,18 +59,18 @@ Tensor LinearImpl::forward(const Tensor& x, Activation activation) { return part
 
 Tensor LinearImpl::part(const Tensor& x, int64_t first, int64_t count, Activation activation) {
   const at::ScalarType type = arithmetic_type(weight());
-  const auto cast_part = [&](const Tensor& all) {
-    if (!all.defined()) return all;
+  const auto part_of = [&](const Tensor& all) {
     // A slice's gradient is a copy, even where the slice is the whole.
-    return (count == all.size(0) ? all : all.narrow(0, first, count)).to(type);
+    return !all.defined() || count == all.size(0) ? all : all.narrow(0, first, count);
   };
   if (!can_pack(weight(), x))
-    return activate(trainable_linear(x.to(type), {cast_part(weight()), cast_part(weights_.bias)}), activation);
+    return activate(linear_map(x.to(type), {part_of(weight()), part_of(weights_.bias)}), activation);
 
   const bool fuses = onednn::supports(x.device(), type);
   const Weights ready = packed({type, first, count}, [&]() -> Weights {
-    const Tensor matrix = cast_part(weight());
-    return {fuses ? onednn::pack_linear(matrix, x.numel() / x.size(-1)) : matrix, cast_part(weights_.bias)};
+    const Tensor matrix = part_of(weight()).to(type);
+    const Tensor bias = weights_.bias.defined() ? part_of(weights_.bias).to(type) : Tensor();
+    return {fuses ? onednn::pack_linear(matrix, x.numel() / x.size(-1)) : matrix, bias};
   });
   if (fuses) return onednn::linear(x.to(type), ready, activation);
   return activate(at::linear(x.to(type), ready.weight, ready.bias), activation);

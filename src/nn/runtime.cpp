@@ -80,7 +80,7 @@ void RuntimeOptions::declare(OptionSet& set) {
   set.begin_group("Hardware");
   set.add("device", &device, "auto (a GPU if there is one), cpu, cuda or cuda:N").incidental();
   set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it, and tf32 is fp32 on a CPU")
-.choices({"auto", "bf16", "tf32", "fp32", "fp64"});
+      .choices({"auto", "bf16", "tf32", "fp32", "fp64"});
   set.add("threads", &threads, "CPU threads of each rank; 0 shares out the cores").range(0, 1024).incidental();
   set.add("num_workers", &num_workers, "Threads of each rank that load images").range(0, 256).incidental();
 }

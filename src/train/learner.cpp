@@ -56,7 +56,8 @@ Tensor Learner::forward_and_backward(const Batch& batch, bool is_last) {
     grounding = model_->forward(batch);
   }
   auto [l1, giou, score] = model_->loss(grounding, batch.targets);
-  if (options_.attention_loss_coef > 0 && grounding.attention.defined()) score = score + options_.attention_loss_coef * attention_loss(grounding, batch.targets);
+  if (options_.attention_loss_coef > 0 && grounding.attention.defined())
+    score = score + options_.attention_loss_coef * attention_loss(grounding, batch.targets);
   const Tensor loss = options_.bbox_loss_coef * l1 + options_.giou_loss_coef * giou + score;
   // Zero times a loss that is not finite is NaN, which the gradients then carry to every rank.
   averager_->backward(loss, (loss.detach() * 0 + 1) / options_.accumulate, is_last);

@@ -59,13 +59,13 @@ void RunFolder::open(Json config, std::string metrics) {
   AtomicFile::remove_leftovers(folder_);
   log_to_file(folder_ / "train.log");
   write_config(config_path(), config_, {{"pathvg", version()}, {"libtorch", TORCH_VERSION}});
-  write_file(folder_ / "metrics.jsonl", metrics_);
+  write_file(metrics_path(), metrics_);
 }
 
 void RunFolder::add_metrics(const Json& row) {
   const std::string line = json_line(row);
   metrics_ += line;
-  const fs::path path = folder_ / "metrics.jsonl";
+  const fs::path path = metrics_path();
   if (!(std::ofstream(path, std::ios::app) << line << std::flush))
     fail("{}: cannot write: {}", path.string(), std::system_category().message(errno));
 }

@@ -7,7 +7,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/signals.h"
-#include "pathvg/data/loader.h"
+#include "pathvg/data/prefetcher.h"
 #include "pathvg/eval/metrics.h"
 #include "pathvg/eval/sharded.h"
 #include "pathvg/nn/weights.h"
@@ -40,9 +40,10 @@ class Trainer {
     rehearse();
     if (record_ != nullptr) record_->folder.open(record_->config, std::move(record_->start.metrics));
     defer_stop_signals();
+    if (record_ != nullptr) record_->on_progress();
 
     const int64_t parts = job_.options.accumulate;
-    Loader loader(
+    Prefetcher<Batch> loader(
         state_.step * parts, state_.total_steps * parts, [this](int64_t index) { return feed_.batch(index); },
         job_.runtime.loader_workers);
     Progress progress({"training", "steps", state_.total_steps, state_.step});
@@ -131,6 +132,8 @@ class Trainer {
                   static_cast<double>(steps_since_row_ * state_.global_batch) / since_row_.seconds());
     if (schedule_.validates(state_.step)) validate(row);
     if (record_ != nullptr) record_->folder.add_metrics(row);
+    const bool passed_epoch = state_.step / schedule_.epoch_steps() > state_.logged_step / schedule_.epoch_steps();
+    if (record_ != nullptr && (passed_epoch || schedule_.validates(state_.step))) record_->on_progress();
     state_.logged_step = state_.step;
     state_.losses = {};
     is_saved_ = false;

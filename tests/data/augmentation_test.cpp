@@ -1,6 +1,8 @@
+#include <ATen/Parallel.h>
 #include <opencv2/core.hpp>
 
-#include "pathvg/data/loader.h"
+#include "pathvg/data/batch.h"
+#include "pathvg/data/prefetcher.h"
 #include "pathvg/data/stain.h"
 #include "pathvg/data/training_set.h"
 #include "support/files.h"
@@ -94,7 +96,14 @@ TEST(TrainingSet, DependsOnSeedEpochAndRowAndGathersTargets) {
   EXPECT_NE(corner(set.sample(0, 3)), corner(TrainingSet(split, test_canvas, {}, 2).sample(0, 3)));
 }
 
-TEST(Loader, KeepsOrderAndPassesErrorsOn) {
+TEST(Prefetcher, AWorkerStaysOneThread) {
+  const int before = at::get_num_threads();
+  at::set_num_threads(2);
+  EXPECT_EQ(Prefetcher<int>(0, 1, [](int64_t) { return at::get_num_threads(); }, 1).next(), 1);
+  at::set_num_threads(before);
+}
+
+TEST(Prefetcher, KeepsOrderAndPassesErrorsOn) {
   const auto make = [](int64_t index) {
     if (index == 30) throw InputError("bad batch");
     Batch batch;
@@ -102,7 +111,7 @@ TEST(Loader, KeepsOrderAndPassesErrorsOn) {
     return batch;
   };
   for (const int workers : {0, 1, 5}) {
-    Loader loader(2, 40, make, workers);
+    Prefetcher<Batch> loader(2, 40, make, workers);
     for (int index = 2; index < 30; ++index) EXPECT_EQ(loader.next().text.longest, index);
     EXPECT_EQ(refusal([&] { loader.next(); }), "bad batch");
   }

@@ -34,6 +34,17 @@ TEST(Images, TruncatedFilesAreRefusedBeforeDecoding) {
   }
 }
 
+TEST(Images, AJpegIsReducedOnlyAsFarAsItKeepsEnoughPixels) {
+  const Scratch scratch;
+  for (const char* name : {"a.jpg", "a.png"}) write_image(scratch / name, Image(400, 801, cv::Vec3b(200, 100, 0)));
+  const auto [image, reduction] = read_reduced_image(scratch / "a.jpg", 100);
+  EXPECT_EQ(reduction, 4);
+  EXPECT_EQ(size_of(image), (Size{201, 100}));
+  EXPECT_NEAR(image(50, 50)[0], 200, 2);
+  EXPECT_EQ(read_reduced_image(scratch / "a.jpg", 101).reduction, 2);
+  EXPECT_EQ(read_reduced_image(scratch / "a.png", 100).reduction, 1);
+}
+
 TEST(Placement, RoundsHalfToEvenAndGoesBack) {
   const Placement placement = Placement::centred({724, 1024}, 640, 640);
   EXPECT_EQ(placement.scaled, (Size{452, 640}));

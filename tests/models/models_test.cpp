@@ -36,7 +36,7 @@ TEST_P(EachModel, ComesBackFromACheckpoint) {
   const Scratch scratch;
   const auto model = tiny_model(GetParam());
   write_safetensors(scratch / "a", checkpoint_contents(*model, Json::object()));
-  const auto loaded = Checkpoint(scratch / "a").load_for_inference("", 0, at::kFloat);
+  const auto loaded = Checkpoint(scratch / "a").load_for_inference({"", 0}, at::kFloat);
   EXPECT_TRUE(
       loaded->forward(tiny_batch(*loaded, {"gland"})).boxes.equal(model->forward(tiny_batch(*model, {"gland"})).boxes));
 }
@@ -50,7 +50,7 @@ TEST(Checkpoint, NamesTheWeightsThatDoNotFit) {
   contents.tensors["model.stray"] = at::zeros({1});
   contents.tensors["model.word_projection.bias"] = at::zeros({3});
   write_safetensors(scratch / "a", contents);
-  EXPECT_THAT(refusal([&] { std::ignore = Checkpoint(scratch / "a").load_for_inference("", 0, at::kFloat); }),
+  EXPECT_THAT(refusal([&] { std::ignore = Checkpoint(scratch / "a").load_for_inference({"", 0}, at::kFloat); }),
               AllOf(HasSubstr("regressor.token"), HasSubstr("stray"), HasSubstr("word_projection.bias")));
 }
 

@@ -69,10 +69,16 @@ TEST_P(Kernels, LinearLayersAgreeInGradients) {
     Linear layer(48, 80);
     layer->to(where.device, where.dtype);
     const Tensor x = at::randn({3, 50, 48}).to(where.floats()).requires_grad_();
-    layer(x, Activation::relu).square().sum().backward();
+    Tensor y;
+    {
+      const Autocast cast(where.device, where.bfloat16);
+      y = layer(x, Activation::relu);
+    }
+    y.square().sum().backward();
     return at::cat({x.grad().flatten(), all_gradients(*layer)});
   };
   EXPECT_LT(relative_error(gradients_in(runtime), gradients_in({.dtype = at::kDouble})), 1e-5);
+  EXPECT_LT(relative_error(gradients_in({.device = runtime.device, .bfloat16 = true}), gradients_in(runtime)), 2e-2);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Kernels, testing::Values("cpu", "cuda"), name_by_value);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pathvg {
 
@@ -22,6 +23,9 @@ std::string read_file(const fs::path& path);
 /// Makes the folder and its parents; the empty path is the working folder.
 void make_folder(const fs::path& folder);
 
+/// The folder's own files that have one of the extensions in any letter case, sorted, and without hidden ones.
+std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::string>& extensions);
+
 /// A file that appears whole, on commit(), or not at all. What was there before stays until then.
 class AtomicFile {
  public:
@@ -32,6 +36,8 @@ class AtomicFile {
 
   void write(std::string_view bytes);
   void commit();
+  /// Where the file is until then, for a library that writes by name.
+  [[nodiscard]] const fs::path& temporary() const { return temporary_; }
 
   /// Removes what killed writers left in a folder. The caller must be its only writer.
   static void remove_leftovers(const fs::path& folder);

@@ -13,7 +13,7 @@ namespace pathvg {
 /// One setting, bound to the field that holds it. The field's initial value is the default.
 class Option {
  public:
-  using Field = std::variant<bool*, int*, double*, std::string*>;
+  using Field = std::variant<bool*, int*, double*, std::string*, std::vector<std::string>*>;
 
   Option(std::string name, Field field, std::string help, std::string group);
 
@@ -33,6 +33,8 @@ class Option {
   /// With the choices, if there are any.
   [[nodiscard]] std::string help() const;
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool*>(field_); }
+  /// Its flag may be given several times.
+  [[nodiscard]] bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(field_); }
   [[nodiscard]] bool is_incidental() const { return incidental_; }
 
  private:

@@ -7,7 +7,7 @@
 namespace pathvg {
 
 /// What a random stream is for, so that streams with equal indices still differ.
-enum class Stream : uint8_t { order, augmentation, dropout, holdout, synthesis };
+enum class Stream : uint8_t { order, augmentation, dropout, holdout, synthesis, bootstrap, tiling };
 
 /// A stream that depends only on its arguments. The standard distributions differ between C++
 /// libraries, so the draws are made here and a seed means the same everywhere.

@@ -18,6 +18,7 @@ struct Annotation {
   Size size;            ///< Of the image; zero where unknown.
   std::string bbox_id;  ///< Empty where the row has none, like `group`.
   std::string group;    ///< A patient or slide.
+  double mpp = 0;       ///< Microns a pixel; zero where unknown.
   size_t line = 0;      ///< In a .jsonl file; in a .pth file, the row's number from 1.
   std::string file;     ///< Where the image was found; empty until it is looked for.
 
@@ -26,6 +27,9 @@ struct Annotation {
 
 /// Refuses a row that lacks a field or has an empty or inverted box.
 Annotation parse_annotation(const Json& row);
+
+/// What parse_annotation reads.
+Json annotation_to_json(const Annotation& row);
 
 /// Four finite numbers, in any order of size. `key` names the field in messages.
 Box parse_box(const Json& value, std::string_view key);

@@ -15,6 +15,8 @@ inline Size size_of(const Image& image) { return {image.cols, image.rows}; }
 /// The size, without decoding. Refuses what is no JPEG, PNG or TIFF, is cut short, or is past 200 megapixels.
 Size probe_image(const fs::path& path);
 
+inline const std::vector<std::string> image_extensions{".jpg", ".jpeg", ".png", ".tif", ".tiff"};
+
 /// Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and EXIF rotation is ignored.
 Image read_image(const fs::path& path);
 

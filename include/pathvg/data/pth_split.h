@@ -10,7 +10,8 @@
 namespace pathvg {
 
 /// A row that lists one or two knowledge sentences repeats its last, as the released loader does.
-std::vector<Annotation> read_pth_rows(const fs::path& path);
+/// A bad row is left out, and described in `problems`.
+std::vector<Annotation> read_pth_rows(const fs::path& path, std::vector<std::string>& problems);
 
 /// What a .pth file keeps of a row: whole pixels, one expression, at least three knowledge entries.
 Annotation as_pth_row(Annotation row);

@@ -25,9 +25,6 @@ class Metrics {
   std::vector<double> ious_;
 };
 
-/// One line for each name, in percent.
-std::string metrics_table(const std::vector<std::pair<std::string, Metrics>>& lines);
-
 /// What the text alone achieves: each row gets the median training box of its expression, or for an
 /// expression that training lacks, of all rows. Boxes are scaled with their images where sizes are known.
 std::vector<ScoredBox> predict_blind(const Split& train, const Split& test);

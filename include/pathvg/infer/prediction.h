@@ -15,7 +15,7 @@ struct HeatMap {
 
 struct Prediction {
   std::vector<ScoredBox> boxes;  ///< Best first, and at least one.
-  HeatMap heat = {};             ///< Empty from models that give a single box.
+  HeatMap heat = {};             ///< From models that give a single box, their regression token's attention.
 };
 
 }  // namespace pathvg

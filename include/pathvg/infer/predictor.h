@@ -16,6 +16,8 @@ struct PredictorOptions {
   std::string vocab = {};          ///< A vocab.txt, for a released .pth checkpoint.
   int imsize = 0;                  ///< Another canvas size than in training, for the dense model.
   int threads = 0;                 ///< CPU threads of the process; 0 is all cores.
+  int max_query_len = 0;           ///< Tokens kept of each sentence; 0 is as in training.
+  int knowledge_segments = -1;     ///< 0 for a text-only checkpoint that does not say so; -1 is as in training.
 };
 
 struct Query {
@@ -31,7 +33,7 @@ class Predictor {
 
   /// The best box.
   [[nodiscard]] ScoredBox locate(const std::filesystem::path& image, const std::string& text) const;
-  /// Up to `count` boxes for each query. The image is encoded once for every 16 queries.
+  /// Up to `count` boxes for each query. The image is encoded once.
   [[nodiscard]] std::vector<Prediction> predict(const std::filesystem::path& image, const std::vector<Query>& queries,
                                                 int count = 1) const;
 

@@ -25,6 +25,9 @@ class Repository {
   /// `source` is a folder if one has that name, else a hub id.
   explicit Repository(std::string source, HubSettings settings = HubSettings::from_environment());
 
+  /// A data set on the hub, never a folder.
+  static Repository data_set(const std::string& id, HubSettings settings);
+
   /// Downloads the file if need be; nothing if the repository has no such file.
   [[nodiscard]] std::optional<fs::path> find(const std::string& name) const;
   [[nodiscard]] fs::path file(const std::string& name) const;
@@ -32,12 +35,16 @@ class Repository {
   [[nodiscard]] fs::path weights() const;
 
  private:
+  enum class Kind : uint8_t { model, data_set };
+
+  Repository(std::string source, HubSettings settings, Kind kind);
   [[nodiscard]] std::optional<fs::path> find_online(const std::string& name) const;
   [[nodiscard]] std::optional<fs::path> find_cached(const std::string& name, const std::string& why_offline) const;
   [[nodiscard]] std::string cached_commit() const;
 
   std::string source_;
   HubSettings settings_;
+  Kind kind_;
   fs::path folder_;  // In the cache; empty for a local folder.
 };
 

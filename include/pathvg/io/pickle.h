@@ -20,6 +20,8 @@ struct PickleValue {
   std::string_view text;
   /// A sequence's items; a dict's keys and values in turn; a call's arguments; an id's fields.
   std::vector<PickleValue*> items;
+  /// Of an object that a call would make; may be null.
+  const PickleValue* attributes = nullptr;
 
   /// A dict's value for a text key, or null.
   [[nodiscard]] const PickleValue* find(std::string_view key) const;

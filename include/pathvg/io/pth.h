@@ -41,7 +41,7 @@ bool is_pth_file(const fs::path& path);
 /// The tensors of a safetensors or .pth file.
 TensorMap read_weights(const fs::path& path);
 
-/// As torch.save would, for plain data that torch.load(weights_only=True) accepts. Atomic.
+/// As torch.save would, for plain data and tensors on the CPU, which torch.load(weights_only=True) accepts. Atomic.
 void write_pth(const fs::path& path, const c10::IValue& value);
 
 }  // namespace pathvg

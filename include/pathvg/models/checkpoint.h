@@ -7,6 +7,7 @@
 
 #include "pathvg/io/safetensors.h"
 #include "pathvg/models/model.h"
+#include "pathvg/models/released_file.h"
 
 namespace pathvg {
 
@@ -15,7 +16,7 @@ class Checkpoint {
  public:
   explicit Checkpoint(const fs::path& path);
 
-  /// A .pth file of the released code: a full-size transcp, with no config and no vocabulary.
+  /// A .pth file of the released code: a transcp with no config and no vocabulary, and at most its arguments.
   [[nodiscard]] bool is_released() const { return released_; }
 
   /// The settings of the run that made it; none in a released file.
@@ -27,9 +28,7 @@ class Checkpoint {
   [[nodiscard]] ModelSpec spec(const std::string& vocabulary = "") const;
   /// A model of `spec` that holds these weights, on the CPU.
   [[nodiscard]] std::shared_ptr<Model> load(const ModelSpec& spec, at::ScalarType dtype = at::kFloat) const;
-  /// The model as it was saved, but for its canvas if `imsize` is not 0.
-  [[nodiscard]] std::shared_ptr<Model> load_for_inference(const std::string& vocabulary, int imsize,
-                                                          at::ScalarType dtype) const;
+  [[nodiscard]] std::shared_ptr<Model> load_for_inference(const LoadOptions& options, at::ScalarType dtype) const;
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] const Safetensors& contents() const { return contents_; }
@@ -37,6 +36,7 @@ class Checkpoint {
  private:
   fs::path path_;
   bool released_;
+  ReleasedSettings released_settings_;
   Safetensors contents_;
 };
 

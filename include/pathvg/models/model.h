@@ -33,7 +33,7 @@ struct Losses {
   Tensor l1;
   Tensor giou;
   Tensor score;
-  };
+};
 
 /// Draws a regression token's attention to the cells under the row's own box.
 Tensor attention_loss(const Grounding& grounding, const Targets& targets);

@@ -37,6 +37,16 @@ struct PretrainedOptions {
   [[nodiscard]] bool has_text_encoder() const;
 };
 
+/// What may differ from how a checkpoint was saved, or what a released one does not say.
+struct LoadOptions {
+  std::string vocab;
+  int imsize = 0;
+  int max_query_len = 0;
+  int knowledge_segments = -1;
+
+  void declare(OptionSet& set);
+};
+
 std::vector<std::string> model_names();
 
 }  // namespace pathvg

@@ -16,6 +16,7 @@ struct ModelRecipe {
   std::vector<std::string> texts;  ///< Of the training split: the vocabulary, where no encoder brings one.
   bool with_knowledge = false;
   Glossary glossary = {};
+  std::vector<double> fields_of_view = {};
 };
 
 /// A new model whose encoders hold the pretrained weights named, downloading them if need be.

@@ -19,7 +19,8 @@ struct ModelSpec {
   WordPiece tokenizer;
   bool pretrained_backbone = true;  ///< Then it has frozen batch norm, else GroupNorm.
   bool trained_with_knowledge = false;
-  Glossary glossary = {};  ///< Of the training split.
+  Glossary glossary = {};                   ///< Of the training split.
+  std::vector<double> fields_of_view = {};  ///< Of its images, in microns, where it gave their scale.
 
   /// Refuses sizes that do not fit together.
   void check() const;

@@ -6,6 +6,9 @@ namespace pathvg {
 
 enum class Bias : uint8_t { random, zero, none };
 
+/// at::linear in the type of `x`, by the quickest way for weights that may change.
+Tensor linear_map(const Tensor& x, const Weights& weights);
+
 class LinearImpl : public PackedModule {
  public:
   LinearImpl(int64_t in, int64_t out, Bias bias = Bias::random);

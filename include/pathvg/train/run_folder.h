@@ -27,6 +27,7 @@ class RunFolder {
 
   [[nodiscard]] const fs::path& path() const { return folder_; }
   [[nodiscard]] fs::path config_path() const { return folder_ / "config.json"; }
+  [[nodiscard]] fs::path metrics_path() const { return folder_ / "metrics.jsonl"; }
   [[nodiscard]] fs::path last_path() const { return folder_ / "checkpoint_last.safetensors"; }
   [[nodiscard]] fs::path best_path() const { return folder_ / "checkpoint_best.safetensors"; }
 

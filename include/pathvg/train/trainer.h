@@ -25,6 +25,8 @@ struct RunRecord {
   RunFolder folder;
   Json config;
   SavedTraining start;  ///< For a new run, step 0 and no tensors.
+  /// Called at the start, after each validation, and with the first row of metrics after an epoch has ended.
+  std::function<void()> on_progress = [] {};
 };
 
 /// Trains to the end, on one rank or many. After a stop signal it saves, and throws Stopped on every rank.

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "pathvg/core/files.h"
+
+namespace pathvg {
+
+// In hexadecimal.
+std::string sha256(std::string_view bytes);
+std::string file_sha256(const fs::path& path);
+/// The SHA-1 by which git, and so the hub, names a small file.
+std::string git_blob_sha1(const fs::path& path);
+
+}  // namespace pathvg

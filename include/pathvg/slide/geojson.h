@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+
+#include "pathvg/core/json.h"
+#include "pathvg/slide/slide.h"
+
+// Annotations as QuPath exchanges them.
+
+namespace pathvg {
+
+/// One polygon of an annotation, in level-0 pixels.
+struct Outline {
+  std::vector<std::vector<cv::Point2d>> rings;  ///< The outer one, then the holes.
+  Box box;
+  // Each may be empty.
+  std::string name;
+  std::string description;
+  std::string classification;
+  size_t feature = 0;  ///< Its number in the file, from 1.
+
+  [[nodiscard]] bool contains(cv::Point2d point) const;
+};
+
+/// Takes a FeatureCollection, an array of features or one feature. Points, lines and QuPath's detected cells are left
+/// out, with a warning. `origin` is where QuPath's coordinates start.
+std::vector<Outline> read_geojson(const fs::path& path, cv::Point origin);
+
+struct Region {
+  Box box;
+  double score = 1;
+  std::string text;
+};
+
+/// Each region is an annotation whose class is its text, so that a wrong one is corrected by setting the class.
+void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin);
+
+}  // namespace pathvg

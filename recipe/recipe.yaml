@@ -1,0 +1,51 @@
+# The conda package, for the CPU. docs/building.md has the command.
+package:
+  name: pathvg
+  version: 0.1.0
+
+source:
+  path: ..
+
+build:
+  number: 0
+  script:
+    - cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX -DPATHVG_BUILD_TESTS=OFF
+    - cmake --build build --parallel $CPU_COUNT
+    - cmake --install build --strip
+
+requirements:
+  build:
+    - gcc_linux-64 15.*
+    - gxx_linux-64 15.*
+    - sysroot_linux-64 2.28.*
+    - cmake >=3.25
+    - ninja
+  host:
+    - cli11 2.7.*
+    - fmt 12.1.*
+    - indicators 2.3.*
+    - libarchive 3.8.*
+    - libcurl 8.*
+    - libopencv 4.13.* headless*
+    - libtiff 4.7.*
+    - libtorch 2.10.* cpu_mkl*
+    - libutf8proc 2.11.*
+    - nlohmann_json 3.12.*
+    - openslide 4.0.*
+    - openssl 3.*
+    - spdlog 1.17.*
+  run:
+    - libopencv * headless*
+    - libtorch * cpu_mkl*
+
+tests:
+  - script:
+      - pathvg synth --output_dir data --train_images 8 --test_images 2
+      - jsonl2pth --input_jsonl data/train.jsonl --output_pth train.pth
+      - pathvg train --config demo.json --data_root data --train_split train.pth --output_dir run --max_steps 2
+      - pathvg eval --resume run/checkpoint_best.safetensors
+
+about:
+  summary: Finds the region of a pathology image or slide that a sentence describes
+  license: Apache-2.0
+  license_file: LICENSE

@@ -1,0 +1,80 @@
+#include "slide_job.h"
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/core/version.h"
+#include "pathvg/io/digest.h"
+#include "pathvg/report/search_report.h"
+
+namespace pathvg {
+namespace {
+
+constexpr const char* regions_file = "regions.json";
+constexpr const char* error_file = "error.txt";
+
+/// A damaged file is simply made again.
+bool holds_answer(const fs::path& folder, const std::string& key) try {
+  if (!fs::exists(folder / regions_file) || !fs::exists(folder / "report.html") ||
+      !fs::exists(folder / "regions.geojson"))
+    return false;
+  const Json earlier = read_json(folder / regions_file);
+  return earlier.is_object() && earlier.value("key", Json()) == key && earlier.value("complete", Json()) == true;
+} catch (const InputError&) {
+  return false;
+}
+
+}  // namespace
+
+SlideJob::SlideJob(const SearchSettings& settings, const Question& question, std::string model_key)
+    : settings_(&settings), question_(&question), model_key_(std::move(model_key)) {}
+
+void SlideJob::run(const fs::path& slide, const fs::path& folder) const {
+  FileLock lock(folder / ".lock");
+  if (!lock.try_lock()) refuse("{}: another search is writing there", folder.string());
+  AtomicFile::remove_leftovers(folder);
+  fs::remove(folder / error_file);
+  try {
+    search(Slide(slide), folder);
+  } catch (const InputError& error) {
+    write_file(folder / error_file, fmt::format("{}\n", error.what()));
+  }
+}
+
+void SlideJob::search(const Slide& slide, const fs::path& folder) const {
+  SearchOptions options = settings_->search;
+  const Json asked = OptionSet(options).values();
+  const std::string features_key = sha256(model_key_ + slide.fingerprint());
+  const std::string scan_key = sha256(features_key + json_line({question_->texts, question_->least_score}));
+  const std::string key =
+      sha256(scan_key + json_line(asked) + version() + (options.region.empty() ? "" : read_file(options.region)));
+  if (holds_answer(folder, key)) return logger().info("{}: already has this answer", folder.string());
+
+  std::optional<FeatureStore> store;
+  if (!settings_->features.empty())
+    store.emplace(settings_->features, features_key, static_cast<uintmax_t>(settings_->features_gb * 1e9));
+  Journal journal(folder / "progress.jsonl", scan_key, question_->texts.size());
+  const SearchResult result = search_slide(slide, *question_, options, journal, store ? &*store : nullptr);
+  Json json = search_to_json(slide, result);
+  json.update({{"key", key}, {"run", {{"pathvg", version()}, {"checkpoint", settings_->resume}, {"settings", asked}}}});
+  // It goes first and comes back last, so that it never stands beside another question's pictures.
+  fs::remove(folder / regions_file);
+  write_geojson(folder / "regions.geojson", result.regions, slide.bounds().tl());
+  write_search_pictures(folder, slide, result);
+  write_json(folder / regions_file, json);
+  if (result.record.unreadable.empty()) fs::remove(folder / "progress.jsonl");
+}
+
+Json read_slide_outcome(const fs::path& folder) {
+  if (fs::exists(folder / error_file))
+    return {{"status", "failed"}, {"regions", 0}, {"error", trim(read_file(folder / error_file))}};
+  const Json found = read_json(folder / regions_file);
+  Json outcome = {{"status", found.at("status")}, {"regions", found.at("regions").size()}};
+  if (const Json& lost = found.at("unreadable_tiles"); !lost.empty()) {
+    outcome["error"] = fmt::format("{}; {} tiles could not be read, and {} has the answer for the rest",
+                                   lost[0].at("reason").get<std::string>(), lost.size(), folder.string());
+  }
+  return outcome;
+}
+
+}  // namespace pathvg

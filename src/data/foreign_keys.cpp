@@ -1,0 +1,16 @@
+#include "pathvg/core/strings.h"
+#include "pathvg/data/foreign_boxes.h"
+
+namespace pathvg {
+
+std::vector<std::string> ForeignKeys::group_names() const {
+  if (!group.empty()) return {letters_and_digits(group)};
+  return {"group", "patient", "patientid", "case", "caseid", "slide", "slideid"};
+}
+
+std::vector<std::string> ForeignKeys::text_names() const {
+  if (!text.empty()) return {letters_and_digits(text)};
+  return {"expression", "text", "caption", "sentence", "description", "label", "class", "category"};
+}
+
+}  // namespace pathvg

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "pathvg/core/box.h"
+
+namespace pathvg {
+
+/// Finds the boxes near a box without looking at all of them.
+class BoxIndex {
+ public:
+  /// `cell` should be about the side of the larger boxes.
+  explicit BoxIndex(double cell) : cell_(cell) {}
+
+  void insert(const Box& box, size_t id) {
+    for (const Cell& cell : cells_under(box)) ids_[cell].push_back(id);
+  }
+
+  /// All that touch the box, and some that do not.
+  [[nodiscard]] std::set<size_t> near(const Box& box) const {
+    std::set<size_t> found;
+    for (const Cell& cell : cells_under(box)) {
+      if (const auto entry = ids_.find(cell); entry != ids_.end())
+        found.insert(entry->second.begin(), entry->second.end());
+    }
+    return found;
+  }
+
+ private:
+  using Cell = std::pair<int, int>;
+
+  [[nodiscard]] std::vector<Cell> cells_under(const Box& box) const {
+    const auto index = [&](double place) { return static_cast<int>(std::floor(place / cell_)); };
+    std::vector<Cell> cells;
+    for (int y = index(box.y1); y <= index(box.y2); ++y) {
+      for (int x = index(box.x1); x <= index(box.x2); ++x) cells.emplace_back(x, y);
+    }
+    return cells;
+  }
+
+  double cell_;
+  std::map<Cell, std::vector<size_t>> ids_;
+};
+
+}  // namespace pathvg

@@ -1,0 +1,56 @@
+#include "pathvg/slide/scale.h"
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
+#include "tiff_file.h"
+
+namespace pathvg {
+namespace {
+
+bool is_plausible_mpp(double mpp) { return mpp >= 0.02 && mpp <= 20; }
+
+/// 0 if the file is no TIFF, or gives none.
+double mpp_of_tiff(const fs::path& path) {
+  const TiffFile tiff = open_tiff(path, "r");
+  float resolution = 0;
+  uint16_t unit = RESUNIT_NONE;
+  if (!tiff || TIFFGetField(tiff.get(), TIFFTAG_XRESOLUTION, &resolution) == 0 || resolution <= 0) return 0;
+  TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_RESOLUTIONUNIT, &unit);
+  if (unit == RESUNIT_NONE) return 0;
+  return (unit == RESUNIT_INCH ? 25'400.0 : 10'000.0) / resolution;
+}
+
+}  // namespace
+
+double SlideScale::required(const Slide& slide) const {
+  if (mpp == 0)
+    refuse("{}: its scale is unknown, since {}; give the microns a pixel with --mpp (20X is about 0.5, and 40X 0.25)",
+           slide.path().string(), source);
+  return mpp;
+}
+
+SlideScale find_scale(const Slide& slide, double given) {
+  if (given != 0 && !is_plausible_mpp(given)) refuse("mpp must be from 0.02 to 20, not {}", given);
+  if (given != 0) return {given, "--mpp"};
+  const auto number = [&](const char* name) { return parse_number(slide.property(name)).value_or(0); };
+  const bool has_vendor = slide.property("openslide.vendor") != "generic-tiff";
+  const double power = number("openslide.objective-power");
+  const std::array<SlideScale, 3> claims{{{has_vendor ? number("openslide.mpp-x") : 0, "vendor metadata"},
+                                          {mpp_of_tiff(slide.path()), "TIFF resolution"},
+                                          {power > 0 ? mpp_at(power) : 0, "objective power"}}};
+  SlideScale unknown{0, "it records none"};
+  for (const SlideScale& claim : claims) {
+    if (is_plausible_mpp(claim.mpp)) {
+      if (&claim == &claims.back())
+        logger().warn("{}: assuming {} microns a pixel from its {}X objective; --mpp sets it", slide.path().string(),
+                      claim.mpp, power);
+      return claim;
+    }
+    if (claim.mpp != 0)
+      unknown.source = fmt::format("its {} gives an implausible {:.4g} microns a pixel", claim.source, claim.mpp);
+  }
+  return unknown;
+}
+
+}  // namespace pathvg

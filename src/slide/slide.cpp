@@ -1,0 +1,179 @@
+#include "pathvg/slide/slide.h"
+
+#include <openslide.h>
+
+#include <cmath>
+#include <map>
+#include <mutex>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/io/digest.h"
+#include "pathvg/io/mapped_file.h"
+#include <tiffio.h>
+
+namespace pathvg {
+namespace {
+
+constexpr double most_pixels_at_once = 4096.0 * 4096;
+
+using SlideHandle = std::unique_ptr<openslide_t, void (*)(openslide_t*)>;
+
+void refuse_if_broken(const SlideHandle& handle, const fs::path& path) {
+  if (!handle) refuse("{}: OpenSlide cannot open it", path.string());
+  if (const char* error = openslide_get_error(handle.get())) refuse("{}: is damaged: {}", path.string(), error);
+}
+
+/// OpenSlide's pixels are premultiplied ARGB words, so white shows through by a sum.
+Image argb_over_white(const cv::Mat1i& words) {
+  Image image(words.size());
+  std::transform(words[0], words[0] + words.total(), image[0], [](uint32_t word) {
+    const uint32_t white = 255 - (word >> 24);
+    return cv::Vec3b((word >> 16 & 255) + white, (word >> 8 & 255) + white, (word & 255) + white);
+  });
+  return image;
+}
+
+Image fitted(const Image& image, Size size) { return size_of(image) == size ? image : resize_image(image, size); }
+
+}  // namespace
+
+/// OpenSlide's errors are sticky, so each read borrows a handle, and one that failed is not given back.
+class Slide::Pyramid {
+ public:
+  explicit Pyramid(fs::path path) : path_(std::move(path)) {
+    TIFFSetWarningHandler(nullptr);  // Else libtiff prints each of a scanner's private tags, at every opening.
+    SlideHandle handle = borrow();
+    for (const char* const* name = openslide_get_property_names(handle.get()); *name != nullptr; ++name)
+      properties[*name] = openslide_get_property_value(handle.get(), *name);
+    for (int level = 0; level < openslide_get_level_count(handle.get()); ++level)
+      downsamples_.push_back(openslide_get_level_downsample(handle.get(), level));
+    int64_t width = 0;
+    int64_t height = 0;
+    openslide_get_level0_dimensions(handle.get(), &width, &height);
+    if (std::max(width, height) > 1'000'000) refuse("{}: is past the limit of 1,000,000 pixels a side", path_.string());
+    size = {static_cast<int>(width), static_cast<int>(height)};
+    idle_.push_back(std::move(handle));
+  }
+
+  /// The coarsest that loses nothing. Scanners' levels are a hair over their nominal factor.
+  [[nodiscard]] int level_for(double downsample) const {
+    const auto past = std::ranges::upper_bound(downsamples_, downsample * 1.01);
+    return std::max(0, static_cast<int>(past - downsamples_.begin()) - 1);
+  }
+
+  Image read(const Window& window, Size wanted, int level) {
+    const double factor = downsamples_[level];
+    const cv::Size2d source(window.width / factor, window.height / factor);
+    if (source.area() > most_pixels_at_once && std::max(wanted.width, wanted.height) > 1)
+      return read_in_halves(window, wanted, level);
+    cv::Mat1i words(std::max(1, cvRound(source.height)), std::max(1, cvRound(source.width)));
+    SlideHandle handle = borrow();
+    openslide_read_region(handle.get(), words.ptr<uint32_t>(), window.x, window.y, level, words.cols, words.rows);
+    refuse_if_broken(handle, path_);
+    {
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(handle));
+    }
+    return fitted(argb_over_white(words), wanted);
+  }
+
+  std::map<std::string, std::string> properties;
+  Size size;
+
+ private:
+  Image read_in_halves(const Window& window, Size wanted, int level) {
+    Image image(wanted.height, wanted.width);
+    const cv::Point cut =
+        wanted.width > wanted.height ? cv::Point(wanted.width / 2, 0) : cv::Point(0, wanted.height / 2);
+    const cv::Point end(wanted.width, wanted.height);
+    const auto on_slide = [&](cv::Point at) {
+      return window.tl() +
+             cv::Point(cvRound(1.0 * at.x * window.width / end.x), cvRound(1.0 * at.y * window.height / end.y));
+    };
+    for (const cv::Rect& half :
+         {cv::Rect({0, 0}, cut.x > 0 ? cv::Point(cut.x, end.y) : cv::Point(end.x, cut.y)), cv::Rect(cut, end)})
+      read({on_slide(half.tl()), on_slide(half.br())}, {half.width, half.height}, level).copyTo(image(half));
+    return image;
+  }
+
+  SlideHandle borrow() {
+    if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+      SlideHandle handle = std::move(idle_.back());
+      idle_.pop_back();
+      return handle;
+    }
+    SlideHandle handle(openslide_open(path_.c_str()), openslide_close);
+    refuse_if_broken(handle, path_);
+    return handle;
+  }
+
+  fs::path path_;
+  std::vector<double> downsamples_;
+  std::mutex mutex_;
+  std::vector<SlideHandle> idle_;
+};
+
+Box box_of(const Window& window) { return {1.0 * window.x, 1.0 * window.y, 1.0 * window.br().x, 1.0 * window.br().y}; }
+
+Slide::Slide(fs::path path) : path_(std::move(path)) {
+  open_input(path_);
+  if (openslide_detect_vendor(path_.c_str()) != nullptr) {
+    pyramid_ = std::make_unique<Pyramid>(path_);
+  } else {
+    try {
+      plain_ = read_image(path_);
+    } catch (const InputError& error) {
+      refuse("{} (OpenSlide does not open it either; it takes whole scanner files and tiled TIFFs)", error.what());
+    }
+  }
+  size_ = pyramid_ ? pyramid_->size : size_of(plain_);
+  const auto bound = [&](const std::string& name, int otherwise) {
+    return static_cast<int>(
+        std::clamp(parse_number(property("openslide.bounds-" + name)).value_or(otherwise), -1e6, 1e6));
+  };
+  bounds_ = {bound("x", 0), bound("y", 0), bound("width", size_.width), bound("height", size_.height)};
+  if (bounds_.empty()) refuse("{}: has no scanned area", path_.string());
+}
+
+Slide::~Slide() = default;
+
+std::string Slide::property(const std::string& name) const {
+  return pyramid_ && pyramid_->properties.contains(name) ? pyramid_->properties.at(name) : "";
+}
+
+std::string Slide::fingerprint() const {
+  constexpr size_t sampled = 1 << 20;
+  const Tensor file = map_file(path_);
+  return sha256(fmt::format("{} {} {} {}", file.numel(), fs::last_write_time(path_).time_since_epoch().count(),
+                            property("openslide.quickhash-1"), sha256(bytes_of(file).substr(0, sampled))));
+}
+
+Image Slide::read(const Window& window, Size size, Levels levels) const {
+  if (!pyramid_) return fitted(plain_(window).clone(), size);
+  const double downsample = std::min(1.0 * window.width / size.width, 1.0 * window.height / size.height);
+  return pyramid_->read(window, size, levels == Levels::finest ? 0 : pyramid_->level_for(downsample));
+}
+
+std::vector<fs::path> list_slides(const fs::path& path) {
+  if (!fs::is_directory(path)) return {path};
+  std::vector<std::string> extensions = split(".svs .ndpi .mrxs .scn .bif .vms .vmu .svslide .czi", ' ');
+  extensions.insert(extensions.end(), image_extensions.begin(), image_extensions.end());
+  std::vector<fs::path> slides = files_in(path, extensions);
+  if (slides.empty()) refuse("{}: holds no file that ends in {}", path.string(), fmt::join(extensions, ", "));
+  return slides;
+}
+
+std::vector<std::string> slide_names(const std::vector<fs::path>& slides) {
+  std::map<fs::path, int> uses;
+  for (const fs::path& slide : slides) {
+    ++uses[slide.stem()];
+    ++uses[slide.filename()];
+  }
+  std::vector<std::string> names;
+  for (const fs::path& slide : slides)
+    names.push_back(slides.size() > 1 && uses[slide.stem()] > 1 ? slide.filename() : slide.stem());
+  return names;
+}
+
+}  // namespace pathvg

@@ -1,0 +1,12 @@
+#include "pathvg/io/pth.h"
+
+#include "input_file.h"
+#include "pathvg/core/error.h"
+#include "tensor_checks.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
+  pathvg::touch_tensors(pathvg::PthFile(pathvg::input_file(data, size)).state_dict());
+  return 0;
+} catch (const pathvg::InputError&) {
+  return 0;
+}

@@ -1,0 +1,12 @@
+#include "pathvg/io/safetensors.h"
+
+#include "input_file.h"
+#include "pathvg/core/error.h"
+#include "tensor_checks.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
+  pathvg::touch_tensors(pathvg::read_safetensors(pathvg::input_file(data, size)).tensors);
+  return 0;
+} catch (const pathvg::InputError&) {
+  return 0;
+}
