@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
+#include "pathvg/core/geometry.h"
 #include "pathvg/data/sample.h"
 #include "pathvg/text/position_words.h"
 
@@ -89,33 +91,57 @@ void turn_sample(Sample& sample, Symmetry symmetry) {
     sample.texts[i] = turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
 }
 
-/// Blanks all but a window that holds either the row's box, or no box that could answer the text. Both are drawn
-/// alike and keep their scale and place, so that only their contents tell them apart.
-void show_window(Scene& scene, Placement& placement, Random& random) {
+/// One that holds the row's box, or if `is_negative`, no box that could answer the text. Both kinds are drawn alike, so
+/// that only their contents tell them apart.
+std::optional<cv::Rect> find_window(const Scene& scene, bool is_negative, double least_share, Random& random) {
   const Size size = size_of(scene.image);
-  const bool is_negative = random.chance(0.5);
   for (int attempt = 0; attempt < crop_tries; ++attempt) {
     cv::Rect window;
-    window.width = static_cast<int>(std::ceil(size.width * random.uniform(0.4, 1)));
-    window.height = static_cast<int>(std::ceil(size.height * random.uniform(0.4, 1)));
+    window.width = static_cast<int>(std::ceil(size.width * random.uniform(least_share, 1)));
+    window.height = static_cast<int>(std::ceil(size.height * random.uniform(least_share, 1)));
     window.x = random.integer(0, size.width - window.width);
     window.y = random.integer(0, size.height - window.height);
     const auto shows = [&](const Box& box) { return intersection(corners_of(window), box).area() > 0; };
     const bool fits = is_negative
                           ? std::ranges::none_of(scene.targets, shows) && std::ranges::none_of(scene.related, shows)
                           : intersection(corners_of(window), scene.targets[0]) == scene.targets[0];
-    if (!fits) continue;
-    const auto across = [&](int x) { return static_cast<int>(int64_t{x} * placement.scaled.width / size.width); };
-    const auto down = [&](int y) { return static_cast<int>(int64_t{y} * placement.scaled.height / size.height); };
-    const Size scaled{std::max(1, across(window.width)), std::max(1, down(window.height))};
-    placement = {{window.width, window.height},
-                 scaled,
-                 placement.left + across(window.x),
-                 placement.top + down(window.y),
-                 placement.canvas};
-    cut_scene(scene, window);
-    return;
+    if (fits) return window;
   }
+  return std::nullopt;
+}
+
+/// Blanks all but a window, which keeps its scale and place.
+void show_window(Scene& scene, Placement& placement, Random& random) {
+  const Size size = size_of(scene.image);
+  const std::optional<cv::Rect> window = find_window(scene, random.chance(0.5), 0.4, random);
+  if (!window) return;
+  const auto across = [&](int x) { return static_cast<int>(int64_t{x} * placement.scaled.width / size.width); };
+  const auto down = [&](int y) { return static_cast<int>(int64_t{y} * placement.scaled.height / size.height); };
+  const Size scaled{std::max(1, across(window->width)), std::max(1, down(window->height))};
+  placement = {{window->width, window->height},
+               scaled,
+               placement.left + across(window->x),
+               placement.top + down(window->y),
+               placement.canvas};
+  cut_scene(scene, *window);
+}
+
+/// Keeps a window, and around it puts what a slide's tiles show: glass, or mirrored tissue without an answer. With
+/// blank margins alone, a model learns that a full canvas always holds its target.
+void surround_window(Scene& scene, Random& random) {
+  const bool on_glass = random.chance(1.0 / 3);
+  const std::optional<cv::Rect> window = find_window(scene, random.chance(0.6), on_glass ? 0.1 : 0.4, random);
+  if (!window) return;
+  Image whole(scene.image.size(), cv::Vec3b::all(random.integer(225, 255)));
+  if (const auto empty = on_glass ? std::nullopt : find_window(scene, true, 0.3, random)) {
+    const cv::Point rest = cv::Point(whole.size()) - empty->br();
+    cv::copyMakeBorder(scene.image(*empty), whole, empty->y, rest.y, empty->x, rest.x,
+                       cv::BORDER_REFLECT | cv::BORDER_ISOLATED);
+  }
+  cut_scene(scene, *window);
+  scene.image.copyTo(whole(*window));
+  scene.image = whole;
+  for (Box& box : scene.targets) box = shifted(box, window->x, window->y);
 }
 
 }  // namespace
@@ -130,7 +156,7 @@ Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& opti
     placement.left = random.integer(0, canvas - placement.scaled.width);
     placement.top = random.integer(0, canvas - placement.scaled.height);
   }
-  if (through_window) show_window(scene, placement, random);
+  if (through_window) options.surround ? surround_window(scene, random) : show_window(scene, placement, random);
   Sample sample = place_scene(scene, placement);
   if (options.color && random.chance(0.8)) jitter_colour(sample.pixels, random);
   turn_sample(sample, {options.turn && random.chance(0.5), (options.flip || options.turn) && random.chance(0.5),

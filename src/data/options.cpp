@@ -32,6 +32,7 @@ void AugmentationOptions::declare(OptionSet& set) {
   set.add("aug_window", &window,
           "dense: share of rows seen through a window, half of them without their target, which trains the confidence")
       .range(0, 1);
+  set.add("aug_surround", &surround, "Put glass or other tissue around that window, as searching slides needs");
 }
 
 void SynthesisOptions::declare(OptionSet& set) {

@@ -82,7 +82,11 @@ void check_searchable(const ModelOptions& model, const Json& config) {
   if (config.value("aug_window", Json()) == 0)
     refuse(
         "this model never saw an image without its target, so its confidence is high everywhere; "
-        "train on from it with --init_from and --aug_window 0.3");
+        "train on from it with --init_from, --aug_window 0.7 and --aug_surround");
+  if (config.value("aug_surround", Json()) != true)
+    logger().warn(
+        "this model was trained without --aug_surround, so it is overconfident on glass and on tiles without its "
+        "target");
 }
 
 SearchResult search_slide(const Slide& slide, const Question& question, const SearchOptions& options, Journal& journal,

@@ -1,6 +1,7 @@
 #include "pathvg/slide/slide.h"
 
 #include <openslide.h>
+#include <tiffio.h>
 
 #include <cmath>
 #include <map>
@@ -10,7 +11,6 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/io/digest.h"
 #include "pathvg/io/mapped_file.h"
-#include <tiffio.h>
 
 namespace pathvg {
 namespace {

@@ -54,6 +54,26 @@ TEST(Augmentation, TheBoxFollowsItsPixelsAndNegativesShowNoRelative) {
   EXPECT_GT(negatives, 20);
 }
 
+TEST(Augmentation, ASurroundedWindowFillsTheImageAndRepeatsNoAnswer) {
+  std::array<int, 2> negatives_without_and_with_glass{};
+  for (int seed = 0; seed < 300; ++seed) {
+    Random random(seed, Stream::augmentation);
+    const Sample sample = augmented_sample(marked_scene("red"), test_canvas,
+                                           {.scale = false, .color = false, .window = 1, .surround = true}, random);
+    EXPECT_EQ(sample.pixels.cols, test_canvas);
+    const bool has_glass = bright_part(sample, 2).area() > 0;
+    if (sample.targets.empty()) ++negatives_without_and_with_glass[has_glass ? 1 : 0];
+    if (has_glass) continue;
+    if (sample.targets.empty()) {
+      EXPECT_EQ(bright_part(sample, 0).area() + bright_part(sample, 1).area(), 0) << seed;
+    } else {
+      const auto [x1, y1, x2, y2] = sample.targets[0];
+      EXPECT_GT(iou(bright_part(sample, 0), {x1, y1, x2, y2}), 0.85) << seed;
+    }
+  }
+  EXPECT_THAT(negatives_without_and_with_glass, testing::Each(testing::Gt(20)));
+}
+
 TEST(Augmentation, TheWordsFollowTheBox) {
   std::set<std::string> seen;
   for (int seed = 0; seed < 60; ++seed) {

@@ -36,6 +36,7 @@ struct AugmentationOptions {
   bool translate = true;
   bool turn = false;
   double window = 0;
+  bool surround = false;
 
   void declare(OptionSet& set);
 };
