@@ -126,18 +126,32 @@ void show_window(Scene& scene, Placement& placement, Random& random) {
   cut_scene(scene, *window);
 }
 
-/// Keeps a window, and around it puts what a slide's tiles show: glass, or mirrored tissue without an answer. With
-/// blank margins alone, a model learns that a full canvas always holds its target.
-void surround_window(Scene& scene, Random& random) {
-  const bool on_glass = random.chance(1.0 / 3);
-  const std::optional<cv::Rect> window = find_window(scene, random.chance(0.6), on_glass ? 0.1 : 0.4, random);
-  if (!window) return;
-  Image whole(scene.image.size(), cv::Vec3b::all(random.integer(225, 255)));
-  if (const auto empty = on_glass ? std::nullopt : find_window(scene, true, 0.3, random)) {
-    const cv::Point rest = cv::Point(whole.size()) - empty->br();
-    cv::copyMakeBorder(scene.image(*empty), whole, empty->y, rest.y, empty->x, rest.x,
-                       cv::BORDER_REFLECT | cv::BORDER_ISOLATED);
+/// Mirrored tissue without an answer, stained a little differently, and sometimes with glass in a corner.
+Image tissue_backdrop(const Scene& scene, const cv::Vec3b& glass, Random& random) {
+  Image whole(scene.image.size(), glass);
+  const std::optional<cv::Rect> empty = find_window(scene, true, 0.3, random);
+  if (!empty) return whole;
+  const cv::Point rest = cv::Point(whole.size()) - empty->br();
+  cv::copyMakeBorder(scene.image(*empty), whole, empty->y, rest.y, empty->x, rest.x,
+                     cv::BORDER_REFLECT | cv::BORDER_ISOLATED);
+  const double strength = random.uniform(0.7, 1.4);
+  whole.convertTo(whole, -1, strength, 255 * (1 - strength));
+  if (random.chance(0.4)) {
+    const cv::Point corner{whole.cols * random.integer(0, 1), whole.rows * random.integer(0, 1)};
+    const cv::Point inner{random.integer(0, whole.cols), random.integer(0, whole.rows)};
+    whole(cv::Rect(corner, inner)) = glass;
   }
+  return whole;
+}
+
+/// Keeps a window, and around it puts what a slide's tiles show. With blank margins alone, a model learns that a full
+/// canvas always holds its target.
+void surround_window(Scene& scene, Random& random) {
+  const bool on_glass = random.chance(0.25);
+  const std::optional<cv::Rect> window = find_window(scene, random.chance(0.6), on_glass ? 0.1 : 0.3, random);
+  if (!window) return;
+  const auto glass = cv::Vec3b::all(random.integer(225, 255));
+  const Image whole = on_glass ? Image(scene.image.size(), glass) : tissue_backdrop(scene, glass, random);
   cut_scene(scene, *window);
   scene.image.copyTo(whole(*window));
   scene.image = whole;

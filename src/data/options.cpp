@@ -30,7 +30,8 @@ void AugmentationOptions::declare(OptionSet& set) {
   set.add("aug_translate", &translate, "Place the image anywhere on the canvas");
   set.add("aug_turn", &turn, "All eight flips and turns, with the expression's directions rewritten");
   set.add("aug_window", &window,
-          "dense: share of rows seen through a window, half of them without their target, which trains the confidence")
+          "dense: share of rows seen through a window, about half of them without their target, which trains the "
+          "confidence")
       .range(0, 1);
   set.add("aug_surround", &surround, "Put glass or other tissue around that window, as searching slides needs");
 }

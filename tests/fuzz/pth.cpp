@@ -4,6 +4,10 @@
 #include "pathvg/core/error.h"
 #include "tensor_checks.h"
 
+/// LibTorch's zip reader keeps its directory when its constructor throws.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer's own name.
+extern "C" const char* __lsan_default_suppressions() { return "leak:mz_zip_reader"; }
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
   pathvg::touch_tensors(pathvg::PthFile(pathvg::input_file(data, size)).state_dict());
   return 0;
