@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from PIL import Image
+
 from runs import PATHVG, Row, pathvg, read_rows
 
 Box = list[float]
@@ -55,7 +56,7 @@ def synthetic(args: argparse.Namespace) -> None:
     for text, targets in sorted(draw(slide, *seed, "--slide_width", 12288, "--slide_height", 8192).items()):
         regions = search(args.resume, slide, text)["regions"]
         print(f"{text}: {len(matched(targets, regions))} of {len(targets)} found, in {len(regions)} regions")
-    for name, flags in {"without": ["--omit", "Gland"], "glass": ["--tissue_share", 0]}.items():
+    for name, flags in {"without": ["--omit", "Gland"], "glass": ["--tissue_share", "0"]}.items():
         draw(slide := args.work / f"{name}-{args.seed}.tif", *seed, *flags)
         print(f"Gland, {name}: {search(args.resume, slide, 'Gland')['status']}")
 

@@ -2,6 +2,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/data/data_set.h"
 #include "pathvg/data/image_files.h"
+#include "pathvg/data/validation_split.h"
 #include "pathvg/dist/launch.h"
 #include "pathvg/eval/prediction_files.h"
 #include "pathvg/eval/sharded.h"
@@ -12,6 +13,8 @@
 
 namespace pathvg {
 namespace {
+
+constexpr size_t fewest_units_to_trust = 10;
 
 using SplitPredictions = std::vector<std::vector<ScoredBox>>;
 
@@ -75,6 +78,9 @@ void report_results(const EvalSettings& settings, const std::vector<Split>& spli
   std::vector<SplitResult> results;
   for (size_t i = 0; i < splits.size(); ++i) {
     results.emplace_back(splits[i], predictions[i]);
+    if (const size_t units = count_independent(splits[i]); units < fewest_units_to_trust)
+      logger().warn("{} has only {} patients, slides or images, so its intervals are too narrow", splits[i].name,
+                    units);
     if (!other.empty()) results.back().compare_with(other[i]);
   }
   add_text_alone(settings, results);
@@ -85,11 +91,13 @@ void report_results(const EvalSettings& settings, const std::vector<Split>& spli
   for (size_t i = 0; i < splits.size(); ++i)
     write_predictions(predictions_file(folder, splits[i]), splits[i], predictions[i]);
   write_json(folder / "eval_results.json", results_to_json(results, settings.text_alone));
+  // A run's folder has the training's report.
+  const char* report = fs::exists(folder / "metrics.jsonl") ? "eval_report.html" : "report.html";
   write_evaluation_report(
-      folder / "report.html",
+      folder / report,
       settings.resume + settings.predictions + (other.empty() ? "" : "; the other run is " + settings.compare),
       results);
-  logger().info("results and report.html are in {}", folder.string());
+  logger().info("results and {} are in {}", report, folder.string());
 }
 
 void evaluate_file(const Json& flags) {

@@ -125,6 +125,7 @@ std::array<Split, 3> divide_rows(Split train, const ImportSettings& settings) {
   };
   Split test = take("test", settings.test_share);
   Split validation = take("val", settings.val_share / (1 - settings.test_share));
+  if (validation.rows.empty() && count_independent(train) == 1) logger().warn("train on it with --val_split none");
   return {std::move(train), std::move(validation), std::move(test)};
 }
 

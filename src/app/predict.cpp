@@ -2,7 +2,7 @@
 
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/data/annotation.h"
+#include "pathvg/data/image_files.h"
 #include "pathvg/infer/predictor.h"
 #include "pathvg/report/drawing.h"
 #include "settings.h"
@@ -29,21 +29,30 @@ std::vector<std::string> texts_under(const Json& row, const char* key) {
 /// A split is such a file too. Neighbouring rows of one image share its encoding.
 std::vector<ImageQueries> read_queries(const fs::path& path, const fs::path& root) {
   std::vector<ImageQueries> images;
-  refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t /*line*/) {
+  Split places{"", path, {}};
+  refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
     const std::vector<std::string> names = texts_under(row, "image");
     std::vector<std::string> texts = texts_under(row, row.contains("text") ? "text" : "expression");
     if (!row.contains("text") && texts.size() > 1) texts.resize(1);
     if (names.size() != 1 || texts.empty() || std::ranges::any_of(texts, &std::string_view::empty, trim))
       refuse("a query needs one image, and a text or expression");
     if (images.empty() || images.back().name != names[0]) {
-      const fs::path beside = path.parent_path() / names[0];
-      const fs::path file = fs::exists(beside) ? beside : as_given_or_under(names[0], root);
-      probe_image(file);
-      images.push_back({names[0], file, {}});
+      images.push_back({names[0], as_given_or_under(names[0], root), {}});
+      Annotation& place = places.rows.emplace_back();
+      place.image = names[0];
+      place.line = line;
     }
     for (const std::string& text : texts) images.back().queries.push_back({text, texts_under(row, "knowledge")});
   }));
   if (images.empty()) refuse("{}: holds no query", path.string());
+  DataOptions data;
+  data.data_root = path.parent_path();
+  locate_images(places, data);
+  for (size_t i = 0; i < images.size(); ++i) {
+    if (!places.rows[i].file.empty() &&
+        (!fs::exists(images[i].file) || fs::exists(path.parent_path() / images[i].name)))
+      images[i].file = places.rows[i].file;
+  }
   return images;
 }
 

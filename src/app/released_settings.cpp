@@ -57,7 +57,7 @@ void check_model_config(const Json& given, const Json& built, const std::string&
 }
 
 /// An unlisted flag comes as a list of words.
-const Json& last_word(const Json& value) { return value.is_array() && !value.empty() ? value.back() : value; }
+Json last_word(const Json& value) { return value.is_array() && !value.empty() ? value.back() : value; }
 
 void use_hub_for_absent_detr(Json& settings) {
   const Json weights = settings.value("load_weights_path", Json());

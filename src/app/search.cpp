@@ -110,6 +110,8 @@ void run_search(const Json& flags) {
   require(settings.slide, "slide");
   if (settings.text.empty()) require("", "text");
   require(settings.output_dir, "output_dir");
+  if (fs::exists(fs::path(settings.output_dir) / "metrics.jsonl"))
+    refuse("{}: holds a training run and its report; name another --output_dir", settings.output_dir);
   check_scales(settings.search);
   settings.slide = as_given_or_under(settings.slide, data_root_of(settings.config));
   if (!fs::is_directory(settings.slide)) open_input(settings.slide);

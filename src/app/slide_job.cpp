@@ -11,17 +11,30 @@ namespace pathvg {
 namespace {
 
 constexpr const char* regions_file = "regions.json";
+constexpr const char* geojson_file = "regions.geojson";
 constexpr const char* error_file = "error.txt";
 
-/// A damaged file is simply made again.
-bool holds_answer(const fs::path& folder, const std::string& key) try {
-  if (!fs::exists(folder / regions_file) || !fs::exists(folder / "report.html") ||
-      !fs::exists(folder / "regions.geojson"))
-    return false;
+/// Null if the file is absent or damaged, and is to be made again.
+Json earlier_value(const fs::path& folder, const char* key) try {
   const Json earlier = read_json(folder / regions_file);
-  return earlier.is_object() && earlier.value("key", Json()) == key && earlier.value("complete", Json()) == true;
+  return earlier.is_object() ? earlier.value(key, Json()) : Json();
 } catch (const InputError&) {
-  return false;
+  return {};
+}
+
+bool holds_answer(const fs::path& folder, const std::string& key) {
+  return fs::exists(folder / "report.html") && fs::exists(folder / geojson_file) &&
+         earlier_value(folder, "key") == key && earlier_value(folder, "complete") == true;
+}
+
+/// Users save their corrections over the GeoJSON.
+void set_corrections_aside(const fs::path& folder) {
+  if (!fs::exists(folder / geojson_file)) return;
+  const std::string digest = file_sha256(folder / geojson_file);
+  if (earlier_value(folder, "geojson_sha256") == digest) return;
+  const fs::path kept = folder / fmt::format("edited-{:.8}.geojson", digest);
+  fs::rename(folder / geojson_file, kept);
+  logger().warn("{} is not as the last search left it, and is kept as {}", geojson_file, kept.string());
 }
 
 }  // namespace
@@ -37,7 +50,9 @@ void SlideJob::run(const fs::path& slide, const fs::path& folder) const {
   try {
     search(Slide(slide), folder);
   } catch (const InputError& error) {
-    write_file(folder / error_file, fmt::format("{}\n", error.what()));
+    const std::string stale =
+        fs::exists(folder / regions_file) ? "; the regions in " + folder.string() + " are an earlier search's" : "";
+    write_file(folder / error_file, fmt::format("{}{}\n", error.what(), stale));
   }
 }
 
@@ -52,14 +67,16 @@ void SlideJob::search(const Slide& slide, const fs::path& folder) const {
 
   std::optional<FeatureStore> store;
   if (!settings_->features.empty())
-    store.emplace(settings_->features, features_key, static_cast<uintmax_t>(settings_->features_gb * 1e9));
+    store.emplace(settings_->features, features_key, static_cast<uintmax_t>(settings_->features_gb * 1e9), started_);
   Journal journal(folder / "progress.jsonl", scan_key, question_->texts.size());
   const SearchResult result = search_slide(slide, *question_, options, journal, store ? &*store : nullptr);
   Json json = search_to_json(slide, result);
   json.update({{"key", key}, {"run", {{"pathvg", version()}, {"checkpoint", settings_->resume}, {"settings", asked}}}});
+  set_corrections_aside(folder);
   // It goes first and comes back last, so that it never stands beside another question's pictures.
   fs::remove(folder / regions_file);
-  write_geojson(folder / "regions.geojson", result.regions, slide.bounds().tl());
+  write_geojson(folder / geojson_file, result.regions, slide.bounds().tl());
+  json["geojson_sha256"] = file_sha256(folder / geojson_file);
   write_search_pictures(folder, slide, result);
   write_json(folder / regions_file, json);
   if (result.record.unreadable.empty()) fs::remove(folder / "progress.jsonl");

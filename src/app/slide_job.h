@@ -22,6 +22,7 @@ class SlideJob {
   const SearchSettings* settings_;
   const Question* question_;
   std::string model_key_;
+  fs::file_time_type started_ = fs::file_time_type::clock::now();
 };
 
 /// What a folder says of its slide: status (which may be failed), the number of regions, and any error.

@@ -32,7 +32,7 @@ const Json& entry_for(const Json& annotation, const char* key, const CocoIndex& 
 Json first_field(const Json& entry, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     for (const auto& [key, value] : entry.items()) {
-      if (letters_and_digits(key) == name && !value.is_null() && value != "") return value;
+      if (letters_and_digits(key) == name && !value.is_null() && value != Json("")) return value;
     }
   }
   return nullptr;

@@ -5,7 +5,8 @@ namespace pathvg {
 
 std::vector<std::string> ForeignKeys::group_names() const {
   if (!group.empty()) return {letters_and_digits(group)};
-  return {"group", "patient", "patientid", "case", "caseid", "slide", "slideid"};
+  // Group is last, since beside the others it names a study's arm.
+  return {"patient", "patientid", "case", "caseid", "slide", "slideid", "group"};
 }
 
 std::vector<std::string> ForeignKeys::text_names() const {

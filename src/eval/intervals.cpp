@@ -32,8 +32,10 @@ Json intervals_to_json(const Headline& headline) {
 
 Bootstrap::Bootstrap(const Split& split) {
   std::unordered_map<std::string, size_t> units;
+  const bool one_group =
+      std::ranges::all_of(split.rows, [&](const Annotation& row) { return row.group == split.rows[0].group; });
   for (const Annotation& row : split.rows) {
-    const std::string name = row.group.empty() ? "image " + row.image : "group " + row.group;
+    const std::string name = one_group || row.group.empty() ? "image " + row.image : "group " + row.group;
     unit_of_row_.push_back(units.try_emplace(name, units.size()).first->second);
     rows_of_unit_.resize(units.size());
     ++rows_of_unit_[unit_of_row_.back()];

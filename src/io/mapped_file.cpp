@@ -21,7 +21,7 @@ Tensor map_file(const fs::path& path) {
   if (std::fread(block, 1, size, file.get()) != size) std::abort();
   return at::from_blob(block, {static_cast<int64_t>(size)}, std::free, at::kByte);
 #endif
-  void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, ::fileno(file.get()), 0);
+  void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, ::fileno(file.get()), 0);
   if (memory == MAP_FAILED) fail("{}: cannot be mapped: {}", path.string(), std::strerror(errno));
   return at::from_blob(memory, {static_cast<int64_t>(size)}, [size](void* start) { ::munmap(start, size); }, at::kByte);
 }

@@ -80,7 +80,7 @@ void write_evaluation_report(const fs::path& path, const std::string& source, st
   Html body =
       section("Scores",
               "In percent, with 95% intervals from a bootstrap over images, or over patients or slides where the rows "
-              "name them. "
+              "name several. "
               "\"Text alone\" answers each expression with its median training box, and needs the training split.",
               scores_table(results));
   for (const SplitResult& result : results) {

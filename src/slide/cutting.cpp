@@ -42,9 +42,15 @@ Split labelled_boxes(const Slide& slide, const fs::path& geojson, const std::str
   return split;
 }
 
+Window tight_window(const Box& box) {
+  return {cv::Point(cvFloor(box.x1), cvFloor(box.y1)), cv::Point(cvCeil(box.x2), cvCeil(box.y2))};
+}
+
+int longer_side(const Window& window) { return std::max(window.width, window.height); }
+
 Window window_around(const Box& box, int side, const Window& bounds, Random& random) {
-  const Window tight(cv::Point(cvFloor(box.x1), cvFloor(box.y1)), cv::Point(cvCeil(box.x2), cvCeil(box.y2)));
-  if (const int needed = std::max(tight.width, tight.height); needed > side) side = needed + needed / 4;
+  const Window tight = tight_window(box);
+  if (const int needed = longer_side(tight); needed > side) side = needed + needed / 4;
   const cv::Size size(std::min(side, bounds.width), std::min(side, bounds.height));
   const int x =
       random.integer(std::max(bounds.x, tight.br().x - size.width), std::min(tight.x, bounds.br().x - size.width));
@@ -80,7 +86,9 @@ class WindowChooser {
   }
 
  private:
+  /// A window that grew for a large annotation leaves the small ones to tiles at the chosen magnification.
   [[nodiscard]] bool holds(const Window& window, size_t row) const {
+    if (longer_side(window) > side_ && longer_side(tight_window(rows_[row].box)) <= side_) return false;
     return intersection(rows_[row].box, box_of(window)) == rows_[row].box;
   }
 
@@ -108,7 +116,7 @@ CutSlide plan_cuts(const Slide& slide, const std::string& name, const fs::path& 
   for (size_t first = 0; first < whole.rows.size(); ++first) {
     if (chooser.is_held(first)) continue;
     const auto [window, held] = chooser.choose(first);
-    const double factor = 1.0 * options.tile_size / std::max({side, window.width, window.height});
+    const double factor = 1.0 * options.tile_size / std::max(side, longer_side(window));
     cut.tiles.push_back({window,
                          {std::max(1, cvRound(window.width * factor)), std::max(1, cvRound(window.height * factor))},
                          fmt::format("images/{}_x{}_y{}_w{}.jpg", name, window.x, window.y, window.width)});

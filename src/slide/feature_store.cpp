@@ -23,14 +23,20 @@ uintmax_t bytes_in(const fs::path& folder) {
 
 }  // namespace
 
-FeatureStore::FeatureStore(fs::path root, const std::string& key, uintmax_t cap_bytes)
-    : root_(std::move(root)), folder_(root_ / fmt::format("{}{:.32}", store_prefix, key)), cap_(cap_bytes) {
+FeatureStore::FeatureStore(fs::path root, const std::string& key, uintmax_t cap_bytes, fs::file_time_type run_start)
+    : root_(std::move(root)),
+      folder_(root_ / fmt::format("{}{:.32}", store_prefix, key)),
+      cap_(cap_bytes),
+      run_start_(run_start) {
   make_folder(root_);
   FileLock lock(root_ / store_lock);
   lock.lock();
-  if (fs::exists(folder_) && bytes_in(folder_) > cap_) fs::remove_all(folder_);
   make_folder(folder_);
   AtomicFile::remove_leftovers(folder_);
+  for (uintmax_t kept = 0; const auto& file : fs::directory_iterator(folder_)) {  // The cap may have shrunk.
+    kept += file.is_regular_file() ? file.file_size() : 0;
+    if (kept > cap_) fs::remove(file);
+  }
   fs::last_write_time(folder_, fs::file_time_type::clock::now());
   write_file(root_ / store_ledger, std::to_string(make_room(0)));
 }
@@ -46,7 +52,7 @@ uintmax_t FeatureStore::make_room(uintmax_t wanted) const {
     if (entry.path() != folder_) others.emplace(entry.last_write_time(), entry.path());
   }
   for (const auto& [time, folder] : others) {
-    if (used + wanted <= cap_) break;
+    if (used + wanted <= cap_ || time >= run_start_) break;
     used -= bytes_in(folder);
     fs::remove_all(folder);
   }

@@ -21,9 +21,9 @@ std::string text_or_nothing(const Json& value) {
   return value.is_string() ? std::string(trim(value.get<std::string>())) : "";
 }
 
-const Json& as_list(const Json& value, size_t least) {
+const Json::array_t& as_list(const Json& value, size_t least) {
   if (!value.is_array() || value.size() < least) refuse("its coordinates are not a polygon's: {}", excerpt(value));
-  return value;
+  return value.get_ref<const Json::array_t&>();
 }
 
 Outline labels_of(const Json& properties) {
@@ -51,7 +51,7 @@ Outline with_polygon(Outline outline, const Json& rings, cv::Point origin) {
       points.emplace_back(point[0].get<double>() + origin.x, point[1].get<double>() + origin.y);
     }
   }
-  outline.box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+  outline.box = {HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
   for (const auto& [x, y] : outline.rings[0]) outline.box = hull(outline.box, {x, y, x, y});
   return outline;
 }

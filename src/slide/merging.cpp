@@ -22,6 +22,11 @@ bool is_same_thing(const Box& a, const Box& b) {
   return iou(a, b) > 0.4 || intersection(a, b).area() > 0.7 * std::min(a.area(), b.area());
 }
 
+/// Of two boxes on the same thing. The margin keeps a chain of guesses from swallowing the finds within it.
+bool is_weak_fragment(const ScoredBox& part, const ScoredBox& whole) {
+  return part.score + 0.2 < whole.score && part.box.area() <= 0.4 * whole.box.area();
+}
+
 /// Whether two tiles of one scale show the same thing in the strip that both see.
 bool continues(const Sighting& a, const Sighting& b) {
   if (a.tile == b.tile || a.tile->side != b.tile->side) return false;
@@ -52,7 +57,7 @@ std::vector<Sighting> join_pieces(std::vector<Sighting> pieces, double cell) {
   return joined;
 }
 
-/// Those that are clear of their tile's edges come first, whatever their scores.
+/// Those that are clear of their tile's edges come first, and yield only to a stronger box that they are a part of.
 std::vector<ScoredBox> each_once(std::vector<Sighting> sightings, double cell) {
   std::ranges::stable_sort(sightings, std::greater(), [](const Sighting& sighting) {
     return std::tuple(sighting.clearance >= safe_clearance, sighting.clearance >= cut_clearance, sighting.found.score);
@@ -61,11 +66,16 @@ std::vector<ScoredBox> each_once(std::vector<Sighting> sightings, double cell) {
   BoxIndex index(cell);
   for (const Sighting& sighting : sightings) {
     const Box& box = sighting.found.box;
-    if (std::ranges::any_of(index.near(box), [&](size_t other) { return is_same_thing(kept[other].box, box); }))
+    std::vector<size_t> same;
+    std::ranges::copy_if(index.near(box), std::back_inserter(same),
+                         [&](size_t other) { return is_same_thing(kept[other].box, box); });
+    if (!std::ranges::all_of(same, [&](size_t other) { return is_weak_fragment(kept[other], sighting.found); }))
       continue;
+    for (const size_t fragment : same) kept[fragment].box = {};
     index.insert(box, kept.size());
     kept.push_back(sighting.found);
   }
+  std::erase_if(kept, [](const ScoredBox& found) { return found.box.area() == 0; });
   std::ranges::stable_sort(kept, std::greater(), &ScoredBox::score);
   return kept;
 }

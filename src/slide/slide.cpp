@@ -10,7 +10,6 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/io/digest.h"
-#include "pathvg/io/mapped_file.h"
 
 namespace pathvg {
 namespace {
@@ -143,10 +142,10 @@ std::string Slide::property(const std::string& name) const {
 }
 
 std::string Slide::fingerprint() const {
-  constexpr size_t sampled = 1 << 20;
-  const Tensor file = map_file(path_);
-  return sha256(fmt::format("{} {} {} {}", file.numel(), fs::last_write_time(path_).time_since_epoch().count(),
-                            property("openslide.quickhash-1"), sha256(bytes_of(file).substr(0, sampled))));
+  std::string start(1 << 20, '\0');
+  start.resize(std::fread(start.data(), 1, start.size(), open_input(path_).get()));
+  return sha256(fmt::format("{} {} {} {}", fs::file_size(path_), fs::last_write_time(path_).time_since_epoch().count(),
+                            property("openslide.quickhash-1"), sha256(start)));
 }
 
 Image Slide::read(const Window& window, Size size, Levels levels) const {

@@ -60,8 +60,11 @@ TEST_F(Everyday, PredictTakesAFolderOrQueriesAndSurvivesABadImage) {
   ASSERT_EQ(answers.size(), 2);
   for (const char* key : {"overlay", "heat_map"})
     EXPECT_TRUE(fs::exists(scratch / ("out/" + answers[1][key].get<std::string>())));
-  const std::string queries = scratch.write("queries.jsonl", R"({"image": "tiles/a.JPG", "text": "Vessel"})");
-  const Json answer = Json::parse(run_well(predict + Words{"--queries", queries, "--json"}).out);
+  const std::string queries = scratch.write("data/queries.jsonl", R"({"image": "absent.jpg", "text": "Vessel"}
+    {"image": "elsewhere/val_00000.jpg", "text": "Vessel"})");
+  const Outcome outcome = run(predict + Words{"--queries", queries, "--json"});
+  EXPECT_EQ(outcome.status, 2);
+  const Json answer = Json::parse(outcome.out);
   EXPECT_NEAR(answer["pred_box"][0].get<double>(), answers[1]["pred_box"][0].get<double>(), 1e-3);
 }
 
@@ -84,8 +87,8 @@ TEST_F(Everyday, ReportsHoldTheirPicturesAndKeepTextAsText) {
   }
   const std::string split = scratch.write("data/train.jsonl", rows);
   run_well(train("run"));
-  run_well(eval("run", {"--test_split", split}));
-  for (const char* page : {"run/report.html", "run/eval_results/report.html"}) {
+  run_well(eval("run", {"--test_split", split, "--output_dir", scratch / "run"}));
+  for (const char* page : {"run/report.html", "run/eval_report.html"}) {
     EXPECT_THAT(read_file(scratch / page),
                 AllOf(HasSubstr("&#60;script&#62;alert(&#34;x"), HasSubstr("data:image/jpeg"),
                       Not(HasSubstr("<script")), Not(HasSubstr("\"http"))));
@@ -104,6 +107,21 @@ TEST_F(Everyday, CompareGivesThePairedDifference) {
             scratch / "out"});
   EXPECT_EQ(read_json(scratch / "out/eval_results.json")["comparison"]["testA"]["Acc@0.50"],
             (Json{{"difference", -1}, {"interval", {-1, -1}}}));
+}
+
+TEST_F(Everyday, OnePatientsIntervalComesFromItsImagesWithAWarning) {
+  std::string rows;
+  for (int i = 0; i < 8; ++i) {
+    rows += json_line({{"image", std::to_string(i)},
+                       {"group", "P1"},
+                       {"expression", "Gland"},
+                       {"bbox", {0, 0, 9, 9}},
+                       {"pred_box", {0, 0, 9, i % 2 == 0 ? 9 : 1}}});
+  }
+  const std::string file = scratch.write("one.jsonl", rows);
+  const Outcome outcome = run_well({"pathvg", "eval", "--predictions", file, "--test_split", file});
+  EXPECT_THAT(outcome.out, HasSubstr("12.5 to 87.5"));
+  EXPECT_THAT(outcome.err, HasSubstr("too narrow"));
 }
 
 TEST_F(Everyday, TheReleasedToolsConfigsAndFlagsLoad) {

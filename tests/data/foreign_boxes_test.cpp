@@ -13,7 +13,7 @@ Split csv_split(const std::string& text) {
 TEST(CsvBoxes, TablesAsPeopleSaveThemGiveTheSameRow) {
   const Json clean = {{"image", "é.jpg"}, {"bbox", {1.5, 2, 30, 40}}, {"expression", "Nest, left"}, {"group", "12"}};
   for (const char* text :
-       {"image,x1,y1,x2,y2,text,patient\né.jpg,1.5,2,30,40,\"Nest, left\",12\n",
+       {"image,x1,y1,x2,y2,text,group,patient\né.jpg,1.5,2,30,40,\"Nest, left\",control,12\n",
         "\xEF\xBB\xBFImage;X1;Y1;X2;Y2;Text;Patient ID\r\n\r\né.jpg;1,5;2;30;40;Nest, left;12,0\r\n;;;\r\n",
         "My boxes\nlabel\tfilename\tx\ty\tw\th\tpatient\nNest, left\té.jpg\t1.5\t2.0\t28.5\t38\t12.0",
         "file, width, height, xmin, ymin, xmax, ymax, class, slide\r"

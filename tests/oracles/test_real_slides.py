@@ -25,7 +25,5 @@ def test_a_qupath_export_becomes_rows(outside, tmp_path):
     size = ["--slide_width", width, "--slide_height", height]
     run("pathvg", "synth", "--slide", tmp_path / "a.tif", *size, "--tissue_share", 0)
     run("pathvg", "import", "--slide", tmp_path / "a.tif", "--geojson", export, "--output_dir", tmp_path)
-    microns = {
-        round((row["bbox"][2] - row["bbox"][0]) * row["mpp"], 3) for row in read_rows(tmp_path / "train.jsonl")
-    }
+    microns = {round((row["bbox"][2] - row["bbox"][0]) * row["mpp"], 3) for row in read_rows(tmp_path / "train.jsonl")}
     assert microns >= {round(np.ptp(ring[:, 0]) * 0.5, 3) for ring in rings}

@@ -54,6 +54,13 @@ TEST(Merging, GivesAThingOnceThatTwoScalesSee) {
   EXPECT_THAT(merge_tiles(tiles, 0, 0.95, whole_slide), IsEmpty());
 }
 
+TEST(Merging, AWeakFragmentYieldsToTheRegionAroundIt) {
+  const std::vector<Box> things{{50, 50, 950, 950}};
+  auto tiles = sightings_of(things, 400);
+  tiles[0].boxes[0].push_back({{100, 100, 200, 200}, 0.51});
+  EXPECT_EQ(merged_boxes(tiles), things);
+}
+
 TEST(Zooming, FollowsLeadsIntoAtMostATenthOfTheTiles) {
   std::vector<Tile> narrow;
   for (const ScannedTile& scanned : sightings_of({}, 400)) narrow.push_back(scanned.tile);

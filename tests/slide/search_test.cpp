@@ -69,6 +69,25 @@ TEST_F(Search, ImportGivesBackItsBoxesAlsoWithABoundsOffset) {
   EXPECT_EQ(ring[0][1].get<double>() + 700, found("b.scn-found")["regions"][0]["box"][1]);
 }
 
+TEST_F(Search, KeepsCorrectionsWhoseSmallOutlinesGetTilesOfTheirOwn) {
+  run_well(search("a.tif", "found"));
+  const auto outline = [](const char* name, int from, int to) {
+    const Json ring = {{from, from}, {to, from}, {to, to}};
+    return Json{{"type", "Feature"},
+                {"properties", {{"name", name}}},
+                {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}}};
+  };
+  write_json(scratch / "found/regions.geojson", {outline("Tumor", 0, 2000), outline("Cell", 900, 930)});
+  for (const char* text : {"Vessel", "Necrosis"}) run_well(search("a.tif", "found", {"--text", text}));
+  const std::vector<fs::path> kept = files_in(scratch / "found", {".geojson"});
+  ASSERT_EQ(kept.size(), 2);
+  run_well({"pathvg", "import", "--slide", scratch / "a.tif", "--geojson", kept[0], "--output_dir", scratch / "set"});
+  const std::vector<Json> rows = read_rows(scratch / "set/train.jsonl");
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(parse_annotation(rows[1]).box.width(), 30);
+  EXPECT_THAT(refusal(search("data/images/val_00000.jpg", "found")), HasSubstr("an earlier search's"));
+}
+
 TEST_F(Search, StoredFeaturesGiveTheSameRegions) {
   for (const char* folder : {"first", "second"}) run_well(search("a.tif", folder, {"--features", scratch / "store"}));
   EXPECT_EQ(found("second")["tiles"]["read"], 0);

@@ -65,9 +65,9 @@ TEST(FeatureStore, StaysUnderItsCapByDroppingOtherSlidesFirst) {
   const Tensor map = at::ones({1, 10, 10, 10});
   const ImageFeatures features{{map, 2 * map, {}}, {map, {}, map}};
   constexpr uintmax_t room_for_two = 40'000;
-  FeatureStore older(scratch.path(), "older", room_for_two);
+  FeatureStore older(scratch.path(), "older", room_for_two, fs::file_time_type::max());
   older.add(tile_at(0), features);
-  FeatureStore store(scratch.path(), "newer", room_for_two);
+  FeatureStore store(scratch.path(), "newer", room_for_two, fs::file_time_type::max());
   store.add(tile_at(0), features);
   EXPECT_TRUE(older.find(tile_at(0), at::kCPU));
   for (const int x : {1, 2}) store.add(tile_at(x), features);
@@ -75,6 +75,21 @@ TEST(FeatureStore, StaysUnderItsCapByDroppingOtherSlidesFirst) {
   EXPECT_FALSE(store.find(tile_at(2), at::kCPU));
   EXPECT_TRUE(
       store.find(tile_at(1), at::kCPU).value_or(ImageFeatures{{map, map, {}}, {}}).maps.stride16.equal(2 * map));
+
+  FeatureStore same_run(scratch.path(), "same_run", room_for_two, fs::file_time_type::min());
+  same_run.add(tile_at(0), features);
+  EXPECT_FALSE(same_run.find(tile_at(0), at::kCPU));
+  EXPECT_TRUE(store.find(tile_at(1), at::kCPU));
+}
+
+TEST(SearchFormats, Version1Opens) {
+  const Scratch scratch;
+  fs::copy(source_path("tests/formats/search-v1"), scratch.path(), fs::copy_options::recursive);
+  const Journal journal(scratch / "progress.jsonl", "key", 1);
+  ASSERT_NE(journal.find(tile_at(48)), nullptr);
+  EXPECT_EQ(journal.find(tile_at(48))->boxes[0][0].box, (Box{50, 2, 60, 4}));
+  const FeatureStore store(scratch.path(), "key", 10'000, {});
+  EXPECT_TRUE(store.find(tile_at(48), at::kCPU).value_or(ImageFeatures{}).maps.stride8.equal(at::ones({1, 3, 1, 2})));
 }
 
 }  // namespace

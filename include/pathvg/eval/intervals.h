@@ -21,8 +21,8 @@ using Headline = std::array<Estimate, headline_keys.size()>;
 /// Each key with [low, high].
 Json intervals_to_json(const Headline& headline);
 
-/// A percentile bootstrap that draws whole groups, or images where rows name no group: their rows are not independent.
-/// Every call draws the same ones.
+/// A percentile bootstrap that draws whole groups, since their rows are not independent, or images where the rows
+/// name no two groups. Every call draws the same ones.
 class Bootstrap {
  public:
   explicit Bootstrap(const Split& split);

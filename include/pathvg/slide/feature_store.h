@@ -12,8 +12,9 @@ namespace pathvg {
 /// share. To stay under its cap it drops the slides that were used longest ago, and then stores no more.
 class FeatureStore {
  public:
-  /// `key` is a digest of the slide and the model.
-  FeatureStore(fs::path root, const std::string& key, uintmax_t cap_bytes);
+  /// `key` is a digest of the slide and the model. Slides that were used after `run_start` are never dropped, or a
+  /// folder that outgrows the cap would drop each slide just before the next question needs it.
+  FeatureStore(fs::path root, const std::string& key, uintmax_t cap_bytes, fs::file_time_type run_start);
 
   /// Nothing if they are absent or damaged. Several threads may call it at once.
   [[nodiscard]] std::optional<ImageFeatures> find(const Tile& tile, at::Device device) const;
@@ -28,6 +29,7 @@ class FeatureStore {
   fs::path root_;
   fs::path folder_;
   uintmax_t cap_;
+  fs::file_time_type run_start_;
   bool is_full_ = false;
 };
 
