@@ -9,11 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from runs import read_rows
 from torch.utils.data import DataLoader
 
 from baseline.loading import Rows
 from baseline.model import TransCP, box_loss
+from runs import read_rows
 
 BATCH = 4
 
