@@ -14,6 +14,7 @@ namespace {
 
 constexpr double norm_epsilon = 1e-5;
 constexpr int64_t norm_groups = 8;
+constexpr int64_t floats_in_widest_vector = 16;
 
 /// oneDNN's convolution, sum and ReLU in one pass, with gradients. The bias, which is frozen, gets none.
 struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
@@ -43,6 +44,12 @@ Tensor add_and_rectify(const Tensor& y, const Tensor& residual, Activation activ
   return activation == Activation::relu ? y.relu_() : y;
 }
 
+/// For a strided 1x1 convolution of fewer channels than a vector holds, oneDNN's weight gradient overruns its workspace
+/// (github.com/uxlfoundation/oneDNN/issues/6035). Such a layer picks its pixels itself and convolves at stride 1.
+bool subsamples_first(const ConvShape& shape) {
+  return shape.kernel == 1 && shape.stride > 1 && shape.in < floats_in_widest_vector;
+}
+
 }  // namespace
 
 ConvNormImpl::ConvNormImpl(ConvShape shape, Norm norm) : shape_(shape), norm_(norm) {
@@ -65,8 +72,10 @@ Weights ConvNormImpl::folded(at::ScalarType type) const {
           (shift_ - mean_ * gain).to(type)};
 }
 
-Tensor ConvNormImpl::run(const Tensor& x, const Tensor& residual, Activation activation) {
-  const onednn::Convolution how{shape_.stride, shape_.kernel / 2, activation};
+Tensor ConvNormImpl::run(const Tensor& input, const Tensor& residual, Activation activation) {
+  const bool subsamples = subsamples_first(shape_);
+  const Tensor x = subsamples ? at::avg_pool2d(input, /*kernel_size=*/1, shape_.stride) : input;
+  const onednn::Convolution how{subsamples ? 1 : shape_.stride, shape_.kernel / 2, activation};
   if (norm_ == Norm::group) {
     const Tensor y = at::conv2d(x, weight_, {}, how.stride, how.padding);
     return add_and_rectify(at::group_norm(y, std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon), residual,

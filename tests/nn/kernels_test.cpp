@@ -49,6 +49,24 @@ TEST_P(Kernels, ConvolutionsAgreeInValuesAndGradients) {
   }
 }
 
+TEST_P(Kernels, StridedShortcutsAgreeInGradientsAtEveryWidth) {
+  const auto gradients_in = [](const Runtime& where, int64_t width, Norm norm) {
+    seed_device(at::kCPU, 1);
+    ConvNorm shortcut(ConvShape{width, 32, 1, 2}, norm);
+    shortcut->to(where.device, where.dtype);
+    const Tensor x = at::randn({4, 32, 32, width}).permute({0, 3, 1, 2}).to(where.floats()).requires_grad_();
+    const Tensor y = shortcut(x);
+    y.backward(at::randn({4, 32, 16, 16}).to(y.options()));
+    return at::cat({all_gradients(*shortcut), x.grad().flatten()});
+  };
+  for (int64_t width = 1; width <= 17; ++width) {
+    for (const Norm norm : {Norm::frozen_batch, Norm::group}) {
+      const Tensor expected = gradients_in({.dtype = at::kDouble}, width, norm);
+      EXPECT_LT(relative_error(gradients_in(runtime, width, norm), expected), 1e-5) << width << " channels";
+    }
+  }
+}
+
 TEST_P(Kernels, PackedWeightsFollowAnUpdate) {
   const at::NoGradGuard no_gradients;
   Linear layer(8, 6, Bias::none);

@@ -27,7 +27,7 @@ class ConvNormImpl : public PackedModule {
   Tensor rectified(const Tensor& x, const Tensor& residual = {}) { return run(x, residual, Activation::relu); }
 
  private:
-  Tensor run(const Tensor& x, const Tensor& residual, Activation activation);
+  Tensor run(const Tensor& input, const Tensor& residual, Activation activation);
   [[nodiscard]] Weights folded(at::ScalarType type) const;
 
   ConvShape shape_;
