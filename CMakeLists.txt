@@ -3,6 +3,7 @@ project(pathvg VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PATHVG_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PATHVG_BUILD_FUZZERS "Build the libFuzzer targets, which need clang" OFF)
+option(PATHVG_WITH_PARQUET "Read parquet files, if Apache Arrow is found" ON)
 option(PATHVG_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -19,7 +20,8 @@ include(cmake/targets.cmake)
 
 # In order: a layer may include only those above it.
 pathvg_layer(core PUBLIC spdlog::spdlog fmt::fmt nlohmann_json::nlohmann_json PRIVATE indicators::indicators)
-pathvg_layer(io PUBLIC pathvg_core pathvg_torch PRIVATE CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto)
+pathvg_layer(io PUBLIC pathvg_core pathvg_torch PRIVATE CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto
+  pathvg_parquet)
 pathvg_layer(text PUBLIC pathvg_core PRIVATE utf8proc::utf8proc)
 pathvg_layer(data PUBLIC pathvg_io pathvg_text opencv_core PRIVATE opencv_imgproc opencv_imgcodecs TIFF::TIFF)
 pathvg_layer(nn PUBLIC pathvg_io)

@@ -15,6 +15,7 @@ dependencies:
   - libarchive=3.8
   - libcurl=8.23
   - libopencv=4.13=headless*
+  - libparquet=24
   - libtiff=4.7
   - libtorch=2.10=cpu_mkl*
   - libutf8proc=2.11

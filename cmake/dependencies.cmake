@@ -11,7 +11,7 @@ find_package(LibArchive REQUIRED)
 # OpenSlide has no CMake package, and its pkg-config file needs those of all its own dependencies.
 find_path(OPENSLIDE_INCLUDE_DIR openslide.h PATH_SUFFIXES openslide REQUIRED)
 find_library(OPENSLIDE_LIBRARY openslide REQUIRED)
-find_package(OpenCV 4 REQUIRED COMPONENTS core imgproc imgcodecs)
+find_package(OpenCV 4.11 REQUIRED COMPONENTS core imgproc imgcodecs)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 # pathvg has no CUDA code of its own. This only keeps LibTorch's package from probing for a GPU, and limits nothing.
@@ -21,6 +21,17 @@ find_package(Torch 2.10 REQUIRED)
 add_library(pathvg_openslide INTERFACE)
 target_include_directories(pathvg_openslide SYSTEM INTERFACE ${OPENSLIDE_INCLUDE_DIR})
 target_link_libraries(pathvg_openslide INTERFACE ${OPENSLIDE_LIBRARY})
+
+add_library(pathvg_parquet INTERFACE)
+if(PATHVG_WITH_PARQUET)
+  find_package(Parquet CONFIG QUIET)
+endif()
+if(PATHVG_WITH_PARQUET AND Parquet_FOUND)
+  target_link_libraries(pathvg_parquet INTERFACE Parquet::parquet_shared)
+  target_compile_definitions(pathvg_parquet INTERFACE PATHVG_WITH_PARQUET)
+else()
+  message(NOTICE "Building without Apache Arrow, so pathvg will not read parquet files")
+endif()
 
 add_library(pathvg_torch INTERFACE)
 # Without OpenMP, at::parallel_for is serial.

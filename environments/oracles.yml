@@ -11,4 +11,6 @@ dependencies:
   - timm
   - pillow
   - tifffile
+  - pyarrow
+  - datasets
   - pytest

@@ -11,7 +11,7 @@ if [[ $1 == --fix ]]; then
 fi
 
 clang-format --dry-run --Werror "${sources[@]}"
-shellcheck --external-sources run .ci/run scripts/*.sh
+shellcheck --external-sources run .ci/run scripts/*.sh examples/*.sbatch
 ruff format --check .
 ruff check .
 mypy benchmarks

@@ -53,13 +53,14 @@ build() {
   mkdir -p "$libraries"
   tar -C "$libraries" -xf "$archive"
   cmake -S . -B "$build_folder" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$libraries;$torch" \
+    -DPATHVG_WITH_PARQUET=OFF \
     -DCMAKE_EXE_LINKER_FLAGS="-L$libraries/lib -Wl,-rpath,$libraries/lib"
   cmake --build "$build_folder" --parallel "$(job_count)" --target "$@"
 }
 
 case ${1:-} in
   pack) pack ;;
-  build) build pathvg jsonl2pth ;;
+  build) build pathvg jsonl2pth "${@:2}" ;;
   test)
     build all
     ctest --test-dir "$build_folder" --output-on-failure "${@:2}"

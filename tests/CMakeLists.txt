@@ -31,7 +31,7 @@ function(pathvg_tests name)
 endfunction()
 
 pathvg_tests(plain_tests FOLDERS core text project LINK pathvg_text)
-pathvg_tests(network_tests FOLDERS network LINK Threads::Threads LibArchive::LibArchive)
+pathvg_tests(network_tests FOLDERS network LINK Threads::Threads LibArchive::LibArchive pathvg_parquet)
 pathvg_tests(data_tests FOLDERS io data eval LINK pathvg_eval opencv_imgcodecs)
 pathvg_tests(model_tests FOLDERS nn models train bench LINK pathvg_bench)
 pathvg_tests(program_tests FOLDERS app dist LINK pathvg_infer)

@@ -79,13 +79,13 @@ class Bank(nn.Module):
 
     def forward(self, queries: Tensor) -> Tensor:
         queries = queries.float()
-        with torch.no_grad(), torch.autocast("cpu", enabled=False):
+        with torch.no_grad(), torch.autocast(queries.device.type, enabled=False):
             index = (self.embed.square().sum(1) - 2 * queries @ self.embed.T).argmin(1)
             if self.training:
-                counts = torch.zeros(2048).index_add(0, index, torch.ones(len(index)))
+                counts = queries.new_zeros(2048).index_add(0, index, queries.new_ones(len(index)))
                 self.cluster_sum.add_(counts)
                 self.cluster_size.mul_(0.4).add_(0.6 * counts)
-                self.embed_avg.mul_(0.4).add_(0.6 * torch.zeros(2048, 768).index_add(0, index, queries))
+                self.embed_avg.mul_(0.4).add_(0.6 * torch.zeros_like(self.embed).index_add(0, index, queries))
                 total = self.cluster_size.sum()
                 self.embed.copy_(self.embed_avg / (total * (self.cluster_size + 1e-5) / (total + 2048e-5))[:, None])
         return queries + (self.embed[index] - queries).detach()
@@ -132,7 +132,8 @@ class TransCP(nn.Module):
             norm=nn.LayerNorm(WIDTH),
         )
         self.bbox_embed = linears(WIDTH, WIDTH, WIDTH, 4)
-        self.position, self.tuned = sine_positions(), tuned
+        self.register_buffer("position", sine_positions(), persistent=False)
+        self.tuned = tuned
 
     def load(self, weights: dict[str, Tensor]) -> None:
         self.load_state_dict({name: value for name, value in weights.items() if not any(u in name for u in UNUSED)})

@@ -49,6 +49,9 @@ Split first_training_rows(const DataOptions& data) {
 
 std::shared_ptr<Model> model_to_time(const BenchSettings& settings, const TrainSettings& recipe, const Split& split) {
   if (!settings.resume.empty()) return Checkpoint(settings.resume).load_for_inference({settings.vocab}, at::kFloat);
+  if (settings.random_weights)
+    return make_model(
+        {recipe.model, recipe.input, BertOptions(), WordPiece::from_texts(all_texts(split, recipe.input))});
   return make_pretrained_model({recipe.model, recipe.input, recipe.pretrained, all_texts(split, recipe.input)});
 }
 
@@ -94,6 +97,12 @@ void BenchSettings::declare(OptionSet& set) {
   set.add("tasks", &tasks, "What to time, with commas; load uses one thread, and query10 asks ten texts of one image");
   set.add("batch_size", &batch_size, "Rows at once in load, eval and train").range(1, 65536);
   set.add("repeats", &repeats, "Timed calls, of which the median counts").range(1, 10000);
+  set.add("batches", &batches,
+          "Batches in each timed call of eval and train; a GPU needs some 30 to show its steady rate")
+      .range(1, 10000);
+  set.add("loading", &loading, "Load images during eval and train; false uses one batch over and over");
+  set.add("random_weights", &random_weights,
+          "Download nothing, and time the config's ResNet with a BERT-base, all with random weights");
   set.add("profile", &profile, "Also list the operators that take the host longest");
   set.add("json", &json, "Print a JSON object, not a table");
   runtime.declare(set);
@@ -104,7 +113,7 @@ void run_bench(const Json& flags) {
   if (settings.json && settings.profile) refuse("--profile is part of the table; leave out --json");
   auto recipe = settings_from<TrainSettings>(read_training_config(settings.config));
   recipe.train.batch_size = settings.batch_size;
-  const Runtime runtime = start_rank(settings.runtime, {}, Group());
+  const Runtime runtime = start_rank(settings.runtime, Group());
   std::optional<DrawnSet> drawn;
   DataOptions data;
   data.data_root = settings.data_root.empty() ? drawn.emplace().root() : settings.data_root;
@@ -113,7 +122,7 @@ void run_bench(const Json& flags) {
   model->to(runtime.device, runtime.dtype);
   if (model->spec().options.model != "dense") recipe.augmentation.window = 0;
   const TrainingSet set(rows, model->spec().input.imsize, recipe.augmentation, recipe.train.seed);
-  const Workload workload{*model, set, recipe.train, runtime, settings.repeats};
+  const Workload workload{*model, set, recipe.train, runtime, settings.repeats, settings.batches, settings.loading};
   const std::vector<BenchTask> tasks = chosen_tasks(bench_tasks(workload), settings.tasks);
 
   const double machine_rate = convolution_rate(runtime);

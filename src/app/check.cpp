@@ -1,5 +1,6 @@
 #include <cmath>
 #include <set>
+#include <thread>
 
 #include "pathvg/core/log.h"
 #include "pathvg/data/audit.h"
@@ -54,6 +55,8 @@ Json describe_split(const Split& split, const Split* train, const std::vector<Fi
                 {"images", images.size()},    {"rows_with_knowledge", split.rows_with_knowledge()},
                 {"ambiguous_groups", groups}, {"ambiguous_rows", rows},
                 {"ceiling", ceiling},         {"box_side_px", box_sides(split, false)}};
+  facts["rows_with_several_expressions"] =
+      std::ranges::count_if(split.rows, [](const Annotation& row) { return row.expressions.size() > 1; });
   if (split.knows_sizes()) facts["box_side_share"] = box_sides(split, true);
   if (train != nullptr && train != &split)
     facts["text_alone"] = Metrics(split, predict_blind(*train, split)).accuracy(0.5);
@@ -73,6 +76,10 @@ void print_split(const std::string& name, const Json& facts, const std::vector<F
              sides[0], sides[2]);
   if (facts.contains("text_alone"))
     fmt::print("  the text alone scores Acc@0.50 {:.2f}%\n", 100 * facts["text_alone"].get<double>());
+  if (count("rows_with_several_expressions") > 0) {
+    fmt::print("  {} rows have several expressions; eval reads the first, and --aug_expression says what train reads\n",
+               count("rows_with_several_expressions"));
+  }
   if (count("ambiguous_groups") > 0) {
     fmt::print(
         "  {} ambiguous groups: {} rows share image and text with another box, which sets a ceiling of {:.2f}%\n",
@@ -91,7 +98,7 @@ void CheckSettings::declare(OptionSet& set) {
   set.begin_group("Check");
   set.add("config", &config, "A training config, for where the data is and how much text is read");
   set.add("text_encoder", &text_encoder, "Whose vocabulary cuts the texts into pieces");
-  set.add("num_workers", &num_workers, "Threads that decode images").range(0, 256);
+  set.add("num_workers", &num_workers, "Threads that decode images; -1 is one for each core").range(-1, 256);
   set.add("json", &json, "Print a JSON object with every case, not a summary");
   data.declare(set);
   input.declare(set);
@@ -102,6 +109,8 @@ void run_check(const Json& flags) {
   Json given = read_training_config(settings_from<CheckSettings>(flags).config);
   given.update(flags);
   assign_known(settings, given);
+  if (settings.num_workers < 0)
+    settings.num_workers = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 32U));
   const std::vector<std::string> names = splits_to_check(settings.data);
   std::vector<InspectedSplit> splits;
   std::vector<std::vector<Finding>> findings;
@@ -118,6 +127,7 @@ void run_check(const Json& flags) {
     const Split& split = splits[i].split;
     std::ranges::move(find_overlap(splits[i], std::span(splits).first(i)), std::back_inserter(findings[i]));
     if (tokenizer) findings[i].push_back(find_truncated(split, *tokenizer, settings.input));
+    if (tokenizer) findings[i].push_back(find_unknown_texts(split, *tokenizer));
     for (const Finding& finding : findings[i]) faults += finding.stops_work ? finding.cases.size() : 0;
     const Json& facts = report["splits"][split.name] = describe_split(split, train, findings[i]);
     if (!settings.json) print_split(split.name, facts, findings[i]);

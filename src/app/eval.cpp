@@ -128,7 +128,7 @@ LoadOptions load_options(const EvalSettings& settings, const Json& flags, const 
 void evaluate_model(const Json& flags, const Group& group) {
   auto settings = settings_from<EvalSettings>(flags);
   if (settings.output_dir.empty()) settings.output_dir = fs::path(settings.resume).parent_path() / "eval_results";
-  const Runtime runtime = start_rank(settings.runtime, settings.dist, group);
+  const Runtime runtime = start_rank(settings.runtime, group);
   auto checkpoint = group.is_main() ? std::make_unique<Checkpoint>(settings.resume) : nullptr;
   settings.data = gather_data_options(parse_json(group.from_main([&] { return checkpoint->config().dump(); })), flags);
 
@@ -146,7 +146,8 @@ void evaluate_model(const Json& flags, const Group& group) {
   SplitPredictions predictions;
   for (Split& split : splits) {
     match_knowledge(split, model->spec());
-    predictions.push_back(predict_split(Inference(*model, runtime), split, settings.batch_size, group));
+    predictions.push_back(
+        predict_split(Inference(*model, runtime), split, runtime.batch_size(settings.batch_size, 8), group));
   }
   if (group.is_main()) report_results(settings, splits, predictions, other);
 }
@@ -160,7 +161,8 @@ void EvalSettings::declare(OptionSet& set) {
   set.add("config", &config, "A training config, for where the data is; by default the checkpoint's");
   set.add("output_dir", &output_dir, "Folder for the results; by default eval_results/ beside the checkpoint");
   set.add("compare", &compare, "Another run's predictions, or its results folder, for the paired difference");
-  set.add("batch_size", &batch_size, "Rows that each rank takes at once").range(1, 65536);
+  set.add("batch_size", &batch_size, "Rows that each rank takes at once; 0 is 8 on a CPU and 32 on a GPU")
+      .range(0, 65536);
   set.add("text_alone", &text_alone, "Also score each expression's median training box, which needs no image");
   load.declare(set);
   data.declare(set);

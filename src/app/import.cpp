@@ -5,7 +5,9 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/data/foreign_boxes.h"
 #include "pathvg/data/image_files.h"
+#include "pathvg/data/shards.h"
 #include "pathvg/data/validation_split.h"
+#include "pathvg/io/parquet.h"
 #include "pathvg/slide/cutting.h"
 #include "settings.h"
 
@@ -115,6 +117,16 @@ Split import_slides(const ImportSettings& settings) {
   return all;
 }
 
+/// Shards bring their own splits, so nothing is divided.
+void import_shards(const ImportSettings& settings) {
+  require_parquet_support();
+  const auto [images, rows] =
+      unpack_shards(list_shards(settings.parquet), settings.output_dir, "images", settings.skip_invalid);
+  if (images == 0 && rows.empty()) refuse("{}: has no image or box to import", settings.parquet);
+  fmt::print("{}: {} images\n", (fs::path(settings.output_dir) / "images").string(), images);
+  for (const auto& [file, count] : rows) fmt::print("{}: {} rows\n", file, count);
+}
+
 /// With too few patients or slides for all three, val goes first, then test.
 std::array<Split, 3> divide_rows(Split train, const ImportSettings& settings) {
   const auto take = [&](const char* name, double share) {
@@ -135,6 +147,7 @@ void ImportSettings::declare(OptionSet& set) {
   set.begin_group("Import");
   set.add("coco", &coco, "A COCO JSON file");
   set.add("csv", &csv, "Or a table with a row for each box");
+  set.add("parquet", &parquet, "Or a parquet shard of images, or a folder of them, to unpack into images/");
   set.add("slide", &slide, "Or a slide, or a folder of them");
   set.add("output_dir", &output_dir, "The new set's folder");
   set.add("image_base", &image_base, "Folder of the images; by default that of the COCO or CSV file");
@@ -153,9 +166,10 @@ void ImportSettings::declare(OptionSet& set) {
 
 void run_import(const Json& flags) {
   const auto settings = settings_from<ImportSettings>(flags);
-  if (std::ranges::count(std::array{settings.coco, settings.csv, settings.slide}, "") != 2)
-    refuse("give one of --coco, --csv and --slide");
+  if (std::ranges::count(std::array{settings.coco, settings.csv, settings.parquet, settings.slide}, "") != 3)
+    refuse("give one of --coco, --csv, --parquet and --slide");
   require(settings.output_dir, "output_dir");
+  if (!settings.parquet.empty()) return import_shards(settings);
   if (settings.val_share + settings.test_share >= 1) refuse("val_share and test_share leave nothing to train on");
   const auto file_of = [&](const char* name) { return fs::path(settings.output_dir) / fmt::format("{}.jsonl", name); };
   for (const char* name : imported_splits) {

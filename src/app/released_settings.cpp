@@ -131,7 +131,11 @@ bool is_python_config(const std::string& path) { return ascii_lower(fs::path(pat
 Json read_python_config(const fs::path& path) {
   const std::string text = read_file(path);
   return within(path.string(), [&] {
-    Json config = {{"dataset", "pathology2"}, {"batch_size", 32}, {"freeze_phrase", true}, {"precision", "fp32"}};
+    Json config = {{"dataset", "pathology2"},
+                   {"batch_size", 32},
+                   {"freeze_phrase", true},
+                   {"aug_expression", false},
+                   {"precision", "fp32"}};
     if (fs::is_directory("split/data")) config.update({{"data_root", "data"}, {"split_root", "split/data"}});
     config.update(from_released_settings(parse_python_config(text)));
     const auto settings = settings_from<TrainSettings>(config);

@@ -42,6 +42,18 @@ Json stored_config(TrainSettings settings) {
   return config;
 }
 
+/// A run that is older than a setting goes on as it began, which is with that setting's default.
+void keep_older_behaviour(TrainSettings& settings, const Json& stored) {
+  TrainSettings defaults;
+  const Json default_values = OptionSet(defaults).values();
+  for (const OptionSet now(settings); const Option& option : now.all()) {
+    const Json& original = default_values[option.name()];
+    if (option.is_incidental() || stored.contains(option.name()) || option.value() == original) continue;
+    logger().warn("this run began before {} was a setting, and goes on with {}", option.name(), original.dump());
+    option.assign(original);
+  }
+}
+
 void refuse_changes(TrainSettings settings, const Json& stored, const fs::path& folder) {
   auto earlier = settings_from<TrainSettings>(stored);
   const Json before = OptionSet(earlier).values();
@@ -70,13 +82,16 @@ void refuse_other_course(const TrainingState& saved, const TrainingState& wanted
 }
 
 /// For a folder without checkpoint_last: only a run that was stopped before its first save may start again in it.
-void refuse_overwriting(const TrainSettings& settings, const RunFolder& folder) {
+void refuse_overwriting(TrainSettings& settings, const RunFolder& folder) {
   const bool has_config = fs::exists(folder.config_path());
   if (fs::exists(folder.best_path()) || (has_config && !read_json(folder.config_path()).contains("record"))) {
     refuse("{}: would be overwritten; choose another --output_dir",
            (fs::exists(folder.best_path()) ? folder.best_path() : folder.config_path()).string());
   }
-  if (has_config) refuse_changes(settings, read_training_config(folder.config_path()), folder.path());
+  if (!has_config) return;
+  const Json stored = read_training_config(folder.config_path());
+  keep_older_behaviour(settings, stored);
+  refuse_changes(settings, stored, folder.path());
 }
 
 std::shared_ptr<Model> new_model(const TrainSettings& settings, const Split& train,
@@ -124,6 +139,7 @@ std::unique_ptr<RunStart> start_run(const Json& given, const TrainingData& data,
   std::shared_ptr<Model> model;
   if (weights && resumes) {
     start = SavedTraining::read(*weights);
+    keep_older_behaviour(settings, weights->config());
     refuse_changes(settings, weights->config(), folder.path());
     refuse_other_course(start.state, fresh, folder.path());
     start.state.total_steps = fresh.total_steps;

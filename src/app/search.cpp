@@ -16,7 +16,11 @@ constexpr size_t slides_between_meetings = 8;
 
 Question encode_question(const Inference& inference, const SearchSettings& settings) {
   // Faint boxes are kept too, for the heat map.
-  Question question{inference, {}, {}, std::min(settings.search.min_score, 0.05), settings.batch_size};
+  Question question{inference,
+                    {},
+                    {},
+                    std::min(settings.search.min_score, 0.05),
+                    inference.runtime().batch_size(settings.batch_size, 4)};
   for (const std::string& text : settings.text) {
     if (std::ranges::count(question.texts, text) > 0) continue;
     const Query query{text};
@@ -62,7 +66,7 @@ void report_slides(const fs::path& folder, const std::vector<fs::path>& slides) 
 }
 
 void search_on_rank(const SearchSettings& settings, const std::vector<fs::path>& slides, const Group& group) {
-  const Runtime runtime = start_rank(settings.runtime, settings.dist, group);
+  const Runtime runtime = start_rank(settings.runtime, group);
   const Checkpoint checkpoint(settings.resume);
   within(settings.resume, [&] { check_searchable(checkpoint.model_options(), checkpoint.config()); });
   const auto model = checkpoint.load_for_inference({"", settings.imsize}, runtime.dtype);
@@ -97,7 +101,7 @@ void SearchSettings::declare(OptionSet& set) {
   set.add("config", &config, "A training config, in whose data_root a missing slide is looked for");
   set.add("features", &features, "A folder that keeps tiles' features, so that the next question is quick");
   set.add("features_gb", &features_gb, "Its cap; the slides that were used longest ago make room").range(0, 1e6);
-  set.add("batch_size", &batch_size, "Tiles at once").range(1, 1024);
+  set.add("batch_size", &batch_size, "Tiles at once; 0 is 4 on a CPU and 32 on a GPU").range(0, 1024);
   set.add("imsize", &imsize, "Another canvas size than in training").range(0, 4096);
   search.declare(set);
   runtime.declare(set);

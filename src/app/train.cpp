@@ -69,12 +69,14 @@ void keep_report(RunRecord& record, const TrainingSet& set, const std::string& s
 
 void train_on_rank(const Json& given, const Group& group) {
   const auto settings = settings_from<TrainSettings>(given);
-  const Runtime runtime = start_rank(settings.runtime, settings.dist, group);
+  const Runtime runtime = start_rank(settings.runtime, group);
   TrainingData data = open_training_data(settings, group);
   const auto start = group.is_main() ? start_run(given, data, runtime, group.size()) : nullptr;
   const auto model = share_model(start ? start->model : nullptr, group, runtime);
   match_knowledge(data.validation, model->spec());
-  const TrainingSet set(data.train, model->spec().input.imsize, settings.augmentation, settings.train.seed);
+  AugmentationOptions augmentation;
+  assign_known(augmentation, parse_json(group.from_main([&] { return json_line(start->record.config); })));
+  const TrainingSet set(data.train, model->spec().input.imsize, augmentation, settings.train.seed);
   if (start) {
     keep_report(
         start->record, set,

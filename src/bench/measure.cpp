@@ -21,12 +21,12 @@ double peak_bytes(at::Device device) {
 
 }  // namespace
 
-Measurement measure(const std::function<void()>& work, const Runtime& runtime, int repeats) {
+Measurement measure(const std::function<void()>& work, const Runtime& runtime, int repeats, int calls) {
   const auto timed = [&] {
     const Stopwatch watch;
-    work();
+    for (int call = 0; call < calls; ++call) work();
     if (runtime.device.is_cuda()) at::accelerator::synchronizeDevice(runtime.device.index());
-    return watch.seconds();
+    return watch.seconds() / calls;
   };
   timed();
   std::vector<double> times(repeats);

@@ -1,6 +1,7 @@
 #include "pathvg/bench/tasks.h"
 
 #include <limits>
+#include <optional>
 
 #include "pathvg/data/prefetcher.h"
 #include "pathvg/infer/inference.h"
@@ -27,16 +28,25 @@ Prefetcher<Batch> endless_batches(const Workload& work, Samples kind, int worker
   return {0, std::numeric_limits<int64_t>::max(), make, workers};
 }
 
+/// The batches of evaluation or training: loaded beside the work, or the first one over and over.
+class BatchSource {
+ public:
+  BatchSource(const Workload& work, Samples kind)
+      : loader_(endless_batches(work, kind, work.loading ? work.runtime.loader_workers : 0)) {
+    if (!work.loading) only_batch_ = loader_.next();
+  }
+
+  Batch next() { return only_batch_ ? *only_batch_ : loader_.next(); }
+
+ private:
+  Prefetcher<Batch> loader_;
+  std::optional<Batch> only_batch_;
+};
+
 Measurement measure_loading(const Workload& work) {
   constexpr int batches = 8;
   Prefetcher<Batch> loader = endless_batches(work, Samples::augmented, 1);
-  Measurement result = measure(
-      [&] {
-        for (int i = 0; i < batches; ++i) loader.next();
-      },
-      work.runtime, work.repeats);
-  result.seconds /= batches;
-  return result;
+  return measure([&] { loader.next(); }, work.runtime, work.repeats, batches);
 }
 
 Measurement measure_queries(const Workload& work, int count) {
@@ -50,8 +60,8 @@ Measurement measure_queries(const Workload& work, int count) {
 
 Measurement measure_evaluation(const Workload& work) {
   const Inference inference(work.model, work.runtime);
-  Prefetcher<Batch> loader = endless_batches(work, Samples::plain, work.runtime.loader_workers);
-  return measure([&] { std::ignore = inference.run(loader.next(), 1); }, work.runtime, work.repeats);
+  BatchSource loader(work, Samples::plain);
+  return measure([&] { std::ignore = inference.run(loader.next(), 1); }, work.runtime, work.repeats, work.batches);
 }
 
 Measurement measure_training(const Workload& work) {
@@ -59,10 +69,11 @@ Measurement measure_training(const Workload& work) {
   options.freeze_epochs = 0;
   options.accumulate = 1;
   Learner learner(work.model, options, Schedule(options, options.batch_size, 1), work.runtime, Group());
-  Prefetcher<Batch> loader = endless_batches(work, Samples::augmented, work.runtime.loader_workers);
+  BatchSource loader(work, Samples::augmented);
   learner.rehearse(0, loader.next());
   int64_t step = 0;
-  return measure([&] { learner.learn(step++, [&] { return loader.next(); }); }, work.runtime, work.repeats);
+  return measure([&] { learner.learn(step++, [&] { return loader.next(); }); }, work.runtime, work.repeats,
+                 work.batches);
 }
 
 }  // namespace

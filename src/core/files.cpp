@@ -103,6 +103,13 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+bool write_unless_taken(const fs::path& path, std::string_view bytes) {
+  if (fs::is_symlink(path) || fs::exists(path))
+    return fs::is_regular_file(path) && fs::file_size(path) == bytes.size() && read_file(path) == bytes;
+  write_file(path, bytes);
+  return true;
+}
+
 FileLock::FileLock(const fs::path& path) {
   make_folder(path.parent_path());
   file_.reset(std::fopen(path.c_str(), "ae"));

@@ -134,6 +134,19 @@ Finding find_truncated(const Split& split, const WordPiece& tokenizer, const Inp
   return truncated;
 }
 
+Finding find_unknown_texts(const Split& split, const WordPiece& tokenizer) {
+  Finding unknown{"unknown_texts", "expressions are mostly unknown to the text encoder; are they in another language?"};
+  for (const Annotation& row : split.rows) {
+    for (size_t index = 0; index < row.expressions.size(); ++index) {
+      const std::vector<int64_t> ids = tokenizer.encode(row.expressions[index]);
+      const auto is_unknown = [&](int64_t id) { return tokenizer.vocabulary()[id] == "[UNK]"; };
+      if (2 * std::ranges::count_if(ids, is_unknown) >= std::ssize(ids))
+        unknown.cases.push_back(fmt::format("{}: expression {}", split.place(row), index + 1));
+    }
+  }
+  return unknown;
+}
+
 Ambiguity measure_ambiguity(const Split& split) {
   std::unordered_map<std::string, std::map<std::array<double, 4>, size_t>> answers;
   for (const Annotation& row : split.rows) {

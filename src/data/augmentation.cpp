@@ -160,11 +160,22 @@ void surround_window(Scene& scene, Random& random) {
 
 }  // namespace
 
-Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& options, Random& random) {
+Sample augmented_sample(const Scene& scene, int canvas, const AugmentationOptions& options, Random& random) {
+  return augmented_sample(
+      scene.texts[0], [&](std::optional<int> /*long_side*/) { return scene; }, canvas, options, random);
+}
+
+Sample augmented_sample(const std::string& expression, const SceneDecoder& decode, int canvas,
+                        const AugmentationOptions& options, Random& random) {
   const bool through_window = random.chance(options.window);
-  if (options.crop && !through_window && random.chance(0.5) && !names_position(scene.texts[0]))
+  const bool crops = options.crop && !through_window && random.chance(0.5) && !names_position(expression);
+  Scene scene;
+  if (crops) {
+    scene = decode(std::nullopt);
     crop_at_random(scene, random);
+  }
   const int long_side = options.scale ? canvas * random.integer(14, 20) / 20 : canvas;
+  if (!crops) scene = decode(long_side);
   Placement placement = Placement::centred(size_of(scene.image), long_side, canvas);
   if (options.translate) {
     placement.left = random.integer(0, canvas - placement.scaled.width);

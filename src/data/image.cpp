@@ -1,10 +1,10 @@
 #include "pathvg/data/image.h"
 
-#include <ATen/ops/_upsample_bilinear2d_aa.h>
-#include <ATen/ops/from_blob.h>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
+
+#include <limits>
 
 #include "image_header.h"
 #include "pathvg/core/fail.h"
@@ -45,9 +45,26 @@ Image to_rgb(cv::Mat pixels, bool premultiplied) {
   return image;
 }
 
-/// [1, 3, H, W] over the pixels of a continuous image.
-Tensor as_tensor(const Image& image) {
-  return at::from_blob(image.data, {1, image.rows, image.cols, 3}, at::kByte).permute({0, 3, 1, 2});
+cv::Mat decoded(const cv::Mat& pixels) {
+  if (pixels.empty()) refuse("the image is damaged, or compressed in a way that cannot be decoded");
+  return pixels;
+}
+
+/// Decodes from memory, because libjpeg-turbo uses its fast Huffman decoder only while several kilobytes of input are
+/// at hand, and it reads a file four kilobytes at a time.
+ReducedImage decode_jpeg(std::string_view bytes, Size size, double least_side) {
+  if (bytes.size() > std::numeric_limits<int>::max()) refuse("the JPEG is past the limit of 2 GiB");
+  int reduction = 1;
+  int scaling_flag = 0;
+  // Despite their names, these flags hold only the scale. IMREAD_COLOR_RGB chooses the colours.
+  for (const int flag :
+       {cv::IMREAD_REDUCED_GRAYSCALE_2, cv::IMREAD_REDUCED_GRAYSCALE_4, cv::IMREAD_REDUCED_GRAYSCALE_8}) {
+    if (std::min(size.width, size.height) < 2 * reduction * least_side) break;
+    reduction *= 2;
+    scaling_flag = flag;
+  }
+  const cv::_InputArray input(reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
+  return {decoded(cv::imdecode(input, scaling_flag | cv::IMREAD_COLOR_RGB | cv::IMREAD_IGNORE_ORIENTATION)), reduction};
 }
 
 }  // namespace
@@ -57,19 +74,16 @@ Size probe_image(const fs::path& path) { return read_image_header(path, bytes_of
 Image read_image(const fs::path& path) { return read_reduced_image(path, INFINITY).image; }
 
 ReducedImage read_reduced_image(const fs::path& path, double least_side) {
+  return read_reduced_image(path, [&](Size /*size*/) { return least_side; });
+}
+
+ReducedImage read_reduced_image(const fs::path& path, const std::function<double(Size)>& least_side) {
   calm_opencv();
-  const ImageHeader header = read_image_header(path, bytes_of(map_file(path)));
-  int reduction = 1;
-  int mode = cv::IMREAD_UNCHANGED;
-  for (const int reduced : {cv::IMREAD_REDUCED_COLOR_2, cv::IMREAD_REDUCED_COLOR_4, cv::IMREAD_REDUCED_COLOR_8}) {
-    if (!header.is_jpeg || std::min(header.size.width, header.size.height) < 2 * reduction * least_side) break;
-    reduction *= 2;
-    mode = reduced | cv::IMREAD_IGNORE_ORIENTATION;
-  }
+  const Tensor file = map_file(path);
+  const ImageHeader header = read_image_header(path, bytes_of(file));
   return within(path.string(), [&]() -> ReducedImage {
-    const cv::Mat pixels = cv::imread(path.string(), mode);
-    if (pixels.empty()) refuse("the image is damaged, or compressed in a way that cannot be decoded");
-    return {to_rgb(pixels, header.premultiplied), reduction};
+    if (header.is_jpeg) return decode_jpeg(bytes_of(file), header.size, least_side(header.size));
+    return {to_rgb(decoded(cv::imread(path.string(), cv::IMREAD_UNCHANGED)), header.premultiplied)};
   });
 }
 
@@ -85,14 +99,6 @@ std::string encode_image_file(const Image& image, const std::string& extension, 
 
 void write_image(const fs::path& path, const Image& image) {
   write_file(path, encode_image_file(image, path.extension().string()));
-}
-
-Image resize_image(const Image& image, Size size) {
-  const Image source = image.isContinuous() ? image : image.clone();
-  Image resized(size.height, size.width);
-  as_tensor(resized).copy_(
-      at::_upsample_bilinear2d_aa(as_tensor(source), {size.height, size.width}, /*align_corners=*/false));
-  return resized;
 }
 
 }  // namespace pathvg

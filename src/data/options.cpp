@@ -23,6 +23,7 @@ void InputOptions::declare(OptionSet& set) {
 
 void AugmentationOptions::declare(OptionSet& set) {
   set.begin_group("Augmentation");
+  set.add("aug_expression", &expression, "Draw among a row's expressions; false trains on the first, as published");
   set.add("aug_scale", &scale, "Scale the long side to between 0.7 and 1 of the canvas");
   set.add("aug_crop", &crop, "Crop half of the rows whose expression names no position");
   set.add("aug_color", &color, "Vary brightness, contrast and saturation");

@@ -45,7 +45,7 @@ TrainingSet::TrainingSet(const Split& split, int canvas, AugmentationOptions aug
     if (is_new) rows_of_image_.emplace_back();
     rows_of_image_[image->second].push_back(image_of_row_.size());
     image_of_row_.push_back(image->second);
-    if (augmentation_.turn && !std::ranges::all_of(row.expressions, can_turn)) {
+    if (augmentation_.turn && !std::ranges::all_of(expressions_of(row), can_turn)) {
       logger().warn("{} names a direction that cannot be rewritten, so this set's images are not turned",
                     split.place(row));
       augmentation_.turn = false;
@@ -62,21 +62,34 @@ std::vector<size_t> TrainingSet::order(int64_t epoch) const {
 
 Sample TrainingSet::sample(size_t row, int64_t epoch) const {
   Random random(seed_, Stream::augmentation, epoch, row);
-  return augmented_sample(scene(row, random), canvas_, augmentation_, random);
+  const Annotation& own = split_->rows[row];
+  const size_t expression = random.bits() % expressions_of(own).size();
+  const auto decode = [&](std::optional<int> long_side) { return scene(row, expression, long_side); };
+  return augmented_sample(own.expressions[expression], decode, canvas_, augmentation_, random);
 }
 
-Scene TrainingSet::scene(size_t row, Random& random) const {
+std::span<const std::string> TrainingSet::expressions_of(const Annotation& row) const {
+  return std::span(row.expressions).first(augmentation_.expression ? row.expressions.size() : 1);
+}
+
+Scene TrainingSet::scene(size_t row, size_t expression, std::optional<int> long_side) const {
   const Annotation& own = split_->rows[row];
   const double kept = augmentation_.crop ? smallest_crop : 1;
-  const auto [image, reduction] = read_reduced_image(own.file, canvas_ / kept);
+  const auto least_side = [&](Size size) {
+    // Below this size a smaller decoding would save little, so the antialiasing filter keeps the work.
+    constexpr int large_side = 1000;
+    const bool is_large = std::max(size.width, size.height) >= large_side;
+    return long_side && is_large ? *long_side : canvas_ / kept;
+  };
+  const auto [image, reduction] = read_reduced_image(own.file, least_side);
   const auto box_of = [&](const Annotation& any) { return clip(scaled(any.box, 1.0 / reduction), size_of(image)); };
-  Scene scene{image, texts_of(own, random.bits() % own.expressions.size()), {box_of(own)}};
+  Scene scene{image, texts_of(own, expression), {box_of(own)}};
   const std::vector<std::string> subject = subject_of(own);
   for (const size_t index : rows_of_image_[image_of_row_[row]]) {
     const Annotation& other = split_->rows[index];
     if (other.box == own.box) continue;
     const Box box = box_of(other);
-    if (std::ranges::find(other.expressions, scene.texts[0]) != other.expressions.end()) {
+    if (std::ranges::count(expressions_of(other), scene.texts[0]) > 0) {
       scene.targets.push_back(box);
     } else if (augmentation_.window > 0 && std::ranges::find_first_of(subject, subject_of(other)) != subject.end()) {
       scene.related.push_back(box);

@@ -3,6 +3,9 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
+#include <unistd.h>
+
+#include <array>
 
 #include "connection.h"
 #include "pathvg/core/fail.h"
@@ -35,6 +38,8 @@ int Group::rank() const { return connection_ ? connection_->seat.rank : 0; }
 int Group::size() const { return connection_ ? connection_->seat.size : 1; }
 int Group::local_rank() const { return connection_ ? connection_->seat.local_rank : 0; }
 int Group::local_size() const { return connection_ ? connection_->seat.local_size : 1; }
+
+bool Group::started_by_srun() const { return connection_ && connection_->seat.started_by_srun; }
 
 void Group::use_device(at::Device device) const {
   if (!connection_) return;
@@ -71,6 +76,16 @@ std::string Group::from_main(const std::function<std::string()>& make) const {
   std::ranges::copy(text, static_cast<char*>(bytes.data_ptr()));
   if (bytes.numel() > 0) broadcast({{"text", bytes}});
   return std::string(bytes_of(bytes));
+}
+
+int Group::count_on_machine(const std::string& key) const {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  const auto own = static_cast<int64_t>(std::hash<std::string>()(host.data() + key));
+  const Tensor keys = at::zeros({size()}, at::kLong);
+  keys[rank()] = own;
+  sum(keys);
+  return std::min(local_size(), keys.eq(own).sum().item<int>());
 }
 
 void Group::barrier() const { sum(at::zeros({1})); }

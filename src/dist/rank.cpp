@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "attempt.h"
 #include "connection.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
@@ -18,6 +19,7 @@ class Rank {
   [[noreturn]] void live(const std::function<void(const Group&)>& work) {
     try {
       store_ = open_store(seat_);
+      if (seat_.store_is_external) store_ = store_of_this_attempt(seat_, store_);
       watchdog_ = std::make_unique<Watchdog>(seat_, store_, [this](const Failure& verdict) { end(verdict); });
       connection_ = std::make_shared<Connection>(seat_, store_);
       end(work_and_part(work));

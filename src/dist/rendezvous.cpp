@@ -83,8 +83,8 @@ Store open_store(Seat seat) {
   options.timeout = seat.timeout;
   if (options.isServer && seat.listening_socket >= 0) options.masterListenFd = seat.listening_socket;
   try {
-    return c10::make_intrusive<c10d::PrefixStore>(seat.key_prefix,
-                                                  c10::make_intrusive<c10d::TCPStore>(seat.host, options));
+    const Store store = c10::make_intrusive<c10d::TCPStore>(seat.host, options);
+    return c10::make_intrusive<c10d::PrefixStore>("pathvg", store);
   } catch (const c10::Error& error) {
     if (options.isServer) refuse("cannot serve at {}:{}: {}", seat.host, seat.port, plain_message(error));
     fail("rank 0 never arrived: nothing answered at {}:{} in {} s", seat.host, seat.port, seat.timeout.count());

@@ -29,8 +29,6 @@ Seat torchrun_seat(const DistOptions& options) {
   seat.local_size = number_in("LOCAL_WORLD_SIZE", is_local ? seat.size : seat.local_rank + 1);
   seat.port = number_in("MASTER_PORT", options.master_port > 0 ? options.master_port : default_port);
   seat.store_is_external = environment("TORCHELASTIC_USE_AGENT_STORE") == "True";
-  // The agent's store keeps its keys across restarts.
-  seat.key_prefix += "/" + environment("TORCHELASTIC_RESTART_COUNT");
   if (options.nproc_per_node > 1 && options.nproc_per_node != seat.local_size) {
     refuse(
         "nproc_per_node is {}, but RANK and WORLD_SIZE say that a launcher has already started the ranks; leave it at "
@@ -40,16 +38,16 @@ Seat torchrun_seat(const DistOptions& options) {
   return seat;
 }
 
-/// A batch script has SLURM's task variables too, but no step.
+/// A batch script has SLURM_PROCID and SLURM_NTASKS too. Only a task that srun started has the step's variables.
 bool is_srun_task(const DistOptions& options) {
-  return options.nproc_per_node == 1 && is_set("SLURM_PROCID") &&
-         (is_set("SLURM_STEP_NUM_TASKS") || !master_of(options).empty());
+  return options.nproc_per_node == 1 && is_set("SLURM_PROCID") && is_set("SLURM_STEP_NUM_TASKS");
 }
 
 Seat srun_seat(const DistOptions& options) {
   Seat seat{.rank = number_in("SLURM_PROCID", 0),
-            .size = number_in("SLURM_STEP_NUM_TASKS", number_in("SLURM_NTASKS", 1)),
+            .size = number_in("SLURM_STEP_NUM_TASKS", 1),
             .local_rank = number_in("SLURM_LOCALID", 0)};
+  seat.started_by_srun = true;
   const int machines = std::max(1, number_in("SLURM_STEP_NUM_NODES", number_in("SLURM_NNODES", 1)));
   seat.local_size = (seat.size + machines - 1) / machines;
   if (machines > 1 || !master_of(options).empty()) seat.host = master_of(options);

@@ -20,7 +20,7 @@ struct Seat {
   int port = 0;
   std::chrono::seconds timeout{};
   bool store_is_external = false;  ///< torchrun's agent serves it; otherwise rank 0 does.
-  std::string key_prefix = "pathvg";
+  bool started_by_srun = false;
   int listening_socket = -1;  ///< For rank 0 to serve on, if the launcher opened it.
 
   [[nodiscard]] bool is_one_machine() const { return size == local_size; }

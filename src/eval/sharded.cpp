@@ -1,9 +1,11 @@
 #include "pathvg/eval/sharded.h"
 
 #include <nlohmann/json.hpp>
+#include <sched.h>
 
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
+#include "pathvg/core/strings.h"
 #include "pathvg/data/knowledge.h"
 #include "pathvg/data/prefetcher.h"
 #include "pathvg/data/training_set.h"
@@ -12,9 +14,29 @@
 
 namespace pathvg {
 
-Runtime start_rank(const RuntimeOptions& hardware, const DistOptions& dist, const Group& group) {
+namespace {
+
+/// The cores that this process may run on, as bytes to compare.
+std::string allowed_cores() {
+  cpu_set_t cores{};
+  ::sched_getaffinity(0, sizeof cores, &cores);
+  return {reinterpret_cast<const char*>(&cores), sizeof cores};
+}
+
+LocalRank local_rank_of(const Group& group) {
+  const int with_same_gpus = group.count_on_machine(environment("CUDA_VISIBLE_DEVICES"));
+  // srun may hide GPUs through cgroups, and then each task calls its own GPU number 0.
+  return {.index = group.local_rank(),
+          .count = group.local_size(),
+          .sees_same_gpus = with_same_gpus > 1 && !group.started_by_srun(),
+          .sharing_cores = group.count_on_machine(allowed_cores())};
+}
+
+}  // namespace
+
+Runtime start_rank(const RuntimeOptions& hardware, const Group& group) {
   use_block_allocator();
-  const Runtime runtime = start_runtime(hardware, {group.local_rank(), group.local_size(), dist.nproc_per_node > 1});
+  const Runtime runtime = start_runtime(hardware, local_rank_of(group));
   group.use_device(runtime.device);
   return runtime;
 }

@@ -39,13 +39,15 @@ Inference::Inference(Model& model, const Runtime& runtime)
 }
 
 std::vector<Prediction> Inference::run(const Batch& batch, int count) const {
-  return ground(encode_images(batch.images).for_rows(batch.image_of_row), encode_texts(batch.text), batch.placements,
-                count);
+  return ground(encode_images(batch).for_rows(batch.image_of_row), encode_texts(batch.text), batch.placements, count);
 }
 
-ImageFeatures Inference::encode_images(const Tensor& images) const {
+ImageFeatures Inference::encode_images(const Batch& batch) const try {
   const Evaluating mode(runtime_);
-  return model_->encode_image(images);
+  return model_->encode_image(batch.normalized_images());
+} catch (const c10::OutOfMemoryError&) {
+  refuse("{} images of {} pixels do not fit in the memory of {}; lower --batch_size", batch.images.size(0),
+         batch.images.size(2), runtime_.device.str());
 }
 
 TextFeatures Inference::encode_texts(const TextIds& text) const {

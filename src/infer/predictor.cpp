@@ -39,13 +39,13 @@ std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vec
   if (count < 1) refuse("the number of boxes must be at least 1, not {}", count);
   const Inference& inference = parts_->inference;
   const Sample picture = plain_sample({read_image(image), {}, {}}, inference.spec().input.imsize);
-  const Tensor canvas = inference.collate({&picture, 1}).images;
+  const Batch canvas = inference.collate({&picture, 1});
   const ImageFeatures features = inference.encode_images(canvas);
   std::vector<Prediction> predictions;
   while (predictions.size() < queries.size()) {
     const auto some =
         std::span(queries).subspan(predictions.size(), std::min(queries_at_once, queries.size() - predictions.size()));
-    const Tensor same_image = at::zeros({std::ssize(some)}, canvas.options().dtype(at::kLong));
+    const Tensor same_image = at::zeros({std::ssize(some)}, canvas.images.options().dtype(at::kLong));
     std::ranges::move(inference.ground(features.for_rows(same_image), inference.encode_queries(some),
                                        std::vector(some.size(), picture.placement), count),
                       std::back_inserter(predictions));

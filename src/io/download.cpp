@@ -32,17 +32,18 @@ void fetch_rest(const Download& download, const fs::path& partial) {
   Progress progress({download.label, "MB", megabytes(download.size), megabytes(request.first_byte)});
   uint64_t written = request.first_byte;
   bool first_piece = true;
-  const long status = http_get(request, [&](long code, std::string_view piece) {
-    if (code != 200 && code != 206) return;
-    if (std::exchange(first_piece, false) && code == 200) {  // The whole file, whatever was asked for.
-      check_write(::ftruncate(::fileno(file.get()), 0) == 0);
-      written = 0;
-    }
-    written += piece.size();
-    if (download.size > 0 && written > download.size) fail("{}: is longer than the server announced", request.url);
-    check_write(std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size());
-    progress.update(megabytes(written));
-  });
+  const long status =
+      http_get(request, [&](long code, std::string_view piece) {
+        if (code != 200 && code != 206) return;
+        if (std::exchange(first_piece, false) && code == 200) {  // The whole file, whatever was asked for.
+          check_write(::ftruncate(::fileno(file.get()), 0) == 0);
+          written = 0;
+        }
+        written += piece.size();
+        if (download.size > 0 && written > download.size) fail("{}: is longer than the server announced", request.url);
+        check_write(std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size());
+        progress.update(megabytes(written));
+      }).status;
   check_write(std::fflush(file.get()) == 0 && ::fsync(::fileno(file.get())) == 0);
   // 416: there is nothing after the bytes that we have, and the checksum will judge those.
   if (status != 200 && status != 206 && status != 416)

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <exception>
 #include <memory>
@@ -37,21 +38,14 @@ class Transfer {
   HttpResponse head() {
     set(CURLOPT_NOBODY, 1L);
     perform();
-    HttpResponse response{status(), {}, {}};
-    for (curl_header* header = nullptr;
-         (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
-      response.headers[ascii_lower(header->name)] = header->value;
-    }
-    const char* redirect = nullptr;
-    curl_easy_getinfo(curl_.get(), CURLINFO_REDIRECT_URL, &redirect);
-    if (redirect != nullptr) response.redirect = redirect;
-    return response;
+    return response();
   }
 
-  long get(const std::function<void(long, std::string_view)>& receive) {
+  HttpResponse get(const std::function<void(long, std::string_view)>& receive) {
     set(CURLOPT_FOLLOWLOCATION, 1L);
     set(CURLOPT_MAXREDIRS, 10L);
-    return exchange(receive);
+    exchange(receive);
+    return response();
   }
 
   long post(const std::string& json, long seconds, const std::function<void(long, std::string_view)>& receive) {
@@ -64,6 +58,18 @@ class Transfer {
   }
 
  private:
+  [[nodiscard]] HttpResponse response() const {
+    HttpResponse response{status(), {}, {}};
+    for (curl_header* header = nullptr;
+         (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
+      response.headers[ascii_lower(header->name)] = header->value;
+    }
+    const char* redirect = nullptr;
+    curl_easy_getinfo(curl_.get(), CURLINFO_REDIRECT_URL, &redirect);
+    if (redirect != nullptr) response.redirect = redirect;
+    return response;
+  }
+
   long exchange(const std::function<void(long, std::string_view)>& receive) {
     receive_ = receive;
     set(CURLOPT_WRITEDATA, this);
@@ -113,9 +119,16 @@ std::string HttpResponse::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
+std::string escape_url_path(const std::string& path) {
+  std::vector<std::string> parts = split(path, '/');
+  for (std::string& part : parts)
+    part = std::unique_ptr<char, decltype(&curl_free)>(curl_easy_escape(nullptr, part.c_str(), 0), &curl_free).get();
+  return fmt::format("{}", fmt::join(parts, "/"));
+}
+
 HttpResponse http_head(const HttpRequest& request) { return Transfer(request).head(); }
 
-long http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive) {
+HttpResponse http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive) {
   return Transfer(request).get(receive);
 }
 

@@ -31,11 +31,14 @@ struct HttpResponse {
   [[nodiscard]] std::string header(const std::string& name) const;
 };
 
+/// A file's path as a part of an address, with everything but its slashes escaped.
+std::string escape_url_path(const std::string& path);
+
 /// Follows no redirect.
 HttpResponse http_head(const HttpRequest& request);
 
 /// Follows redirects, and hands each piece of the body to `receive` with the response's status.
-long http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive);
+HttpResponse http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive);
 
 /// Sends JSON, follows no redirect, and allows `stall_seconds` for the whole exchange.
 long http_post(const HttpRequest& request, const std::string& json,

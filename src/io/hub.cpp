@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "download.h"
+#include "hub_tree.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
@@ -114,6 +115,13 @@ fs::path Repository::weights() const {
   refuse("{}: has neither model.safetensors nor pytorch_model.bin, or does not exist", source_);
 }
 
+std::optional<std::vector<std::string>> Repository::list_files() const {
+  if (settings_.offline) fail("{} cannot be downloaded: HF_HUB_OFFLINE is set", source_);
+  const std::string address =
+      fmt::format("{}/api/{}/{}/tree/main", settings_.endpoint, kind_ == Kind::model ? "models" : "datasets", source_);
+  return list_tree({address, settings_.token, settings_.stall_seconds});
+}
+
 std::string Repository::cached_commit() const {
   const fs::path reference = folder_ / "refs" / "main";
   const std::string commit = fs::exists(reference) ? std::string(trim(read_file(reference))) : "";
@@ -132,7 +140,7 @@ std::optional<fs::path> Repository::find_cached(const std::string& name, const s
 
 std::optional<fs::path> Repository::find_online(const std::string& name) const {
   const HttpRequest request{fmt::format("{}/{}{}/resolve/main/{}", settings_.endpoint,
-                                        kind_ == Kind::model ? "" : "datasets/", source_, name),
+                                        kind_ == Kind::model ? "" : "datasets/", source_, escape_url_path(name)),
                             settings_.token, settings_.stall_seconds};
   const HttpResponse response = describe(request, settings_.endpoint);
   std::string commit = response.header("x-repo-commit");
@@ -158,11 +166,13 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
     FileLock lock(settings_.cache / ".locks" / folder_.filename() / (etag + ".lock"));
     lock.lock();
     if (const fs::path blob = folder_ / "blobs" / etag; !fs::exists(blob)) {
-      logger().info("downloading {} of {}", name, source_);
+      // A data set may have thousands of small files, which the caller counts.
+      if (kind_ == Kind::model || size_of(response) > 10'000'000) logger().info("downloading {} of {}", name, source_);
       download_checked({request, name, size_of(response), etag}, blob);
     }
     make_folder(snapshot.parent_path());
-    if (!fs::is_symlink(snapshot)) fs::create_symlink(fs::path("../../blobs") / etag, snapshot);
+    if (!fs::is_symlink(snapshot))
+      fs::create_symlink((folder_ / "blobs" / etag).lexically_relative(snapshot.parent_path()), snapshot);
   }
   if (cached_commit() != commit) write_file(folder_ / "refs" / "main", commit);
   return snapshot;

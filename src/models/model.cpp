@@ -27,7 +27,7 @@ Grounding Model::forward(const Batch& batch) {
   // memory that the ResNet's maps leave. On GPUs, they travel between the ranks while the ResNet's are computed.
   const bool text_first = batch.images.is_cpu();
   const TextFeatures text = text_first ? encode_text(batch.text) : TextFeatures();
-  const ImageFeatures image = encode_image(batch.images).for_rows(batch.image_of_row);
+  const ImageFeatures image = encode_image(batch.normalized_images()).for_rows(batch.image_of_row);
   return ground(image, text_first ? text : encode_text(batch.text));
 }
 

@@ -44,7 +44,7 @@ int named_gpu(const std::string& name) {
 
 at::Device choose_device(const std::string& name, LocalRank rank) {
   if (name == "cpu") return at::kCPU;
-  int index = named_gpu(name);
+  named_gpu(name);  // A misspelt name is refused before anything is said about the hardware.
   const int gpus = gpu_count();
   if (name == "auto" && gpus == 0) {
     warn_of_idle_gpu();
@@ -53,16 +53,7 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
   if (!is_cuda_build())
     refuse("device is {}, but this build is CPU-only; rebuild with ./run build --cuda 13 (or 12)", name);
   if (gpus == 0) refuse("device is {}, but no GPU is usable; check nvidia-smi and CUDA_VISIBLE_DEVICES", name);
-  if (index >= gpus) refuse("device is {}, but only {} GPUs are visible", name, gpus);
-  if (rank.sees_same_gpus && index >= 0) refuse("{} ranks cannot share {}; set --device cuda", rank.count, name);
-  if (index < 0 && rank.count > gpus && (rank.sees_same_gpus || gpus > 1)) {
-    refuse(
-        "{} ranks on this machine need a GPU each, and it shows {}; start fewer, and keep the global batch with "
-        "--accumulate",
-        rank.count, gpus);
-  }
-  if (index < 0) index = rank.index % gpus;
-  return {at::kCUDA, static_cast<at::DeviceIndex>(index)};
+  return {at::kCUDA, static_cast<at::DeviceIndex>(choose_gpu(name, gpus, rank))};
 }
 
 bool has_fast_bfloat16(at::Device device) {
@@ -76,13 +67,41 @@ bool has_fast_bfloat16(at::Device device) {
 
 }  // namespace
 
+int choose_gpu(const std::string& device, int visible, LocalRank rank) {
+  const int index = named_gpu(device);
+  if (index >= visible) refuse("device is {}, but only {} GPUs are visible", device, visible);
+  if (rank.sees_same_gpus && index >= 0) refuse("{} ranks cannot share {}; set --device cuda", rank.count, device);
+  if (index < 0 && rank.count > visible && (rank.sees_same_gpus || visible > 1)) {
+    refuse(
+        "{} ranks on this machine need a GPU each, and it shows {}; start fewer, and keep the global batch with "
+        "--accumulate",
+        rank.count, visible);
+  }
+  return index < 0 ? rank.index % visible : index;
+}
+
+int default_loader_workers(at::Device device, int cores) {
+  // Each worker holds a batch ready, so workers past what the device can use only cost memory.
+  return std::clamp(cores - 1, 1, device.is_cpu() ? 4 : 32);
+}
+
+int Runtime::batch_size(int chosen, int on_cpu) const {
+  constexpr int on_gpu = 32;
+  if (chosen > 0) return chosen;
+  return device.is_cpu() ? on_cpu : on_gpu;
+}
+
 void RuntimeOptions::declare(OptionSet& set) {
   set.begin_group("Hardware");
   set.add("device", &device, "auto (a GPU if there is one), cpu, cuda or cuda:N").incidental();
   set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it, and tf32 is fp32 on a CPU")
       .choices({"auto", "bf16", "tf32", "fp32", "fp64"});
   set.add("threads", &threads, "CPU threads of each rank; 0 shares out the cores").range(0, 1024).incidental();
-  set.add("num_workers", &num_workers, "Threads of each rank that load images").range(0, 256).incidental();
+  set.add("num_workers", &num_workers,
+          "Threads of each rank that load images; -1 is the rank's cores less one, up to 4 without a GPU and 32 with "
+          "one")
+      .range(-1, 256)
+      .incidental();
 }
 
 Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
@@ -91,10 +110,11 @@ Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
   if (runtime.device.is_cuda()) at::accelerator::setDeviceIndex(runtime.device.index());
   runtime.dtype = options.precision == "fp64" ? at::kDouble : at::kFloat;
   runtime.bfloat16 = options.precision == "bf16" || (options.precision == "auto" && has_fast_bfloat16(runtime.device));
-  runtime.loader_workers = options.num_workers;
+  const int cores = std::max(1, omp_get_num_procs() / rank.sharing_cores);
+  runtime.loader_workers =
+      options.num_workers >= 0 ? options.num_workers : default_loader_workers(runtime.device, cores);
 
-  const int share = std::max(1, std::min(at::get_num_threads(), omp_get_num_procs() / rank.count));
-  at::set_num_threads(options.threads > 0 ? options.threads : share);
+  at::set_num_threads(options.threads > 0 ? options.threads : std::min(at::get_num_threads(), cores));
   const bool tf32 = options.precision == "tf32" && runtime.device.is_cuda();
   at::globalContext().setAllowTF32CuDNN(tf32 || runtime.bfloat16);
   // Not with bfloat16, where the products that stay in float32 are those that need its precision.
@@ -103,8 +123,8 @@ Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
   keep_freed_memory();
 
   const std::string unmixed = tf32 || runtime.dtype == at::kDouble ? options.precision : "fp32";
-  logger().info("device {}, precision {}, {} CPU threads", runtime.device.str(), runtime.bfloat16 ? "bf16" : unmixed,
-                at::get_num_threads());
+  logger().info("device {}, precision {}, {} CPU threads, {} loading threads", runtime.device.str(),
+                runtime.bfloat16 ? "bf16" : unmixed, at::get_num_threads(), runtime.loader_workers);
   return runtime;
 }
 

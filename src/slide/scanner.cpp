@@ -33,7 +33,7 @@ ImageFeatures as_batch(const std::vector<ImageFeatures>& rows) {
 
 struct Scanner::Loaded {
   std::vector<Tile> fresh;
-  Tensor images;
+  Batch images;
   std::vector<Tile> stored;
   ImageFeatures features;
   std::vector<std::pair<Tile, std::string>> unreadable;
@@ -64,7 +64,7 @@ Scanner::Loaded Scanner::load(std::span<const Tile> tiles) const {
       loaded.unreadable.emplace_back(tile, error.what());
     }
   }
-  if (!samples.empty()) loaded.images = inference.collate(samples).images;
+  if (!samples.empty()) loaded.images = inference.collate(samples);
   if (!features.empty()) loaded.features = as_batch(features);
   return loaded;
 }

@@ -149,5 +149,15 @@ TEST_F(Everyday, TheReleasedToolsConfigsAndFlagsLoad) {
   EXPECT_THAT(refusal(command), HasSubstr("model_config.decoder.num_extra_layers is 2"));
 }
 
+TEST_F(Everyday, CheckCountsSeveralExpressionsAndThoseInAnUnknownLanguage) {
+  scratch.write("data/testA.jsonl",
+                json_line({{"image", "testA_00000.jpg"}, {"bbox", {0, 0, 9, 9}}, {"expression", {"Gland", "腺体"}}}));
+  const Outcome outcome =
+      run_well({"pathvg", "check", "--data_root", scratch / "data", "--text_encoder", "none", "--json"});
+  const Json facts = Json::parse(outcome.out)["splits"]["testA"];
+  EXPECT_EQ(facts["rows_with_several_expressions"], 1);
+  EXPECT_EQ(facts["findings"]["unknown_texts"], Json::array({scratch / "data/testA.jsonl:1: expression 2"}));
+}
+
 }  // namespace
 }  // namespace pathvg

@@ -119,5 +119,20 @@ TEST(Configs, AllAreValid) {
   }
 }
 
+TEST(Configs, ThePublishedOnesTakeTheFirstExpression) {
+  const Scratch scratch;
+  run_well({"pathvg", "synth", "--output_dir", scratch / "data", "--train_images", "2", "--test_images", "1",
+            "--image_size", "64"});
+  for (const std::string& parent :
+       {source_path("configs/PKNet_R50_pathology2.json"), scratch.write("a.py", "lr = 1e-4")}) {
+    Words command{"pathvg",      "train",          "--config",     parent,
+                  "--data_root", scratch / "data", "--output_dir", scratch / fs::path(parent).stem()};
+    for (const Json tiny = read_json(source_path("tests/support/tiny.json")); const auto& [key, value] : tiny.items())
+      command = command + Words{"--" + key, value.is_string() ? value.get<std::string>() : value.dump()};
+    run_well(command);
+    EXPECT_EQ(read_json(scratch / (fs::path(parent).stem() / "config.json"))["aug_expression"], false) << parent;
+  }
+}
+
 }  // namespace
 }  // namespace pathvg

@@ -28,5 +28,14 @@ TEST(VersionOneRun, GoesOnFromItsConfigAndCheckpoint) {
   EXPECT_EQ(read_rows(scratch / "run/metrics.jsonl").back()["step"], 3);
 }
 
+TEST(VersionOneRun, KeepsDrawingExpressionsUnderAConfigThatNowTakesTheFirst) {
+  const Scratch scratch;
+  fs::copy(source_path("tests/formats/v1"), scratch.path(), fs::copy_options::recursive);
+  const std::string newer = scratch.write("newer.json", R"({"extends": "run/config.json", "aug_expression": false})");
+  run_well({"pathvg", "train", "--config", newer, "--data_root", scratch.path(), "--output_dir", scratch / "run",
+            "--max_steps", "3"});
+  EXPECT_EQ(read_json(scratch / "run/config.json")["aug_expression"], true);
+}
+
 }  // namespace
 }  // namespace pathvg

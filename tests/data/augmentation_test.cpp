@@ -1,4 +1,5 @@
 #include <ATen/Parallel.h>
+#include <nlohmann/json.hpp>
 #include <opencv2/core.hpp>
 
 #include "pathvg/data/batch.h"
@@ -134,6 +135,41 @@ TEST(Prefetcher, KeepsOrderAndPassesErrorsOn) {
     Prefetcher<Batch> loader(2, 40, make, workers);
     for (int index = 2; index < 30; ++index) EXPECT_EQ(loader.next().text.longest, index);
     EXPECT_EQ(refusal([&] { loader.next(); }), "bad batch");
+  }
+}
+
+TEST(TrainingSet, DrawsAmongExpressionsOrTakesTheFirst) {
+  const Scratch scratch;
+  write_image(scratch / "a.png", marked_scene("").image);
+  Split split;
+  split.rows.push_back(
+      parse_annotation({{"image", "a"}, {"bbox", {0, 0, 99, 99}}, {"expression", {"first", "second"}}}));
+  split.rows[0].file = scratch / "a.png";
+  const auto texts_seen = [&](bool draws) {
+    const TrainingSet set(split, test_canvas, {.expression = draws}, 1);
+    std::set<std::string> texts;
+    for (int epoch = 0; epoch < 20; ++epoch) texts.insert(set.sample(0, epoch).texts[0]);
+    return texts;
+  };
+  EXPECT_THAT(texts_seen(true), ElementsAre("first", "second"));
+  EXPECT_THAT(texts_seen(false), ElementsAre("first"));
+}
+
+TEST(TrainingSet, ALargeJpegIsDecodedSmallerButNeverBelowItsDrawnSize) {
+  const Scratch scratch;
+  Image image(1024, 1024, cv::Vec3b());
+  image(cv::Rect(600, 100, 300, 200)) = cv::Vec3b(255, 0, 0);
+  write_image(scratch / "a.jpg", image);
+  Split split;
+  split.rows.push_back(
+      parse_annotation({{"image", "a"}, {"bbox", {600, 100, 900, 300}}, {"expression", "upper right"}}));
+  split.rows[0].file = scratch / "a.jpg";
+  const TrainingSet set(split, test_canvas, {.color = false}, 1);
+  for (int epoch = 0; epoch < 10; ++epoch) {
+    const Sample sample = set.sample(0, epoch);
+    EXPECT_EQ(sample.placement.image.width, 128);
+    const auto [x1, y1, x2, y2] = sample.targets[0];
+    EXPECT_GT(iou(bright_part(sample, 0), {x1, y1, x2, y2}), 0.85);
   }
 }
 

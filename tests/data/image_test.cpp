@@ -54,5 +54,20 @@ TEST(Placement, RoundsHalfToEvenAndGoesBack) {
   EXPECT_EQ(placement.to_image({0, 0, 1, 1}), (Box{0, 0, 724, 1024}));
 }
 
+TEST(Images, AJpegHasThePixelsThatOpenCvReadsFromItsFile) {
+  const Scratch scratch;
+  for (const int type : {CV_8UC1, CV_8UC3}) {
+    cv::Mat noise(90, 130, type);
+    cv::RNG(1).fill(noise, cv::RNG::UNIFORM, 0, 255);
+    cv::imwrite(scratch / "a.jpg", noise);
+    for (const auto& [least_side, mode] : {std::pair{90, cv::IMREAD_COLOR}, {45, cv::IMREAD_REDUCED_COLOR_2}}) {
+      const cv::Mat blue_first = cv::imread(scratch / "a.jpg", mode);
+      Image expected(blue_first.size());
+      cv::mixChannels(blue_first, expected, {0, 2, 1, 1, 2, 0});
+      EXPECT_EQ(cv::norm(read_reduced_image(scratch / "a.jpg", least_side).image, expected), 0);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace pathvg

@@ -79,7 +79,7 @@ TEST_F(Launch, ALostFirstMachineIsNamed) {
 }
 
 TEST_F(Launch, JoinsFromSlurmsVariablesButNotInABatchScript) {
-  const Words job{"SLURM_NTASKS=2", "SLURM_JOB_ID=7", "MASTER_PORT=" + port};
+  const Words job{"SLURM_NTASKS=2", "SLURM_JOB_ID=7", "MASTER_ADDR=127.0.0.1", "MASTER_PORT=" + port};
   EXPECT_THAT(run_well(job + Words{"SLURM_PROCID=0"} + train("script")).err, HasSubstr("global batches of 4"));
   Process second(job + Words{"SLURM_STEP_NUM_TASKS=2", "SLURM_PROCID=1", "SLURM_LOCALID=1"} + train("run"));
   EXPECT_THAT(run_well(job + Words{"SLURM_STEP_NUM_TASKS=2", "SLURM_PROCID=0", "SLURM_LOCALID=0"} + train("run")).err,

@@ -1,7 +1,9 @@
 #include <archive.h>
 #include <archive_entry.h>
+#include <nlohmann/json.hpp>
 
 #include "network/server.h"
+#include "shard_files.h"
 
 namespace pathvg {
 namespace {
@@ -27,10 +29,25 @@ std::string zip_of(const Words& names, mode_t type = AE_IFREG) {
 
 class FetchRefpath : public testing::Test {
  protected:
+  /// Two entries a page, whose links name another host, as a mirror's do.
+  void list(const httplib::Request& request, httplib::Response& response) const {
+    EXPECT_EQ(request.get_param_value("recursive"), "true");
+    const size_t first = request.has_param("cursor") ? std::stoul(request.get_param_value("cursor")) : 0;
+    Json page = Json::array({{{"type", "directory"}, {"path", "data"}}});
+    for (size_t i = first; i < std::min(first + 2, listed.size()); ++i)
+      page.push_back({{"type", "file"}, {"path", listed[i]}});
+    if (first + 2 < listed.size())
+      response.set_header(
+          "Link", "<http://hub.invalid/tree?recursive=true&cursor=" + std::to_string(first + 2) + ">; rel=\"next\"");
+    response.status = listed.empty() ? 404 : 200;
+    response.set_content(page.dump(), "application/json");
+  }
+
   void serve(const httplib::Request& request, httplib::Response& response) {
+    if (request.path == "/api/datasets/fengluo/RefPath/tree/main") return list(request, response);
     EXPECT_THAT(request.path, testing::StartsWith("/datasets/fengluo/RefPath/resolve/main/"));
     const bool is_zip = request.path.ends_with("refpath_image.zip");
-    const std::string bytes = is_zip ? zip : request.path;
+    const std::string bytes = is_zip ? zip : (request.path.ends_with(".parquet") ? shard : request.path);
     response.set_header("X-Repo-Commit", std::string(40, 'c'));
     response.set_header("ETag", "\"" + sha256_of(is_zip && is_damaged ? "other" : bytes) + "\"");
     const bool downloads_zip = is_zip && request.method == "GET";
@@ -55,6 +72,8 @@ class FetchRefpath : public testing::Test {
 
   Scratch scratch;
   std::string zip = zip_of({"refpath_image/a.jpg", "deep/er/b.jpg", "__MACOSX/._a.jpg"});
+  std::string shard;
+  Words listed{".gitattributes", "README.md", "refpath_image.zip", "testA.jsonl", "testB.jsonl", "train.jsonl"};
   bool break_off = false;
   bool is_damaged = false;
   Words ranges;
@@ -94,6 +113,37 @@ TEST_F(FetchRefpath, KeepsASplitThatTheUserChanged) {
   EXPECT_THAT(refusal(fetch()), HasSubstr("differs from the hub's"));
   EXPECT_EQ(read_file(own), "mine");
 }
+
+TEST_F(FetchRefpath, TakesSplitsAndSingleImagesFromEveryPage) {
+  listed = {"data/train.jsonl", "images/a 1#.jpg", "images/deep/b.png", "notes.pdf", "validation.jsonl"};
+  EXPECT_THAT(run_well(fetch()).err, HasSubstr("notes.pdf"));
+  EXPECT_THAT(names_in(scratch / "set"),
+              ElementsAre(".lock", "SOURCE.txt", "refpath_image", "train.jsonl", "validation.jsonl"));
+  EXPECT_THAT(names_in(scratch / "set/refpath_image"), ElementsAre("a 1#.jpg", "b.png"));
+  EXPECT_THAT(read_file(scratch / "set/refpath_image/a 1#.jpg"), testing::EndsWith("images/a 1#.jpg"));
+}
+
+TEST_F(FetchRefpath, AsksForTheUsualFilesWhereTheServerListsNone) {
+  listed.clear();
+  run_well(fetch());
+  EXPECT_THAT(names_in(scratch / "set/refpath_image"), ElementsAre("a.jpg", "b.jpg"));
+}
+
+TEST_F(FetchRefpath, RefusesAListedPathThatLeadsOutside) {
+  listed.emplace_back("../../out.jsonl");
+  EXPECT_THAT(refusal(fetch()), HasSubstr("outside its folder"));
+  EXPECT_THAT(names_in(scratch / "set"), ElementsAre(".lock"));
+}
+
+#ifdef PATHVG_WITH_PARQUET
+TEST_F(FetchRefpath, UnpacksParquetShardsBesideAnArchive) {
+  shard = read_file(write_shard(scratch / "shard", {{.bytes = "pixels", .path = "c.jpg"}}));
+  listed.emplace_back("data/train-00000-of-00001.parquet");
+  run_well(fetch());
+  EXPECT_THAT(names_in(scratch / "set/refpath_image"), ElementsAre("a.jpg", "b.jpg", "c.jpg"));
+  EXPECT_EQ(read_file(scratch / "set/refpath_image/c.jpg"), "pixels");
+}
+#endif
 
 }  // namespace
 }  // namespace pathvg

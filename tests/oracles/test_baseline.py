@@ -1,11 +1,15 @@
 """The baseline that pathvg is timed against computes what the released model does."""
 
 import json
+import os
+import sys
+from pathlib import Path
 
 import pytest
 import torch
 from baseline.model import TransCP, box_loss
 from baseline.weights import REFERENCE, generated, generated_weights
+from helpers import TESTS, run
 
 
 @pytest.mark.parametrize("tuned", [False, True])
@@ -28,3 +32,10 @@ def test_boxes_loss_and_gradients(tuned):
     for name, norm in train["gradient_norm"].items():
         gradients = [value.grad for value in getattr(model, name).parameters() if value.grad is not None]
         assert sum(each.double().square().sum() for each in gradients).sqrt().item() == pytest.approx(norm, rel=1e-3)
+
+
+def test_the_gpu_check_times_it_beside_pathvg(tmp_path):
+    build = Path(os.environ["PATHVG_BIN"]).parent
+    script = [TESTS.parent / "scripts/gpu_check.sh", "--device", "cpu", "--no_build", "--output_dir", tmp_path]
+    table = run("env", f"PATHVG_BUILD_DIR={build}", f"PYTHON={sys.executable}", *script).stdout
+    assert table.count("Rows a second") == 7 and "Over tuned" in table

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 from helpers import TESTS, run
 
 
@@ -59,4 +60,17 @@ def test_two_machines_of_which_only_the_first_writes(own_name, machines, train, 
         run(*machines[0], *train("run"), "--nnodes", 2, "--master_addr", own_name)
         assert other.wait(60) == 0
     assert not (tmp_path / "unused").exists()
+    assert_same_as_own_launcher(train, tmp_path)
+
+
+def test_machines_that_count_restarts_differently_meet_in_a_used_store(train, tmp_path):
+    store = torch.distributed.TCPStore("127.0.0.1", 0, is_master=True, wait_for_workers=False)
+    job = {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "1", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(store.port)}
+    job |= os.environ | {"TORCHELASTIC_USE_AGENT_STORE": "True"}
+    for name, counts in [("first", "00"), ("run", "10"), ("again", "10")]:
+        ranks = [
+            subprocess.Popen(train(name), env=job | {"RANK": str(rank), "TORCHELASTIC_RESTART_COUNT": count})
+            for rank, count in enumerate(counts)
+        ]
+        assert [rank.wait(120) for rank in ranks] == [0, 0]
     assert_same_as_own_launcher(train, tmp_path)

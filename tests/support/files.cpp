@@ -22,6 +22,8 @@ std::string Scratch::write(const std::string& name, std::string_view bytes) cons
 
 std::string source_path(const std::string& relative) { return fs::path(PATHVG_SOURCE_DIR) / relative; }
 
+std::string build_path() { return fs::path(PATHVG_BIN_DIR).parent_path(); }
+
 std::vector<Json> read_rows(const fs::path& path) {
   std::vector<Json> rows;
   EXPECT_THAT(read_jsonl(path, [&](const Json& row, size_t /*line*/) { rows.push_back(row); }), IsEmpty());

@@ -37,6 +37,8 @@ class Scratch {
 };
 
 std::string source_path(const std::string& relative);
+/// The folder that holds bin/ and tests/.
+std::string build_path();
 std::vector<Json> read_rows(const fs::path& path);
 /// Sorted.
 std::vector<std::string> names_in(const fs::path& folder);

@@ -77,9 +77,9 @@ std::vector<pid_t> Process::children() const {
   return found;
 }
 
-Outcome Process::finish() {
+Outcome Process::finish(double patience_seconds) {
   int status = 0;
-  wait_until([&] { return ::waitpid(id_, &status, WNOHANG) == id_; });
+  wait_until([&] { return ::waitpid(id_, &status, WNOHANG) == id_; }, patience_seconds);
   id_ = 0;
   return {WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status), read_file(streams_ / "out"),
           read_file(streams_ / "err")};
@@ -102,9 +102,9 @@ std::string refusal(const Words& command) {
   return message;
 }
 
-void wait_until(const std::function<bool()>& condition) {
+void wait_until(const std::function<bool()>& condition, double patience_seconds) {
   for (const Stopwatch waited; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
-    if (waited.seconds() > 120) fail("gave up waiting");
+    if (waited.seconds() > patience_seconds) fail("gave up waiting");
   }
 }
 

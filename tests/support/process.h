@@ -28,7 +28,7 @@ class Process {
   void await(const std::string& text) const;
   void signal(int number) const;
   [[nodiscard]] std::vector<pid_t> children() const;
-  Outcome finish();
+  Outcome finish(double patience_seconds = 120);
 
  private:
   Scratch streams_;
@@ -41,8 +41,8 @@ Outcome run_well(const Words& command);
 /// The message of a command that must end with status 2, one error and no stack trace.
 std::string refusal(const Words& command);
 
-/// Throws if the condition is still false after two minutes.
-void wait_until(const std::function<bool()>& condition);
+/// Throws if the condition is still false after that long.
+void wait_until(const std::function<bool()>& condition, double patience_seconds = 120);
 bool is_alive(pid_t process);
 std::string free_port();
 

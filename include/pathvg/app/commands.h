@@ -45,7 +45,7 @@ struct EvalSettings {
   std::string config;
   std::string output_dir;
   std::string compare;
-  int batch_size = 8;
+  int batch_size = 0;
   bool text_alone = false;
   LoadOptions load;
   DataOptions data;
@@ -80,7 +80,7 @@ struct SearchSettings {
   std::string config;
   std::string features;
   double features_gb = 20;
-  int batch_size = 4;
+  int batch_size = 0;
   int imsize = 0;
   SearchOptions search;
   RuntimeOptions runtime;
@@ -105,6 +105,7 @@ void run_check(const Json& flags);
 struct ImportSettings {
   std::string coco;
   std::string csv;
+  std::string parquet;
   std::string slide;
   std::string output_dir;
   std::string image_base;
@@ -179,6 +180,9 @@ struct BenchSettings {
   std::string tasks = "load,query,query10,eval,train";
   int batch_size = 4;
   int repeats = 5;
+  int batches = 1;
+  bool loading = true;
+  bool random_weights = false;
   bool profile = false;
   bool json = false;
   RuntimeOptions runtime;

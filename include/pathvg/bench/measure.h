@@ -12,8 +12,8 @@ struct Measurement {
   std::vector<OperatorCost> operators;
 };
 
-/// Calls `work` to warm up, `repeats` times under the clock, and once more to list its operators.
-Measurement measure(const std::function<void()>& work, const Runtime& runtime, int repeats);
+/// Makes `calls` calls of `work` to warm up, as many under the clock `repeats` times, and one to list its operators.
+Measurement measure(const std::function<void()>& work, const Runtime& runtime, int repeats, int calls = 1);
 
 /// FLOP/s of a large 3x3 convolution in the runtime's precision, which stands for the most that the device can do.
 double convolution_rate(const Runtime& runtime);

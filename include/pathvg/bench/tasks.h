@@ -13,6 +13,8 @@ struct Workload {
   TrainOptions options;
   Runtime runtime;
   int repeats = 1;
+  int batches = 1;      ///< That evaluation and training take under one reading of the clock.
+  bool loading = true;  ///< Without it, they use their first batch over and over.
 };
 
 /// One of the product's ordinary paths, from image files on.

@@ -52,6 +52,9 @@ class AtomicFile {
 
 void write_file(const fs::path& path, std::string_view bytes);
 
+/// Writes a new file, and leaves an existing one alone. Returns whether the path now holds these bytes.
+[[nodiscard]] bool write_unless_taken(const fs::path& path, std::string_view bytes);
+
 /// An advisory lock, which the kernel releases however the process ends.
 class FileLock {
  public:

@@ -33,6 +33,9 @@ std::vector<Finding> find_overlap(const InspectedSplit& own, std::span<const Ins
 /// Sentences of which a model with this input reads only the start.
 Finding find_truncated(const Split& split, const WordPiece& tokenizer, const InputOptions& input);
 
+/// Expressions of which the tokenizer does not know at least half the pieces, as with another language.
+Finding find_unknown_texts(const Split& split, const WordPiece& tokenizer);
+
 /// Rows that ask the same of one image, and have different boxes.
 struct Ambiguity {
   size_t groups = 0;

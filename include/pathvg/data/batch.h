@@ -24,12 +24,25 @@ struct Targets {
   Tensor valid;  ///< [B, T]
 };
 
+/// What turns canvases of 8-bit pixels into a model's input, on the device that holds them.
+struct PendingNormalization {
+  Tensor extents;  ///< [B, 4]: x1, y1, x2, y2 of the pixels that each image covers. The rest is padding.
+  Tensor colours;  ///< [2, 3]: the mean and the deviation of red, green and blue.
+  at::ScalarType type = at::kFloat;  ///< Of the model's weights.
+};
+
 struct Batch {
-  Tensor images;        ///< [B, 3, H, W], normalised, channels last. Fewer than B if rows share them.
-  Tensor image_of_row;  ///< [B]; undefined if each row has its own.
+  /// [B, 3, H, W], channels last, and fewer than B if rows share them. They are bytes, a quarter as much to write and
+  /// to upload as floats, so models read them through normalized_images().
+  Tensor images;
+  PendingNormalization pending;  ///< Undefined if `images` are floats that are already normalised.
+  Tensor image_of_row;           ///< [B]; undefined if each row has its own.
   TextIds text;
   Targets targets;
   std::vector<Placement> placements;
+
+  /// The images with each channel normalised, and zero in the padding.
+  [[nodiscard]] Tensor normalized_images() const;
 };
 
 /// Turns samples into tensors on a device. Several threads may use it at once.
@@ -43,7 +56,7 @@ class Collator {
   [[nodiscard]] Batch operator()(std::span<const Sample> samples) const;
 
  private:
-  [[nodiscard]] Tensor paint(std::span<const Sample> samples) const;
+  void add_images(std::span<const Sample> samples, Batch& batch) const;
   [[nodiscard]] TextIds tokenize(std::span<const Sample> samples) const;
   void move_to_device(Batch& batch) const;
 

@@ -2,6 +2,8 @@
 
 #include <opencv2/core/mat.hpp>
 
+#include <functional>
+
 #include "pathvg/core/box.h"
 #include "pathvg/core/files.h"
 
@@ -27,6 +29,8 @@ struct ReducedImage {
 
 /// Decodes a JPEG at a half, a quarter or an eighth, which is far quicker, if its short side keeps `least_side` pixels.
 ReducedImage read_reduced_image(const fs::path& path, double least_side);
+/// The same, where the image's size decides how many pixels are enough.
+ReducedImage read_reduced_image(const fs::path& path, const std::function<double(Size)>& least_side);
 
 /// `extension`, such as ".jpg", names the format. `quality` is JPEG's.
 std::string encode_image_file(const Image& image, const std::string& extension, int quality = 95);

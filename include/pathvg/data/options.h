@@ -37,6 +37,7 @@ struct AugmentationOptions {
   bool turn = false;
   double window = 0;
   bool surround = false;
+  bool expression = true;
 
   void declare(OptionSet& set);
 };

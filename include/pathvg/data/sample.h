@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,7 +36,14 @@ Sample plain_sample(const Scene& scene, int canvas);
 /// The least share of an image's short side that a crop keeps.
 inline constexpr double smallest_crop = 384.0 / 600;
 
-/// The published augmentation, its sizes in proportion to the canvas, resampled once.
-Sample augmented_sample(Scene scene, int canvas, const AugmentationOptions& options, Random& random);
+/// Decodes a scene whose whole image is about to be scaled to that long side, or with nothing, one that will be
+/// cropped.
+using SceneDecoder = std::function<Scene(std::optional<int> long_side)>;
+
+/// The published augmentation, its sizes in proportion to the canvas, resampled once. The size is drawn before the
+/// image is decoded, so that a large JPEG can be decoded at no more than that size needs.
+Sample augmented_sample(const std::string& expression, const SceneDecoder& decode, int canvas,
+                        const AugmentationOptions& options, Random& random);
+Sample augmented_sample(const Scene& scene, int canvas, const AugmentationOptions& options, Random& random);
 
 }  // namespace pathvg

@@ -22,7 +22,9 @@ class TrainingSet {
   [[nodiscard]] const Split& split() const { return *split_; }
 
  private:
-  [[nodiscard]] Scene scene(size_t row, Random& random) const;
+  /// Those of the row that training uses.
+  [[nodiscard]] std::span<const std::string> expressions_of(const Annotation& row) const;
+  [[nodiscard]] Scene scene(size_t row, size_t expression, std::optional<int> long_side) const;
 
   const Split* split_;
   int canvas_;

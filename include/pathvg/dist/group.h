@@ -22,6 +22,7 @@ class Group {
   [[nodiscard]] int size() const;
   [[nodiscard]] int local_rank() const;
   [[nodiscard]] int local_size() const;
+  [[nodiscard]] bool started_by_srun() const;
   /// The one rank that downloads, logs and writes.
   [[nodiscard]] bool is_main() const { return rank() == 0; }
 
@@ -35,6 +36,8 @@ class Group {
 
   /// Runs `make` on the main rank alone, and gives all its result.
   std::string from_main(const std::function<std::string()>& make) const;
+  /// How many ranks on this machine, this one included, pass the same `key`.
+  [[nodiscard]] int count_on_machine(const std::string& key) const;
   void barrier() const;
 
  private:

@@ -13,7 +13,7 @@ namespace pathvg {
 // Running one model on several ranks.
 
 /// Chooses this rank's device, and connects the group over it.
-Runtime start_rank(const RuntimeOptions& hardware, const DistOptions& dist, const Group& group);
+Runtime start_rank(const RuntimeOptions& hardware, const Group& group);
 
 /// The main rank's model, on every rank's device. The others pass null.
 std::shared_ptr<Model> share_model(std::shared_ptr<Model> model, const Group& group, const Runtime& runtime);

@@ -18,7 +18,7 @@ class Inference {
   /// Up to `count` boxes for each text of the batch.
   [[nodiscard]] std::vector<Prediction> run(const Batch& batch, int count) const;
   // The steps of run(), for callers that use one image or one text many times.
-  [[nodiscard]] ImageFeatures encode_images(const Tensor& images) const;
+  [[nodiscard]] ImageFeatures encode_images(const Batch& batch) const;
   [[nodiscard]] TextFeatures encode_texts(const TextIds& text) const;
   [[nodiscard]] std::vector<Prediction> ground(const ImageFeatures& image, const TextFeatures& text,
                                                std::span<const Placement> placements, int count) const;

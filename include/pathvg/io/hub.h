@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "pathvg/core/files.h"
 
@@ -31,6 +32,9 @@ class Repository {
   /// Downloads the file if need be; nothing if the repository has no such file.
   [[nodiscard]] std::optional<fs::path> find(const std::string& name) const;
   [[nodiscard]] fs::path file(const std::string& name) const;
+  /// The paths of all the files of a repository on the hub. Nothing if the server, such as a plain mirror, lists none.
+  [[nodiscard]] std::optional<std::vector<std::string>> list_files() const;
+
   /// model.safetensors, or else pytorch_model.bin.
   [[nodiscard]] fs::path weights() const;
 

@@ -11,7 +11,7 @@ struct RuntimeOptions {
   std::string device = "auto";
   std::string precision = "auto";
   int threads = 0;
-  int num_workers = 4;
+  int num_workers = -1;
 
   void declare(OptionSet& set);
 };

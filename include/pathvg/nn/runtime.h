@@ -14,6 +14,8 @@ struct Runtime {
   bool bfloat16 = false;              ///< Whether products and convolutions are cast down.
   int loader_workers = 0;
 
+  /// The batch size for inference: `chosen` if it is above 0, and otherwise one that suits the device.
+  [[nodiscard]] int batch_size(int chosen, int on_cpu) const;
   [[nodiscard]] at::TensorOptions floats() const { return at::TensorOptions(device).dtype(dtype); }
 };
 
@@ -22,7 +24,14 @@ struct LocalRank {
   int index = 0;
   int count = 1;
   bool sees_same_gpus = false;  ///< As the others. A scheduler may show each rank only its own.
+  int sharing_cores = 1;        ///< How many ranks may run on this one's cores. A scheduler may give each its own.
 };
+
+/// The index of the GPU that a rank takes of the `visible` ones. `device` is auto, cuda or cuda:N.
+int choose_gpu(const std::string& device, int visible, LocalRank rank);
+
+/// How many threads load images unless the user says, for a rank with that many cores to itself.
+int default_loader_workers(at::Device device, int cores);
 
 /// Chooses the device and the precision, sets LibTorch up for them, and logs the choice.
 Runtime start_runtime(const RuntimeOptions& options, LocalRank rank = {});
