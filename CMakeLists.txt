@@ -18,22 +18,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-# In order: a layer may include only those above it.
-pathvg_layer(core PUBLIC spdlog::spdlog fmt::fmt nlohmann_json::nlohmann_json PRIVATE indicators::indicators)
-pathvg_layer(io PUBLIC pathvg_core pathvg_torch PRIVATE CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto
-  pathvg_parquet)
-pathvg_layer(text PUBLIC pathvg_core PRIVATE utf8proc::utf8proc)
-pathvg_layer(data PUBLIC pathvg_io pathvg_text opencv_core PRIVATE opencv_imgproc opencv_imgcodecs TIFF::TIFF)
-pathvg_layer(nn PUBLIC pathvg_io)
-pathvg_layer(models PUBLIC pathvg_nn pathvg_data)
-pathvg_layer(dist PUBLIC pathvg_io PRIVATE pathvg_c10d)
-pathvg_layer(infer PUBLIC pathvg_models)
-pathvg_layer(eval PUBLIC pathvg_infer pathvg_dist)
-pathvg_layer(train PUBLIC pathvg_eval)
-pathvg_layer(bench PUBLIC pathvg_train)
-pathvg_layer(slide PUBLIC pathvg_infer PRIVATE pathvg_openslide opencv_imgproc TIFF::TIFF)
-pathvg_layer(report PUBLIC pathvg_eval pathvg_slide PRIVATE opencv_imgproc OpenSSL::Crypto)
-pathvg_layer(app PUBLIC pathvg_bench pathvg_report)
+# The layers still lean on each other, so each links to all the others.
+set(layers core net text image slide datasets metrics synth tensors device dist nn encoders pipeline grounding compat
+  train infer tiles search render bench api)
+foreach(layer ${layers})
+  list(TRANSFORM layers PREPEND pathvg_ OUTPUT_VARIABLE others)
+  list(REMOVE_ITEM others pathvg_${layer})
+  pathvg_layer(${layer} PUBLIC ${others} pathvg_torch spdlog::spdlog fmt::fmt nlohmann_json::nlohmann_json opencv_core
+    PRIVATE indicators::indicators CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto utf8proc::utf8proc TIFF::TIFF
+    opencv_imgproc opencv_imgcodecs pathvg_c10d pathvg_openslide pathvg_parquet)
+endforeach()
 target_compile_definitions(pathvg_core PRIVATE PATHVG_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(tools)

@@ -2,20 +2,20 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # The stable API as one shared library, so that a program that uses it needs none of the dependencies' headers.
-add_library(pathvg_api SHARED $<TARGET_OBJECTS:pathvg_infer> $<TARGET_OBJECTS:pathvg_core>)
-add_library(pathvg::pathvg ALIAS pathvg_api)
-target_link_libraries(pathvg_api PRIVATE pathvg_infer)
-target_compile_features(pathvg_api PUBLIC cxx_std_20)
-target_sources(pathvg_api PUBLIC FILE_SET HEADERS BASE_DIRS include FILES
+add_library(pathvg_library SHARED $<TARGET_OBJECTS:pathvg_infer> $<TARGET_OBJECTS:pathvg_core>)
+add_library(pathvg::pathvg ALIAS pathvg_library)
+target_link_libraries(pathvg_library PRIVATE pathvg_infer)
+target_compile_features(pathvg_library PUBLIC cxx_std_20)
+target_sources(pathvg_library PUBLIC FILE_SET HEADERS BASE_DIRS include FILES
   include/pathvg/core/box.h include/pathvg/core/error.h include/pathvg/core/version.h
   include/pathvg/infer/prediction.h include/pathvg/infer/predictor.h)
-set_target_properties(pathvg_api PROPERTIES
+set_target_properties(pathvg_library PROPERTIES
   OUTPUT_NAME pathvg EXPORT_NAME pathvg VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-set_target_properties(pathvg_api pathvg jsonl2pth PROPERTIES
+set_target_properties(pathvg_library pathvg jsonl2pth PROPERTIES
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR};${TORCH_INSTALL_PREFIX}/lib" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS pathvg jsonl2pth)
-install(TARGETS pathvg_api EXPORT pathvg FILE_SET HEADERS)
+install(TARGETS pathvg_library EXPORT pathvg FILE_SET HEADERS)
 
 # The programs look for configs in ../share, also in the build folder.
 install(DIRECTORY configs examples DESTINATION share/pathvg)

@@ -5,6 +5,6 @@ pathvg_configure(pathvg_command_line)
 
 foreach(program pathvg jsonl2pth)
   add_executable(${program} ${program}.cpp)
-  target_link_libraries(${program} PRIVATE pathvg_command_line pathvg_app)
+  target_link_libraries(${program} PRIVATE pathvg_command_line pathvg_api)
   pathvg_configure(${program})
 endforeach()

@@ -1,5 +1,5 @@
 #include "command_line.h"
-#include "pathvg/app/commands.h"
+#include "pathvg/api/commands.h"
 
 int main(int argc, char** argv) {
   using namespace pathvg;

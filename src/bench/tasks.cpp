@@ -3,7 +3,7 @@
 #include <limits>
 #include <optional>
 
-#include "pathvg/data/prefetcher.h"
+#include "pathvg/core/prefetcher.h"
 #include "pathvg/infer/inference.h"
 #include "pathvg/train/learner.h"
 

@@ -10,7 +10,7 @@
 #include "connection.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
-#include "pathvg/io/mapped_file.h"
+#include "pathvg/tensors/mapped_file.h"
 
 namespace pathvg {
 namespace {

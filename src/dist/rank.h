@@ -4,7 +4,7 @@
 
 #include "pathvg/core/failure.h"
 #include "pathvg/dist/group.h"
-#include "seat.h"
+#include "rank_info.h"
 
 namespace pathvg {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "seat.h"
+#include "rank_info.h"
 
 namespace pathvg {
 

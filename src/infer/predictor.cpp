@@ -4,7 +4,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/infer/inference.h"
-#include "pathvg/models/checkpoint.h"
+#include "pathvg/grounding/checkpoint.h"
 
 namespace pathvg {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "onednn.h"
+#include "pathvg/device/onednn.h"
 #include "pathvg/nn/initialization.h"
-#include "pathvg/nn/runtime.h"
+#include "pathvg/device/runtime.h"
 
 namespace pathvg {
 namespace {

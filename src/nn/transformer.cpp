@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "pathvg/nn/dropout.h"
-#include "pathvg/nn/runtime.h"
+#include "pathvg/device/runtime.h"
 
 namespace pathvg {
 namespace {

@@ -7,7 +7,7 @@
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/io/digest.h"
+#include "pathvg/core/digest.h"
 
 namespace pathvg {
 namespace {

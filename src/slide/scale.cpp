@@ -3,7 +3,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
-#include "tiff_file.h"
+#include "pathvg/image/tiff_file.h"
 
 namespace pathvg {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/io/digest.h"
+#include "pathvg/core/digest.h"
 
 namespace pathvg {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "pathvg/data/batch.h"
+#include "pathvg/pipeline/batch.h"
 #include "pathvg/train/schedule.h"
 #include "pathvg/train/trainer.h"
 

@@ -10,7 +10,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/version.h"
-#include "pathvg/io/mapped_file.h"
+#include "pathvg/tensors/mapped_file.h"
 
 namespace pathvg {
 namespace {

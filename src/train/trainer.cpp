@@ -7,9 +7,9 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/signals.h"
-#include "pathvg/data/prefetcher.h"
-#include "pathvg/eval/metrics.h"
-#include "pathvg/eval/sharded.h"
+#include "pathvg/core/prefetcher.h"
+#include "pathvg/metrics/metrics.h"
+#include "pathvg/infer/sharded.h"
 #include "pathvg/nn/weights.h"
 #include "pathvg/train/learner.h"
 

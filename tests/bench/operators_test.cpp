@@ -1,6 +1,6 @@
 #include "pathvg/bench/operators.h"
 
-#include "models/tiny_model.h"
+#include "grounding/tiny_model.h"
 
 namespace pathvg {
 namespace {

@@ -2,7 +2,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 
-#include "pathvg/io/safetensors.h"
+#include "pathvg/tensors/safetensors.h"
 #include "support/tiny_runs.h"
 
 namespace pathvg {

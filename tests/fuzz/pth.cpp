@@ -1,4 +1,4 @@
-#include "pathvg/io/pth.h"
+#include "pathvg/tensors/pth.h"
 
 #include "input_file.h"
 #include "pathvg/core/error.h"

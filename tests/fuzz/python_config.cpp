@@ -1,4 +1,4 @@
-#include "pathvg/core/python_config.h"
+#include "pathvg/compat/python_config.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,5 +1,5 @@
 // The fused and packed paths against float64, which takes the plain operators.
-#include "models/tiny_model.h"
+#include "grounding/tiny_model.h"
 #include "pathvg/nn/dropout.h"
 
 namespace pathvg {

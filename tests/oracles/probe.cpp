@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/failure.h"
-#include "pathvg/io/safetensors.h"
-#include "pathvg/models/pretrained.h"
+#include "pathvg/tensors/safetensors.h"
+#include "pathvg/grounding/pretrained.h"
 
 namespace pathvg {
 namespace {

@@ -6,7 +6,7 @@
 #include <c10/cuda/CUDAFunctions.h>
 #endif
 
-#include "models/tiny_model.h"
+#include "grounding/tiny_model.h"
 
 namespace pathvg {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pathvg/bench/operators.h"
-#include "pathvg/nn/runtime.h"
+#include "pathvg/device/runtime.h"
 
 namespace pathvg {
 

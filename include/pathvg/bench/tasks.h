@@ -1,8 +1,8 @@
 #pragma once
 
 #include "pathvg/bench/measure.h"
-#include "pathvg/data/training_set.h"
-#include "pathvg/models/model.h"
+#include "pathvg/pipeline/training_set.h"
+#include "pathvg/grounding/model.h"
 #include "pathvg/train/options.h"
 
 namespace pathvg {

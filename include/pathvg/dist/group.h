@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "pathvg/io/tensor_map.h"
+#include "pathvg/tensors/tensor_map.h"
 
 namespace pathvg {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "pathvg/infer/predictor.h"
-#include "pathvg/models/model.h"
-#include "pathvg/nn/runtime.h"
+#include "pathvg/grounding/model.h"
+#include "pathvg/device/runtime.h"
 
 namespace pathvg {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pathvg/io/tensor_map.h"
+#include "pathvg/tensors/tensor_map.h"
 
 namespace pathvg {
 

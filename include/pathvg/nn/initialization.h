@@ -2,7 +2,7 @@
 
 #include <torch/nn/module.h>
 
-#include "pathvg/io/tensor_map.h"
+#include "pathvg/tensors/tensor_map.h"
 
 namespace pathvg {
 

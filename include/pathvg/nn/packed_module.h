@@ -8,7 +8,7 @@
 #include <map>
 #include <mutex>
 
-#include "pathvg/io/tensor_map.h"
+#include "pathvg/tensors/tensor_map.h"
 
 namespace pathvg {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "pathvg/data/image.h"
+#include "pathvg/image/image.h"
 
 namespace pathvg {
 

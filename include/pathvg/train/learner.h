@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "pathvg/dist/gradient_averager.h"
-#include "pathvg/nn/runtime.h"
+#include "pathvg/device/runtime.h"
 #include "pathvg/train/optimizer.h"
 
 namespace pathvg {

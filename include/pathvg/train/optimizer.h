@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "pathvg/models/model.h"
+#include "pathvg/grounding/model.h"
 #include "pathvg/train/schedule.h"
 
 namespace pathvg {

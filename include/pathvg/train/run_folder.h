@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "pathvg/models/checkpoint.h"
+#include "pathvg/grounding/checkpoint.h"
 #include "pathvg/train/state.h"
 
 namespace pathvg {

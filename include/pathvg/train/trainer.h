@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "pathvg/data/training_set.h"
+#include "pathvg/pipeline/training_set.h"
 #include "pathvg/dist/group.h"
-#include "pathvg/nn/runtime.h"
+#include "pathvg/device/runtime.h"
 #include "pathvg/train/options.h"
 #include "pathvg/train/run_folder.h"
 

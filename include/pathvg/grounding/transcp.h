@@ -1,0 +1,70 @@
+#pragma once
+
+#include <torch/nn/modules/rnn.h>
+
+#include "pathvg/grounding/box_regressor.h"
+#include "pathvg/grounding/model.h"
+#include "pathvg/grounding/prototypes.h"
+
+namespace pathvg {
+
+/// Sums a text up: a GRU scores the tokens, and the scores weight the tokens themselves.
+class PhrasePoolImpl : public torch::nn::Module {
+ public:
+  explicit PhrasePoolImpl(const ModelSpec& spec);
+  /// Returns [B, D].
+  Tensor forward(const Tokens& text);
+
+ private:
+  torch::nn::GRU gru_;
+  Linear scorer_;
+  Linear projection_;
+};
+TORCH_MODULE(PhrasePool);
+
+/// Scales each image token by how well it agrees with the words it attends to.
+class ContextDisentanglerImpl : public torch::nn::Module {
+ public:
+  explicit ContextDisentanglerImpl(const ModelOptions& options);
+  /// visual: [B, N, D], returns [B, N, D].
+  Tensor forward(const Tensor& visual, const Tokens& words);
+
+ private:
+  Attention attention_;
+  Linear text_projection_;
+  Linear image_projection_;
+  torch::nn::LayerNorm norm_;
+  Tensor scale_;
+  Tensor sigma_;
+};
+TORCH_MODULE(ContextDisentangler);
+
+/// The released PathVG model: context disentangling and prototype inheriting.
+class TransCP : public Model {
+ public:
+  /// What ground() computes on its way, for checking against the released model.
+  struct Stages {
+    Tensor disentangled;
+    Tensor prototype_index;
+    Tensor inherited;
+    Tensor fused;
+    Reading summary;
+  };
+
+  explicit TransCP(const ModelSpec& spec);
+
+  TextFeatures encode_text(const TextIds& text) override;
+  Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
+  void set_averaging(const Averaging& averaging) override { inheritor_->bank()->set_averaging(averaging); }
+
+  Stages stages(const ImageFeatures& image, const TextFeatures& text);
+
+ private:
+  Linear word_projection_;
+  PhrasePool phrase_;
+  ContextDisentangler disentangler_;
+  PrototypeInheritor inheritor_;
+  BoxRegressor regressor_;
+};
+
+}  // namespace pathvg

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "pathvg/core/files.h"
+#include "pathvg/core/random.h"
+#include "pathvg/image/image.h"
+#include "pathvg/datasets/options.h"
+
+namespace pathvg {
+
+/// Draws H&E-like images with generated expressions and knowledge, as images/ and the splits train, val,
+/// testA (high magnification) and testB (low). Each image holds several kinds of structure.
+void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options);
+
+std::vector<std::string> structure_names();
+
+struct DrawnPatch {
+  Image image;
+  std::vector<std::pair<std::string, Box>> structures;
+};
+
+/// A square of the same tissue at `mpp` microns a pixel. It has a place for each kind of structure, and `keeps` says
+/// by name whether that is drawn.
+DrawnPatch draw_patch(int side, double mpp, const std::function<bool(const std::string&)>& keeps, Random& random);
+
+}  // namespace pathvg

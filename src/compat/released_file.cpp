@@ -1,0 +1,92 @@
+#include "pathvg/compat/released_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/datasets/data_set.h"
+#include "pathvg/tensors/pth.h"
+#include "pathvg/encoders/foreign_names.h"
+#include "pathvg/nn/weights.h"
+
+namespace pathvg {
+namespace {
+
+/// The released code's name for each of the settings that it shares with us.
+const std::map<std::string, std::string> shared_settings{{"backbone", "backbone"},
+                                                         {"enc_layers", "enc_layers"},
+                                                         {"hidden_dim", "hidden_dim"},
+                                                         {"nheads", "nheads"},
+                                                         {"imsize", "img_size"},
+                                                         {"max_query_len", "max_query_len"},
+                                                         {"dim_feedforward", "dim_feedforward"},
+                                                         {"knowledge_segments", "knowledge_segments"}};
+
+OptionSet declared(ReleasedSettings& settings) {
+  OptionSet set(settings.model);
+  settings.input.declare(set);
+  return set;
+}
+
+void warn_if_not_published(const ModelSpec& spec) {
+  ReleasedSettings own{spec.options, spec.input};
+  ReleasedSettings published;
+  const Json wanted = declared(published).values();
+  std::vector<std::string> differing;
+  for (const Json values = declared(own).values(); const auto& [key, value] : values.items()) {
+    if (value != wanted[key] && key != "dropout" && key != "head_dim") differing.push_back(key);
+  }
+  const auto sizes = [](const BertOptions& bert) { return std::array{bert.vocabulary, bert.layers, bert.width}; };
+  if (sizes(spec.bert) != sizes({})) differing.emplace_back("text encoder");
+  if (!differing.empty())
+    logger().warn("the released code builds the published model, and this one differs in {}",
+                  fmt::join(differing, ", "));
+}
+
+}  // namespace
+
+ReleasedSettings read_released_settings(const PickleValue& checkpoint) {
+  ReleasedSettings settings;
+  const PickleValue* arguments = checkpoint.find("args");
+  if (arguments == nullptr) return settings;
+  if (arguments->attributes != nullptr) arguments = arguments->attributes;
+  for (const char* variant : {"dilation", "pre_norm", "box_xyxy"}) {
+    if (const PickleValue* value = arguments->find(variant); value != nullptr && value->integer != 0)
+      refuse("it was trained with --{}, which pathvg does not build", variant);
+  }
+  if (const PickleValue* name = arguments->find("dataset"); name != nullptr && is_transcp_set(std::string(name->text)))
+    settings.input.knowledge_segments = 0;
+  const OptionSet options = declared(settings);
+  for (const auto& [ours, theirs] : shared_settings) {
+    const PickleValue* value = arguments->find(theirs);
+    if (value != nullptr && value->kind == PickleValue::Kind::integer) options.assign({{ours, value->integer}});
+    if (value != nullptr && value->kind == PickleValue::Kind::text) options.assign({{ours, value->text}});
+  }
+  return settings;
+}
+
+void write_released_file(const fs::path& path, const Model& model) {
+  const ModelSpec& spec = model.spec();
+  if (spec.options.model != "transcp")
+    refuse("the released code has no {} model; export it as .safetensors", spec.options.model);
+  if (!spec.pretrained_backbone)
+    refuse("the released code has no ResNet with GroupNorm, which one trained afresh has; export it as .safetensors");
+  warn_if_not_published(spec);
+
+  const auto new_dict = [] { return c10::impl::GenericDict(c10::StringType::get(), c10::AnyType::get()); };
+  auto weights = new_dict();
+  for (const auto& [name, tensor] : to_released_names(weights_of(model))) weights.insert(name, tensor.detach());
+  auto arguments = new_dict();
+  ReleasedSettings settings{spec.options, spec.input};
+  const Json values = declared(settings).values();
+  for (const auto& [ours, theirs] : shared_settings) {
+    const Json& value = values[ours];
+    arguments.insert(theirs, value.is_string() ? c10::IValue(value.get<std::string>()) : value.get<int64_t>());
+  }
+  auto checkpoint = new_dict();
+  checkpoint.insert("model", weights);
+  checkpoint.insert("args", arguments);
+  write_pth(path, checkpoint);
+}
+
+}  // namespace pathvg

@@ -1,0 +1,85 @@
+#include <ATen/ops/zeros.h>
+
+#include "pathvg/encoders/foreign_names.h"
+#include "pathvg/encoders/renaming.h"
+
+namespace pathvg {
+namespace {
+
+const Renames& rules_to_released() {
+  static const Renames rules{
+      {R"(^(visual\.backbone\..*)\.scale$)", "$1.bn.weight"},
+      {R"(^(visual\.backbone\..*)\.shift$)", "$1.bn.bias"},
+      {R"(\.mean$)", ".bn.running_mean"},
+      {R"(\.variance$)", ".bn.running_var"},
+      {R"(\.stem\.)", ".conv1."},
+      {R"(\.conv(\d)\.bn\.)", ".bn$1."},
+      {R"(\.shortcut\.bn\.)", ".downsample.1."},
+      {R"(\.shortcut\.)", ".downsample.0."},
+      {R"(^visual\.backbone\.)", "backbone.0.body."},
+      {R"(^visual\.projection\.)", "input_proj."},
+      {R"(^visual\.encoder\.)", "trans_encoder.encoder.layers."},
+
+      {R"(^bert\.(word|position|token_type)s\.)", "bert.embeddings.$1_embeddings."},
+      {R"(^bert\.norm\.)", "bert.embeddings.LayerNorm."},
+      {R"(^bert\.encoder\.)", "bert.encoder.layer."},
+      {R"(^(bert\..*)\.attention\.input\.)", "$1.attention.self.stacked."},
+      {R"(^(bert\..*)\.attention\.output\.)", "$1.attention.output.dense."},
+      {R"(^(bert\..*)\.norm1\.)", "$1.attention.output.LayerNorm."},
+      {R"(^(bert\..*)\.linear1\.)", "$1.intermediate.dense."},
+      {R"(^(bert\..*)\.linear2\.)", "$1.output.dense."},
+      {R"(^(bert\..*)\.norm2\.)", "$1.output.LayerNorm."},
+
+      {R"(\.attention\.input\.)", ".self_attn.in_proj_"},
+      {R"(\.attention\.output\.(weight|bias)$)", ".self_attn.out_proj.$1"},
+      {R"(^word_projection\.)", "bert_proj."},
+      {R"(^phrase\.gru\.)", "textmodel.lstm."},
+      {R"(^phrase\.scorer\.)", "textmodel.sub_attn.fc."},
+      {R"(^phrase\.projection\.)", "lstm_proj."},
+      {R"(^disentangler\.self_attn\.)", "disentangler.img2text_attn."},
+      {R"(\.text_projection\.)", ".text_proj.layers.0."},
+      {R"(\.image_projection\.)", ".img_proj.layers.0."},
+      {R"(^disentangler\.norm\.)", "disentangler.norm_img."},
+      {R"(^disentangler\.(scale|sigma)$)", "disentangler.tf_$1"},
+      {R"(^disentangler\.)", "bbox_regression.layer.extra_encoder_layers.0."},
+      {R"(^inheritor\.(head|tail)\.)", "inheritor.conv_$1."},
+      {R"(\.bank\.)", ".prototype."},
+      {R"(^inheritor\.projection\.)", "inheritor.pos_line."},
+      {R"(\.gate\.)", ".gate_fc."},
+      {R"(^inheritor\.)", "bbox_regression.layer.prototypelearner."},
+      {R"(^regressor\.encoder\.)", "bbox_regression.v_transformer.encoder.layers."},
+      {R"(^regressor\.positions$)", "bbox_regression.v_pos_embed.weight"},
+      {R"(^regressor\.token$)", "bbox_regression.reg_token.weight"},
+      {R"(^regressor\.norm\.)", "bbox_regression.norm."},
+      {R"(^regressor\.hidden1\.)", "bbox_embed.layers.0."},
+      {R"(^regressor\.hidden2\.)", "bbox_embed.layers.1."},
+      {R"(^regressor\.output\.)", "bbox_embed.layers.2."},
+  };
+  return rules;
+}
+
+}  // namespace
+
+TensorMap to_released_names(const TensorMap& ours) {
+  static const std::regex none("^$");
+  static const std::regex pointwise(R"((^input_proj|\.conv_head|\.conv_tail|\.gate_fc)\.weight$)");
+  constexpr std::string_view stacked = "stacked";
+  TensorMap theirs;
+  for (const auto& [name, tensor] : renamed(ours, none, rules_to_released())) {
+    if (const size_t place = name.find(stacked); place != std::string::npos) {
+      for (size_t index = 0; const char* part : {"query", "key", "value"})
+        theirs[std::string(name).replace(place, stacked.size(), part)] = tensor.chunk(3)[index++].clone();
+    } else {
+      theirs[name] = std::regex_search(name, pointwise) ? tensor.unsqueeze(2).unsqueeze(3) : tensor;
+    }
+  }
+  const Tensor words = theirs.at("bert_proj.weight");  // [D, BERT's width]
+  theirs["bert.pooler.dense.weight"] = at::zeros({words.size(1), words.size(1)});
+  theirs["bert.pooler.dense.bias"] = at::zeros({words.size(1)});
+  for (const std::string kind : {"vis", "text"})
+    theirs["bbox_regression.layer." + kind + "_query_embed.weight"] = at::zeros({1, words.size(0)});
+  add_prefixed(theirs, "textmodel.bert.", take_prefixed(theirs, "bert."));
+  return theirs;
+}
+
+}  // namespace pathvg

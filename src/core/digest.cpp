@@ -1,0 +1,38 @@
+#include "pathvg/core/digest.h"
+
+#include <openssl/evp.h>
+
+#include <array>
+#include <span>
+
+#include "pathvg/core/fail.h"
+
+namespace pathvg {
+namespace {
+
+/// Of `start`, followed by all of `file` if there is one.
+std::string hex_digest(const EVP_MD* kind, std::string_view start, std::FILE* file) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(), &EVP_MD_CTX_free);
+  EVP_DigestInit(hash.get(), kind);
+  EVP_DigestUpdate(hash.get(), start.data(), start.size());
+  for (std::vector<char> buffer(size_t{1} << 16); file != nullptr && std::feof(file) == 0;) {
+    EVP_DigestUpdate(hash.get(), buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file));
+    if (std::ferror(file) != 0) fail("a file cannot be read: {}", std::system_category().message(errno));
+  }
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned length = 0;
+  EVP_DigestFinal(hash.get(), digest.data(), &length);
+  return fmt::format("{:02x}", fmt::join(std::span(digest).first(length), ""));
+}
+
+}  // namespace
+
+std::string sha256(std::string_view bytes) { return hex_digest(EVP_sha256(), bytes, nullptr); }
+
+std::string file_sha256(const fs::path& path) { return hex_digest(EVP_sha256(), "", open_input(path).get()); }
+
+std::string git_blob_sha1(const fs::path& path) {
+  return hex_digest(EVP_sha1(), fmt::format("blob {}", fs::file_size(path)) + '\0', open_input(path).get());
+}
+
+}  // namespace pathvg

@@ -1,0 +1,116 @@
+#include "pathvg/datasets/annotation.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+
+namespace pathvg {
+namespace {
+
+constexpr double max_coordinate = 1e9;
+
+bool is_blank(const std::string& text) { return trim(text).empty(); }
+
+bool has_field(const Json& row, const char* key) { return row.contains(key) && !row[key].is_null(); }
+
+const Json& required_field(const Json& row, const char* key) {
+  if (has_field(row, key)) return row[key];
+  for (const auto& item : row.items()) {
+    if (item.key() != key && ascii_lower(trim(item.key())) == key)
+      refuse("the key {} must be spelt \"{}\"", excerpt(item.key()), key);
+  }
+  refuse("the row has no \"{}\"; a row needs image, bbox and expression", key);
+}
+
+std::vector<std::string> parse_sentences(const Json& value, std::string_view key) {
+  if (value.is_string()) return {value.get<std::string>()};
+  if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string)) {
+    refuse("{} must be a string or a list of strings, not {}", key, excerpt(value));
+  }
+  return value.get<std::vector<std::string>>();
+}
+
+int parse_side(const Json& row, const char* key) {
+  if (!has_field(row, key)) return 0;
+  const Json& side = row[key];
+  if (!side.is_number() || side < 1 || side > max_coordinate)
+    refuse("{} must be a number of pixels, not {}", key, excerpt(side));
+  return side.get<int>();
+}
+
+void check_corners(const Box& box, const Json& written) {
+  const auto spelling = [&] {
+    return fmt::format("[{}, {}, {}, {}]", written[0].dump(), written[1].dump(), written[2].dump(), written[3].dump());
+  };
+  if (box.width() < 0 || box.height() < 0) {
+    refuse("bbox {} has {}; boxes are [x1, y1, x2, y2], is this [x, y, w, h]?", spelling(),
+           box.width() < 0 ? "x2 < x1" : "y2 < y1");
+  }
+  if (box.area() == 0) refuse("bbox {} is empty; boxes are [x1, y1, x2, y2]", spelling());
+}
+
+}  // namespace
+
+bool Annotation::has_knowledge() const { return !std::ranges::all_of(knowledge, is_blank); }
+
+Box parse_box(const Json& value, std::string_view key) {
+  const auto is_coordinate = [](const Json& number) {
+    return number.is_number() && std::abs(number.get<double>()) <= max_coordinate;
+  };
+  if (!value.is_array() || value.size() != 4 || !std::ranges::all_of(value, is_coordinate)) {
+    refuse("{} must be four numbers of pixels, [x1, y1, x2, y2], not {}", key, excerpt(value));
+  }
+  return {value[0].get<double>(), value[1].get<double>(), value[2].get<double>(), value[3].get<double>()};
+}
+
+Json box_to_json(const Box& box) { return {box.x1, box.y1, box.x2, box.y2}; }
+
+std::string parse_id(const Json& row, const char* key) {
+  if (!has_field(row, key)) return "";
+  const Json& id = row[key];
+  if (id.is_string()) return std::string(trim(id.get_ref<const std::string&>()));
+  if (!id.is_number()) refuse("{} must be a string or a number, not {}", key, excerpt(id));
+  return id.is_number_float() ? fmt::format("{}", id.get<double>()) : id.dump();
+}
+
+std::string base_name(std::string_view path) { return std::string(path.substr(path.find_last_of("/\\") + 1)); }
+
+Annotation parse_annotation(const Json& row) {
+  Annotation annotation;
+  const Json& image = required_field(row, "image");
+  if (!image.is_string() || is_blank(base_name(image.get<std::string>())))
+    refuse("image must name a file, not {}", excerpt(image));
+  annotation.image = image.get<std::string>();
+
+  const Json& box = required_field(row, "bbox");
+  annotation.box = parse_box(box, "bbox");
+  check_corners(annotation.box, box);
+
+  annotation.expressions = parse_sentences(required_field(row, "expression"), "expression");
+  std::erase_if(annotation.expressions, is_blank);
+  if (annotation.expressions.empty()) refuse("the expression is empty");
+  if (has_field(row, "knowledge")) annotation.knowledge = parse_sentences(row["knowledge"], "knowledge");
+
+  const Size size{parse_side(row, "width"), parse_side(row, "height")};
+  if (size.width > 0 && size.height > 0) annotation.size = size;
+  annotation.bbox_id = parse_id(row, "bbox_id");
+  annotation.group = parse_id(row, "group");
+  if (has_field(row, "mpp") && row["mpp"].is_number() && row["mpp"] > 0) annotation.mpp = row["mpp"].get<double>();
+  return annotation;
+}
+
+Json annotation_to_json(const Annotation& row) {
+  Json json = {{"image", row.image}, {"bbox", box_to_json(row.box)}, {"expression", row.expressions}};
+  if (row.has_knowledge()) json["knowledge"] = row.knowledge;
+  if (row.size != Size{}) json.update({{"width", row.size.width}, {"height", row.size.height}});
+  if (!row.bbox_id.empty()) json["bbox_id"] = row.bbox_id;
+  if (!row.group.empty()) json["group"] = row.group;
+  if (row.mpp > 0) json["mpp"] = row.mpp;
+  return json;
+}
+
+}  // namespace pathvg

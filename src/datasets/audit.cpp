@@ -1,0 +1,174 @@
+#include "pathvg/datasets/audit.h"
+
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/progress.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/image/image.h"
+#include "pathvg/datasets/image_files.h"
+#include "pathvg/core/prefetcher.h"
+#include "pathvg/pipeline/training_set.h"
+#include "pathvg/core/digest.h"
+
+namespace pathvg {
+namespace {
+
+struct ImageFacts {
+  Size size;
+  std::string digest;
+  std::string problem;
+};
+
+ImageFacts inspect_file(const std::string& file) {
+  try {
+    return {size_of(read_image(file)), file_sha256(file), ""};
+  } catch (const InputError& error) {
+    return {{}, "", error.what()};
+  }
+}
+
+std::map<std::string, ImageFacts> inspect_files(const Split& split, int workers) {
+  std::map<std::string, ImageFacts> facts;
+  for (const Annotation& row : split.rows) {
+    if (!row.file.empty()) facts[row.file];
+  }
+  std::vector<std::string> files;
+  for (const auto& entry : facts) files.push_back(entry.first);
+  Prefetcher<ImageFacts> inspected(
+      0, std::ssize(files), [&](int64_t index) { return inspect_file(files[index]); }, workers);
+  Progress progress({split.name, "images", std::ssize(files)});
+  for (int64_t done = 0; const std::string& file : files) {
+    facts[file] = inspected.next();
+    progress.update(++done);
+  }
+  return facts;
+}
+
+void inspect_boxes(Split& split, std::vector<Finding>& findings) {
+  Finding outside{"boxes_outside", "boxes lie outside their image", true};
+  Finding overhanging{"boxes_overhanging", "boxes overhang their image, and will be clipped"};
+  Finding tiny{"boxes_tiny", "boxes are under 2 pixels wide or high; are they fractions of the image?"};
+  for (Annotation& row : split.rows) {
+    const Box inside = row.size == Size{} ? row.box : clip(row.box, row.size);
+    if (inside != row.box) (inside.area() == 0 ? outside : overhanging).cases.push_back(split.place(row));
+    if (std::min(row.box.width(), row.box.height()) < 2) tiny.cases.push_back(split.place(row));
+    if (inside.area() > 0) row.box = inside;
+  }
+  findings.insert(findings.end(), {outside, overhanging, tiny});
+}
+
+/// By its contents where they are known, so that a renamed copy counts.
+std::string image_identity(const InspectedSplit& inspected, size_t row) {
+  return inspected.digests[row].empty() ? base_name(inspected.split.rows[row].image) : inspected.digests[row];
+}
+
+}  // namespace
+
+InspectedSplit inspect_images(Split split, const DataOptions& data, int workers, std::vector<Finding>& findings) {
+  Finding clashing{"name_clashes", "paths fall on another's file", true};
+  Finding missing{"missing_images", "images are missing; set --data_root or --image_base", true};
+  Finding unreadable{"unreadable_images", "images cannot be read", true};
+  Finding resized{"wrong_sizes", "rows give another size than their image's"};
+  try {
+    locate_images(split, data);
+  } catch (const InputError& error) {
+    clashing.cases.emplace_back(error.what());
+  }
+  std::map<std::string, ImageFacts> facts = inspect_files(split, workers);
+  std::unordered_set<std::string> seen;
+  std::vector<std::string> digests;
+  for (Annotation& row : split.rows) {
+    const auto& [size, digest, problem] = facts[row.file];
+    digests.push_back(digest);
+    const bool is_new = seen.insert(row.image).second;
+    if (is_new && row.file.empty()) missing.cases.push_back(fmt::format("{}: {}", split.place(row), row.image));
+    if (is_new && !problem.empty()) unreadable.cases.push_back(problem);
+    if (size == Size{}) continue;
+    if (row.size != Size{} && row.size != size) {
+      resized.cases.push_back(fmt::format("{}: {}x{}, but {} is {}x{}", split.place(row), row.size.width,
+                                          row.size.height, row.image, size.width, size.height));
+    }
+    row.size = size;
+  }
+  findings.insert(findings.end(), {clashing, missing, unreadable, resized});
+  inspect_boxes(split, findings);
+  return {std::move(split), std::move(digests)};
+}
+
+std::vector<Finding> find_overlap(const InspectedSplit& own, std::span<const InspectedSplit> others) {
+  Finding images{"shared_images", "images are also in another split"};
+  Finding groups{"shared_groups", "patients or slides are also in another split"};
+  for (const InspectedSplit& other : others) {
+    std::unordered_set<std::string> other_images;
+    std::unordered_set<std::string> other_groups;
+    for (size_t index = 0; const Annotation& row : other.split.rows) {
+      other_images.insert(image_identity(other, index++));
+      if (!row.group.empty()) other_groups.insert(row.group);
+    }
+    for (size_t index = 0; const Annotation& row : own.split.rows) {
+      if (other_images.erase(image_identity(own, index++)) > 0)
+        images.cases.push_back(fmt::format("{}, in {}", row.image, other.split.name));
+      if (other_groups.erase(row.group) > 0)
+        groups.cases.push_back(fmt::format("{}, in {}", row.group, other.split.name));
+    }
+  }
+  return {images, groups};
+}
+
+Finding find_truncated(const Split& split, const WordPiece& tokenizer, const InputOptions& input) {
+  const size_t room = input.max_query_len - 2;
+  Finding truncated{"truncated_texts", fmt::format("texts are cut to {} pieces; --max_query_len sets that", room)};
+  for (const Annotation& row : split.rows) {
+    const auto check = [&](const std::string& text, const char* kind) {
+      if (const size_t pieces = tokenizer.encode(text).size(); pieces > room)
+        truncated.cases.push_back(fmt::format("{}: {} of {} pieces", split.place(row), kind, pieces));
+    };
+    for (const std::string& expression : row.expressions) check(expression, "an expression");
+    for (size_t i = 0; i < row.knowledge.size() && std::cmp_less(i, input.knowledge_segments); ++i)
+      check(row.knowledge[i], "knowledge");
+  }
+  return truncated;
+}
+
+Finding find_unknown_texts(const Split& split, const WordPiece& tokenizer) {
+  Finding unknown{"unknown_texts", "expressions are mostly unknown to the text encoder; are they in another language?"};
+  for (const Annotation& row : split.rows) {
+    for (size_t index = 0; index < row.expressions.size(); ++index) {
+      const std::vector<int64_t> ids = tokenizer.encode(row.expressions[index]);
+      const auto is_unknown = [&](int64_t id) { return tokenizer.vocabulary()[id] == "[UNK]"; };
+      if (2 * std::ranges::count_if(ids, is_unknown) >= std::ssize(ids))
+        unknown.cases.push_back(fmt::format("{}: expression {}", split.place(row), index + 1));
+    }
+  }
+  return unknown;
+}
+
+Ambiguity measure_ambiguity(const Split& split) {
+  std::unordered_map<std::string, std::map<std::array<double, 4>, size_t>> answers;
+  for (const Annotation& row : split.rows) {
+    std::string question = row.image;
+    for (const std::string& text : texts_of(row)) {
+      if (!trim(text).empty()) question += '\0' + ascii_lower(trim(text));
+    }
+    ++answers[question][{row.box.x1, row.box.y1, row.box.x2, row.box.y2}];
+  }
+  Ambiguity ambiguity;
+  size_t answerable = 0;
+  for (const auto& [question, boxes] : answers) {
+    size_t commonest = 0;
+    for (const auto& [box, count] : boxes) {
+      commonest = std::max(commonest, count);
+      if (boxes.size() > 1) ambiguity.rows += count;
+    }
+    if (boxes.size() > 1) ++ambiguity.groups;
+    answerable += commonest;
+  }
+  ambiguity.ceiling = static_cast<double>(answerable) / static_cast<double>(split.rows.size());
+  return ambiguity;
+}
+
+}  // namespace pathvg

@@ -1,0 +1,157 @@
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "pathvg/core/csv.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/datasets/foreign_boxes.h"
+#include "pathvg/text/unicode.h"
+
+namespace pathvg {
+namespace {
+
+/// A title or a note may come before the header.
+constexpr size_t last_header_line = 20;
+
+using Column = std::optional<size_t>;
+
+struct BoxColumns {
+  std::array<const char*, 4> names;
+  bool has_sides;  // Width and height, where others have the second corner.
+};
+
+/// Corners first, since width and height beside them are the image's.
+constexpr std::array<BoxColumns, 7> box_layouts{{{{"x1", "y1", "x2", "y2"}, false},
+                                                 {{"xmin", "ymin", "xmax", "ymax"}, false},
+                                                 {{"left", "top", "right", "bottom"}, false},
+                                                 {{"x", "y", "w", "h"}, true},
+                                                 {{"x", "y", "width", "height"}, true},
+                                                 {{"left", "top", "width", "height"}, true},
+                                                 {{"bboxx", "bboxy", "bboxwidth", "bboxheight"}, true}}};
+
+Column find_column(const CsvRecord& header, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    const auto count = std::ranges::count(header, name, letters_and_digits);
+    if (count > 1) refuse("{} columns are called {}; keep one", count, name);
+    if (count == 1) return std::ranges::find(header, name, letters_and_digits) - header.begin();
+  }
+  return std::nullopt;
+}
+
+const BoxColumns* layout_of(const CsvRecord& header) {
+  const auto* found = std::ranges::find_if(box_layouts, [&](const BoxColumns& layout) {
+    return std::ranges::all_of(layout.names, [&](const char* name) { return find_column(header, {name}).has_value(); });
+  });
+  return found == box_layouts.end() ? nullptr : found;
+}
+
+/// Spreadsheets make 12 into 12.0 when a column has gaps.
+std::string without_zero_fraction(const std::string& id) {
+  const size_t point = id.find_first_not_of("0123456789");
+  const bool is_whole =
+      point > 0 && point < id.size() && (id[point] == '.' || id[point] == ',') && id.substr(point + 1) == "0";
+  return is_whole ? id.substr(0, point) : id;
+}
+
+/// What the header says about the records below it.
+class BoxTable {
+ public:
+  BoxTable(CsvRecord header, char separator, const ForeignKeys& keys)
+      : header_(std::move(header)),
+        separator_(separator),
+        layout_(*layout_of(header_)),
+        image_(required({"image", "imagepath", "imagename", "filename", "file", "path"})),
+        text_(required(keys.text_names())),
+        group_(keys.group.empty() ? find_column(header_, keys.group_names()) : required(keys.group_names())),
+        mpp_(find_column(header_, {"mpp"})) {
+    for (size_t side = 0; side < 4; ++side) box_[side] = required({layout_.names[side]});
+  }
+
+  [[nodiscard]] Annotation row(CsvRecord record) const {
+    while (record.size() > header_.size() && record.back().empty()) record.pop_back();
+    if (record.size() > header_.size())
+      refuse("{} fields stand under {} headings; put quotes around a text that holds '{}'", record.size(),
+             header_.size(), separator_);
+    record.resize(header_.size());
+    if (!std::ranges::all_of(record, is_utf8)) refuse("the text is not UTF-8; save the table as \"CSV UTF-8\"");
+    std::array<double, 4> box{};
+    for (size_t side = 0; side < 4; ++side) box[side] = number(record, box_[side]);
+    if (layout_.has_sides) box = {box[0], box[1], box[0] + box[2], box[1] + box[3]};
+    Json json = {{"image", record[image_]}, {"bbox", box}, {"expression", record[text_]}};
+    if (group_ && record[*group_].empty()) refuse("its {} is empty", header_[*group_]);
+    if (group_) json["group"] = without_zero_fraction(record[*group_]);
+    if (mpp_ && !record[*mpp_].empty()) json["mpp"] = number(record, *mpp_);
+    return parse_annotation(json);
+  }
+
+ private:
+  [[nodiscard]] size_t required(const std::vector<std::string>& names) const {
+    if (const Column column = find_column(header_, names)) return *column;
+    refuse("no column is called {}", fmt::join(names, " or "));
+  }
+
+  [[nodiscard]] double number(const CsvRecord& record, size_t column) const {
+    std::string text = record[column];
+    const size_t comma = text.find(',');
+    if (comma != std::string::npos && comma + 4 == text.size() && !text.starts_with("0,"))
+      refuse("{} is {}, whose comma may mark thousands or decimals; use a decimal point and no other mark",
+             header_[column], text);
+    std::ranges::replace(text, ',', '.');
+    if (const std::optional<double> value = parse_number(text)) return *value;
+    refuse("{} must be a number, not {}", header_[column], excerpt(record[column]));
+  }
+
+  CsvRecord header_;
+  char separator_;
+  BoxColumns layout_;
+  size_t image_;
+  size_t text_;
+  Column group_;
+  Column mpp_;
+  std::array<size_t, 4> box_{};
+};
+
+/// The one under which an early line names the four numbers of a box.
+char find_separator(std::string_view text) {
+  std::string start(text.substr(0, size_t{1} << 16));
+  std::erase(start, '"');
+  for (const char separator : {',', ';', '\t'}) {
+    bool found = false;
+    read_csv(start, separator, [&](const CsvRecord& record, size_t line) {
+      found = layout_of(record) != nullptr;
+      return !found && line < last_header_line;
+    });
+    if (found) return separator;
+  }
+  refuse("no header names a box's columns: x1, y1, x2, y2, or xmin, ymin, xmax, ymax, or x, y, w, h");
+}
+
+}  // namespace
+
+Split read_csv_boxes(const fs::path& path, const ForeignKeys& keys) {
+  const std::string bytes = read_file(path);
+  Split split{path.stem(), path, {}};
+  within(path.string(), [&] {
+    refuse_utf16(bytes);
+    if (std::cmp_greater(std::ranges::count(bytes, '\n'), max_rows + 1)) refuse("past the limit of 10 million rows");
+    const char separator = find_separator(strip_bom(bytes));
+    std::optional<BoxTable> table;
+    read_csv(strip_bom(bytes), separator, [&](const CsvRecord& record, size_t line) {
+      if (!table) {
+        if (layout_of(record) != nullptr) table.emplace(record, separator, keys);
+        return true;
+      }
+      try {
+        split.rows.emplace_back(table->row(record)).line = line;
+      } catch (const InputError& error) {
+        split.bad_rows.push_back(fmt::format("{}:{}: {}", path.string(), line, error.what()));
+      }
+      return true;
+    });
+  });
+  return split;
+}
+
+}  // namespace pathvg

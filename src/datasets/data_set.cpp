@@ -1,0 +1,100 @@
+#include "pathvg/datasets/data_set.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/compat/pth_split.h"
+
+namespace pathvg {
+namespace {
+
+std::vector<std::string> split_folders(const DataOptions& data) {
+  if (data.split_root.empty()) return {data.data_root};
+  if (data.dataset.empty()) return {data.split_root};
+  return {data.split_root, fs::path(data.split_root) / data.dataset};
+}
+
+std::vector<std::string> split_file_names(const DataOptions& data, const std::string& name) {
+  std::vector<std::string> names{name + ".jsonl", name + ".pth", "refpath_" + name + ".pth"};
+  if (name == "val") names.insert(names.begin() + 1, "validation.jsonl");
+  if (!data.dataset.empty() && data.dataset != "refpath") names.push_back(data.dataset + "_" + name + ".pth");
+  return names;
+}
+
+bool is_split_path(const std::string& name) {
+  const std::string extension = ascii_lower(fs::path(name).extension().string());
+  return name.find('/') != std::string::npos || extension == ".jsonl" || extension == ".pth";
+}
+
+std::vector<fs::path> split_files(const DataOptions& data, const std::string& name) {
+  if (is_split_path(name) && fs::exists(name)) return {name};
+  std::vector<fs::path> files;
+  for (const fs::path folder : split_folders(data)) {
+    for (const std::string& file : is_split_path(name) ? std::vector{name} : split_file_names(data, name)) {
+      if (fs::exists(folder / file)) files.push_back(folder / file);
+    }
+  }
+  return files;
+}
+
+/// Apart from what conversion to .pth loses.
+bool same_row(const Annotation& one, const Annotation& other) {
+  const Annotation a = as_pth_row(one);
+  const Annotation b = as_pth_row(other);
+  return base_name(a.image) == base_name(b.image) && a.box == b.box && a.knowledge == b.knowledge &&
+         (a.expressions == b.expressions || a.expressions[0] == other.expressions[0]);
+}
+
+Split join_test_splits(const DataOptions& data) {
+  Split joined = open_split(data, "testA");
+  const Split second = open_split(data, "testB");
+  joined.name = "val";
+  joined.source += " + " + second.source;
+  joined.rows.insert(joined.rows.end(), second.rows.begin(), second.rows.end());
+  return joined;
+}
+
+}  // namespace
+
+bool is_transcp_set(const std::string& dataset) {
+  return std::ranges::count(split("unc unc+ gref gref_umd referit flickr", ' '), dataset) > 0;
+}
+
+bool has_split(const DataOptions& data, const std::string& name) { return !split_files(data, name).empty(); }
+
+Split open_split(const DataOptions& data, const std::string& name, BadRows bad_rows) {
+  const std::vector<fs::path> files = split_files(data, name);
+  if (files.empty()) {
+    if (name == "val" && has_split(data, "testA") && has_split(data, "testB")) return join_test_splits(data);
+    if (is_split_path(name)) refuse("{}: no such file", name);
+    refuse("no split {}: none of {} is in {}; set --data_root or --split_root", name,
+           fmt::join(split_file_names(data, name), ", "), fmt::join(split_folders(data), " or "));
+  }
+  Split split = read_split(files[0], bad_rows);
+  for (size_t i = 1; i < files.size(); ++i) {
+    if (!std::ranges::equal(split.rows, read_split(files[i], bad_rows).rows, same_row)) {
+      refuse("the split {} could be {} or {}, and their rows differ; which one? Name it by its path", name,
+             files[0].string(), files[i].string());
+    }
+  }
+  if (!is_split_path(name)) split.name = name;
+  return split;
+}
+
+std::vector<std::string> test_split_names(const DataOptions& data) {
+  std::vector<std::string> names;
+  for (const std::string& name : split(data.test_split, ',')) {
+    if (!trim(name).empty()) names.emplace_back(trim(name));
+  }
+  if (!names.empty()) return names;
+  for (const char* name : {"testA", "testB", "test"}) {
+    if (has_split(data, name)) names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace pathvg

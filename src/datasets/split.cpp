@@ -1,0 +1,74 @@
+#include "pathvg/datasets/split.h"
+
+#include <c10/util/hash.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/compat/pth_split.h"
+#include "pathvg/tensors/pth.h"
+
+namespace pathvg {
+namespace {
+
+std::vector<Annotation> read_jsonl_rows(const fs::path& path, std::vector<std::string>& problems) {
+  std::vector<Annotation> rows;
+  problems =
+      read_jsonl(path, [&](const Json& row, size_t line) { rows.emplace_back(parse_annotation(row)).line = line; });
+  return rows;
+}
+
+}  // namespace
+
+std::string Split::place(const Annotation& row) const { return fmt::format("{}:{}", source, row.line); }
+
+size_t Split::rows_with_knowledge() const {
+  return static_cast<size_t>(std::ranges::count_if(rows, &Annotation::has_knowledge));
+}
+
+bool Split::knows_sizes() const { return std::ranges::count(rows, Size{}, &Annotation::size) == 0; }
+
+Split read_split(const fs::path& path, BadRows bad_rows) {
+  const bool is_pth = ascii_lower(path.extension().string()) == ".pth" || is_pth_file(path);
+  Split split{path.stem().string(), path.string(), {}};
+  split.rows = is_pth ? read_pth_rows(path, split.bad_rows) : read_jsonl_rows(path, split.bad_rows);
+  if (bad_rows == BadRows::refuse || split.rows.empty()) refuse_bad_rows(split.bad_rows);
+  if (split.rows.empty()) refuse("{}: has no rows", path.string());
+  return split;
+}
+
+std::vector<double> fields_of_view(const Split& split) {
+  constexpr double same_field = 1.4;
+  std::vector<double> widths;
+  for (const Annotation& row : split.rows) {
+    if (const double width = row.mpp * std::max(row.size.width, row.size.height); width > 0) widths.push_back(width);
+  }
+  std::ranges::sort(widths);
+  std::vector<double> fields;
+  for (auto first = widths.begin(); first != widths.end();) {
+    const auto end = std::upper_bound(first, widths.end(), *first * same_field);
+    if (10 * (end - first) >= std::ssize(widths)) fields.push_back(first[(end - first) / 2]);
+    first = end;
+  }
+  return fields;
+}
+
+void refuse_bad_rows(const std::vector<std::string>& problems) {
+  if (problems.size() == 1) refuse("{}", problems[0]);
+  if (!problems.empty()) refuse("{} bad rows:{}", problems.size(), list_some(problems));
+}
+
+std::string fingerprint(const Split& split) {
+  std::string digest;
+  for (const Annotation& row : split.rows) {
+    const Box& box = row.box;
+    digest = c10::sha1(fmt::format("{}\n{}\n{} {} {} {}\n{}\n\n{}", digest, base_name(row.image), box.x1, box.y1,
+                                   box.x2, box.y2, fmt::join(row.expressions, "\n"), fmt::join(row.knowledge, "\n")))
+                 .str();
+  }
+  return digest;
+}
+
+}  // namespace pathvg

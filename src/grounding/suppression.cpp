@@ -1,0 +1,48 @@
+#include "pathvg/grounding/suppression.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pathvg {
+namespace {
+
+constexpr int64_t max_proposals = 1000;
+constexpr double same_region_iou = 0.4;
+
+struct Region {
+  Box leader;
+  double mass = 0;
+  std::array<double, 4> weighted_sides{};
+};
+
+}  // namespace
+
+std::vector<Candidate> merge_proposals(const Tensor& boxes, const Tensor& logits, int count) {
+  const auto [best_logits, order] = logits.topk(std::min(max_proposals, logits.size(0)));
+  const Tensor best_boxes = boxes.index_select(0, order);
+  const auto logit = best_logits.accessor<double, 1>();
+  const auto sides = best_boxes.accessor<double, 2>();
+
+  std::vector<Region> regions;
+  for (int64_t i = 0; i < logit.size(0); ++i) {
+    const Box box{sides[i][0], sides[i][1], sides[i][2], sides[i][3]};
+    const auto found =
+        std::ranges::find_if(regions, [&](const Region& region) { return iou(region.leader, box) > same_region_iou; });
+    Region& region = found == regions.end() ? regions.emplace_back(box) : *found;
+    const double mass = std::exp(std::max(logit[i] - logit[0], -100.0));
+    region.mass += mass;
+    for (int side = 0; side < 4; ++side) region.weighted_sides[side] += mass * sides[i][side];
+  }
+  std::ranges::stable_sort(regions, std::greater(), &Region::mass);
+  regions.resize(std::min<size_t>(regions.size(), count));
+
+  std::vector<Candidate> candidates;
+  for (const auto& [leader, mass, sums] : regions) {
+    const double log_odds = logit[0] + std::log(mass);
+    candidates.push_back(
+        {{sums[0] / mass, sums[1] / mass, sums[2] / mass, sums[3] / mass}, 1 / (1 + std::exp(-log_odds))});
+  }
+  return candidates;
+}
+
+}  // namespace pathvg

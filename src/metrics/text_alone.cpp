@@ -1,0 +1,44 @@
+#include <unordered_map>
+
+#include "pathvg/core/strings.h"
+#include "pathvg/metrics/metrics.h"
+
+namespace pathvg {
+namespace {
+
+Box median_box(std::vector<Box> boxes) {
+  Box median;
+  for (const auto side : {&Box::x1, &Box::y1, &Box::x2, &Box::y2}) {
+    std::ranges::sort(boxes, {}, side);
+    median.*side = (boxes[(boxes.size() - 1) / 2].*side + boxes[boxes.size() / 2].*side) / 2;
+  }
+  return median;
+}
+
+Box stretched(const Box& box, double x, double y) { return {box.x1 * x, box.y1 * y, box.x2 * x, box.y2 * y}; }
+
+std::string wording_of(const Annotation& row) { return ascii_lower(trim(row.expressions[0])); }
+
+}  // namespace
+
+std::vector<ScoredBox> predict_blind(const Split& train, const Split& test) {
+  const bool relative = train.knows_sizes() && test.knows_sizes();
+  std::vector<Box> all;
+  std::unordered_map<std::string, std::vector<Box>> by_wording;
+  for (const Annotation& row : train.rows) {
+    all.push_back(relative ? stretched(row.box, 1.0 / row.size.width, 1.0 / row.size.height) : row.box);
+    by_wording[wording_of(row)].push_back(all.back());
+  }
+  for (auto& [wording, boxes] : by_wording) boxes = {median_box(boxes)};
+  const Box fallback = median_box(all);
+
+  std::vector<ScoredBox> predictions;
+  for (const Annotation& row : test.rows) {
+    const auto found = by_wording.find(wording_of(row));
+    const Box& box = found == by_wording.end() ? fallback : found->second[0];
+    predictions.push_back({relative ? stretched(box, row.size.width, row.size.height) : box});
+  }
+  return predictions;
+}
+
+}  // namespace pathvg

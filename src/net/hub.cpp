@@ -1,0 +1,181 @@
+#include "pathvg/net/hub.h"
+
+#include <algorithm>
+#include <regex>
+
+#include "download.h"
+#include "hub_tree.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
+
+namespace pathvg {
+namespace {
+
+/// Commits and etags become file names, so nothing else may pass.
+bool is_hash(std::string_view text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+std::string etag_of(const HttpResponse& response) {
+  std::string etag = response.header(response.headers.contains("x-linked-etag") ? "x-linked-etag" : "etag");
+  if (etag.starts_with("W/")) etag.erase(0, 2);
+  std::erase(etag, '"');
+  return etag;
+}
+
+uint64_t size_of(const HttpResponse& response) {
+  const std::string size = response.header(response.status == 200 ? "content-length" : "x-linked-size");
+  return std::strtoull(size.c_str(), nullptr, 10);
+}
+
+/// The first response that describes the file. A renamed repository redirects within the hub first.
+HttpResponse describe(HttpRequest request, const std::string& endpoint) {
+  HttpResponse response = http_head(request);
+  for (int hops = 0;
+       hops < 5 && response.redirect.starts_with(endpoint + "/") && !response.headers.contains("x-linked-etag");
+       ++hops) {
+    request.url = response.redirect;
+    response = http_head(request);
+  }
+  if (response.status == 429 || response.status >= 500)
+    throw NetworkError(fmt::format("{}: HTTP {}", request.url, response.status));
+  return response;
+}
+
+std::string environment_or(const char* name, const std::string& fallback) {
+  const std::string value = environment(name);
+  return value.empty() ? fallback : value;
+}
+
+}  // namespace
+
+HubSettings HubSettings::from_environment() {
+  HubSettings settings;
+  settings.endpoint = environment_or("HF_ENDPOINT", settings.endpoint);
+  while (settings.endpoint.ends_with('/')) settings.endpoint.pop_back();
+  const fs::path home =
+      environment_or("HF_HOME", environment_or("XDG_CACHE_HOME", environment("HOME") + "/.cache") + "/huggingface");
+  settings.cache = environment_or("HF_HUB_CACHE", home / "hub");
+  settings.token = environment("HF_TOKEN");
+  if (std::error_code unreadable; settings.token.empty() && fs::is_regular_file(home / "token", unreadable)) {
+    settings.token = trim(read_file(home / "token"));
+  }
+  const std::string offline = ascii_lower(environment("HF_HUB_OFFLINE"));
+  settings.offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on";
+  if (const long seconds = std::strtol(environment("HF_HUB_DOWNLOAD_TIMEOUT").c_str(), nullptr, 10); seconds > 0) {
+    settings.stall_seconds = static_cast<int>(std::min(seconds, 3600L));
+  }
+  return settings;
+}
+
+Repository::Repository(std::string source, HubSettings settings)
+    : Repository(std::move(source), std::move(settings), Kind::model) {}
+
+Repository Repository::data_set(const std::string& id, HubSettings settings) {
+  return {id, std::move(settings), Kind::data_set};
+}
+
+Repository::Repository(std::string source, HubSettings settings, Kind kind)
+    : source_(std::move(source)), settings_(std::move(settings)), kind_(kind) {
+  if (kind == Kind::model && fs::is_directory(source_)) return;
+  static const std::regex hub_id(R"((\w[\w.-]*/)?\w[\w.-]*)");
+  if (source_.size() > 200 || !std::regex_match(source_, hub_id)) {
+    refuse("{}: no such file or folder, and not a hub id such as google-bert/bert-base-uncased", source_);
+  }
+  folder_ = settings_.cache /
+            fmt::format("{}--{}", kind == Kind::model ? "models" : "datasets", fmt::join(split(source_, '/'), "--"));
+}
+
+std::optional<fs::path> Repository::find(const std::string& name) const {
+  if (folder_.empty()) {
+    const fs::path path = fs::path(source_) / name;
+    return fs::exists(path) ? std::optional(path) : std::nullopt;
+  }
+  if (settings_.offline) return find_cached(name, "HF_HUB_OFFLINE is set");
+  try {
+    return find_online(name);
+  } catch (const NetworkError& error) {
+    auto cached = find_cached(name, error.what());
+    logger().warn("{}; using the cache", error.what());
+    return cached;
+  }
+}
+
+fs::path Repository::file(const std::string& name) const {
+  if (auto path = find(name)) return *path;
+  refuse("{}: has no {}, or does not exist", source_, name);
+}
+
+fs::path Repository::weights() const {
+  for (const char* name : {"model.safetensors", "pytorch_model.bin"}) {
+    if (auto path = find(name)) return *path;
+  }
+  refuse("{}: has neither model.safetensors nor pytorch_model.bin, or does not exist", source_);
+}
+
+std::optional<std::vector<std::string>> Repository::list_files() const {
+  if (settings_.offline) fail("{} cannot be downloaded: HF_HUB_OFFLINE is set", source_);
+  const std::string address =
+      fmt::format("{}/api/{}/{}/tree/main", settings_.endpoint, kind_ == Kind::model ? "models" : "datasets", source_);
+  return list_tree({address, settings_.token, settings_.stall_seconds});
+}
+
+std::string Repository::cached_commit() const {
+  const fs::path reference = folder_ / "refs" / "main";
+  const std::string commit = fs::exists(reference) ? std::string(trim(read_file(reference))) : "";
+  return is_hash(commit) ? commit : "";
+}
+
+std::optional<fs::path> Repository::find_cached(const std::string& name, const std::string& why_offline) const {
+  if (const std::string commit = cached_commit(); !commit.empty()) {
+    if (fs::path path = folder_ / "snapshots" / commit / name; fs::exists(path)) return path;
+    if (fs::exists(folder_ / ".no_exist" / commit / name)) return std::nullopt;
+  }
+  if (kind_ == Kind::data_set) fail("{} of {} cannot be downloaded: {}", name, source_, why_offline);
+  refuse("{} of {} is not in the cache {} ({}); run `pathvg fetch weights --config ...` where there is a network", name,
+         source_, settings_.cache.string(), why_offline);
+}
+
+std::optional<fs::path> Repository::find_online(const std::string& name) const {
+  const HttpRequest request{fmt::format("{}/{}{}/resolve/main/{}", settings_.endpoint,
+                                        kind_ == Kind::model ? "" : "datasets/", source_, escape_url_path(name)),
+                            settings_.token, settings_.stall_seconds};
+  const HttpResponse response = describe(request, settings_.endpoint);
+  std::string commit = response.header("x-repo-commit");
+  if (response.status == 404) {
+    // Noted, so that offline an absent file can be told from one that was never fetched.
+    if (!is_hash(commit)) commit = cached_commit();
+    if (const fs::path note = folder_ / ".no_exist" / commit / name; !commit.empty() && !fs::exists(note))
+      write_file(note, "");
+    return std::nullopt;
+  }
+  if (response.status >= 400) {
+    refuse(
+        "{}: no such file or folder, and the hub answers HTTP {}; check the name, or set HF_TOKEN if it is private or "
+        "gated",
+        source_, response.status);
+  }
+  const std::string etag = etag_of(response);
+  if (!is_hash(commit) || !is_hash(etag))
+    throw NetworkError(request.url + ": the answer has no valid commit and checksum");
+
+  fs::path snapshot = folder_ / "snapshots" / commit / name;
+  if (!fs::exists(snapshot)) {
+    FileLock lock(settings_.cache / ".locks" / folder_.filename() / (etag + ".lock"));
+    lock.lock();
+    if (const fs::path blob = folder_ / "blobs" / etag; !fs::exists(blob)) {
+      // A data set may have thousands of small files, which the caller counts.
+      if (kind_ == Kind::model || size_of(response) > 10'000'000) logger().info("downloading {} of {}", name, source_);
+      download_checked({request, name, size_of(response), etag}, blob);
+    }
+    make_folder(snapshot.parent_path());
+    if (!fs::is_symlink(snapshot))
+      fs::create_symlink((folder_ / "blobs" / etag).lexically_relative(snapshot.parent_path()), snapshot);
+  }
+  if (cached_commit() != commit) write_file(folder_ / "refs" / "main", commit);
+  return snapshot;
+}
+
+}  // namespace pathvg

@@ -1,0 +1,192 @@
+#include <opencv2/core.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "pathvg/core/geometry.h"
+#include "pathvg/pipeline/sample.h"
+#include "pathvg/text/position_words.h"
+
+namespace pathvg {
+namespace {
+
+constexpr int crop_tries = 20;
+const cv::Matx13d luma(0.299, 0.587, 0.114);
+
+Box corners_of(const cv::Rect& window) {
+  return {1.0 * window.x, 1.0 * window.y, 1.0 * window.br().x, 1.0 * window.br().y};
+}
+
+bool keeps_half(const cv::Rect& window, const Box& box) {
+  return intersection(corners_of(window), box).area() >= 0.5 * box.area();
+}
+
+/// Targets of which less than half remains are dropped.
+void cut_scene(Scene& scene, const cv::Rect& window) {
+  scene.image = scene.image(window);
+  std::erase_if(scene.targets, [&](const Box& box) { return !keeps_half(window, box); });
+  for (Box& box : scene.targets) {
+    box = clip({box.x1 - window.x, box.y1 - window.y, box.x2 - window.x, box.y2 - window.y}, size_of(scene.image));
+  }
+}
+
+/// Sides of 384 to 600, measured as if the image's short side were 400, 500 or 600.
+void crop_at_random(Scene& scene, Random& random) {
+  const Size size = size_of(scene.image);
+  const double pixel = std::min(size.width, size.height) / random.pick(std::array{400.0, 500.0, 600.0});
+  const auto side = [&](int whole) {
+    return std::clamp(static_cast<int>(random.uniform(384 * pixel, std::min(600 * pixel, 1.0 * whole))), 1, whole);
+  };
+  for (int attempt = 0; attempt < crop_tries; ++attempt) {
+    cv::Rect window;
+    window.width = side(size.width);
+    window.height = side(size.height);
+    window.x = random.integer(0, size.width - window.width);
+    window.y = random.integer(0, size.height - window.height);
+    if (keeps_half(window, scene.targets[0])) {
+      cut_scene(scene, window);
+      return;
+    }
+  }
+}
+
+void scale_brightness(Image& image, double factor) { image.convertTo(image, -1, factor); }
+
+void scale_contrast(Image& image, double factor) {
+  const cv::Scalar mean = cv::mean(image);
+  image.convertTo(image, -1, factor, (1 - factor) * luma.dot({mean[0], mean[1], mean[2]}));
+}
+
+void scale_saturation(Image& image, double factor) {
+  cv::transform(image, image, cv::Matx33d::eye() * factor + cv::Matx31d::ones() * luma * (1 - factor));
+}
+
+void jitter_colour(Image& image, Random& random) {
+  std::array changes{scale_brightness, scale_contrast, scale_saturation};
+  random.shuffle(changes);
+  for (const auto change : changes) change(image, random.uniform(0.6, 1.4));
+}
+
+/// Turns the canvas with all that is on it. Knowledge tells how things look, so it follows only a mirror image.
+void turn_sample(Sample& sample, Symmetry symmetry) {
+  Placement& place = sample.placement;
+  if (symmetry.transpose) {
+    sample.pixels = Image(sample.pixels.t());
+    place = {{place.image.height, place.image.width}, size_of(sample.pixels), place.top, place.left, place.canvas};
+    for (CanvasBox& box : sample.targets) box = {box.y1, box.x1, box.y2, box.x2};
+  }
+  if (symmetry.flip_x) {
+    cv::flip(sample.pixels, sample.pixels, 1);
+    place.left = place.canvas - place.left - place.scaled.width;
+    for (CanvasBox& box : sample.targets) box = {1 - box.x2, box.y1, 1 - box.x1, box.y2};
+  }
+  if (symmetry.flip_y) {
+    cv::flip(sample.pixels, sample.pixels, 0);
+    place.top = place.canvas - place.top - place.scaled.height;
+    for (CanvasBox& box : sample.targets) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
+  }
+  for (size_t i = 0; i < sample.texts.size(); ++i)
+    sample.texts[i] = turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
+}
+
+/// One that holds the row's box, or if `is_negative`, no box that could answer the text. Both kinds are drawn alike, so
+/// that only their contents tell them apart.
+std::optional<cv::Rect> find_window(const Scene& scene, bool is_negative, double least_share, Random& random) {
+  const Size size = size_of(scene.image);
+  for (int attempt = 0; attempt < crop_tries; ++attempt) {
+    cv::Rect window;
+    window.width = static_cast<int>(std::ceil(size.width * random.uniform(least_share, 1)));
+    window.height = static_cast<int>(std::ceil(size.height * random.uniform(least_share, 1)));
+    window.x = random.integer(0, size.width - window.width);
+    window.y = random.integer(0, size.height - window.height);
+    const auto shows = [&](const Box& box) { return intersection(corners_of(window), box).area() > 0; };
+    const bool fits = is_negative
+                          ? std::ranges::none_of(scene.targets, shows) && std::ranges::none_of(scene.related, shows)
+                          : intersection(corners_of(window), scene.targets[0]) == scene.targets[0];
+    if (fits) return window;
+  }
+  return std::nullopt;
+}
+
+/// Blanks all but a window, which keeps its scale and place.
+void show_window(Scene& scene, Placement& placement, Random& random) {
+  const Size size = size_of(scene.image);
+  const std::optional<cv::Rect> window = find_window(scene, random.chance(0.5), 0.4, random);
+  if (!window) return;
+  const auto across = [&](int x) { return static_cast<int>(int64_t{x} * placement.scaled.width / size.width); };
+  const auto down = [&](int y) { return static_cast<int>(int64_t{y} * placement.scaled.height / size.height); };
+  const Size scaled{std::max(1, across(window->width)), std::max(1, down(window->height))};
+  placement = {{window->width, window->height},
+               scaled,
+               placement.left + across(window->x),
+               placement.top + down(window->y),
+               placement.canvas};
+  cut_scene(scene, *window);
+}
+
+/// Mirrored tissue without an answer, stained a little differently, and sometimes with glass in a corner.
+Image tissue_backdrop(const Scene& scene, const cv::Vec3b& glass, Random& random) {
+  Image whole(scene.image.size(), glass);
+  const std::optional<cv::Rect> empty = find_window(scene, true, 0.3, random);
+  if (!empty) return whole;
+  const cv::Point rest = cv::Point(whole.size()) - empty->br();
+  cv::copyMakeBorder(scene.image(*empty), whole, empty->y, rest.y, empty->x, rest.x,
+                     cv::BORDER_REFLECT | cv::BORDER_ISOLATED);
+  const double strength = random.uniform(0.7, 1.4);
+  whole.convertTo(whole, -1, strength, 255 * (1 - strength));
+  if (random.chance(0.4)) {
+    const cv::Point corner{whole.cols * random.integer(0, 1), whole.rows * random.integer(0, 1)};
+    const cv::Point inner{random.integer(0, whole.cols), random.integer(0, whole.rows)};
+    whole(cv::Rect(corner, inner)) = glass;
+  }
+  return whole;
+}
+
+/// Keeps a window, and around it puts what a slide's tiles show. With blank margins alone, a model learns that a full
+/// canvas always holds its target.
+void surround_window(Scene& scene, Random& random) {
+  const bool on_glass = random.chance(0.25);
+  const std::optional<cv::Rect> window = find_window(scene, random.chance(0.6), on_glass ? 0.1 : 0.3, random);
+  if (!window) return;
+  const auto glass = cv::Vec3b::all(random.integer(225, 255));
+  const Image whole = on_glass ? Image(scene.image.size(), glass) : tissue_backdrop(scene, glass, random);
+  cut_scene(scene, *window);
+  scene.image.copyTo(whole(*window));
+  scene.image = whole;
+  for (Box& box : scene.targets) box = shifted(box, window->x, window->y);
+}
+
+}  // namespace
+
+Sample augmented_sample(const Scene& scene, int canvas, const AugmentationOptions& options, Random& random) {
+  return augmented_sample(
+      scene.texts[0], [&](std::optional<int> /*long_side*/) { return scene; }, canvas, options, random);
+}
+
+Sample augmented_sample(const std::string& expression, const SceneDecoder& decode, int canvas,
+                        const AugmentationOptions& options, Random& random) {
+  const bool through_window = random.chance(options.window);
+  const bool crops = options.crop && !through_window && random.chance(0.5) && !names_position(expression);
+  Scene scene;
+  if (crops) {
+    scene = decode(std::nullopt);
+    crop_at_random(scene, random);
+  }
+  const int long_side = options.scale ? canvas * random.integer(14, 20) / 20 : canvas;
+  if (!crops) scene = decode(long_side);
+  Placement placement = Placement::centred(size_of(scene.image), long_side, canvas);
+  if (options.translate) {
+    placement.left = random.integer(0, canvas - placement.scaled.width);
+    placement.top = random.integer(0, canvas - placement.scaled.height);
+  }
+  if (through_window) options.surround ? surround_window(scene, random) : show_window(scene, placement, random);
+  Sample sample = place_scene(scene, placement);
+  if (options.color && random.chance(0.8)) jitter_colour(sample.pixels, random);
+  turn_sample(sample, {options.turn && random.chance(0.5), (options.flip || options.turn) && random.chance(0.5),
+                       options.turn && random.chance(0.5)});
+  return sample;
+}
+
+}  // namespace pathvg

@@ -1,0 +1,148 @@
+#include "pathvg/pipeline/batch.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/DeviceGuard.h>
+#include <c10/core/StreamGuard.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <unordered_map>
+
+namespace pathvg {
+namespace {
+
+constexpr std::array channel_means{0.485F, 0.456F, 0.406F};
+constexpr std::array channel_deviations{0.229F, 0.224F, 0.225F};
+
+/// Leaves the padding of `canvas` [H, W, 3] unset, since normalized_images() overwrites it.
+void paint_bytes(const Sample& sample, at::TensorAccessor<uint8_t, 3> canvas) {
+  for (int y = 0; y < sample.pixels.rows; ++y)
+    std::copy_n(sample.pixels.ptr(y), 3 * sample.pixels.cols,
+                canvas[sample.placement.top + y][sample.placement.left].data());
+}
+
+PendingNormalization pending_normalization(std::span<const Sample> samples, at::ScalarType type) {
+  std::vector<int64_t> extents;
+  for (const Sample& sample : samples) {
+    const Placement& place = sample.placement;
+    extents.insert(extents.end(),
+                   {place.left, place.top, place.left + sample.pixels.cols, place.top + sample.pixels.rows});
+  }
+  const auto as_tensor = [](const std::array<float, 3>& values) { return at::tensor(at::ArrayRef<float>(values)); };
+  return {at::tensor(extents).view({-1, 4}), at::stack({as_tensor(channel_means), as_tensor(channel_deviations)}),
+          type};
+}
+
+Targets stack_targets(std::span<const Sample> samples) {
+  int64_t most = 1;
+  for (const Sample& sample : samples) most = std::max(most, std::ssize(sample.targets));
+  const Targets targets{at::zeros({std::ssize(samples), most, 4}, at::kDouble),
+                        at::zeros({std::ssize(samples), most}, at::kBool)};
+  auto boxes = targets.boxes.accessor<double, 3>();
+  auto valid = targets.valid.accessor<bool, 2>();
+  for (int64_t row = 0; const Sample& sample : samples) {
+    for (int64_t slot = 0; const CanvasBox& box : sample.targets) {
+      std::ranges::copy(std::array{box.x1, box.y1, box.x2, box.y2}, boxes[row][slot].data());
+      valid[row][slot++] = true;
+    }
+    ++row;
+  }
+  return targets;
+}
+
+/// Always the same one, since the allocator keeps memory for each stream. High priority, which NCCL's is not.
+c10::Stream copy_stream(const c10::impl::VirtualGuardImpl& backend, at::Device device) {
+  static std::mutex mutex;
+  static std::unordered_map<at::Device, c10::Stream> streams;
+  const std::scoped_lock lock(mutex);
+  return streams.try_emplace(device, backend.getStreamFromGlobalPool(device, /*isHighPriority=*/true)).first->second;
+}
+
+}  // namespace
+
+Tensor Batch::normalized_images() const {
+  if (!pending.extents.defined()) return images;
+  const int64_t side = images.size(2);
+  const Tensor places = at::arange(side, pending.extents.options());
+  const auto is_padding_along = [&](int64_t axis) {  // [B, H or W]
+    return (places < pending.extents.narrow(1, axis, 1)) | (places >= pending.extents.narrow(1, axis + 2, 1));
+  };
+  // Each row of pixels is taken as one run of 3 W values, since kernels are slow along an axis of length 3.
+  const Tensor rows = images.permute({0, 2, 3, 1}).flatten(2).to(at::kFloat);  // [B, H, 3 W]
+  const Tensor colours = pending.colours.repeat({1, side});
+  rows.div_(255).sub_(colours[0]).div_(colours[1]);
+  rows.masked_fill_(is_padding_along(0).repeat_interleave(3, 1).unsqueeze(1) | is_padding_along(1).unsqueeze(2), 0);
+  return rows.to(pending.type).unflatten(2, {side, 3}).permute({0, 3, 1, 2});
+}
+
+Collator::Collator(const WordPiece& tokenizer, const InputOptions& input, const at::TensorOptions& floats)
+    : tokenizer_(&tokenizer), input_(input), floats_(floats) {}
+
+Batch Collator::operator()(std::span<const Sample> samples) const {
+  // A loader thread starts on GPU 0, where pinning memory would open a context of half a gigabyte for every rank.
+  const c10::DeviceGuard on_own_device(floats_.device());
+  Batch batch;
+  std::vector<Sample> distinct;
+  std::vector<int64_t> image_of_row;
+  for (const Sample& sample : samples) {
+    if (distinct.empty() || sample.pixels.data != distinct.back().pixels.data ||
+        sample.placement != distinct.back().placement)
+      distinct.push_back(sample);
+    image_of_row.push_back(std::ssize(distinct) - 1);
+    batch.placements.push_back(sample.placement);
+  }
+  add_images(distinct, batch);
+  if (distinct.size() < samples.size()) batch.image_of_row = at::tensor(image_of_row);
+  batch.text = tokenize(samples);
+  batch.targets = stack_targets(samples);
+  batch.targets.boxes = batch.targets.boxes.to(floats_.dtype());
+  if (!floats_.device().is_cpu()) move_to_device(batch);
+  return batch;
+}
+
+void Collator::add_images(std::span<const Sample> samples, Batch& batch) const {
+  const auto host = at::TensorOptions(at::kByte).pinned_memory(!floats_.device().is_cpu());
+  const Tensor canvases = at::empty({std::ssize(samples), input_.imsize, input_.imsize, 3}, host);
+  auto pixels = canvases.accessor<uint8_t, 4>();
+  for (int64_t row = 0; const Sample& sample : samples) paint_bytes(sample, pixels[row++]);
+  batch.images = canvases.permute({0, 3, 1, 2});
+  batch.pending = pending_normalization(samples, floats_.dtype().toScalarType());
+}
+
+TextIds Collator::tokenize(std::span<const Sample> samples) const {
+  TextIds text{at::empty({std::ssize(samples), input_.segments(), input_.max_query_len}, at::kLong)};
+  auto* out = text.ids.data_ptr<int64_t>();
+  for (const Sample& sample : samples) {
+    for (int segment = 0; segment < input_.segments(); ++segment) {
+      const auto ids = tokenizer_->encode_segment(segment < std::ssize(sample.texts) ? sample.texts[segment] : "",
+                                                  input_.max_query_len);
+      text.longest = std::max(text.longest, std::ranges::find(ids, 0) - ids.begin());
+      out = std::ranges::copy(ids, out).out;
+    }
+  }
+  return text;
+}
+
+void Collator::move_to_device(Batch& batch) const {
+  const at::Device device = floats_.device();
+  const c10::impl::VirtualGuardImpl backend(device.type());
+  const c10::Stream side = copy_stream(backend, device);
+  const c10::StreamGuard guard(side);
+  for (Tensor* tensor : {&batch.images, &batch.pending.extents, &batch.pending.colours, &batch.image_of_row,
+                         &batch.text.ids, &batch.targets.boxes, &batch.targets.valid}) {
+    if (!tensor->defined()) continue;
+    *tensor = tensor->to(device, /*non_blocking=*/true);
+    // Else the allocator could hand the memory to a later copy while the model still reads it.
+    tensor->record_stream(backend.getDefaultStream(device));
+  }
+  side.synchronize();
+}
+
+}  // namespace pathvg

@@ -1,0 +1,41 @@
+#include "pictures.h"
+
+#include <openssl/evp.h>
+
+#include "pathvg/render/drawing.h"
+
+namespace pathvg {
+namespace {
+
+std::string base64(const std::string& bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<uint8_t*>(text.data()), reinterpret_cast<const uint8_t*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
+}
+
+}  // namespace
+
+Html picture(const Image& image, int long_side, const Box& extent, const Html& marks) {
+  return html(R"(<svg viewBox="{0} {1} {2} {3}" role="img"><image x="{0}" y="{1}" width="{2}" height="{3}" )"
+              R"(preserveAspectRatio="none" href="data:image/jpeg;base64,{4}"/>{5}</svg>)",
+              extent.x1, extent.y1, extent.width(), extent.height(),
+              Html{base64(encode_image_file(shrunk(image, long_side), ".jpg", 85))}, marks);
+}
+
+Html box_mark(const Box& box, const char* colour, double width) {
+  const std::string path = fmt::format("M{:.1f} {:.1f}H{:.1f}V{:.1f}H{:.1f}z", box.x1, box.y1, box.x2, box.y2, box.x1);
+  return html(R"(<path class="mark" d="{0}" stroke="#0008" stroke-width="{1}"/>)"
+              R"(<path class="mark" d="{0}" stroke="{2}" stroke-width="{3}"/>)",
+              path, width + 1.5, colour, width);
+}
+
+Html card(const Html& picture, std::string_view text, std::string_view detail) {
+  const std::string start = fmt::format("{:.240}", text);
+  return html("<figure>{}<figcaption>{}{}<small>{}</small></figcaption></figure>\n", picture, start,
+              start.size() < text.size() ? "…" : "", detail);
+}
+
+Html gallery(const Html& cards) { return html(R"(<div class="gallery">{}</div>)", cards); }
+
+}  // namespace pathvg

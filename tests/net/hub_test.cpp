@@ -1,0 +1,85 @@
+#include "net/server.h"
+
+namespace pathvg {
+namespace {
+
+/// A hub that redirects to a second server for the file, as the real one does.
+class Hub : public testing::Test {
+ protected:
+  void serve_file(const httplib::Request& request, httplib::Response& response) {
+    ranges.push_back(request.get_header_value("Range"));
+    token_left_the_hub = token_left_the_hub || request.has_header("Authorization");
+    const bool breaks = std::exchange(break_off, false);
+    response.set_content_provider(weights.size(), "application/octet-stream",
+                                  [this, breaks](size_t offset, size_t length, httplib::DataSink& sink) {
+                                    sink.write(weights.data() + offset, breaks ? 1000 : length);
+                                    return !breaks;
+                                  });
+  }
+
+  void describe_file(const httplib::Request& request, httplib::Response& response) {
+    token = request.get_header_value("Authorization");
+    response.set_header("X-Repo-Commit", commit);
+    response.set_header("X-Linked-Etag", "\"" + checksum + "\"");
+    response.set_header("X-Linked-Size", std::to_string(weights.size()));
+    response.set_redirect(files.address() + "/blob");
+  }
+
+  [[nodiscard]] Words fetch(const std::string& offline = "0") const {
+    return {"HF_ENDPOINT=" + hub.address(),
+            "HF_HUB_CACHE=" + cache.path(),
+            "HF_TOKEN=secret",
+            "HF_HUB_OFFLINE=" + offline,
+            "pathvg",
+            "fetch",
+            "weights",
+            "--load_weights_path",
+            "lab/net",
+            "--text_encoder",
+            "none"};
+  }
+
+  Scratch cache;
+  std::string weights = std::string(3000, 'a') + std::string(3000, 'b');
+  std::string checksum = sha256_of(weights);
+  std::string commit = std::string(40, 'c');
+  std::string snapshot = cache / ("models--lab--net/snapshots/" + commit + "/model.safetensors");
+  bool break_off = false;
+  Words ranges;
+  std::string token;
+  bool token_left_the_hub = false;
+  LocalServer files{[this](const auto& request, auto& response) { serve_file(request, response); }};
+  LocalServer hub{[this](const auto& request, auto& response) { describe_file(request, response); }};
+};
+
+TEST_F(Hub, FillsTheStandardCacheOnceAndThenWorksOffline) {
+  EXPECT_THAT(refusal(fetch("1")), HasSubstr("pathvg fetch weights"));
+  for (const char* offline : {"0", "0", "1"}) EXPECT_EQ(run_well(fetch(offline)).out, snapshot + "\n");
+  EXPECT_EQ(read_file(snapshot), weights);
+  EXPECT_EQ(read_file(cache / "models--lab--net/refs/main"), commit);
+  EXPECT_EQ(ranges.size(), 1);
+  EXPECT_EQ(token, "Bearer secret");
+  EXPECT_FALSE(token_left_the_hub);
+}
+
+TEST_F(Hub, ResumesABrokenDownload) {
+  break_off = true;
+  run_well(fetch());
+  EXPECT_THAT(ranges, ElementsAre("", "bytes=1000-"));
+  EXPECT_EQ(read_file(snapshot), weights);
+}
+
+TEST_F(Hub, KeepsNothingThatFailsItsChecksum) {
+  weights[5] = 'x';
+  EXPECT_THAT(run(fetch()).err, HasSubstr("does not match its checksum"));
+  EXPECT_THAT(names_in(cache / "models--lab--net/blobs"), IsEmpty());
+}
+
+TEST_F(Hub, MakesNoPathOfAMalformedCommit) {
+  commit = "../../elsewhere";
+  EXPECT_THAT(refusal(fetch()), HasSubstr("no valid commit"));
+  EXPECT_THAT(names_in(cache.path()), IsEmpty());
+}
+
+}  // namespace
+}  // namespace pathvg
