@@ -18,16 +18,43 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-# The layers still lean on each other, so each links to all the others.
-set(layers core net text image slide datasets metrics synth tensors device dist nn encoders pipeline grounding compat
-  train infer tiles search render bench api)
-foreach(layer ${layers})
-  list(TRANSFORM layers PREPEND pathvg_ OUTPUT_VARIABLE others)
-  list(REMOVE_ITEM others pathvg_${layer})
-  pathvg_layer(${layer} PUBLIC ${others} pathvg_torch spdlog::spdlog fmt::fmt nlohmann_json::nlohmann_json opencv_core
-    PRIVATE indicators::indicators CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto utf8proc::utf8proc TIFF::TIFF
-    opencv_imgproc opencv_imgcodecs pathvg_c10d pathvg_openslide pathvg_parquet)
-endforeach()
+# A layer may include only the layers that it USES, which come before it. tests/project checks both.
+
+# These layers do without LibTorch.
+pathvg_layer(core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE indicators::indicators spdlog::spdlog OpenSSL::Crypto)
+pathvg_layer(net USES core PRIVATE CURL::libcurl LibArchive::LibArchive)
+pathvg_layer(text USES core PRIVATE utf8proc::utf8proc)
+pathvg_layer(image USES core PUBLIC opencv_core TIFF::TIFF PRIVATE opencv_imgproc opencv_imgcodecs)
+pathvg_layer(slide USES core image PRIVATE opencv_imgproc pathvg_openslide)
+pathvg_layer(datasets USES core net text image slide PRIVATE pathvg_parquet)
+pathvg_layer(metrics USES core text datasets)
+pathvg_layer(synth USES core image slide PRIVATE opencv_imgproc)
+
+# These layers use LibTorch.
+pathvg_layer(tensors USES core PUBLIC pathvg_torch)
+pathvg_layer(device USES core tensors)
+pathvg_layer(dist USES core tensors device PRIVATE pathvg_c10d)
+pathvg_layer(nn USES core tensors device)
+pathvg_layer(encoders USES core net text image tensors nn)
+pathvg_layer(pipeline USES core text image datasets tensors)
+pathvg_layer(grounding USES core net text tensors device nn encoders pipeline)
+pathvg_layer(compat USES core text datasets tensors nn encoders grounding)
+pathvg_layer(infer USES core text image datasets device dist nn pipeline grounding compat)
+pathvg_layer(train USES core tensors device dist nn)
+pathvg_layer(tasks USES core datasets metrics device dist pipeline grounding infer train)
+pathvg_layer(tiles USES core slide tensors device pipeline)
+pathvg_layer(search USES core slide datasets infer tiles)
+pathvg_layer(render USES core image metrics pipeline infer search PRIVATE opencv_imgproc OpenSSL::Crypto)
+pathvg_layer(bench USES core device nn pipeline grounding infer train tasks)
+pathvg_layer(api USES core net text datasets metrics synth tensors device dist nn pipeline grounding compat infer train
+  tasks search render bench)
+
+pathvg_optimize_lightly(pathvg_render pathvg_api)
+# These two files rely on LibTorch in ways that the compiler cannot check, so each is compiled by itself.
+set_source_files_properties(src/device/onednn.cpp src/dist/gloo_backend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(src/dist/gloo_backend.cpp PROPERTIES
+  COMPILE_OPTIONS -isystem${PROJECT_SOURCE_DIR}/src/dist/gloo_declarations)
 target_compile_definitions(pathvg_core PRIVATE PATHVG_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(tools)

@@ -17,6 +17,9 @@ find_package(Threads REQUIRED)
 # pathvg has no CUDA code of its own. This only keeps LibTorch's package from probing for a GPU, and limits nothing.
 set(TORCH_CUDA_ARCH_LIST 8.0)
 find_package(Torch 2.10 REQUIRED)
+if(Torch_VERSION VERSION_GREATER_EQUAL 2.12)
+  message(WARNING "pathvg is tested with LibTorch 2.10 and 2.11, and this is ${Torch_VERSION}. Run the tests.")
+endif()
 
 add_library(pathvg_openslide INTERFACE)
 target_include_directories(pathvg_openslide SYSTEM INTERFACE ${OPENSLIDE_INCLUDE_DIR})
@@ -39,7 +42,6 @@ target_link_libraries(pathvg_torch INTERFACE ${TORCH_LIBRARIES} OpenMP::OpenMP_C
 
 add_library(pathvg_c10d INTERFACE)
 target_compile_definitions(pathvg_c10d INTERFACE USE_DISTRIBUTED USE_C10D_GLOO)
-target_include_directories(pathvg_c10d SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/src/dist/gloo_declarations)
 if(TARGET torch_cuda)
   # The pip wheel keeps NCCL in a package beside its own.
   find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${TORCH_INSTALL_PREFIX}/../nvidia/nccl/include REQUIRED)

@@ -8,12 +8,21 @@ function(pathvg_configure target)
     COMPILE_WARNING_AS_ERROR ${PATHVG_WARNINGS_AS_ERRORS})
 endfunction()
 
-# The library pathvg_NAME from src/NAME. The other arguments go to target_link_libraries.
+# For code that only joins other code together: it compiles much faster this way, and runs no slower.
+function(pathvg_optimize_lightly)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
+# The library pathvg_NAME from src/NAME. USES names other layers, and PUBLIC and PRIVATE name outside libraries.
 function(pathvg_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE")
+  list(TRANSFORM arg_USES PREPEND pathvg_)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
   add_library(pathvg_${name} STATIC ${sources})
   target_include_directories(pathvg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_compile_features(pathvg_${name} PUBLIC cxx_std_20)
-  target_link_libraries(pathvg_${name} ${ARGN})
+  target_link_libraries(pathvg_${name} PUBLIC ${arg_USES} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   pathvg_configure(pathvg_${name})
 endfunction()

@@ -16,4 +16,4 @@ status=$?
 if [[ $status == 138 ]]; then scontrol requeue "$SLURM_JOB_ID"; fi
 if [[ $status != 0 ]]; then exit $status; fi
 
-pathvg eval --resume "$run/checkpoint_best.safetensors"
+pathvg eval --checkpoint "$run"

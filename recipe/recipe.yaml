@@ -44,7 +44,7 @@ tests:
       - pathvg synth --output_dir data --train_images 8 --test_images 2
       - jsonl2pth --input_jsonl data/train.jsonl --output_pth train.pth
       - pathvg train --config demo.json --data_root data --train_split train.pth --output_dir run --max_steps 2
-      - pathvg eval --resume run/checkpoint_best.safetensors
+      - pathvg eval --checkpoint run
 
 about:
   summary: Finds the region of a pathology image or slide that a sentence describes

@@ -91,7 +91,7 @@ train_and_evaluate() {
   if [[ $1 == dense ]]; then options=(--aug_window 0.3 --aug_surround); fi
   pathvg train "${tiny[@]}" --model "$1" "${options[@]}" --device "$device" --precision auto --batch_size 8 \
     --max_steps 200 --log_every 20 --freeze_epochs 1 --output_dir "$run"
-  pathvg eval --resume "$run/checkpoint_last.safetensors" --device "$device" --test_split testA
+  pathvg eval --checkpoint "$run/checkpoint_last.safetensors" --device "$device" --test_split testA
   mapfile -t losses < <(numbers_of loss <"$run/metrics.jsonl")
   holds "${losses[-1]} < 0.95 * ${losses[0]}" || fail "The loss went from ${losses[0]} to ${losses[-1]}"
   echo "The loss fell from ${losses[0]} to ${losses[-1]}"
@@ -101,7 +101,7 @@ predict() {
   local model where gap
   for where in "$device" cpu; do
     for model in transcp pknet dense; do
-      pathvg predict --resume "$work/$model/checkpoint_last.safetensors" --queries "$work/small/testA.jsonl" --json \
+      pathvg predict --checkpoint "$work/$model/checkpoint_last.safetensors" --queries "$work/small/testA.jsonl" --json \
         --device "$where" --precision fp32 | numbers_of pred_box
     done >"$work/boxes.$((++turn))"
   done
@@ -113,7 +113,7 @@ predict() {
 search() {
   local where gap
   for where in "$device" cpu; do
-    pathvg search --resume "$work/dense/checkpoint_last.safetensors" --slide "$work/slide.tif" --text Gland \
+    pathvg search --checkpoint "$work/dense/checkpoint_last.safetensors" --slide "$work/slide.tif" --text Gland \
       --tile_size 256 --min_score 0 --top_k 5 --features "$work/features.$((++turn))" --device "$where" \
       --precision fp32 --output_dir "$work/found.$turn"
     numbers_of box <"$work/found.$turn/regions.json" >"$work/regions.$turn"

@@ -17,7 +17,8 @@ ruff check .
 mypy benchmarks
 
 # On the build's unity files, so that LibTorch's headers are parsed once a layer.
-find "$1" -name 'unity_*.cxx' -print0 | xargs -0 -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \
+{ find "$1" -name 'unity_*.cxx' -print0 && printf '%s\0' src/device/onednn.cpp src/dist/gloo_backend.cpp; } |
+  xargs -0 -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \
   --header-filter="^$PWD/(examples|include|src|tools|tests)/" \
   --extra-arg="-isystem$2/include" --extra-arg="--sysroot=$("$2/bin/g++" -print-sysroot)" \
   --extra-arg="--gcc-install-dir=$(dirname "$("$2/bin/g++" -print-libgcc-file-name)")"

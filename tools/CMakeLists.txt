@@ -1,10 +1,16 @@
-# Apart from LibTorch, so that the two sets of heavy headers never meet in one file.
+# This library does not use LibTorch, so that CLI11's headers and LibTorch's never meet in one file.
 add_library(pathvg_command_line STATIC command_line.cpp)
 target_link_libraries(pathvg_command_line PUBLIC pathvg_core PRIVATE CLI11::CLI11)
+target_include_directories(pathvg_command_line PUBLIC .)
 pathvg_configure(pathvg_command_line)
+
+add_library(pathvg_commands STATIC data_commands.cpp model_commands.cpp)
+target_link_libraries(pathvg_commands PUBLIC pathvg_command_line pathvg_api)
+pathvg_configure(pathvg_commands)
+pathvg_optimize_lightly(pathvg_command_line pathvg_commands)
 
 foreach(program pathvg jsonl2pth)
   add_executable(${program} ${program}.cpp)
-  target_link_libraries(${program} PRIVATE pathvg_command_line pathvg_api)
+  target_link_libraries(${program} PRIVATE pathvg_commands)
   pathvg_configure(${program})
 endforeach()

@@ -27,13 +27,17 @@ void add_flags(CLI::App& app, const Command& command, Json& flags) {
         ->expected(0, 16)
         ->default_str("true");
   }
+  if (!command.unlisted.empty())
+    app.footer(fmt::format("These flags of the released Python code are accepted too: --{}",
+                           fmt::join(command.unlisted, ", --")));
   for (const Option& option : command.options.all()) {
     const auto note = [&flags, &option](const std::string& value) {
       (option.is_list() ? flags[option.name()].emplace_back() : flags[option.name()]) = value;
     };
     const std::string help =
         default_of(option).empty() ? option.help() : fmt::format("{} [{}]", option.help(), default_of(option));
-    CLI::Option* flag = app.add_option_function<std::string>("--" + option.name(), note, help);
+    const std::string names = "--" + option.name() + (option.alias().empty() ? "" : ",--" + option.alias());
+    CLI::Option* flag = app.add_option_function<std::string>(names, note, help);
     flag->group(option.group())->type_name("")->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     if (option.is_list()) flag->trigger_on_parse();
     if (option.is_switch()) flag->expected(0, 1)->default_str("true")->option_text("[true|false]");
@@ -57,8 +61,9 @@ void refuse_extras(const std::vector<std::string>& extras, const Command& comman
   const std::string word = extras[0].substr(0, extras[0].find('='));
   if (!word.starts_with('-'))
     refuse("unexpected argument \"{}\"; every value follows a flag, and one with spaces needs quotes", word);
-  refuse("unknown flag {}; did you mean --{}?", word,
-         nearest(word.substr(std::min(word.find_first_not_of('-'), word.size())), command.options.names()));
+  const auto meant =
+      close_match(word.substr(std::min(word.find_first_not_of('-'), word.size())), command.options.names());
+  refuse("unknown flag {}; {}", word, meant ? fmt::format("did you mean --{}?", *meant) : "--help lists the flags");
 }
 
 std::string settings_reference(const Program& program) {

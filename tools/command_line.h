@@ -16,7 +16,7 @@ struct Command {
   std::shared_ptr<void> defaults;  ///< The struct that `options` points into.
   OptionSet options;
   void (*run)(const Json& flags);
-  std::vector<std::string> unlisted;  ///< Further flags, which reach `run` as lists of words.
+  std::vector<std::string> unlisted;  ///< The released code's flags, which reach `run` as lists of words.
 };
 
 template <class Settings>

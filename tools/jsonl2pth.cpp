@@ -1,8 +1,6 @@
-#include "command_line.h"
-#include "pathvg/api/commands.h"
+#include "commands.h"
 
 int main(int argc, char** argv) {
-  using namespace pathvg;
-  const std::string summary = "Convert JSONL annotations to a .pth split";
-  return run_program({"jsonl2pth", summary, {command<ConvertSettings>("", summary, run_convert)}}, argc, argv);
+  const pathvg::Command command = pathvg::convert_command();
+  return pathvg::run_program({"jsonl2pth", command.summary, {command}}, argc, argv);
 }

@@ -58,9 +58,9 @@ def predict(model: TransCP, images: Tensor, ids: Tensor) -> Tensor:
 def evaluation(model: TransCP, batches: Batches) -> Callable[[], object]:
     model.eval()
 
-    @torch.no_grad()
     def step() -> Tensor:
-        return predict(model, *next(batches)[:2]).cpu()
+        with torch.no_grad():
+            return predict(model, *next(batches)[:2]).cpu()
 
     return step
 

@@ -1,140 +1,149 @@
-#include <cmath>
+#include "pathvg/api/check.h"
+
 #include <set>
 #include <thread>
 
+#include "pathvg/api/settings.h"
+#include "pathvg/compat/pth_split.h"
 #include "pathvg/core/log.h"
-#include "pathvg/datasets/audit.h"
 #include "pathvg/datasets/data_set.h"
-#include "pathvg/metrics/metrics.h"
 #include "pathvg/grounding/pretrained.h"
-#include "settings.h"
+#include "pathvg/metrics/metrics.h"
+#include "pathvg/text/wordpiece.h"
 
-namespace pathvg {
+namespace pathvg::api {
 namespace {
 
 constexpr int findings_format_version = 1;
 
-std::vector<std::string> splits_to_check(const DataOptions& data) {
+std::vector<std::string> splits_to_check(const datasets::DataSet& data) {
   std::vector<std::string> names;
-  for (const std::string& name : {data.train_split, std::string("val")}) {
-    if (has_split(data, name)) names.push_back(name);
+  for (const std::string& name : {data.options().train_split, std::string("val")}) {
+    if (data.has_split(name)) names.push_back(name);
   }
-  for (const std::string& name : test_split_names(data)) {
+  for (const std::string& name : data.test_split_names()) {
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   if (names.empty())
     refuse("no split train, val, testA, testB or test is in {}; set --data_root or --test_split",
-           data.split_root.empty() ? data.data_root : data.split_root);
+           data.options().splits_folder().string());
   return names;
 }
 
-/// Without a network the other checks still run.
-std::optional<WordPiece> tokenizer_for(const CheckSettings& settings, const std::vector<InspectedSplit>& splits) try {
-  if (PretrainedOptions{.text_encoder = settings.text_encoder}.has_text_encoder())
-    return pretrained_tokenizer(settings.text_encoder);
-  return WordPiece::from_texts(all_texts(splits[0].split, settings.input));
+/// Null if the tokenizer cannot be had, so that the other checks still run without a network.
+std::shared_ptr<const text::Tokenizer> tokenizer_for(const CheckSettings& settings, const datasets::Split& train) try {
+  if (grounding::PretrainedOptions{.text_encoder = settings.text_encoder}.has_text_encoder())
+    return grounding::pretrained_tokenizer(settings.text_encoder);
+  return std::make_shared<text::WordPiece>(
+      text::WordPiece::from_texts(datasets::all_texts(train, settings.input.knowledge_segments > 0)));
 } catch (const Error& error) {
-  logger().warn("truncated texts are not looked for: {}", error.what());
-  return {};
+  log_warning("truncated texts are not looked for: {}", error.what());
+  return nullptr;
 }
 
-/// The 10th, 50th and 90th percentile of the side of a square of each box's area.
-Json box_sides(const Split& split, bool over_image_side) {
+Percentiles box_sides(const datasets::Split& split, bool over_image_side) {
   std::vector<double> sides;
-  for (const Annotation& row : split.rows)
+  for (const datasets::Annotation& row : split.rows)
     sides.push_back(std::sqrt(row.box.area()) / (over_image_side ? std::max(row.size.width, row.size.height) : 1));
   std::ranges::sort(sides);
   return {sides[sides.size() / 10], sides[sides.size() / 2], sides[sides.size() * 9 / 10]};
 }
 
-Json describe_split(const Split& split, const Split* train, const std::vector<Finding>& findings) {
+CheckedSplit describe_split(const datasets::Split& split, const datasets::Split* train,
+                            std::vector<datasets::Finding> findings) {
   std::set<std::string> images;
-  for (const Annotation& row : split.rows) images.insert(row.image);
-  const auto [groups, rows, ceiling] = measure_ambiguity(split);
-  Json facts = {{"source", split.source},     {"rows", split.rows.size()},
-                {"images", images.size()},    {"rows_with_knowledge", split.rows_with_knowledge()},
-                {"ambiguous_groups", groups}, {"ambiguous_rows", rows},
-                {"ceiling", ceiling},         {"box_side_px", box_sides(split, false)}};
-  facts["rows_with_several_expressions"] =
-      std::ranges::count_if(split.rows, [](const Annotation& row) { return row.expressions.size() > 1; });
-  if (split.knows_sizes()) facts["box_side_share"] = box_sides(split, true);
-  if (train != nullptr && train != &split)
-    facts["text_alone"] = Metrics(split, predict_blind(*train, split)).accuracy(0.5);
-  for (const Finding& finding : findings) facts["findings"][finding.key] = finding.cases;
-  return facts;
-}
-
-void print_split(const std::string& name, const Json& facts, const std::vector<Finding>& findings) {
-  const auto count = [&](const char* key) { return facts[key].get<size_t>(); };
-  fmt::print("{}: {} rows on {} images, {} with knowledge, from {}\n", name, count("rows"), count("images"),
-             count("rows_with_knowledge"), facts["source"].get<std::string>());
-  const auto sides = facts["box_side_px"].get<std::array<double, 3>>();
-  fmt::print("  box side: median {:.0f} px{}, and 80% are from {:.0f} to {:.0f}\n", sides[1],
-             facts.contains("box_side_share")
-                 ? fmt::format(" ({:.2f} of the image's)", facts["box_side_share"][1].get<double>())
-                 : "",
-             sides[0], sides[2]);
-  if (facts.contains("text_alone"))
-    fmt::print("  the text alone scores Acc@0.50 {:.2f}%\n", 100 * facts["text_alone"].get<double>());
-  if (count("rows_with_several_expressions") > 0) {
-    fmt::print("  {} rows have several expressions; eval reads the first, and --aug_expression says what train reads\n",
-               count("rows_with_several_expressions"));
-  }
-  if (count("ambiguous_groups") > 0) {
-    fmt::print(
-        "  {} ambiguous groups: {} rows share image and text with another box, which sets a ceiling of {:.2f}%\n",
-        count("ambiguous_groups"), count("ambiguous_rows"), 100 * facts["ceiling"].get<double>());
-  }
-  for (const Finding& finding : findings) {
-    if (finding.cases.empty()) continue;
-    fmt::print("  {}: {} {}\n", finding.stops_work ? "FAULT" : "note", finding.cases.size(), finding.what);
-    for (size_t i = 0; i < std::min<size_t>(3, finding.cases.size()); ++i) fmt::print("    {}\n", finding.cases[i]);
-  }
+  for (const datasets::Annotation& row : split.rows) images.insert(row.image);
+  const auto has_several = [](const datasets::Annotation& row) { return row.expressions.size() > 1; };
+  const bool has_baseline = train != nullptr && train != &split;
+  return {.name = split.name,
+          .source = split.source,
+          .rows = split.rows.size(),
+          .images = images.size(),
+          .rows_with_knowledge = split.rows_with_knowledge(),
+          .rows_with_several_expressions = static_cast<size_t>(std::ranges::count_if(split.rows, has_several)),
+          .ambiguity = datasets::measure_ambiguity(split),
+          .box_side_px = box_sides(split, false),
+          .box_side_share = split.knows_sizes() ? std::optional(box_sides(split, true)) : std::nullopt,
+          .text_alone =
+              has_baseline ? std::optional(
+                                 metrics::Metrics(split, metrics::predict_from_text_alone(*train, split)).accuracy(0.5))
+                           : std::nullopt,
+          .findings = std::move(findings)};
 }
 
 }  // namespace
 
 void CheckSettings::declare(OptionSet& set) {
   set.begin_group("Check");
-  set.add("config", &config, "A training config, for where the data is and how much text is read");
-  set.add("text_encoder", &text_encoder, "Whose vocabulary cuts the texts into pieces");
+  set.add("config", &config, "A training config that says where the data is and how much text the model reads");
+  set.add("text_encoder", &text_encoder,
+          "The pretrained text encoder whose tokenizer finds texts that are too long or unknown");
   set.add("num_workers", &num_workers, "Threads that decode images; -1 is one for each core").range(-1, 256);
-  set.add("json", &json, "Print a JSON object with every case, not a summary");
+  set.add("json", &json, "Print a JSON object with every case in place of a summary");
   data.declare(set);
   input.declare(set);
 }
 
-void run_check(const Json& flags) {
-  CheckSettings settings;
-  Json given = read_training_config(settings_from<CheckSettings>(flags).config);
-  given.update(flags);
-  assign_known(settings, given);
-  if (settings.num_workers < 0)
-    settings.num_workers = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 32U));
-  const std::vector<std::string> names = splits_to_check(settings.data);
-  std::vector<InspectedSplit> splits;
-  std::vector<std::vector<Finding>> findings;
-  for (const std::string& name : names) {
-    Split split = open_split(settings.data, name, BadRows::note);
-    findings.push_back({{"bad_rows", "rows are bad", true, split.bad_rows}});
-    splits.push_back(inspect_images(std::move(split), settings.data, settings.num_workers, findings.back()));
+size_t CheckResult::faults() const {
+  size_t count = 0;
+  for (const CheckedSplit& split : splits) {
+    for (const datasets::Finding& finding : split.findings) count += finding.is_fatal ? finding.cases.size() : 0;
   }
-  const std::optional<WordPiece> tokenizer = tokenizer_for(settings, splits);
-  const Split* train = names[0] == settings.data.train_split ? &splits[0].split : nullptr;
-  Json report = {{"version", findings_format_version}};
-  size_t faults = 0;
-  for (size_t i = 0; i < splits.size(); ++i) {
-    const Split& split = splits[i].split;
-    std::ranges::move(find_overlap(splits[i], std::span(splits).first(i)), std::back_inserter(findings[i]));
-    if (tokenizer) findings[i].push_back(find_truncated(split, *tokenizer, settings.input));
-    if (tokenizer) findings[i].push_back(find_unknown_texts(split, *tokenizer));
-    for (const Finding& finding : findings[i]) faults += finding.stops_work ? finding.cases.size() : 0;
-    const Json& facts = report["splits"][split.name] = describe_split(split, train, findings[i]);
-    if (!settings.json) print_split(split.name, facts, findings[i]);
-  }
-  if (settings.json) fmt::print("{}", json_line(report));
-  std::fflush(stdout);
-  if (faults > 0) refuse("{} faults would stop training or evaluation; --json lists them all", faults);
+  return count;
 }
 
-}  // namespace pathvg
+Json CheckResult::to_json() const {
+  Json report = {{"version", findings_format_version}};
+  for (const CheckedSplit& split : splits) {
+    Json facts = {{"source", split.source},
+                  {"rows", split.rows},
+                  {"images", split.images},
+                  {"rows_with_knowledge", split.rows_with_knowledge},
+                  {"ambiguous_groups", split.ambiguity.groups},
+                  {"ambiguous_rows", split.ambiguity.rows},
+                  {"ceiling", split.ambiguity.ceiling},
+                  {"box_side_px", split.box_side_px},
+                  {"rows_with_several_expressions", split.rows_with_several_expressions}};
+    if (split.box_side_share) facts["box_side_share"] = *split.box_side_share;
+    if (split.text_alone) facts["text_alone"] = *split.text_alone;
+    for (const datasets::Finding& finding : split.findings) facts["findings"][finding.key] = finding.cases;
+    report["splits"][split.name] = facts;
+  }
+  return report;
+}
+
+CheckSettings resolve_check_settings(const Json& flags) {
+  return settings_from<CheckSettings>(
+      merge_settings(Json::object(), settings_of<CheckSettings>(read_training_config(flags)), flags));
+}
+
+CheckResult check_data_set(const CheckSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  const datasets::DataSet data(settings.data, compat::read_pth_or_jsonl_rows);
+  const int cores = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 32U));
+  const std::vector<std::string> names = splits_to_check(data);
+  std::vector<datasets::InspectedSplit> splits;
+  std::vector<std::vector<datasets::Finding>> findings;
+  for (const std::string& name : names) {
+    datasets::Split split = data.open_split(name, datasets::BadRows::note);
+    findings.push_back({{.key = "bad_rows", .what = "rows are bad", .is_fatal = true, .cases = split.bad_rows}});
+    splits.push_back(datasets::inspect_images(
+        std::move(split), settings.data, settings.num_workers < 0 ? cores : settings.num_workers, findings.back()));
+  }
+  const auto tokenizer = tokenizer_for(settings, splits[0].split);
+  const datasets::Split* train = names[0] == settings.data.train_split ? &splits[0].split : nullptr;
+  CheckResult result;
+  for (size_t i = 0; i < splits.size(); ++i) {
+    const datasets::Split& split = splits[i].split;
+    std::ranges::move(datasets::find_overlap(splits[i], std::span(splits).first(i)), std::back_inserter(findings[i]));
+    if (tokenizer) {
+      findings[i].push_back(
+          datasets::find_truncated(split, *tokenizer, settings.input.max_query_len, settings.input.knowledge_segments));
+      findings[i].push_back(datasets::find_unknown_texts(split, *tokenizer));
+    }
+    result.splits.push_back(describe_split(split, train, std::move(findings[i])));
+  }
+  return result;
+}
+
+}  // namespace pathvg::api

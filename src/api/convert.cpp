@@ -1,70 +1,73 @@
+#include "pathvg/api/convert.h"
 
+#include "pathvg/api/settings.h"
+#include "pathvg/compat/pth_split.h"
+#include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/knowledge.h"
-#include "pathvg/compat/pth_split.h"
-#include "settings.h"
 
-namespace pathvg {
+namespace pathvg::api {
 namespace {
 
-Annotation converted_row(const Json& json, const std::string& image_base, BaseNames& names) {
-  Annotation row = as_pth_row(parse_annotation(json));
+datasets::Annotation converted_row(const Json& json, const fs::path& image_base, datasets::BaseNames& names) {
+  datasets::Annotation row = datasets::as_pth_row(datasets::parse_annotation(json));
   if (row.box.area() == 0)
     refuse("bbox {} is under a pixel wide or high, and a .pth split holds whole pixels", excerpt(json["bbox"]));
   if (row.expressions[0].empty()) refuse("the expression is empty without its brackets");
   if (!image_base.empty()) {
     names.claim(row.image);
-    row.image = fs::path(image_base) / base_name(row.image);
+    row.image = image_base / datasets::base_name(row.image);
   }
   return row;
 }
 
-void join_knowledge(std::vector<Annotation>& rows, const std::string& source) {
-  const KnowledgeJoin join(read_split(source));
+/// Returns how many rows the source has knowledge for.
+size_t join_knowledge(std::vector<datasets::Annotation>& rows, const fs::path& source) {
+  const datasets::KnowledgeJoin join(datasets::read_split(source, compat::read_pth_or_jsonl_rows));
   size_t matched = 0;
-  for (Annotation& row : rows) {
+  for (datasets::Annotation& row : rows) {
     const auto* knowledge = join.find(row);
     if (knowledge == nullptr) continue;
     ++matched;
     if (row.has_knowledge()) continue;
     row.knowledge = *knowledge;
-    row = as_pth_row(std::move(row));
+    row = datasets::as_pth_row(std::move(row));
   }
-  if (matched == 0) refuse("{}: has knowledge for none of these rows; is it the same split?", source);
-  fmt::print("found knowledge for {} of {} rows in {}\n", matched, rows.size(), source);
+  if (matched == 0) refuse("{}: has knowledge for none of these rows; is it the same split?", source.string());
+  return matched;
 }
 
 }  // namespace
 
 void ConvertSettings::declare(OptionSet& set) {
-  set.add("input_jsonl", &input_jsonl, "The annotations");
-  set.add("output_pth", &output_pth, "The split to write, which the released code reads too");
+  set.add("input_jsonl", &input_jsonl, "The JSONL split to convert");
+  set.add("output_pth", &output_pth, "The .pth split to write, which the released code reads too");
   set.add("image_base", &image_base, "A folder to put before each image's base name; without it, paths stay as given");
-  set.add("knowledge_from", &knowledge_from, "A split with the same boxes and expressions, whose knowledge to take");
-  set.add("skip_invalid", &skip_invalid, "Leave out bad rows, where otherwise they fail the run");
+  set.add("knowledge_from", &knowledge_from,
+          "Take knowledge sentences from this split, which has the same boxes and expressions");
+  set.add("skip_invalid", &skip_invalid, "Leave out bad rows, which otherwise stop the conversion");
 }
 
-void run_convert(const Json& flags) {
-  const auto settings = settings_from<ConvertSettings>(flags);
-  require(settings.input_jsonl, "input_jsonl");
-  require(settings.output_pth, "output_pth");
+ConvertResult convert_split(const ConvertSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  require(!settings.input_jsonl.empty(), "input_jsonl");
+  require(!settings.output_pth.empty(), "output_pth");
   refuse_same_file(settings.input_jsonl, settings.output_pth);
   refuse_same_file(settings.knowledge_from, settings.output_pth);
-  std::vector<Annotation> rows;
-  BaseNames names;
+  std::vector<datasets::Annotation> rows;
+  datasets::BaseNames names;
   const auto problems = read_jsonl(settings.input_jsonl, [&](const Json& row, size_t /*line*/) {
     rows.push_back(converted_row(row, settings.image_base, names));
   });
-  if (!settings.skip_invalid) refuse_bad_rows(problems);
+  if (!settings.skip_invalid) datasets::refuse_bad_rows(problems);
   if (rows.empty())
-    refuse("{}: has no {}rows{}", settings.input_jsonl, problems.empty() ? "" : "good ", list_some(problems));
-  if (!problems.empty()) logger().warn("left out {} bad rows:{}", problems.size(), list_some(problems));
-  if (!settings.knowledge_from.empty()) join_knowledge(rows, settings.knowledge_from);
-  write_pth_rows(settings.output_pth, rows);
-  fmt::print("wrote {} rows, {} with knowledge, to {}\n", rows.size(),
-             std::ranges::count_if(rows, &Annotation::has_knowledge), settings.output_pth);
+    refuse("{}: has no {}rows{}", settings.input_jsonl.string(), problems.empty() ? "" : "good ", list_some(problems));
+  if (!problems.empty()) log_warning("left out {} bad rows:{}", problems.size(), list_some(problems));
+  const size_t matched = settings.knowledge_from.empty() ? 0 : join_knowledge(rows, settings.knowledge_from);
+  compat::write_pth_rows(settings.output_pth, rows);
+  return {rows.size(), static_cast<size_t>(std::ranges::count_if(rows, &datasets::Annotation::has_knowledge)), matched};
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::api

@@ -1,13 +1,17 @@
-#include "pathvg/core/strings.h"
-#include "pathvg/grounding/checkpoint.h"
-#include "settings.h"
+#include "pathvg/api/export.h"
 
-namespace pathvg {
+#include "pathvg/api/settings.h"
+#include "pathvg/compat/released_file.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/datasets/options.h"
+
+namespace pathvg::api {
 namespace {
 
 /// Without the paths of the machine that trained it.
 Json shareable_config(Json config) {
-  DataOptions data;
+  datasets::DataOptions data;
   for (const std::string& key : OptionSet(data).names()) config.erase(key);
   for (const char* key : {"init_from", "vocab", "val_split", "master_addr"}) config.erase(key);
   for (const char* key : {"load_weights_path", "text_encoder"}) {
@@ -19,27 +23,27 @@ Json shareable_config(Json config) {
 }  // namespace
 
 void ExportSettings::declare(OptionSet& set) {
-  set.add("resume", &resume, "The checkpoint, ours or released");
-  set.add("output", &output, "A new .safetensors file; or for transcp, a .pth file that the released code loads");
-  set.add("vocab", &vocab, "A vocab.txt for a released checkpoint; by default bert-base-uncased's");
+  add_checkpoint_option(set, &checkpoint, "The model to export: a checkpoint, a run's folder, or a released .pth file");
+  set.add("output", &output, "A new .safetensors file or, for transcp, a .pth file that the released code loads");
+  set.add("vocab", &vocab, grounding::vocab_help);
 }
 
-void run_export(const Json& flags) {
-  const auto settings = settings_from<ExportSettings>(flags);
-  require(settings.resume, "resume");
-  require(settings.output, "output");
-  const std::string extension = ascii_lower(fs::path(settings.output).extension().string());
+fs::path export_model(const ExportSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  require(!settings.checkpoint.empty(), "checkpoint");
+  require(!settings.output.empty(), "output");
+  const std::string extension = ascii_lower(settings.output.extension().string());
   if (extension != ".safetensors" && extension != ".pth")
-    refuse("{}: must end in .safetensors or .pth", settings.output);
-  if (fs::exists(settings.output)) refuse("{}: exists; remove it, or name another --output", settings.output);
-  const Checkpoint checkpoint(settings.resume);
+    refuse("{}: must end in .safetensors or .pth", settings.output.string());
+  if (fs::exists(settings.output)) refuse("{}: exists; remove it, or name another --output", settings.output.string());
+  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
   const auto model = checkpoint.load_for_inference({settings.vocab}, at::kFloat);
   if (extension == ".pth") {
-    write_released_file(settings.output, *model);
+    compat::write_released_file(settings.output, *model);
   } else {
-    write_safetensors(settings.output, checkpoint_contents(*model, shareable_config(checkpoint.config())));
+    grounding::write_checkpoint(settings.output, *model, shareable_config(checkpoint.config()));
   }
-  fmt::print("{}\n", settings.output);
+  return settings.output;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::api

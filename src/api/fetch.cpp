@@ -1,28 +1,35 @@
+#include "pathvg/api/fetch.h"
+
+#include "pathvg/api/settings.h"
 #include "pathvg/datasets/refpath.h"
 #include "pathvg/grounding/pretrained.h"
-#include "settings.h"
 
-namespace pathvg {
+namespace pathvg::api {
 
-void FetchRefpathSettings::declare(OptionSet& set) { set.add("output_dir", &output_dir, "The data set's folder"); }
+void FetchRefpathSettings::declare(OptionSet& set) {
+  set.add("output_dir", &output_dir, "The folder to download the data set into");
+}
 
-void run_fetch_refpath(const Json& flags) {
-  const fs::path folder = settings_from<FetchRefpathSettings>(flags).output_dir;
-  require(folder, "output_dir");
-  download_refpath(folder, HubSettings::from_environment());
-  fmt::print("{}\n", folder.string());
+fs::path fetch_refpath(const FetchRefpathSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  require(!settings.output_dir.empty(), "output_dir");
+  datasets::download_refpath(settings.output_dir, net::HubSettings::from_environment());
+  return settings.output_dir;
 }
 
 void FetchWeightsSettings::declare(OptionSet& set) {
-  set.add("config", &config, "The training config whose weights to fetch");
+  set.add("config", &config, "The training config whose pretrained weights to download");
   pretrained.declare(set);
 }
 
-void run_fetch_weights(const Json& flags) {
-  auto settings = settings_from<FetchWeightsSettings>(flags);
-  assign_known(settings.pretrained, read_training_config(settings.config));
-  assign_known(settings.pretrained, flags);
-  for (const fs::path& file : fetch_pretrained(settings.pretrained)) fmt::print("{}\n", file.string());
+FetchWeightsSettings resolve_fetch_weights_settings(const Json& flags) {
+  const Json config = settings_of<grounding::PretrainedOptions>(read_training_config(flags));
+  return settings_from<FetchWeightsSettings>(merge_settings(Json::object(), config, flags));
 }
 
-}  // namespace pathvg
+std::vector<fs::path> fetch_weights(const FetchWeightsSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  return grounding::fetch_pretrained(settings.pretrained);
+}
+
+}  // namespace pathvg::api

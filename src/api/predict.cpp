@@ -1,13 +1,16 @@
+#include "pathvg/api/predict.h"
+
 #include <optional>
 
+#include "pathvg/api/settings.h"
+#include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/infer/predictor.h"
 #include "pathvg/render/drawing.h"
-#include "settings.h"
 
-namespace pathvg {
+namespace pathvg::api {
 namespace {
 
 struct ImageQueries {
@@ -29,8 +32,8 @@ std::vector<std::string> texts_under(const Json& row, const char* key) {
 /// A split is such a file too. Neighbouring rows of one image share its encoding.
 std::vector<ImageQueries> read_queries(const fs::path& path, const fs::path& root) {
   std::vector<ImageQueries> images;
-  Split places{"", path, {}};
-  refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
+  datasets::Split places{"", path, {}};
+  datasets::refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
     const std::vector<std::string> names = texts_under(row, "image");
     std::vector<std::string> texts = texts_under(row, row.contains("text") ? "text" : "expression");
     if (!row.contains("text") && texts.size() > 1) texts.resize(1);
@@ -38,16 +41,16 @@ std::vector<ImageQueries> read_queries(const fs::path& path, const fs::path& roo
       refuse("a query needs one image, and a text or expression");
     if (images.empty() || images.back().name != names[0]) {
       images.push_back({names[0], as_given_or_under(names[0], root), {}});
-      Annotation& place = places.rows.emplace_back();
+      datasets::Annotation& place = places.rows.emplace_back();
       place.image = names[0];
       place.line = line;
     }
     for (const std::string& text : texts) images.back().queries.push_back({text, texts_under(row, "knowledge")});
   }));
   if (images.empty()) refuse("{}: holds no query", path.string());
-  DataOptions data;
+  datasets::DataOptions data;
   data.data_root = path.parent_path();
-  locate_images(places, data);
+  datasets::locate_images(places, data);
   for (size_t i = 0; i < images.size(); ++i) {
     if (!places.rows[i].file.empty() &&
         (!fs::exists(images[i].file) || fs::exists(path.parent_path() / images[i].name)))
@@ -57,114 +60,125 @@ std::vector<ImageQueries> read_queries(const fs::path& path, const fs::path& roo
 }
 
 std::vector<ImageQueries> gather_queries(const PredictSettings& settings) {
-  const fs::path root = data_root_of(settings.config);
+  const fs::path& root = settings.data_root;
   if (!settings.queries.empty()) {
     if (!settings.image.empty() || !settings.text.empty()) refuse("give either --queries, or --image and --text");
     return read_queries(settings.queries, root);
   }
-  require(settings.image, "image");
-  if (settings.text.empty()) require("", "text");
+  require(!settings.image.empty(), "image");
+  require(!settings.text.empty(), "text");
   std::vector<Query> queries;
   for (const std::string& text : settings.text) queries.push_back({text});
   const fs::path path = as_given_or_under(settings.image, root);
   if (!fs::is_directory(path)) return {{settings.image, path, queries}};
   std::vector<ImageQueries> images;
-  for (const fs::path& file : files_in(path, image_extensions)) images.push_back({file, file, queries});
-  if (images.empty()) refuse("{}: holds no JPEG, PNG or TIFF file", path.string());
+  for (const fs::path& file : files_in(path, image::image_extensions)) images.push_back({file, file, queries});
   return images;
 }
 
-Json answer_to_json(const std::string& image, const Query& query, const std::vector<ScoredBox>& boxes) {
-  Json answer = {
-      {"image", image}, {"text", query.text}, {"pred_box", box_to_json(boxes[0].box)}, {"score", boxes[0].score}};
-  for (const auto& [box, score] : boxes) answer["boxes"].push_back({{"box", box_to_json(box)}, {"score", score}});
-  return answer;
-}
-
-/// Prints answers, and keeps them with their pictures if there is an output folder.
-class AnswerWriter {
+/// Keeps answers, with their pictures, in an output folder.
+class AnswerFolder {
  public:
-  AnswerWriter(const PredictSettings& settings, bool several)
-      : settings_(settings), folder_(settings.output_dir), several_(several) {
-    if (folder_.empty()) return;
-    refuse_same_file(settings.queries, folder_ / "predictions.jsonl");
-    refuse_same_file(settings.image, folder_);
-    file_.emplace(folder_ / "predictions.jsonl");
-  }
+  explicit AnswerFolder(const PredictSettings& settings)
+      : folder_(checked_folder(settings)), file_(folder_ / "predictions.jsonl") {}
 
-  void add(const ImageQueries& image, const std::vector<Prediction>& predictions) {
-    const Image pixels = file_ ? read_image(image.file) : Image();
-    for (size_t i = 0; const auto& [boxes, heat] : predictions) {
-      Json answer = answer_to_json(image.name, image.queries[i++], boxes);
-      if (file_) {
-        const std::string stem = fmt::format("{:04}_{:.60}", ++count_, image.file.stem().string());
-        write_image(folder_ / (stem + "_overlay.jpg"), with_boxes(pixels, boxes));
-        write_image(folder_ / (stem + "_heat.jpg"), with_heat(pixels, heat));
-        answer.update({{"overlay", stem + "_overlay.jpg"}, {"heat_map", stem + "_heat.jpg"}});
-        file_->write(json_line(answer));
-      }
-      print(answer, boxes);
-    }
+  /// Writes the pictures, and notes their names in the answer.
+  void add(Answer& answer, const fs::path& image_file, const image::Image& pixels, const HeatMap& heat) {
+    const std::string stem = fmt::format("{:04}_{:.60}", ++count_, image_file.stem().string());
+    answer.overlay = stem + "_overlay.jpg";
+    answer.heat_map = stem + "_heat.jpg";
+    image::write_image(folder_ / answer.overlay, render::with_boxes(pixels, answer.boxes));
+    image::write_image(folder_ / answer.heat_map, render::with_heat(pixels, heat));
+    file_.write(json_line(answer.to_json()));
   }
 
   void finish() {
-    if (!file_) return;
-    file_->commit();
-    logger().info("boxes, overlays and heat maps are in {}", folder_.string());
+    file_.commit();
+    log_info("boxes, overlays and heat maps are in {}", folder_.string());
   }
 
  private:
-  void print(const Json& answer, const std::vector<ScoredBox>& boxes) const {
-    if (settings_.json) return fmt::print("{}", json_line(answer));
-    if (several_) fmt::print("{}: {}", answer["image"].get<std::string>(), json_line(answer["text"]));
-    fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
-    for (const auto& [box, score] : boxes)
-      fmt::print("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
+  static fs::path checked_folder(const PredictSettings& settings) {
+    refuse_same_file(settings.queries, settings.output_dir / "predictions.jsonl");
+    refuse_same_file(settings.image, settings.output_dir);
+    return settings.output_dir;
   }
 
-  const PredictSettings& settings_;
   fs::path folder_;
-  bool several_;
-  std::optional<AtomicFile> file_;
+  AtomicFile file_;
   size_t count_ = 0;
 };
+
+PredictorOptions predictor_options(const PredictSettings& settings) {
+  device::RuntimeOptions runtime = settings.runtime;
+  return {.device = runtime.device,
+          .precision = OptionSet(runtime).values()["precision"],
+          .vocab = settings.load.vocab,
+          .imsize = settings.load.imsize,
+          .threads = runtime.threads,
+          .max_query_len = settings.load.max_query_len,
+          .knowledge_segments = settings.load.knowledge_segments};
+}
 
 }  // namespace
 
 void PredictSettings::declare(OptionSet& set) {
   set.begin_group("Prediction");
-  set.add("resume", &resume, "The checkpoint, ours or released");
+  add_checkpoint_option(set, &checkpoint, "The model to ask: a checkpoint, a run's folder, or a released .pth file");
   set.add("image", &image, "A JPEG, PNG or TIFF file, or a folder of them");
   set.add("text", &text, "What to find; may be repeated");
-  set.add("queries", &queries, "Instead, a JSONL file of rows with image and text, or a split");
+  set.add("queries", &queries, "A JSONL file of rows with image and text, or a split, in place of --image and --text");
   set.add("output_dir", &output_dir, "A folder for predictions.jsonl, overlays and heat maps");
-  set.add("config", &config, "A training config, in whose data_root a missing image is looked for");
-  set.add("top_k", &top_k, "dense: how many boxes to give").range(1, 1000);
-  set.add("json", &json, "Print a JSON object for each query, not a table");
+  set.add("data_root", &data_root, "Look for an image in this folder if it is not at the path given");
+  set.add("config", &config, "A training config, from which to take data_root");
+  set.add("top_k", &top_k, "For dense: how many boxes to give for each query").range(1, 1000);
+  set.add("json", &json, "Print a JSON object for each query in place of a table");
   load.declare(set);
   runtime.declare(set);
 }
 
-void run_predict(const Json& flags) {
-  const auto settings = settings_from<PredictSettings>(flags);
-  require(settings.resume, "resume");
-  const std::vector<ImageQueries> images = gather_queries(settings);
-  const auto& [vocab, imsize, max_query_len, knowledge_segments] = settings.load;
-  const Predictor predictor(settings.resume, {settings.runtime.device, settings.runtime.precision, vocab, imsize,
-                                              settings.runtime.threads, max_query_len, knowledge_segments});
-  AnswerWriter writer(settings, images.size() > 1 || images[0].queries.size() > 1);
-  std::vector<std::string> problems;
-  for (const ImageQueries& image : images) {
-    try {
-      writer.add(image, predictor.predict(image.file, image.queries, settings.top_k));
-    } catch (const InputError& error) {
-      problems.emplace_back(error.what());
-    }
-  }
-  if (problems.size() == images.size()) refuse("{}", problems[0]);
-  writer.finish();
-  if (!problems.empty())
-    refuse("{} of {} images got no answer:{}", problems.size(), images.size(), list_some(problems));
+Json Answer::to_json() const {
+  Json row = {
+      {"image", image}, {"text", text}, {"pred_box", datasets::box_to_json(boxes[0].box)}, {"score", boxes[0].score}};
+  for (const auto& [box, score] : boxes)
+    row["boxes"].push_back({{"box", datasets::box_to_json(box)}, {"score", score}});
+  if (!overlay.empty()) row.update({{"overlay", overlay}, {"heat_map", heat_map}});
+  return row;
 }
 
-}  // namespace pathvg
+PredictSettings resolve_predict_settings(const Json& flags) {
+  return settings_from<PredictSettings>(
+      merge_settings(Json::object(), data_root_of(read_training_config(flags)), flags));
+}
+
+PredictResult predict_images(const PredictSettings& settings, Observer& observer,
+                             const std::function<void(const Answer&, bool)>& on_answer) {
+  const ObserverScope observing(observer);
+  require(!settings.checkpoint.empty(), "checkpoint");
+  const std::vector<ImageQueries> images = gather_queries(settings);
+  const Predictor predictor(settings.checkpoint, predictor_options(settings));
+  std::optional<AnswerFolder> folder;
+  if (!settings.output_dir.empty()) folder.emplace(settings);
+
+  PredictResult result{.images = images.size()};
+  for (const ImageQueries& image : images) {
+    stop_if_asked();
+    try {
+      const std::vector<Prediction> predictions = predictor.predict(image.file, image.queries, settings.top_k);
+      const image::Image pixels = folder ? image::read_image(image.file) : image::Image();
+      for (size_t i = 0; i < predictions.size(); ++i) {
+        Answer answer{image.name, image.queries[i].text, predictions[i].boxes};
+        if (folder) folder->add(answer, image.file, pixels, predictions[i].heat);
+        if (on_answer) on_answer(answer, images.size() > 1 || image.queries.size() > 1);
+        result.answers.push_back(std::move(answer));
+      }
+    } catch (const InputError& error) {
+      result.failures.emplace_back(error.what());
+    }
+  }
+  if (result.failures.size() == images.size()) refuse("{}", result.failures[0]);
+  if (folder) folder->finish();
+  return result;
+}
+
+}  // namespace pathvg::api

@@ -1,26 +1,42 @@
-#include "pathvg/core/log.h"
-#include "pathvg/core/strings.h"
-#include "pathvg/dist/launch.h"
-#include "pathvg/infer/sharded.h"
+#include "pathvg/api/search.h"
+
+#include "pathvg/api/settings.h"
+#include "pathvg/compat/released_file.h"
 #include "pathvg/core/digest.h"
-#include "pathvg/grounding/checkpoint.h"
-#include "settings.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/device/runtime_scope.h"
+#include "pathvg/dist/rank_runtime.h"
+#include "pathvg/render/search_report.h"
 #include "pathvg/search/slide_job.h"
 
-namespace pathvg {
+namespace pathvg::api {
 namespace {
 
 constexpr int summary_format_version = 1;
+constexpr int tiles_at_once_on_cpu = 4;
 /// A rank may wait only so long for the others, so they meet after this many slides each.
-constexpr size_t slides_between_meetings = 8;
+constexpr size_t slides_between_barriers = 8;
 
-Question encode_question(const Inference& inference, const SearchSettings& settings) {
-  // Faint boxes are kept too, for the heat map.
-  Question question{inference,
-                    {},
-                    {},
-                    std::min(settings.search.min_score, 0.05),
-                    inference.runtime().batch_size(settings.batch_size, 4)};
+void check_request(const SearchSettings& settings, const fs::path& slide) {
+  require(!settings.checkpoint.empty(), "checkpoint");
+  require(!settings.slide.empty(), "slide");
+  require(!settings.text.empty(), "text");
+  if (!settings.output_dir.empty() && fs::exists(settings.output_dir / "metrics.jsonl"))
+    refuse("{}: holds a training run and its report; name another --output_dir", settings.output_dir.string());
+  settings.search.scale.check();
+  if (!fs::is_directory(slide)) open_input(slide);
+  if (settings.search.region.empty()) return;
+  open_input(settings.search.region);
+  if (!settings.output_dir.empty()) refuse_same_file(settings.search.region, settings.output_dir / "regions.geojson");
+}
+
+search::Question encode_question(const infer::Inference& inference, const SearchSettings& settings) {
+  search::Question question{
+      .inference = inference,
+      .texts = {},
+      .features = {},
+      .least_score = std::min(settings.search.min_score, 0.05),  // The heat map shows faint boxes too.
+      .batch_size = inference.runtime().batch_size(settings.batch_size, tiles_at_once_on_cpu)};
   for (const std::string& text : settings.text) {
     if (std::ranges::count(question.texts, text) > 0) continue;
     const Query query{text};
@@ -30,101 +46,101 @@ Question encode_question(const Inference& inference, const SearchSettings& setti
   return question;
 }
 
-void print_best_regions(const fs::path& folder) {
-  const Json found = read_json(folder / "regions.json");
-  const Json& regions = found["regions"];
-  fmt::print("{}: {} regions; see {}\n", found["status"].get<std::string>(), regions.size(),
-             (folder / "report.html").string());
-  if (!regions.empty()) fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}  text\n", "x1", "y1", "x2", "y2", "score");
-  for (size_t i = 0; i < std::min<size_t>(10, regions.size()); ++i) {
-    fmt::print("{:8.0f}{:8.3f}  {}\n", fmt::join(regions[i]["box"].get<std::vector<double>>(), ""),
-               regions[i]["score"].get<double>(), regions[i]["text"].get<std::string>());
+/// The ranks take the slides in turn. `folders` has each slide's output folder.
+std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job, const std::vector<fs::path>& slides,
+                                                 const std::vector<fs::path>& folders, const dist::Group& group) {
+  const auto ranks = static_cast<size_t>(group.size());
+  std::vector<search::SlideOutcome> outcomes;
+  for (size_t first = 0; first < slides.size(); first += slides_between_barriers * ranks) {
+    const size_t end = std::min(slides.size(), first + slides_between_barriers * ranks);
+    Json own = Json::array();
+    for (size_t index = first + group.rank(); index < end; index += ranks)
+      own.push_back(job.run(slides[index], folders[index]).to_json());
+    std::vector<Json> by_rank;
+    for (const std::string& text : group.gather(json_line(own))) by_rank.push_back(parse_json(text));
+    for (size_t index = first; index < end; ++index) {
+      outcomes.push_back(search::SlideOutcome::from_json(by_rank[index % ranks][(index - first) / ranks]));
+      outcomes.back().slide = slides[index];
+      outcomes.back().folder = folders[index];
+    }
   }
+  return outcomes;
 }
 
-void report_one_slide(const fs::path& folder) {
-  const Json outcome = read_slide_outcome(folder);
-  if (outcome["status"] != "failed") print_best_regions(folder);
-  if (outcome.contains("error")) refuse("{}", outcome["error"].get<std::string>());
-}
-
-void report_slides(const fs::path& folder, const std::vector<fs::path>& slides) {
+void write_summary(const fs::path& folder, const std::vector<search::SlideOutcome>& outcomes) {
   Json summary = {{"version", summary_format_version}};
-  std::vector<std::string> errors;
-  for (size_t index = 0; const std::string& name : slide_names(slides)) {
-    Json line = {{"slide", slides[index++].string()}, {"folder", name}};
-    line.update(read_slide_outcome(folder / name));
-    if (line.contains("error")) errors.push_back(line["error"].get<std::string>());
-    fmt::print("{:<10}{:7} regions  {}{}\n", line["status"].get<std::string>(), line["regions"].get<size_t>(), name,
-               line.contains("error") && line["status"] != "failed" ? " (incomplete)" : "");
+  for (const search::SlideOutcome& outcome : outcomes) {
+    Json line = {{"slide", outcome.slide.string()},
+                 {"folder", outcome.folder.filename().string()},
+                 {"status", outcome.status},
+                 {"regions", outcome.regions.size()}};
+    if (!outcome.error.empty()) line["error"] = outcome.error;
     summary["slides"].push_back(line);
   }
   write_json(folder / "summary.json", summary);
-  std::fflush(stdout);
-  if (!errors.empty())
-    refuse("{} of {} slides failed, wholly or in part:{}", errors.size(), slides.size(), list_some(errors));
-}
-
-void search_on_rank(const SearchSettings& settings, const std::vector<fs::path>& slides, const Group& group) {
-  const Runtime runtime = start_rank(settings.runtime, group);
-  const Checkpoint checkpoint(settings.resume);
-  within(settings.resume, [&] { check_searchable(checkpoint.model_options(), checkpoint.config()); });
-  const auto model = checkpoint.load_for_inference({"", settings.imsize}, runtime.dtype);
-  model->to(runtime.device);
-  const Inference inference(*model, runtime);
-  const Question question = encode_question(inference, settings);
-  const SlideJob job(settings, question, group.from_main([&] {
-    return fmt::format("{} {} {} {}", file_sha256(settings.resume), model->spec().input.imsize,
-                       c10::toString(runtime.dtype), runtime.bfloat16);
-  }));
-  const bool is_folder = fs::is_directory(settings.slide);
-  const fs::path folder = settings.output_dir;
-  const std::vector<std::string> names = slide_names(slides);
-  for (size_t index = 0; index < slides.size(); ++index) {
-    if (index % (slides_between_meetings * group.size()) == 0) group.barrier();
-    if (std::cmp_equal(index % group.size(), group.rank()))
-      job.run(slides[index], is_folder ? folder / names[index] : folder);
-  }
-  group.barrier();
-  if (!group.is_main()) return;
-  is_folder ? report_slides(folder, slides) : report_one_slide(folder);
 }
 
 }  // namespace
 
 void SearchSettings::declare(OptionSet& set) {
   set.begin_group("Search");
-  set.add("resume", &resume, "The checkpoint of a dense model");
+  add_checkpoint_option(set, &checkpoint, "A dense model: its checkpoint, or its run's folder");
   set.add("slide", &slide, "A slide or a large image, or a folder of them");
   set.add("text", &text, "What to find; may be repeated");
-  set.add("output_dir", &output_dir, "Folder for the results, with a subfolder for each of a folder's slides");
-  set.add("config", &config, "A training config, in whose data_root a missing slide is looked for");
-  set.add("features", &features, "A folder that keeps tiles' features, so that the next question is quick");
-  set.add("features_gb", &features_gb, "Its cap; the slides that were used longest ago make room").range(0, 1e6);
-  set.add("batch_size", &batch_size, "Tiles at once; 0 is 4 on a CPU and 32 on a GPU").range(0, 1024);
-  set.add("imsize", &imsize, "Another canvas size than in training").range(0, 4096);
+  set.add("output_dir", &output_dir, "Folder for the results; for a folder of slides, each gets a subfolder");
+  set.add("data_root", &data_root, "Look for the slide in this folder if it is not at the path given");
+  set.add("config", &config, "A training config, from which to take data_root");
+  set.add("features", &features,
+          "A folder that keeps each tile's image features, so that the next search of a slide is quicker");
+  set.add("features_gb", &features_gb, "Size limit of the features folder in GB; the slides used longest ago make room")
+      .range(0, 1e6);
+  set.add("batch_size", &batch_size, "Tiles that the model takes at once; 0 is 4 on a CPU and 32 on a GPU")
+      .range(0, 1024);
+  set.add("imsize", &imsize, "Scale tiles to this size; 0 is the size used in training").range(0, 4096);
   search.declare(set);
   runtime.declare(set);
   dist.declare(set);
 }
 
-void run_search(const Json& flags) {
-  auto settings = settings_from<SearchSettings>(flags);
-  require(settings.resume, "resume");
-  require(settings.slide, "slide");
-  if (settings.text.empty()) require("", "text");
-  require(settings.output_dir, "output_dir");
-  if (fs::exists(fs::path(settings.output_dir) / "metrics.jsonl"))
-    refuse("{}: holds a training run and its report; name another --output_dir", settings.output_dir);
-  check_scales(settings.search);
-  settings.slide = as_given_or_under(settings.slide, data_root_of(settings.config));
-  if (!fs::is_directory(settings.slide)) open_input(settings.slide);
-  if (!settings.search.region.empty()) {
-    open_input(settings.search.region);
-    refuse_same_file(settings.search.region, fs::path(settings.output_dir) / "regions.geojson");
-  }
-  const std::vector<fs::path> slides = list_slides(settings.slide);
-  run_ranks(settings.dist, [&](const Group& group) { search_on_rank(settings, slides, group); });
+SearchSettings resolve_search_settings(const Json& flags) {
+  return settings_from<SearchSettings>(
+      merge_settings(Json::object(), data_root_of(read_training_config(flags)), flags));
 }
 
-}  // namespace pathvg
+SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, const dist::Group& group) {
+  const ObserverScope observing(observer);
+  const fs::path path = as_given_or_under(settings.slide, settings.data_root);
+  check_request(settings, path);
+  const std::vector<fs::path> slides = slide::list_slides(path);
+  const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
+  const device::RuntimeScope scope(runtime);
+  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
+  within(checkpoint.path().string(),
+         [&] { search::check_searchable(checkpoint.model_options(), checkpoint.config()); });
+  const auto model = checkpoint.load_for_inference({.vocab = {}, .imsize = settings.imsize}, runtime.dtype);
+  model->to(runtime.device);
+  const infer::Inference inference(*model, runtime);
+  const search::Question question = encode_question(inference, settings);
+  const std::string model_key = group.from_main([&] {
+    return fmt::format("{} {} {} {}", file_sha256(checkpoint.path()), model->spec().input.imsize,
+                       c10::toString(runtime.dtype), runtime.bfloat16);
+  });
+  const search::SlideJob job({.search = settings.search,
+                              .checkpoint = checkpoint.path(),
+                              .features = settings.features,
+                              .feature_bytes = static_cast<uintmax_t>(settings.features_gb * 1e9),
+                              .model_key = model_key,
+                              .write_pictures = render::write_search_pictures},
+                             question);
+
+  SearchOutcome outcome{.is_folder = fs::is_directory(path), .slides = {}};
+  const bool has_subfolders = outcome.is_folder && !settings.output_dir.empty();
+  std::vector<fs::path> folders;
+  for (const std::string& name : slide::slide_names(slides))
+    folders.push_back(has_subfolders ? settings.output_dir / name : settings.output_dir);
+  outcome.slides = search_in_turn(job, slides, folders, group);
+  if (has_subfolders && group.is_main()) write_summary(settings.output_dir, outcome.slides);
+  return outcome;
+}
+
+}  // namespace pathvg::api

@@ -1,12 +1,11 @@
-#include "settings.h"
+#include "pathvg/api/settings.h"
 
-#include "pathvg/core/config.h"
-#include "pathvg/core/log.h"
-#include "pathvg/datasets/data_set.h"
+#include "pathvg/api/train.h"
 #include "pathvg/compat/released_settings.h"
+#include "pathvg/core/config.h"
+#include "pathvg/core/fail.h"
 
-namespace pathvg {
-
+namespace pathvg::api {
 namespace {
 
 /// A name such as configs/demo.json works from any folder: the configs are installed beside the programs.
@@ -20,28 +19,39 @@ fs::path own_or_bundled(const fs::path& path) {
 
 }  // namespace
 
-Json read_training_config(const std::string& path) {
+Json merge_settings(Json stored, Json config, const Json& flags) {
+  // Otherwise a step limit from a config or a checkpoint would quietly overrule --epochs.
+  if (flags.contains("epochs") && settings_from<train::TrainOptions>({{"epochs", flags["epochs"]}}).epochs > 0)
+    config["max_steps"] = 0;
+  config.update(flags);
+  // A new data_root drops the stored paths that went with the old one.
+  if (config.contains("data_root")) {
+    for (const char* key : {"split_root", "image_base"}) stored.erase(key);
+    if (const Json split = stored.value("test_split", Json());
+        split.is_string() && fs::path(split.get<std::string>()).is_absolute())
+      stored.erase("test_split");
+  }
+  stored.update(config);
+  return stored;
+}
+
+Json read_training_config(const Json& flags) {
+  const fs::path path = settings_from<TrainSettings>({{"config", flags.value("config", Json(""))}}).config;
   if (path.empty()) return Json::object();
-  if (is_python_config(path)) return read_python_config(path);
   TrainSettings checked;
+  if (compat::is_python_config(path)) {
+    Json config = compat::read_python_config(path);
+    within(path.string(), [&] { OptionSet(checked).assign(config); });
+    return config;
+  }
   Json config = read_config(own_or_bundled(path), OptionSet(checked));
   if (config.contains("config"))
-    refuse("{}: to build on another config, name it with \"extends\", not \"config\"", path);
+    refuse("{}: to build on another config, name it with \"extends\", not \"config\"", path.string());
   return config;
 }
 
-void override_stored(Json& settings, const Json& newer) {
-  if (newer.contains("data_root")) {
-    for (const char* key : {"split_root", "image_base"}) settings.erase(key);
-    if (settings.value("test_split", Json()).dump().starts_with("\"/")) settings.erase("test_split");
-  }
-  settings.update(newer);
-}
-
-fs::path data_root_of(const std::string& config) {
-  DataOptions data;
-  assign_known(data, read_training_config(config));
-  return data.data_root;
+Json data_root_of(const Json& config) {
+  return config.contains("data_root") ? Json{{"data_root", config["data_root"]}} : Json::object();
 }
 
 fs::path as_given_or_under(const fs::path& path, const fs::path& root) {
@@ -49,29 +59,12 @@ fs::path as_given_or_under(const fs::path& path, const fs::path& root) {
   return !fs::exists(path, unreachable) && fs::exists(root / path, unreachable) ? root / path : path;
 }
 
-void require(const std::string& value, std::string_view flag) {
-  if (value.empty()) refuse("--{} is required; see --help", flag);
+void require(bool is_given, std::string_view flag) {
+  if (!is_given) refuse("--{} is required; see --help", flag);
 }
 
-void refuse_same_file(const std::string& input, const std::string& output) {
-  if (std::error_code absent; fs::equivalent(input, output, absent))
-    refuse("{}: is both read and written; name another output file", output);
+void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help) {
+  set.add("checkpoint", field, help).alias("resume");
 }
 
-Split open_logged_split(const DataOptions& data, const std::string& name) {
-  Split split = open_split(data, name);
-  logger().info("{}: {} rows, {} with knowledge, from {}", split.name, split.rows.size(), split.rows_with_knowledge(),
-                split.source);
-  return split;
-}
-
-std::vector<std::string> all_texts(const Split& split, const InputOptions& input) {
-  std::vector<std::string> texts;
-  for (const Annotation& row : split.rows) {
-    texts.insert(texts.end(), row.expressions.begin(), row.expressions.end());
-    if (input.knowledge_segments > 0) texts.insert(texts.end(), row.knowledge.begin(), row.knowledge.end());
-  }
-  return texts;
-}
-
-}  // namespace pathvg
+}  // namespace pathvg::api

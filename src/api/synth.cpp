@@ -1,34 +1,37 @@
+#include "pathvg/api/synth.h"
+
+#include "pathvg/api/settings.h"
+#include "pathvg/core/fail.h"
 #include "pathvg/synth/synthesis.h"
 #include "pathvg/synth/synthetic_slide.h"
-#include "settings.h"
 
-namespace pathvg {
+namespace pathvg::api {
 
 void SynthSettings::declare(OptionSet& set) {
-  set.add("output_dir", &output_dir, "A new or empty folder");
+  set.add("output_dir", &output_dir, "A new or empty folder for the data set");
   synthesis.declare(set);
   set.begin_group("Synthetic slide");
-  set.add("slide", &slide, "Instead of a set, a new .tif file; its structures go beside it as .geojson");
+  set.add("slide", &slide,
+          "Draw a slide in place of a data set: a new .tif file, with its structures in a .geojson beside it");
   drawn_slide.declare(set);
 }
 
-void run_synth(const Json& flags) {
-  const auto settings = settings_from<SynthSettings>(flags);
-  if (!settings.slide.empty()) {
-    if (!settings.output_dir.empty()) refuse("give either --output_dir or --slide");
-    const fs::path truth = fs::path(settings.slide).replace_extension(".geojson");
-    for (const fs::path& file : {fs::path(settings.slide), truth}) {
-      if (fs::exists(file)) refuse("{}: exists; remove it, or name another --slide", file.string());
-    }
-    const std::vector<Region> targets =
-        write_synthetic_slide(settings.slide, settings.drawn_slide, settings.synthesis.seed);
-    write_geojson(truth, targets, {});
-    fmt::print("drew {} with the {} structures in {}\n", settings.slide, targets.size(), truth.string());
-    return;
+SynthResult synthesize(const SynthSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  if (settings.slide.empty()) {
+    require(!settings.output_dir.empty(), "output_dir");
+    synth::write_synthetic_set(settings.output_dir, settings.synthesis);
+    return {};
   }
-  require(settings.output_dir, "output_dir");
-  write_synthetic_set(settings.output_dir, settings.synthesis);
-  fmt::print("drew train, val, testA and testB in {}\n", settings.output_dir);
+  if (!settings.output_dir.empty()) refuse("give either --output_dir or --slide");
+  const fs::path truth = fs::path(settings.slide).replace_extension(".geojson");
+  for (const fs::path& file : {settings.slide, truth}) {
+    if (fs::exists(file)) refuse("{}: exists; remove it, or name another --slide", file.string());
+  }
+  const std::vector<slide::Region> targets =
+      synth::write_synthetic_slide(settings.slide, settings.drawn_slide, settings.synthesis.seed);
+  slide::write_geojson(truth, targets, {});
+  return {truth, targets.size()};
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::api

@@ -1,106 +1,137 @@
+#include "pathvg/api/train.h"
 
+#include "pathvg/api/settings.h"
+#include "pathvg/compat/pth_split.h"
+#include "pathvg/compat/released_file.h"
+#include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/validation_split.h"
-#include "pathvg/dist/launch.h"
+#include "pathvg/device/runtime_scope.h"
+#include "pathvg/dist/rank_runtime.h"
 #include "pathvg/infer/sharded.h"
+#include "pathvg/nn/checkpoint_file.h"
 #include "pathvg/render/training_report.h"
-#include "pathvg/compat/released_settings.h"
-#include "pathvg/train/run.h"
-#include "settings.h"
+#include "pathvg/tasks/grounding_task.h"
+#include "pathvg/tasks/starting_model.h"
+#include "pathvg/train/schedule.h"
 
-namespace pathvg {
+namespace pathvg::api {
 namespace {
 
-/// The resumed run's settings, then the config file's, then the flags.
-Json gather_train_settings(const Json& flags) {
-  const std::string config = settings_from<TrainSettings>(flags).config;
-  Json given = read_training_config(config);
-  // Or a config's max_steps would quietly overrule the flag.
-  if (flags.contains("epochs") && settings_from<TrainSettings>(flags).train.epochs > 0) given["max_steps"] = 0;
-  given.update(flags);
-  const auto settings = settings_from<TrainSettings>(given);
-  if (settings.resume.empty()) {
-    if (settings.output_dir.empty())
-      given["output_dir"] = (fs::path("runs") / (config.empty() ? "train" : fs::path(config).stem())).string();
-    return given;
-  }
-  const Checkpoint checkpoint(settings.resume);
-  SavedTraining::read(checkpoint);
-  const fs::path folder = fs::absolute(settings.resume).parent_path();
-  if (std::error_code absent; flags.contains("output_dir") && !fs::equivalent(folder, settings.output_dir, absent)) {
+/// The settings of the run that --resume names, with its folder as the output folder.
+Json resumed_settings(const TrainSettings& given, bool names_output_dir) {
+  const fs::path file = fs::is_directory(given.resume) ? given.resume / nn::last_checkpoint_name : given.resume;
+  Json stored = train::SavedTraining::read(file).config;
+  const fs::path folder = fs::absolute(file).parent_path();
+  if (std::error_code absent; names_output_dir && !fs::equivalent(folder, given.output_dir, absent))
     refuse("a run resumes in its own folder; leave out --output_dir, or start a new run with --init_from");
-  }
-  if (checkpoint.path().filename() != "checkpoint_last.safetensors")
-    refuse("{}: to resume from it, put it in a folder as checkpoint_last.safetensors", settings.resume);
-  Json stored = checkpoint.config();
-  override_stored(stored, given);
+  if (file.filename() != nn::last_checkpoint_name)
+    refuse("{}: to resume from it, put it in a folder as {}", file.string(), nn::last_checkpoint_name);
   stored["output_dir"] = folder.string();
   return stored;
 }
 
-TrainingData open_training_data(const TrainSettings& settings, const Group& group) {
-  TrainingData data{open_logged_split(settings.data, settings.data.train_split), {}};
-  locate_images(data.train, settings.data);
-  // One rank reads the headers of the many training images; the others clip boxes as they load them.
-  if (group.is_main()) check_images(data.train, settings.data);
-  data.validation = choose_validation(data.train, settings.data, settings.train.val_split, settings.train.seed);
-  if (!data.validation.rows.empty()) {
-    logger().info("validating on {}: {} rows from {}", data.validation.name, data.validation.rows.size(),
-                  data.validation.source);
-    check_images(data.validation, settings.data);
-    clip_boxes(data.validation);
+/// A run that starts from weights takes their architecture. Once it has been saved, it no longer needs that file.
+Json inherited_architecture(const TrainSettings& given) {
+  const fs::path last = given.output_dir / nn::last_checkpoint_name;
+  const fs::path source = fs::exists(last) ? last : given.init_from;
+  // Only the first machine needs the file. The others learn the architecture from its rank.
+  if (given.init_from.empty() || !fs::exists(source)) return Json::object();
+  const grounding::Checkpoint checkpoint = compat::open_checkpoint(source);
+  grounding::ModelOptions model = checkpoint.model_options();
+  pipeline::InputOptions input = checkpoint.input_options();
+  Json architecture = OptionSet(model).values();
+  architecture.update(OptionSet(input).values());
+  return architecture;
+}
+
+/// The settings as the run stores them: usable from any working folder, and wherever the run's own folder moves.
+Json settings_to_store(TrainSettings settings) {
+  datasets::DataOptions& data = settings.data;
+  for (fs::path* folder : {&data.data_root, &data.split_root, &data.image_base}) {
+    if (!folder->empty()) *folder = fs::weakly_canonical(fs::absolute(*folder));
   }
-  if (group.is_main()) clip_boxes(data.train);
+  for (std::string* split : {&data.train_split, &data.test_split, &settings.grounding.val_split}) {
+    if (!fs::path(*split).has_extension() || !fs::is_regular_file(*split)) continue;
+    // A split in the data's folder moves with it.
+    const fs::path file = fs::weakly_canonical(fs::absolute(*split));
+    const fs::path inside = file.lexically_relative(data.split_root.empty() ? data.data_root : data.split_root);
+    *split = *inside.begin() == ".." ? file : inside;
+  }
+  Json config = OptionSet(settings).values();
+  for (const char* key : {"config", "output_dir", "resume"}) config.erase(key);
+  return config;
+}
+
+struct TrainingData {
+  datasets::Split train;
+  datasets::Split validation;
+};
+
+TrainingData load_training_data(const TrainSettings& settings, const dist::Group& group) {
+  const datasets::DataSet set(settings.data, compat::read_pth_or_jsonl_rows);
+  TrainingData data{set.load_split(settings.data.train_split,
+                                   group.is_main() ? datasets::ImageHeaders::read : datasets::ImageHeaders::skip),
+                    {}};
+  data.validation = datasets::choose_validation(data.train, set, settings.grounding.val_split, settings.train.seed);
+  if (data.validation.rows.empty()) return data;
+  log_info("validating on {}: {} rows from {}", data.validation.name, data.validation.rows.size(),
+           data.validation.source);
+  // Every rank scores these rows, so every rank needs their images' sizes.
+  datasets::check_images(data.validation, settings.data);
+  datasets::clip_boxes(data.validation);
   return data;
 }
 
-/// A page that cannot be written must not end a run.
-void keep_report(RunRecord& record, const TrainingSet& set, const std::string& summary) {
-  record.on_progress = [&record, &set, summary, report = std::optional<TrainingReport>()]() mutable {
-    try {
-      if (!report) report.emplace(set, summary);
-      report->write(record.folder.path() / "report.html", record.folder.metrics_path());
-    } catch (const Error& error) {
-      logger().warn("report.html is out of date: {}", error.what());
-    }
-  };
+/// For the main rank. A resumed run's weights are left unset, since the run loads them.
+std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, const train::Run& run,
+                                                 const datasets::Split& train, at::ScalarType dtype, int ranks) {
+  if (settings.augmentation.window > 0 && !grounding::traits_of(settings.model).has_confidence)
+    refuse("aug_window needs the dense model, since {} cannot answer that nothing is there", settings.model.model);
+  if (const std::optional<fs::path> last = run.resumes_from()) {
+    const nn::SkipInitialization replaced;
+    return grounding::make_model(grounding::Checkpoint(*last).spec());
+  }
+  // This refuses a batch that is larger than the split before any weights are downloaded.
+  const train::Schedule check(settings.train, std::ssize(train.rows), ranks);
+  device::seed_device(at::kCPU, settings.train.seed);
+  if (settings.init_from.empty())
+    return tasks::start_from_pretrained(settings.model, settings.input, settings.pretrained, train);
+  return tasks::start_from_checkpoint(compat::open_checkpoint(settings.init_from), settings.vocab, settings.model,
+                                      settings.input, train, dtype);
 }
 
-void train_on_rank(const Json& given, const Group& group) {
-  const auto settings = settings_from<TrainSettings>(given);
-  const Runtime runtime = start_rank(settings.runtime, group);
-  TrainingData data = open_training_data(settings, group);
-  const auto start = group.is_main() ? start_run(given, data, runtime, group.size()) : nullptr;
-  const auto model = share_model(start ? start->model : nullptr, group, runtime);
-  match_knowledge(data.validation, model->spec());
-  AugmentationOptions augmentation;
-  assign_known(augmentation, parse_json(group.from_main([&] { return json_line(start->record.config); })));
-  const TrainingSet set(data.train, model->spec().input.imsize, augmentation, settings.train.seed);
-  if (start) {
-    keep_report(
-        start->record, set,
-        fmt::format("{}: {} with {} at {} px, on {} rows of {}; {} steps", settings.output_dir,
-                    model->spec().options.model, model->spec().options.backbone, model->spec().input.imsize,
-                    data.train.rows.size(), base_name(data.train.source), start->record.start.state.total_steps));
-  }
-  train({*model, set, data.validation, settings.train, runtime, group}, start ? &start->record : nullptr);
-  if (start) fmt::print("{}\n", start->record.folder.best_path().string());
+/// Keeps report.html up to date. A page that cannot be written must not end a run.
+std::function<void(const std::vector<Json>&)> report_writer(const fs::path& folder, const pipeline::TrainingSet& set,
+                                                            const std::string& summary) {
+  return [folder, &set, summary,
+          report = std::optional<render::TrainingReport>()](const std::vector<Json>& metrics) mutable {
+    try {
+      if (!report) report.emplace(set, summary);
+      report->write(folder / "report.html", metrics);
+    } catch (const Error& error) {
+      log_warning("report.html is out of date: {}", error.what());
+    }
+  };
 }
 
 }  // namespace
 
 void TrainSettings::declare(OptionSet& set) {
   set.begin_group("Run");
-  set.add("config", &config, "A JSON file of these settings, or a .py file of the released tool; flags win over it")
+  set.add("config", &config, "A JSON file of these settings, or a .py config of the released code; flags win over it")
       .incidental();
   set.add("output_dir", &output_dir, "The run's folder; by default runs/ and the config's name").incidental();
-  set.add("resume", &resume, "A checkpoint_last.safetensors to go on from, in its folder and with its settings")
+  set.add("resume", &resume,
+          "Go on with a stopped run, with its own settings: its folder, or its checkpoint_last.safetensors")
       .incidental();
-  set.add("init_from", &init_from, "A checkpoint, ours or released, whose weights start a new run");
-  set.add("vocab", &vocab, "A vocab.txt for a released checkpoint; by default bert-base-uncased's");
+  set.add("init_from", &init_from,
+          "Start a new run from these weights: a checkpoint, a run's folder, or a released .pth file");
+  set.add("vocab", &vocab, grounding::vocab_help);
   data.declare(set);
   train.declare(set);
+  grounding.declare(set);
   model.declare(set);
   pretrained.declare(set);
   input.declare(set);
@@ -109,12 +140,64 @@ void TrainSettings::declare(OptionSet& set) {
   dist.declare(set);
 }
 
-void run_train(const Json& flags) {
-  const Json given = gather_train_settings(from_released_settings(flags));
-  const auto settings = settings_from<TrainSettings>(given);
-  if (!settings.vocab.empty() && settings.init_from.empty())
-    refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
-  run_ranks(settings.dist, [&](const Group& group) { train_on_rank(given, group); });
+TrainSettings resolve_train_settings(const Json& flags) {
+  const Json config = read_training_config(flags);
+  auto given = settings_from<TrainSettings>(merge_settings(Json::object(), config, flags));
+  Json stored;
+  if (given.resume.empty()) {
+    if (given.output_dir.empty()) given.output_dir = "runs" / (given.config.empty() ? "train" : given.config.stem());
+    stored = inherited_architecture(given);
+  } else {
+    stored = resumed_settings(given, flags.contains("output_dir"));
+    given.output_dir = stored["output_dir"].get<std::string>();
+  }
+  auto settings = settings_from<TrainSettings>(merge_settings(stored, config, flags));
+  settings.output_dir = given.output_dir;
+  return settings;
 }
 
-}  // namespace pathvg
+train::TrainResult train_model(TrainSettings settings, Observer& observer, const dist::Group& group) {
+  LogFile log(observer);
+  return train_model(std::move(settings), log, group);
+}
+
+train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist::Group& group) {
+  const ObserverScope observing(log);
+  require(!settings.output_dir.empty(), "output_dir");
+  if (!settings.vocab.empty() && settings.init_from.empty())
+    refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
+  for (fs::path* file : {&settings.init_from, &settings.vocab}) {
+    if (!file->empty()) *file = fs::absolute(*file).lexically_normal();
+  }
+  const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
+  const device::RuntimeScope scope(runtime);
+  TrainingData data = load_training_data(settings, group);
+
+  train::Run run(settings.output_dir, settings, group);
+  const auto model = infer::share_architecture(
+      group.is_main() ? model_to_train(settings, run, data.train, runtime.dtype, group.size()) : nullptr, group,
+      runtime);
+  const grounding::ModelSpec& spec = model->spec();
+  infer::match_knowledge(data.validation, spec);
+  const pipeline::TrainingSet set(data.train, spec.input.imsize, settings.augmentation, settings.train.seed);
+  const tasks::GroundingTask task({.model = *model,
+                                   .set = set,
+                                   .validation = data.validation,
+                                   .options = settings.grounding,
+                                   .head_rate = settings.train.lr,
+                                   .runtime = runtime,
+                                   .group = group});
+  const std::string summary = fmt::format(
+      "{}: {} with {} at {} px, on {} rows of {}; {} steps", settings.output_dir.string(), spec.options.model,
+      spec.options.backbone, spec.input.imsize, data.train.rows.size(), datasets::base_name(data.train.source),
+      train::Schedule(settings.train, std::ssize(data.train.rows), group.size()).total_steps());
+  log_info("training {} with {} at {} px", spec.options.model, spec.options.backbone, spec.input.imsize);
+  return run.train({.task = task,
+                    .options = settings.train,
+                    .runtime = runtime,
+                    .config = settings_to_store(settings),
+                    .on_progress = report_writer(settings.output_dir, set, summary)},
+                   log);
+}
+
+}  // namespace pathvg::api

@@ -6,9 +6,10 @@
 #include <algorithm>
 
 #include "pathvg/core/progress.h"
+#include "pathvg/device/autocast.h"
 #include "pathvg/nn/conv_norm.h"
 
-namespace pathvg {
+namespace pathvg::bench {
 namespace {
 
 double peak_bytes(at::Device device) {
@@ -21,7 +22,7 @@ double peak_bytes(at::Device device) {
 
 }  // namespace
 
-Measurement measure(const std::function<void()>& work, const Runtime& runtime, int repeats, int calls) {
+Measurement measure(const std::function<void()>& work, const device::Runtime& runtime, int repeats, int calls) {
   const auto timed = [&] {
     const Stopwatch watch;
     for (int call = 0; call < calls; ++call) work();
@@ -40,13 +41,13 @@ Measurement measure(const std::function<void()>& work, const Runtime& runtime, i
   return result;
 }
 
-double convolution_rate(const Runtime& runtime) {
+double convolution_rate(const device::Runtime& runtime) {
   constexpr int64_t channels = 256;
-  ConvNorm layer(ConvShape{channels, channels, 3}, Norm::frozen_batch);
+  nn::ConvNorm layer(nn::ConvShape{channels, channels, 3}, nn::Norm::frozen_batch);
   layer->to(runtime.device, runtime.dtype);
   layer->eval();
   const at::NoGradGuard no_gradients;
-  const Autocast cast(runtime.device, runtime.bfloat16);
+  const device::Autocast cast(runtime.device, runtime.bfloat16);
   const Tensor map = at::randn({runtime.device.is_cuda() ? 256 : 4, 64, 64, channels}, runtime.floats())
                          .to(runtime.bfloat16 ? at::kBFloat16 : runtime.dtype)
                          .permute({0, 3, 1, 2});
@@ -54,4 +55,4 @@ double convolution_rate(const Runtime& runtime) {
   return result.flops / result.seconds;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::bench

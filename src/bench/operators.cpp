@@ -10,7 +10,7 @@
 
 #include "pathvg/core/progress.h"
 
-namespace pathvg {
+namespace pathvg::bench {
 namespace {
 
 /// An operator that is running.
@@ -53,7 +53,7 @@ std::unique_ptr<at::ObserverContext> enter_operator(const at::RecordFunction& fu
   auto call = std::make_unique<Call>();
   call->caller = std::exchange(current_call, call.get());
   call->name = function.name();
-  // A copy means little without the operator that asked for it.
+  // A copy is listed under the operator that asked for it, looking past clone and contiguous.
   const Call* asker = call->caller;
   while (asker != nullptr && asker->caller != nullptr &&
          (asker->name == "aten::clone" || asker->name == "aten::contiguous"))
@@ -77,7 +77,7 @@ void leave_operator(const at::RecordFunction& function, at::ObserverContext* con
   OperatorCost& cost = costs[call.name];
   cost.name = call.name;
   cost.seconds += seconds - call.inner_seconds;
-  // Autocast calls an operator again from within itself.
+  // Only the innermost operator's FLOPs count, because autocast calls an operator again from within itself.
   if (!call.has_inner_flops) cost.flops += call.flops;
 }
 
@@ -95,4 +95,4 @@ std::vector<OperatorCost> profile_operators(const std::function<void()>& work) {
   return sorted;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::bench

@@ -8,7 +8,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::compat {
 namespace {
 
 constexpr size_t max_python_bytes = size_t{1} << 20;
@@ -125,6 +125,7 @@ class PythonParser {
   Json sequence(char closing) {
     Json list = Json::array();
     const bool has_comma = items(closing, [&] { list.push_back(value()); });
+    // In Python, (x) is x itself, and only (x,) is a tuple.
     return closing == ')' && !has_comma && list.size() == 1 ? std::move(list[0]) : std::move(list);
   }
 
@@ -146,6 +147,7 @@ class PythonParser {
     const std::optional<double> parsed = parse_number(spelling);
     if (!parsed) refuse_code();
     rest_.remove_prefix(length);
+    // A double holds integers exactly only up to 2^53.
     const bool is_whole = spelling.find_first_of(".eE") == std::string::npos && std::abs(*parsed) < 0x1p53;
     return is_whole ? Json(static_cast<int64_t>(*parsed)) : Json(*parsed);
   }
@@ -155,7 +157,7 @@ class PythonParser {
     return quote <= 1 && (rest_[quote] == '"' || rest_[quote] == '\'');
   }
 
-  /// Neighbouring literals are one string.
+  /// Reads a string. Adjacent literals are joined into one, as in Python.
   std::string string() {
     std::string text;
     for (; starts_string(); skip_blanks(depth_ > 0)) {
@@ -195,4 +197,4 @@ Json parse_python_config(std::string_view text) {
   return PythonParser(strip_bom(text)).assignments();
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::compat

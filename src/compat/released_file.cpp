@@ -2,14 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pathvg/compat/released_names.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/data_set.h"
-#include "pathvg/tensors/pth.h"
-#include "pathvg/encoders/foreign_names.h"
+#include "pathvg/nn/checkpoint_file.h"
 #include "pathvg/nn/weights.h"
+#include "pathvg/tensors/pth.h"
 
-namespace pathvg {
+namespace pathvg::compat {
 namespace {
 
 /// The released code's name for each of the settings that it shares with us.
@@ -22,13 +23,18 @@ const std::map<std::string, std::string> shared_settings{{"backbone", "backbone"
                                                          {"dim_feedforward", "dim_feedforward"},
                                                          {"knowledge_segments", "knowledge_segments"}};
 
+struct ReleasedSettings {
+  grounding::ModelOptions model;
+  pipeline::InputOptions input;
+};
+
 OptionSet declared(ReleasedSettings& settings) {
   OptionSet set(settings.model);
   settings.input.declare(set);
   return set;
 }
 
-void warn_if_not_published(const ModelSpec& spec) {
+void warn_if_not_published(const grounding::ModelSpec& spec) {
   ReleasedSettings own{spec.options, spec.input};
   ReleasedSettings published;
   const Json wanted = declared(published).values();
@@ -36,37 +42,51 @@ void warn_if_not_published(const ModelSpec& spec) {
   for (const Json values = declared(own).values(); const auto& [key, value] : values.items()) {
     if (value != wanted[key] && key != "dropout" && key != "head_dim") differing.push_back(key);
   }
-  const auto sizes = [](const BertOptions& bert) { return std::array{bert.vocabulary, bert.layers, bert.width}; };
-  if (sizes(spec.bert) != sizes({})) differing.emplace_back("text encoder");
+  const auto sizes = [](const encoders::TextEncoderOptions& bert) {
+    return std::array{bert.vocabulary, bert.layers, bert.width};
+  };
+  if (sizes(spec.text_encoder) != sizes({})) differing.emplace_back("text encoder");
   if (!differing.empty())
-    logger().warn("the released code builds the published model, and this one differs in {}",
-                  fmt::join(differing, ", "));
+    log_warning("the released code builds the published model, and this one differs in {}", fmt::join(differing, ", "));
 }
 
-}  // namespace
-
-ReleasedSettings read_released_settings(const PickleValue& checkpoint) {
+/// Reads the settings from the "args" that the released code saves beside its weights, or returns the published
+/// settings if there are none. A model that was trained on one of TransCP's own data sets reads no knowledge.
+ReleasedSettings read_released_settings(const tensors::PickleValue& checkpoint) {
   ReleasedSettings settings;
-  const PickleValue* arguments = checkpoint.find("args");
+  const tensors::PickleValue* arguments = checkpoint.find("args");
   if (arguments == nullptr) return settings;
   if (arguments->attributes != nullptr) arguments = arguments->attributes;
   for (const char* variant : {"dilation", "pre_norm", "box_xyxy"}) {
-    if (const PickleValue* value = arguments->find(variant); value != nullptr && value->integer != 0)
+    if (const tensors::PickleValue* value = arguments->find(variant); value != nullptr && value->integer != 0)
       refuse("it was trained with --{}, which pathvg does not build", variant);
   }
-  if (const PickleValue* name = arguments->find("dataset"); name != nullptr && is_transcp_set(std::string(name->text)))
+  if (const tensors::PickleValue* name = arguments->find("dataset");
+      name != nullptr && datasets::is_transcp_set(std::string(name->text)))
     settings.input.knowledge_segments = 0;
   const OptionSet options = declared(settings);
   for (const auto& [ours, theirs] : shared_settings) {
-    const PickleValue* value = arguments->find(theirs);
-    if (value != nullptr && value->kind == PickleValue::Kind::integer) options.assign({{ours, value->integer}});
-    if (value != nullptr && value->kind == PickleValue::Kind::text) options.assign({{ours, value->text}});
+    const tensors::PickleValue* value = arguments->find(theirs);
+    if (value != nullptr && value->kind == tensors::PickleValue::Kind::integer)
+      options.assign({{ours, value->integer}});
+    if (value != nullptr && value->kind == tensors::PickleValue::Kind::text) options.assign({{ours, value->text}});
   }
   return settings;
 }
 
-void write_released_file(const fs::path& path, const Model& model) {
-  const ModelSpec& spec = model.spec();
+}  // namespace
+
+grounding::Checkpoint open_checkpoint(const fs::path& path) {
+  const fs::path file = nn::checkpoint_file(path);
+  if (!tensors::is_pth_file(file)) return grounding::Checkpoint(file);
+  const tensors::PthFile released(file);
+  const TensorMap weights = released.state_dict();
+  const auto [model, input] = within(file.string(), [&] { return read_released_settings(released.root()); });
+  return {file, {model, input, [weights] { return from_released_names(weights); }}};
+}
+
+void write_released_file(const fs::path& path, const grounding::Model& model) {
+  const grounding::ModelSpec& spec = model.spec();
   if (spec.options.model != "transcp")
     refuse("the released code has no {} model; export it as .safetensors", spec.options.model);
   if (!spec.pretrained_backbone)
@@ -75,7 +95,7 @@ void write_released_file(const fs::path& path, const Model& model) {
 
   const auto new_dict = [] { return c10::impl::GenericDict(c10::StringType::get(), c10::AnyType::get()); };
   auto weights = new_dict();
-  for (const auto& [name, tensor] : to_released_names(weights_of(model))) weights.insert(name, tensor.detach());
+  for (const auto& [name, tensor] : to_released_names(nn::weights_of(model))) weights.insert(name, tensor.detach());
   auto arguments = new_dict();
   ReleasedSettings settings{spec.options, spec.input};
   const Json values = declared(settings).values();
@@ -86,7 +106,7 @@ void write_released_file(const fs::path& path, const Model& model) {
   auto checkpoint = new_dict();
   checkpoint.insert("model", weights);
   checkpoint.insert("args", arguments);
-  write_pth(path, checkpoint);
+  tensors::write_pth(path, checkpoint);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::compat

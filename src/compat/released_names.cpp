@@ -1,13 +1,15 @@
+#include "pathvg/compat/released_names.h"
+
 #include <ATen/ops/zeros.h>
 
 #include "pathvg/encoders/foreign_names.h"
 #include "pathvg/encoders/renaming.h"
 
-namespace pathvg {
+namespace pathvg::compat {
 namespace {
 
-const Renames& rules_to_released() {
-  static const Renames rules{
+const encoders::Renames& rules_to_released() {
+  static const encoders::Renames rules{
       {R"(^(visual\.backbone\..*)\.scale$)", "$1.bn.weight"},
       {R"(^(visual\.backbone\..*)\.shift$)", "$1.bn.bias"},
       {R"(\.mean$)", ".bn.running_mean"},
@@ -60,12 +62,52 @@ const Renames& rules_to_released() {
 
 }  // namespace
 
+TensorMap from_released_names(const TensorMap& foreign) {
+  static const std::regex unused(R"(^textmodel\.bert\.|\.(vis|text)_query_embed\.)");
+  static const encoders::Renames rules = encoders::with_torch_attention({
+      {R"(^bert_proj\.)", "word_projection."},
+      {R"(^textmodel\.lstm\.)", "phrase.gru."},
+      {R"(^textmodel\.sub_attn\.fc\.)", "phrase.scorer."},
+      {R"(^lstm_proj\.)", "phrase.projection."},
+      {R"(^bbox_regression\.layer\.extra_encoder_layers\.0\.(tf_)?)", "disentangler."},
+      {R"(\.text_proj\.layers\.0\.)", ".text_projection."},
+      {R"(\.img_proj\.layers\.0\.)", ".image_projection."},
+      {R"(\.norm_img\.)", ".norm."},
+      {R"(^bbox_regression\.layer\.prototypelearner\.(conv_)?)", "inheritor."},
+      {R"(\.prototype\.)", ".bank."},
+      {R"(\.pos_line\.)", ".projection."},
+      {R"(\.gate_fc\.)", ".gate."},
+      {R"(^bbox_regression\.v_transformer\.encoder\.layers\.)", "regressor.encoder."},
+      {R"(^bbox_regression\.v_pos_embed\.weight$)", "regressor.positions"},
+      {R"(^bbox_regression\.reg_token\.weight$)", "regressor.token"},
+      {R"(^bbox_regression\.norm\.)", "regressor.norm."},
+      {R"(^bbox_embed\.layers\.0\.)", "regressor.hidden1."},
+      {R"(^bbox_embed\.layers\.1\.)", "regressor.hidden2."},
+      {R"(^bbox_embed\.layers\.2\.)", "regressor.output."},
+  });
+  TensorMap visual;
+  TensorMap bert;
+  TensorMap rest;
+  for (const auto& [original, tensor] : foreign) {
+    // PyTorch's DDP wrapper adds the prefix.
+    const std::string name = original.substr(original.starts_with("module.") ? 7 : 0);
+    const bool is_visual =
+        name.starts_with("backbone.") || name.starts_with("input_proj.") || name.starts_with("trans_encoder.");
+    TensorMap& others = name.starts_with("bert.") ? bert : rest;
+    (is_visual ? visual : others).emplace(name, tensor);
+  }
+  TensorMap ours = encoders::with_pointwise_as_linear(encoders::renamed(rest, unused, rules));
+  tensors::add_prefixed(ours, "visual.", encoders::from_visual_names(visual));
+  tensors::add_prefixed(ours, "bert.", encoders::from_bert_names(bert));
+  return ours;
+}
+
 TensorMap to_released_names(const TensorMap& ours) {
   static const std::regex none("^$");
   static const std::regex pointwise(R"((^input_proj|\.conv_head|\.conv_tail|\.gate_fc)\.weight$)");
   constexpr std::string_view stacked = "stacked";
   TensorMap theirs;
-  for (const auto& [name, tensor] : renamed(ours, none, rules_to_released())) {
+  for (const auto& [name, tensor] : encoders::renamed(ours, none, rules_to_released())) {
     if (const size_t place = name.find(stacked); place != std::string::npos) {
       for (size_t index = 0; const char* part : {"query", "key", "value"})
         theirs[std::string(name).replace(place, stacked.size(), part)] = tensor.chunk(3)[index++].clone();
@@ -78,8 +120,9 @@ TensorMap to_released_names(const TensorMap& ours) {
   theirs["bert.pooler.dense.bias"] = at::zeros({words.size(1)});
   for (const std::string kind : {"vis", "text"})
     theirs["bbox_regression.layer." + kind + "_query_embed.weight"] = at::zeros({1, words.size(0)});
-  add_prefixed(theirs, "textmodel.bert.", take_prefixed(theirs, "bert."));
+  // The released checkpoints hold BERT's tensors twice, under two prefixes.
+  tensors::add_prefixed(theirs, "textmodel.bert.", tensors::take_prefixed(theirs, "bert."));
   return theirs;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::compat

@@ -1,12 +1,15 @@
 #include "pathvg/compat/released_settings.h"
 
-#include "pathvg/core/log.h"
+#include <nlohmann/json.hpp>
+
 #include "pathvg/compat/python_config.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/data_set.h"
-#include "../api/settings.h"
+#include "pathvg/grounding/options.h"
 
-namespace pathvg {
+namespace pathvg::compat {
 namespace {
 
 const std::map<std::string, std::string> renamed_settings{{"img_size", "imsize"},
@@ -14,19 +17,20 @@ const std::map<std::string, std::string> renamed_settings{{"img_size", "imsize"}
                                                           {"bert_enc_num", "text_layers"},
                                                           {"batch_size_val", "batch_size_test"}};
 
-/// The one value of each that we build, in its letters and digits.
+/// The released settings of which we support only one value. Values are compared by their letters and digits alone, so
+/// that the spellings of a flag and of a config both match.
 const std::map<std::string, std::string> fixed_settings{
     {"dilation", "false"},      {"position_embedding", "sine"}, {"pre_norm", "false"},     {"num_queries", "1"},
     {"bert_output_dim", "768"}, {"bert_output_layers", "12"},   {"loss_loc", "lossboxes"}, {"box_xyxy", "false"},
     {"freeze_param_names", ""}, {"freeze_losses", ""},          {"other_loss_coefs", ""},  {"start_epoch", "0"},
     {"eval", "false"},          {"collate_fn", "collatefn"},    {"dist_url", "env"}};
 
-const std::vector<std::string> idle_settings = split(
+const std::vector<std::string> ignored_settings = split(
     "local_rank world_size checkpoint_best checkpoint_latest pin_memory cache_images dec_layers no_aux_loss "
     "backbone_path bert_token_mode save_pred_path enable_batch_accum use_env",
     ' ');
 
-const std::vector<std::string> idle_in_eval = split(
+const std::vector<std::string> ignored_in_eval = split(
     "lr lr_backbone lr_vis_enc lr_bert weight_decay epochs lr_drop clip_max_norm freeze_epochs checkpoint_step "
     "load_weights_path seed backbone enc_layers dim_feedforward hidden_dim dropout nheads bbox_loss_coef "
     "giou_loss_coef",
@@ -56,23 +60,23 @@ void check_model_config(const Json& given, const Json& built, const std::string&
   }
 }
 
-/// An unlisted flag comes as a list of words.
+/// The command line passes the released tool's flags as lists of words, of which the last counts.
 Json last_word(const Json& value) { return value.is_array() && !value.empty() ? value.back() : value; }
 
 void use_hub_for_absent_detr(Json& settings) {
   const Json weights = settings.value("load_weights_path", Json());
-  if (!weights.is_string() || base_name(weights.get<std::string>()) != "detr-r50.pth" ||
+  if (!weights.is_string() || datasets::base_name(weights.get<std::string>()) != "detr-r50.pth" ||
       fs::exists(weights.get<std::string>()))
     return;
-  settings["load_weights_path"] = PretrainedOptions().load_weights_path;
-  logger().warn("{} does not exist; the hub's DETR-R50, {}, stands for it", weights.get<std::string>(),
-                PretrainedOptions().load_weights_path);
+  settings["load_weights_path"] = grounding::PretrainedOptions().load_weights_path;
+  log_warning("{} does not exist; the hub's DETR-R50, {}, stands for it", weights.get<std::string>(),
+              grounding::PretrainedOptions().load_weights_path);
 }
 
 }  // namespace
 
 std::vector<std::string> released_train_flags() {
-  std::vector<std::string> names = idle_settings;
+  std::vector<std::string> names = ignored_settings;
   names.emplace_back("freeze_modules");
   for (const auto* table : {&renamed_settings, &fixed_settings}) {
     for (const auto& [name, value] : *table) names.push_back(name);
@@ -82,7 +86,7 @@ std::vector<std::string> released_train_flags() {
 
 std::vector<std::string> released_eval_flags() {
   std::vector<std::string> names = released_train_flags();
-  names.insert(names.end(), idle_in_eval.begin(), idle_in_eval.end());
+  names.insert(names.end(), ignored_in_eval.begin(), ignored_in_eval.end());
   names.emplace_back("batch_size_test");
   return names;
 }
@@ -102,14 +106,14 @@ Json from_released_settings(const Json& given) {
       check_model_config(value, parse_python_config(built_model_config), key);
     } else if (renamed_settings.contains(key)) {
       if (!given.contains(renamed_settings.at(key))) ours[renamed_settings.at(key)] = last_word(value);
-    } else if (std::ranges::count(idle_settings, key) == 0 && !value.is_null()) {
+    } else if (std::ranges::count(ignored_settings, key) == 0 && !value.is_null()) {
       ours[key] = value;
     }
   }
   if (given.value("freeze_modules", Json()) == Json::array()) ours["freeze_epochs"] = 0;
   if (ours.value("text_encoder", Json()) == "bert-base-uncased" && given.contains("bert_model") &&
       !fs::exists("bert-base-uncased"))
-    ours["text_encoder"] = PretrainedOptions().text_encoder;
+    ours["text_encoder"] = grounding::PretrainedOptions().text_encoder;
   use_hub_for_absent_detr(ours);
   return ours;
 }
@@ -120,13 +124,13 @@ Json from_released_eval_flags(const Json& flags) {
   ours = from_released_settings(ours);
   if (ours.contains("batch_size_test")) ours.update({{"batch_size", last_word(ours["batch_size_test"])}});
   for (const char* key : {"batch_size_test", "text_encoder", "text_layers"}) ours.erase(key);
-  for (const std::string& key : idle_in_eval) {
-    if (ours.erase(key) > 0) logger().info("--{} is for training, and has no effect here", key);
+  for (const std::string& key : ignored_in_eval) {
+    if (ours.erase(key) > 0) log_info("--{} is for training, and has no effect here", key);
   }
   return ours;
 }
 
-bool is_python_config(const std::string& path) { return ascii_lower(fs::path(path).extension().string()) == ".py"; }
+bool is_python_config(const fs::path& path) { return ascii_lower(path.extension().string()) == ".py"; }
 
 Json read_python_config(const fs::path& path) {
   const std::string text = read_file(path);
@@ -138,10 +142,10 @@ Json read_python_config(const fs::path& path) {
                    {"precision", "fp32"}};
     if (fs::is_directory("split/data")) config.update({{"data_root", "data"}, {"split_root", "split/data"}});
     config.update(from_released_settings(parse_python_config(text)));
-    const auto settings = settings_from<TrainSettings>(config);
-    if (is_transcp_set(settings.data.dataset)) config.emplace("knowledge_segments", 0);
+    if (config["dataset"].is_string() && datasets::is_transcp_set(config["dataset"]))
+      config.emplace("knowledge_segments", 0);
     return config;
   });
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::compat

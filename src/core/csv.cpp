@@ -8,7 +8,7 @@
 namespace pathvg {
 namespace {
 
-/// Moves `text` from an opening quote to just after the closing one.
+/// Reads a quoted field, and moves `text` from its opening quote to just after the closing one.
 std::string take_quoted(std::string_view& text, size_t& line) {
   std::string field;
   const size_t first_line = line;
@@ -18,15 +18,17 @@ std::string take_quoted(std::string_view& text, size_t& line) {
     field += text.substr(1, end - 1);
     text.remove_prefix(end + 1);
     if (!text.starts_with('"')) break;
+    // A doubled quote stands for one quote. Its second half also serves as the opening quote of the next pass.
     field += '"';
   }
+  // Turn CRLF and CR inside the field into LF, so that each line end is counted once.
   if (field.find('\n') != std::string::npos) std::erase(field, '\r');
   std::ranges::replace(field, '\r', '\n');
   line += std::ranges::count(field, '\n');
   return field;
 }
 
-/// Moves `text` to the separator or line end after the field.
+/// Reads one field, and moves `text` to the separator or line end after it.
 std::string take_field(std::string_view& text, char separator, size_t& line) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   std::string field = text.starts_with('"') ? take_quoted(text, line) : "";

@@ -10,7 +10,7 @@
 namespace pathvg {
 namespace {
 
-/// Of `start`, followed by all of `file` if there is one.
+/// Hashes the bytes of `start`, followed by all of `file` if that is not null.
 std::string hex_digest(const EVP_MD* kind, std::string_view start, std::FILE* file) {
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(), &EVP_MD_CTX_free);
   EVP_DigestInit(hash.get(), kind);
@@ -26,6 +26,8 @@ std::string hex_digest(const EVP_MD* kind, std::string_view start, std::FILE* fi
 }
 
 }  // namespace
+
+std::string sha1(std::string_view bytes) { return hex_digest(EVP_sha1(), bytes, nullptr); }
 
 std::string sha256(std::string_view bytes) { return hex_digest(EVP_sha256(), bytes, nullptr); }
 

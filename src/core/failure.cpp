@@ -18,7 +18,7 @@ void Failure::raise() const {
 }
 
 int Failure::report() const {
-  logger().log(status > 128 ? spdlog::level::info : spdlog::level::err, "{}", message);
+  current_observer().on_log(log_level(), message);
   return status;
 }
 

@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::string_view temporary_extension = ".pathvg-partial";
 
-/// Makes a rename durable. Some network file systems cannot, which leaves the earlier file: no loss.
+/// Makes a rename durable. Errors are ignored, since some network file systems cannot sync a folder, and at worst a
+/// crash then leaves the earlier file.
 void sync_folder(const fs::path& folder) {
   const int descriptor = ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return;
@@ -103,11 +104,16 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
-bool write_unless_taken(const fs::path& path, std::string_view bytes) {
+bool write_if_absent(const fs::path& path, std::string_view bytes) {
   if (fs::is_symlink(path) || fs::exists(path))
     return fs::is_regular_file(path) && fs::file_size(path) == bytes.size() && read_file(path) == bytes;
   write_file(path, bytes);
   return true;
+}
+
+void refuse_same_file(const fs::path& input, const fs::path& output) {
+  if (std::error_code absent; fs::equivalent(input, output, absent))
+    refuse("{}: is both read and written; name another output file", output.string());
 }
 
 FileLock::FileLock(const fs::path& path) {

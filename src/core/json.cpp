@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t max_line_bytes = size_t{1} << 20;
 
-/// Reads to the next LF, CR or CRLF, but no further than just past the limit. False at the file's end.
+/// Reads up to the next LF, CR or CRLF, or until the line is just past the size limit. Returns false at the end of the
+/// file.
 bool next_line(std::FILE* file, std::string& line) {
   line.clear();
   while (line.size() <= max_line_bytes) {
@@ -27,8 +28,9 @@ bool next_line(std::FILE* file, std::string& line) {
   return true;
 }
 
-/// Before any row is parsed and kept, so that the refusal is quick and takes no memory.
+/// Counts the rows before any is parsed and kept, so that the refusal is quick and takes no memory.
 void refuse_too_many_rows(const fs::path& path) {
+  // A row takes at least two bytes with its line end, so a smaller file cannot pass the limit.
   if (fs::file_size(path) < 2 * max_rows) return;
   const File file = open_input(path);
   size_t rows = 0;
@@ -49,6 +51,8 @@ Json parse_json(std::string_view text) {
     return build_json(text);
   } catch (const Json::exception& error) {
     std::string cause = error.what();
+    // Drop the library's "[json.exception...] " tag. For a one-line text, drop "line 1, " too: the text may be any line
+    // of a JSONL file.
     cause = cause.substr(cause.find("] ") + 2);
     if (text.find('\n') == std::string_view::npos && cause.starts_with("parse error at line 1, ")) cause.erase(15, 8);
     refuse("not valid JSON: {}", cause.substr(0, cause.find("; last read")));

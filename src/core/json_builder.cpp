@@ -9,7 +9,8 @@ namespace {
 
 constexpr size_t max_json_depth = 64;
 
-/// The library's own ways to watch a parse and to keep keys in order both take time quadratic in a container's size.
+/// Builds a Json value from the parser's events, refusing repeated keys and deep nesting. The library's own parse
+/// callback and its insertion of ordered keys both take time quadratic in a container's size, so neither is used.
 class JsonBuilder final : public nlohmann::json_sax<Json> {
  public:
   explicit JsonBuilder(Json& root) : root_(&root) {}

@@ -12,7 +12,7 @@
 namespace pathvg {
 
 Option::Option(std::string name, Field field, std::string help, std::string group)
-    : name_(std::move(name)), field_(field), help_(std::move(help)), group_(std::move(group)) {}
+    : name_(std::move(name)), field_(std::move(field)), help_(std::move(help)), group_(std::move(group)) {}
 
 Option& Option::range(double low, double high) {
   low_ = low;
@@ -30,8 +30,14 @@ Option& Option::incidental() {
   return *this;
 }
 
+Option& Option::alias(std::string name) {
+  alias_ = std::move(name);
+  return *this;
+}
+
 std::string Option::help() const {
-  return choices_.empty() ? help_ : fmt::format("{}: {}", help_, fmt::join(choices_, ", "));
+  const std::string text = choices_.empty() ? help_ : fmt::format("{}: {}", help_, fmt::join(choices_, ", "));
+  return alias_.empty() ? text : fmt::format("{}. --{} means the same", text, alias_);
 }
 
 bool Option::to_switch(const Json& value) const {
@@ -64,7 +70,26 @@ std::string Option::to_text(const Json& value) const {
   return choice;
 }
 
+std::vector<double> Option::to_numbers(const Json& value) const {
+  std::vector<std::string> words;
+  for (const Json& item : value.is_array() ? value : Json::array({value})) {
+    const std::string text = item.is_string() ? item.get<std::string>() : item.dump();
+    std::ranges::move(split(ascii_lower(text), ','), std::back_inserter(words));
+  }
+  std::vector<double> numbers;
+  for (const std::string& word : words) {
+    // Magnifications are often written as 20x.
+    numbers.push_back(parse_number(word.substr(0, word.find_last_not_of("x ") + 1)).value_or(0));
+    if (numbers.back() <= 0) refuse("{} must be numbers above 0 with commas between, not {}", name_, excerpt(value));
+  }
+  return numbers;
+}
+
 void Option::assign(const Json& value) const {
+  if (const auto* field = std::get_if<fs::path*>(&field_)) **field = to_text(value);
+  if (const auto* field = std::get_if<std::vector<double>*>(&field_)) **field = to_numbers(value);
+  if (const auto* field = std::get_if<EnumField>(&field_))
+    field->set(std::ranges::find(choices_, to_text(value)) - choices_.begin());
   if (const auto* field = std::get_if<bool*>(&field_)) **field = to_switch(value);
   if (const auto* field = std::get_if<int*>(&field_)) **field = static_cast<int>(to_number(value, true));
   if (const auto* field = std::get_if<double*>(&field_)) **field = to_number(value, false);
@@ -76,20 +101,41 @@ void Option::assign(const Json& value) const {
 }
 
 Json Option::value() const {
-  return std::visit([](const auto* field) { return Json(*field); }, field_);
+  const auto value_of = [this]<class Kind>(const Kind& field) -> Json {
+    if constexpr (std::is_same_v<Kind, EnumField>) {
+      return choices_.at(field.get());
+    } else if constexpr (std::is_same_v<Kind, fs::path*>) {
+      return field->string();
+    } else if constexpr (std::is_same_v<Kind, std::vector<double>*>) {
+      return fmt::format("{}", fmt::join(*field, ","));
+    } else {
+      return *field;
+    }
+  };
+  return std::visit(value_of, field_);
 }
 
 Option& OptionSet::add(std::string name, Option::Field field, std::string help) {
   if (find(name) != nullptr) fail("the option {} is declared twice", name);
-  return options_.emplace_back(std::move(name), field, std::move(help), group_);
+  return options_.emplace_back(std::move(name), std::move(field), std::move(help), group_);
 }
 
 void OptionSet::assign(const Json& values) const {
   if (!values.is_object()) refuse("settings must be a JSON object, not {}", excerpt(values));
   for (const auto& [key, value] : values.items()) {
     const Option* option = find(key);
-    if (option == nullptr) refuse("unknown key {}; did you mean \"{}\"?", excerpt(key), nearest(key, names()));
+    if (option == nullptr) {
+      const std::optional<std::string> meant = close_match(key, names());
+      refuse("unknown key {}; {}", excerpt(key),
+             meant ? fmt::format("did you mean \"{}\"?", *meant) : "--help lists the keys");
+    }
     option->assign(value);
+  }
+}
+
+void OptionSet::assign_known(const Json& values) const {
+  for (const Option& option : options_) {
+    if (values.contains(option.name())) option.assign(values[option.name()]);
   }
 }
 
@@ -100,7 +146,9 @@ Json OptionSet::values() const {
 }
 
 const Option* OptionSet::find(std::string_view name) const {
-  const auto found = std::ranges::find(options_, name, &Option::name);
+  const auto found = std::ranges::find_if(options_, [&](const Option& option) {
+    return option.name() == name || (!name.empty() && option.alias() == name);
+  });
   return found == options_.end() ? nullptr : &*found;
 }
 

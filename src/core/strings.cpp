@@ -13,6 +13,7 @@
 namespace pathvg {
 namespace {
 
+/// The Levenshtein distance, computed with one row of the usual table.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -64,9 +65,14 @@ std::optional<double> parse_number(std::string_view text) {
   return number;
 }
 
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+std::optional<std::string> close_match(std::string_view word, const std::vector<std::string>& candidates) {
   const std::string lower = ascii_lower(word.substr(0, 100));
-  return std::ranges::min(candidates, {}, [&](const std::string& name) { return edit_distance(lower, name); });
+  std::vector<std::string> close;
+  std::ranges::copy_if(candidates, std::back_inserter(close), [&](const std::string& name) {
+    return edit_distance(lower, name) <= (lower.size() + 1) / 3 || (lower.size() >= 4 && name.starts_with(lower));
+  });
+  if (close.empty()) return std::nullopt;
+  return std::ranges::min(close, {}, [&](const std::string& name) { return edit_distance(lower, name); });
 }
 
 std::string environment(const char* name) {

@@ -8,7 +8,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 constexpr double max_coordinate = 1e9;
@@ -77,6 +77,7 @@ std::string parse_id(const Json& row, const char* key) {
   return id.is_number_float() ? fmt::format("{}", id.get<double>()) : id.dump();
 }
 
+// Without a slash, find_last_of gives npos, and npos + 1 is 0: the whole path.
 std::string base_name(std::string_view path) { return std::string(path.substr(path.find_last_of("/\\") + 1)); }
 
 Annotation parse_annotation(const Json& row) {
@@ -113,4 +114,23 @@ Json annotation_to_json(const Annotation& row) {
   return json;
 }
 
-}  // namespace pathvg
+Annotation as_pth_row(Annotation row) {
+  const double x = std::trunc(row.box.x1);
+  const double y = std::trunc(row.box.y1);
+  row.box = {x, y, x + std::trunc(row.box.width()), y + std::trunc(row.box.height())};
+
+  row.expressions.resize(1);
+  if (std::string& text = row.expressions[0]; text.starts_with('[') && text.ends_with(']')) {
+    text = std::string(trim(std::string_view(text).substr(1, text.size() - 2)));
+  }
+  row.knowledge.resize(std::max(row.knowledge.size(), released_knowledge_entries));
+  return row;
+}
+
+std::vector<std::string> texts_of(const Annotation& row, size_t expression) {
+  std::vector<std::string> texts{row.expressions[expression]};
+  texts.insert(texts.end(), row.knowledge.begin(), row.knowledge.end());
+  return texts;
+}
+
+}  // namespace pathvg::datasets

@@ -5,16 +5,15 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/prefetcher.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/image/image.h"
 #include "pathvg/datasets/image_files.h"
-#include "pathvg/core/prefetcher.h"
-#include "pathvg/pipeline/training_set.h"
-#include "pathvg/core/digest.h"
+#include "pathvg/image/image.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 struct ImageFacts {
@@ -25,7 +24,7 @@ struct ImageFacts {
 
 ImageFacts inspect_file(const std::string& file) {
   try {
-    return {size_of(read_image(file)), file_sha256(file), ""};
+    return {image::size_of(image::read_image(file)), file_sha256(file), ""};
   } catch (const InputError& error) {
     return {{}, "", error.what()};
   }
@@ -34,6 +33,7 @@ ImageFacts inspect_file(const std::string& file) {
 std::map<std::string, ImageFacts> inspect_files(const Split& split, int workers) {
   std::map<std::string, ImageFacts> facts;
   for (const Annotation& row : split.rows) {
+    // Indexing adds an empty entry, so that each distinct file is inspected once.
     if (!row.file.empty()) facts[row.file];
   }
   std::vector<std::string> files;
@@ -49,19 +49,27 @@ std::map<std::string, ImageFacts> inspect_files(const Split& split, int workers)
 }
 
 void inspect_boxes(Split& split, std::vector<Finding>& findings) {
-  Finding outside{"boxes_outside", "boxes lie outside their image", true};
-  Finding overhanging{"boxes_overhanging", "boxes overhang their image, and will be clipped"};
   Finding tiny{"boxes_tiny", "boxes are under 2 pixels wide or high; are they fractions of the image?"};
-  for (Annotation& row : split.rows) {
-    const Box inside = row.size == Size{} ? row.box : clip(row.box, row.size);
-    if (inside != row.box) (inside.area() == 0 ? outside : overhanging).cases.push_back(split.place(row));
+  for (const Annotation& row : split.rows) {
     if (std::min(row.box.width(), row.box.height()) < 2) tiny.cases.push_back(split.place(row));
-    if (inside.area() > 0) row.box = inside;
   }
-  findings.insert(findings.end(), {outside, overhanging, tiny});
+  const auto places_of = [&](const std::vector<size_t>& rows) {
+    std::vector<std::string> places;
+    for (const size_t row : rows) places.push_back(split.place(split.rows[row]));
+    return places;
+  };
+  const BoxFaults faults = fit_boxes(split);
+  findings.push_back({.key = "boxes_outside",
+                      .what = "boxes lie outside their image",
+                      .is_fatal = true,
+                      .cases = places_of(faults.outside)});
+  findings.push_back({.key = "boxes_overhanging",
+                      .what = "boxes overhang their image, and will be clipped",
+                      .cases = places_of(faults.overhanging)});
+  findings.push_back(tiny);
 }
 
-/// By its contents where they are known, so that a renamed copy counts.
+/// Identifies a row's image by its digest where that is known, so that a renamed copy counts as the same image.
 std::string image_identity(const InspectedSplit& inspected, size_t row) {
   return inspected.digests[row].empty() ? base_name(inspected.split.rows[row].image) : inspected.digests[row];
 }
@@ -70,31 +78,27 @@ std::string image_identity(const InspectedSplit& inspected, size_t row) {
 
 InspectedSplit inspect_images(Split split, const DataOptions& data, int workers, std::vector<Finding>& findings) {
   Finding clashing{"name_clashes", "paths fall on another's file", true};
-  Finding missing{"missing_images", "images are missing; set --data_root or --image_base", true};
-  Finding unreadable{"unreadable_images", "images cannot be read", true};
-  Finding resized{"wrong_sizes", "rows give another size than their image's"};
   try {
     locate_images(split, data);
   } catch (const InputError& error) {
     clashing.cases.emplace_back(error.what());
   }
   std::map<std::string, ImageFacts> facts = inspect_files(split, workers);
-  std::unordered_set<std::string> seen;
+  const ImageFaults faults = measure_images(split, [&](const std::string& file) {
+    if (!facts[file].problem.empty()) throw InputError(facts[file].problem);
+    return facts[file].size;
+  });
   std::vector<std::string> digests;
-  for (Annotation& row : split.rows) {
-    const auto& [size, digest, problem] = facts[row.file];
-    digests.push_back(digest);
-    const bool is_new = seen.insert(row.image).second;
-    if (is_new && row.file.empty()) missing.cases.push_back(fmt::format("{}: {}", split.place(row), row.image));
-    if (is_new && !problem.empty()) unreadable.cases.push_back(problem);
-    if (size == Size{}) continue;
-    if (row.size != Size{} && row.size != size) {
-      resized.cases.push_back(fmt::format("{}: {}x{}, but {} is {}x{}", split.place(row), row.size.width,
-                                          row.size.height, row.image, size.width, size.height));
-    }
-    row.size = size;
-  }
-  findings.insert(findings.end(), {clashing, missing, unreadable, resized});
+  for (const Annotation& row : split.rows) digests.push_back(facts[row.file].digest);
+  findings.push_back(clashing);
+  findings.push_back({.key = "missing_images",
+                      .what = "images are missing; set --data_root or --image_base",
+                      .is_fatal = true,
+                      .cases = faults.missing});
+  findings.push_back(
+      {.key = "unreadable_images", .what = "images cannot be read", .is_fatal = true, .cases = faults.unreadable});
+  findings.push_back(
+      {.key = "wrong_sizes", .what = "rows give another size than their image's", .cases = faults.wrong_sizes});
   inspect_boxes(split, findings);
   return {std::move(split), std::move(digests)};
 }
@@ -110,6 +114,7 @@ std::vector<Finding> find_overlap(const InspectedSplit& own, std::span<const Ins
       if (!row.group.empty()) other_groups.insert(row.group);
     }
     for (size_t index = 0; const Annotation& row : own.split.rows) {
+      // Erasing a match means that each shared image or group is reported only once.
       if (other_images.erase(image_identity(own, index++)) > 0)
         images.cases.push_back(fmt::format("{}, in {}", row.image, other.split.name));
       if (other_groups.erase(row.group) > 0)
@@ -119,8 +124,9 @@ std::vector<Finding> find_overlap(const InspectedSplit& own, std::span<const Ins
   return {images, groups};
 }
 
-Finding find_truncated(const Split& split, const WordPiece& tokenizer, const InputOptions& input) {
-  const size_t room = input.max_query_len - 2;
+Finding find_truncated(const Split& split, const text::Tokenizer& tokenizer, int max_tokens, int knowledge_segments) {
+  // The start and end markers take two of the tokens.
+  const size_t room = max_tokens - 2;
   Finding truncated{"truncated_texts", fmt::format("texts are cut to {} pieces; --max_query_len sets that", room)};
   for (const Annotation& row : split.rows) {
     const auto check = [&](const std::string& text, const char* kind) {
@@ -128,18 +134,18 @@ Finding find_truncated(const Split& split, const WordPiece& tokenizer, const Inp
         truncated.cases.push_back(fmt::format("{}: {} of {} pieces", split.place(row), kind, pieces));
     };
     for (const std::string& expression : row.expressions) check(expression, "an expression");
-    for (size_t i = 0; i < row.knowledge.size() && std::cmp_less(i, input.knowledge_segments); ++i)
+    for (size_t i = 0; i < row.knowledge.size() && std::cmp_less(i, knowledge_segments); ++i)
       check(row.knowledge[i], "knowledge");
   }
   return truncated;
 }
 
-Finding find_unknown_texts(const Split& split, const WordPiece& tokenizer) {
+Finding find_unknown_texts(const Split& split, const text::Tokenizer& tokenizer) {
   Finding unknown{"unknown_texts", "expressions are mostly unknown to the text encoder; are they in another language?"};
   for (const Annotation& row : split.rows) {
     for (size_t index = 0; index < row.expressions.size(); ++index) {
       const std::vector<int64_t> ids = tokenizer.encode(row.expressions[index]);
-      const auto is_unknown = [&](int64_t id) { return tokenizer.vocabulary()[id] == "[UNK]"; };
+      const auto is_unknown = [&](int64_t id) { return tokenizer.is_unknown(id); };
       if (2 * std::ranges::count_if(ids, is_unknown) >= std::ssize(ids))
         unknown.cases.push_back(fmt::format("{}: expression {}", split.place(row), index + 1));
     }
@@ -171,4 +177,4 @@ Ambiguity measure_ambiguity(const Split& split) {
   return ambiguity;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -7,7 +7,7 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/foreign_boxes.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 using CocoIndex = std::unordered_map<std::string, const Json*>;
@@ -82,8 +82,8 @@ Split read_coco_boxes(const fs::path& path, const ForeignKeys& keys) {
       split.bad_rows.push_back(fmt::format("{}: annotation {}: {}", path.string(), number, error.what()));
     }
   }
-  if (crowds > 0) logger().warn("{}: left out {} boxes around crowds", path.string(), crowds);
+  if (crowds > 0) log_warning("{}: left out {} boxes around crowds", path.string(), crowds);
   return split;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

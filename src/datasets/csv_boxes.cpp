@@ -9,7 +9,7 @@
 #include "pathvg/datasets/foreign_boxes.h"
 #include "pathvg/text/unicode.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 /// A title or a note may come before the header.
@@ -19,10 +19,10 @@ using Column = std::optional<size_t>;
 
 struct BoxColumns {
   std::array<const char*, 4> names;
-  bool has_sides;  // Width and height, where others have the second corner.
+  bool has_sides;  // Whether the last two columns are the width and height rather than the second corner.
 };
 
-/// Corners first, since width and height beside them are the image's.
+/// Layouts with two corners come first, since in a table that has both, width and height are the image's.
 constexpr std::array<BoxColumns, 7> box_layouts{{{{"x1", "y1", "x2", "y2"}, false},
                                                  {{"xmin", "ymin", "xmax", "ymax"}, false},
                                                  {{"left", "top", "right", "bottom"}, false},
@@ -47,7 +47,7 @@ const BoxColumns* layout_of(const CsvRecord& header) {
   return found == box_layouts.end() ? nullptr : found;
 }
 
-/// Spreadsheets make 12 into 12.0 when a column has gaps.
+/// Turns an id such as "12.0" back into "12". Spreadsheets add the fraction when a column has gaps.
 std::string without_zero_fraction(const std::string& id) {
   const size_t point = id.find_first_not_of("0123456789");
   const bool is_whole =
@@ -55,7 +55,7 @@ std::string without_zero_fraction(const std::string& id) {
   return is_whole ? id.substr(0, point) : id;
 }
 
-/// What the header says about the records below it.
+/// Turns a table's records into rows, using the columns that its header names.
 class BoxTable {
  public:
   BoxTable(CsvRecord header, char separator, const ForeignKeys& keys)
@@ -75,7 +75,7 @@ class BoxTable {
       refuse("{} fields stand under {} headings; put quotes around a text that holds '{}'", record.size(),
              header_.size(), separator_);
     record.resize(header_.size());
-    if (!std::ranges::all_of(record, is_utf8)) refuse("the text is not UTF-8; save the table as \"CSV UTF-8\"");
+    if (!std::ranges::all_of(record, text::is_utf8)) refuse("the text is not UTF-8; save the table as \"CSV UTF-8\"");
     std::array<double, 4> box{};
     for (size_t side = 0; side < 4; ++side) box[side] = number(record, box_[side]);
     if (layout_.has_sides) box = {box[0], box[1], box[0] + box[2], box[1] + box[3]};
@@ -95,6 +95,7 @@ class BoxTable {
   [[nodiscard]] double number(const CsvRecord& record, size_t column) const {
     std::string text = record[column];
     const size_t comma = text.find(',');
+    // A comma is read as a decimal mark, but with exactly three digits after it, as in 1,024, it is ambiguous.
     if (comma != std::string::npos && comma + 4 == text.size() && !text.starts_with("0,"))
       refuse("{} is {}, whose comma may mark thousands or decimals; use a decimal point and no other mark",
              header_[column], text);
@@ -113,7 +114,7 @@ class BoxTable {
   std::array<size_t, 4> box_{};
 };
 
-/// The one under which an early line names the four numbers of a box.
+/// Finds the separator with which one of the first lines names the four columns of a box.
 char find_separator(std::string_view text) {
   std::string start(text.substr(0, size_t{1} << 16));
   std::erase(start, '"');
@@ -154,4 +155,4 @@ Split read_csv_boxes(const fs::path& path, const ForeignKeys& keys) {
   return split;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -6,10 +6,11 @@
 #include <cmath>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/compat/pth_split.h"
+#include "pathvg/datasets/image_files.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 std::vector<std::string> split_folders(const DataOptions& data) {
@@ -41,21 +42,12 @@ std::vector<fs::path> split_files(const DataOptions& data, const std::string& na
   return files;
 }
 
-/// Apart from what conversion to .pth loses.
+/// Whether two rows are equal, apart from what conversion to .pth loses.
 bool same_row(const Annotation& one, const Annotation& other) {
   const Annotation a = as_pth_row(one);
   const Annotation b = as_pth_row(other);
   return base_name(a.image) == base_name(b.image) && a.box == b.box && a.knowledge == b.knowledge &&
          (a.expressions == b.expressions || a.expressions[0] == other.expressions[0]);
-}
-
-Split join_test_splits(const DataOptions& data) {
-  Split joined = open_split(data, "testA");
-  const Split second = open_split(data, "testB");
-  joined.name = "val";
-  joined.source += " + " + second.source;
-  joined.rows.insert(joined.rows.end(), second.rows.begin(), second.rows.end());
-  return joined;
 }
 
 }  // namespace
@@ -64,19 +56,28 @@ bool is_transcp_set(const std::string& dataset) {
   return std::ranges::count(split("unc unc+ gref gref_umd referit flickr", ' '), dataset) > 0;
 }
 
-bool has_split(const DataOptions& data, const std::string& name) { return !split_files(data, name).empty(); }
+bool DataSet::has_split(const std::string& name) const { return !split_files(options_, name).empty(); }
 
-Split open_split(const DataOptions& data, const std::string& name, BadRows bad_rows) {
-  const std::vector<fs::path> files = split_files(data, name);
+Split DataSet::join_test_splits() const {
+  Split joined = open_split("testA");
+  const Split second = open_split("testB");
+  joined.name = "val";
+  joined.source += " + " + second.source;
+  joined.rows.insert(joined.rows.end(), second.rows.begin(), second.rows.end());
+  return joined;
+}
+
+Split DataSet::open_split(const std::string& name, BadRows bad_rows) const {
+  const std::vector<fs::path> files = split_files(options_, name);
   if (files.empty()) {
-    if (name == "val" && has_split(data, "testA") && has_split(data, "testB")) return join_test_splits(data);
+    if (name == "val" && has_split("testA") && has_split("testB")) return join_test_splits();
     if (is_split_path(name)) refuse("{}: no such file", name);
     refuse("no split {}: none of {} is in {}; set --data_root or --split_root", name,
-           fmt::join(split_file_names(data, name), ", "), fmt::join(split_folders(data), " or "));
+           fmt::join(split_file_names(options_, name), ", "), fmt::join(split_folders(options_), " or "));
   }
-  Split split = read_split(files[0], bad_rows);
+  Split split = read_split(files[0], read_rows_, bad_rows);
   for (size_t i = 1; i < files.size(); ++i) {
-    if (!std::ranges::equal(split.rows, read_split(files[i], bad_rows).rows, same_row)) {
+    if (!std::ranges::equal(split.rows, read_split(files[i], read_rows_, bad_rows).rows, same_row)) {
       refuse("the split {} could be {} or {}, and their rows differ; which one? Name it by its path", name,
              files[0].string(), files[i].string());
     }
@@ -85,16 +86,32 @@ Split open_split(const DataOptions& data, const std::string& name, BadRows bad_r
   return split;
 }
 
-std::vector<std::string> test_split_names(const DataOptions& data) {
+Split DataSet::load_split(const std::string& name, ImageHeaders headers) const {
+  Split split = open_split(name);
+  log_split(split);
+  locate_images(split, options_);
+  if (headers == ImageHeaders::read) {
+    check_images(split, options_);
+    clip_boxes(split);
+  }
+  return split;
+}
+
+std::vector<std::string> DataSet::test_split_names() const {
   std::vector<std::string> names;
-  for (const std::string& name : split(data.test_split, ',')) {
+  for (const std::string& name : split(options_.test_split, ',')) {
     if (!trim(name).empty()) names.emplace_back(trim(name));
   }
   if (!names.empty()) return names;
   for (const char* name : {"testA", "testB", "test"}) {
-    if (has_split(data, name)) names.emplace_back(name);
+    if (has_split(name)) names.emplace_back(name);
   }
   return names;
 }
 
-}  // namespace pathvg
+void log_split(const Split& split) {
+  log_info("{}: {} rows, {} with knowledge, from {}", split.name, split.rows.size(), split.rows_with_knowledge(),
+           split.source);
+}
+
+}  // namespace pathvg::datasets

@@ -1,11 +1,11 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/foreign_boxes.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 std::vector<std::string> ForeignKeys::group_names() const {
   if (!group.empty()) return {letters_and_digits(group)};
-  // Group is last, since beside the others it names a study's arm.
+  // "group" comes last, since in a file that also has one of the others it names a study's arm.
   return {"patient", "patientid", "case", "caseid", "slide", "slideid", "group"};
 }
 
@@ -14,4 +14,4 @@ std::vector<std::string> ForeignKeys::text_names() const {
   return {"expression", "text", "caption", "sentence", "description", "label", "class", "category"};
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

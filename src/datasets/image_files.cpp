@@ -9,7 +9,7 @@
 #include "pathvg/datasets/data_set.h"
 #include "pathvg/image/image.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 std::vector<std::string> image_folders(const DataOptions& data) {
@@ -22,25 +22,13 @@ std::vector<std::string> image_folders(const DataOptions& data) {
   return folders;
 }
 
-/// The first that is a file, or nothing.
+/// The path of `name` in the first folder that has such a file, or an empty string if none has.
 std::string first_file(const std::vector<std::string>& folders, const std::string& name) {
   for (const fs::path folder : folders) {
     if (std::error_code unreachable; fs::is_regular_file(folder / name, unreachable))
       return (folder / name).lexically_normal();
   }
   return "";
-}
-
-void refuse_missing_images(const Split& split, const DataOptions& data) {
-  std::unordered_set<std::string> seen;
-  std::vector<std::string> missing;
-  for (const Annotation& row : split.rows) {
-    if (row.file.empty() && seen.insert(row.image).second)
-      missing.push_back(fmt::format("{}: {}", split.place(row), row.image));
-  }
-  if (missing.empty()) return;
-  refuse("{} missing {}, neither at the path given nor in {}; set --data_root or --image_base:{}", missing.size(),
-         missing.size() == 1 ? "image" : "images", fmt::join(image_folders(data), ", "), list_some(missing));
 }
 
 }  // namespace
@@ -70,44 +58,74 @@ void locate_images(Split& split, const DataOptions& data) {
   }
 }
 
-void check_images(Split& split, const DataOptions& data) {
-  refuse_missing_images(split, data);
-  std::unordered_map<std::string, Size> sizes;
-  std::vector<std::string> problems;
-  std::vector<std::string> resized;
+ImageFaults measure_images(Split& split, const std::function<Size(const std::string&)>& measure) {
+  ImageFaults faults;
+  std::unordered_set<std::string> missing;
+  std::unordered_map<std::string, Size> sizes;  // Zero for a file that cannot be read.
   for (Annotation& row : split.rows) {
-    const auto [entry, is_new] = sizes.try_emplace(row.file);
-    try {
-      if (is_new) entry->second = probe_image(row.file);
-    } catch (const InputError& error) {
-      problems.push_back(fmt::format("{}: {}", split.place(row), error.what()));
+    if (row.file.empty()) {
+      if (missing.insert(row.image).second)
+        faults.missing.push_back(fmt::format("{}: {}", split.place(row), row.image));
+      continue;
     }
-    if (row.size != Size{} && row.size != entry->second) resized.push_back(split.place(row));
-    row.size = entry->second;
+    const auto [entry, is_new] = sizes.try_emplace(row.file);
+    Size& size = entry->second;
+    try {
+      if (is_new) size = measure(row.file);
+    } catch (const InputError& error) {
+      faults.unreadable.push_back(fmt::format("{}: {}", split.place(row), error.what()));
+    }
+    if (size == Size{}) continue;
+    if (row.size != Size{} && row.size != size) {
+      faults.wrong_sizes.push_back(fmt::format("{}: {}x{}, but {} is {}x{}", split.place(row), row.size.width,
+                                               row.size.height, row.image, size.width, size.height));
+    }
+    row.size = size;
   }
-  refuse_bad_rows(problems);
-  if (!resized.empty()) {
-    logger().warn(
-        "in {} rows, the first at {}, width and height are not the image's; boxes are read in the image's own pixels",
-        resized.size(), resized[0]);
+  return faults;
+}
+
+BoxFaults fit_boxes(Split& split) {
+  BoxFaults faults;
+  for (size_t index = 0; index < split.rows.size(); ++index) {
+    Annotation& row = split.rows[index];
+    const Box inside = row.size == Size{} ? row.box : clip(row.box, row.size);
+    if (inside.area() == 0) {
+      faults.outside.push_back(index);
+    } else if (inside != row.box) {
+      faults.overhanging.push_back(index);
+      row.box = inside;
+    }
+  }
+  return faults;
+}
+
+void check_images(Split& split, const DataOptions& data) {
+  const auto [missing, unreadable, wrong_sizes] = measure_images(split, image::probe_image);
+  if (!missing.empty()) {
+    refuse("{} missing {}, neither at the path given nor in {}; set --data_root or --image_base:{}", missing.size(),
+           missing.size() == 1 ? "image" : "images", fmt::join(image_folders(data), ", "), list_some(missing));
+  }
+  refuse_bad_rows(unreadable);
+  if (!wrong_sizes.empty()) {
+    log_warning(
+        "in {} rows, width and height are not the image's, so boxes are read in the image's own pixels; the first is "
+        "{}",
+        wrong_sizes.size(), wrong_sizes[0]);
   }
 }
 
 void clip_boxes(Split& split) {
+  const auto [outside, overhanging] = fit_boxes(split);
   std::vector<std::string> problems;
-  size_t clipped = 0;
-  for (Annotation& row : split.rows) {
-    if (row.size == Size{}) continue;
-    const Box inside = clip(row.box, row.size);
-    if (inside.area() == 0) {
-      problems.push_back(
-          fmt::format("{}: the box lies outside its {}x{} image", split.place(row), row.size.width, row.size.height));
-    }
-    if (inside != row.box) ++clipped;
-    row.box = inside;
+  for (const size_t index : outside) {
+    const Annotation& row = split.rows[index];
+    problems.push_back(
+        fmt::format("{}: the box lies outside its {}x{} image", split.place(row), row.size.width, row.size.height));
   }
   refuse_bad_rows(problems);
-  if (clipped > 0) logger().warn("{}: clipped {} boxes that overhang their image", split.source, clipped);
+  if (!overhanging.empty())
+    log_warning("{}: clipped {} boxes that overhang their image", split.source, overhanging.size());
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

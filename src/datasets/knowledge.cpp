@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "pathvg/core/strings.h"
-#include "pathvg/compat/pth_split.h"
+#include <cmath>
 
-namespace pathvg {
+#include "pathvg/core/strings.h"
+
+namespace pathvg::datasets {
 namespace {
 
 std::string join_key(const Annotation& row) {
@@ -16,13 +17,13 @@ std::string join_key(const Annotation& row) {
 
 }  // namespace
 
-Glossary learn_glossary(const Split& split) {
-  GlossaryLearner learner;
+text::Glossary learn_glossary(const Split& split) {
+  text::GlossaryLearner learner;
   for (const Annotation& row : split.rows) learner.add(row.expressions[0], row.knowledge);
   return learner.finish();
 }
 
-size_t fill_knowledge(Split& split, const Glossary& glossary) {
+size_t fill_knowledge(Split& split, const text::Glossary& glossary) {
   size_t filled = 0;
   for (Annotation& row : split.rows) {
     if (row.has_knowledge()) continue;
@@ -43,4 +44,4 @@ const std::vector<std::string>* KnowledgeJoin::find(const Annotation& row) const
   return found == knowledge_.end() ? nullptr : &found->second;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -13,7 +13,7 @@
 #include "pathvg/core/strings.h"
 #endif
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 #ifndef PATHVG_WITH_PARQUET
 
@@ -45,12 +45,12 @@ bool holds_bytes(const arrow::DataType& type) {
   return arrow::is_base_binary_like(type.id()) || arrow::is_binary_view_like(type.id());
 }
 
-/// Empty for a null. The view points into the scalar's buffer.
+/// The bytes of a text or binary scalar; empty for a null. The view points into the scalar's buffer.
 std::string_view bytes_in_scalar(const arrow::Scalar& scalar) {
   return scalar.is_valid && holds_bytes(*scalar.type) ? static_cast<const arrow::BaseBinaryScalar&>(scalar).view() : "";
 }
 
-/// Null for a null, and for a type that has no place in a row of a split.
+/// Converts a scalar to JSON. A null, or a type that has no place in a row of a split, becomes null.
 Json scalar_to_json(const arrow::Scalar& scalar) {
   const arrow::Type::type type = scalar.type->id();
   if (!scalar.is_valid) return nullptr;
@@ -73,7 +73,7 @@ bool is_image_type(const arrow::DataType& type) {
   return bytes != nullptr && holds_bytes(*bytes->type());
 }
 
-/// -1 if there is none.
+/// The index of the image column, or -1 if there is none.
 int image_column_of(const arrow::Schema& schema) {
   int found = -1;
   for (int column = 0; column < schema.num_fields(); ++column) {
@@ -122,6 +122,7 @@ std::unique_ptr<parquet::arrow::FileReader> open_parquet(const fs::path& path) {
 void require_parquet_support() {}
 
 void read_parquet(const fs::path& path, const std::function<void(const ParquetRow&)>& visit) {
+  // Opening the file first gives the system's own reason if it cannot be read.
   open_input(path);
   within(path.string(), [&] {
     try {
@@ -143,4 +144,4 @@ void read_parquet(const fs::path& path, const std::function<void(const ParquetRo
 
 #endif
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

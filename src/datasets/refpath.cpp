@@ -6,13 +6,13 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/image/image.h"
 #include "pathvg/datasets/image_files.h"
-#include "pathvg/datasets/shards.h"
-#include "pathvg/net/archive.h"
 #include "pathvg/datasets/parquet.h"
+#include "pathvg/datasets/shards.h"
+#include "pathvg/image/image.h"
+#include "pathvg/net/archive.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 constexpr const char* refpath_id = "fengluo/RefPath";
@@ -27,9 +27,9 @@ struct RepositoryFiles {
   std::vector<std::string> others;
 };
 
-RepositoryFiles sort_files(const Repository& repository) {
+RepositoryFiles sort_files(const net::Repository& repository) {
   const std::optional<std::vector<std::string>> paths = repository.list_files();
-  if (!paths) logger().warn("the server does not list the files of {}, so the usual four are asked for", refpath_id);
+  if (!paths) log_warning("the server does not list the files of {}, so the usual four are asked for", refpath_id);
   RepositoryFiles files;
   for (const std::string& path : paths.value_or(split("train.jsonl testA.jsonl testB.jsonl refpath_image.zip", ' '))) {
     const std::string extension = ascii_lower(fs::path(path).extension().string());
@@ -41,39 +41,40 @@ RepositoryFiles sort_files(const Repository& repository) {
     } else if (extension == ".parquet") {
       files.shards.push_back(path);
     } else {
-      (std::ranges::count(image_extensions, extension) > 0 ? files.images : files.others).push_back(path);
+      (std::ranges::count(image::image_extensions, extension) > 0 ? files.images : files.others).push_back(path);
     }
   }
   return files;
 }
 
-void copy_from_hub(const Repository& repository, const std::string& name, const fs::path& target) {
-  if (!write_unless_taken(target, read_file(repository.file(name))))
+void copy_from_hub(const net::Repository& repository, const std::string& name, const fs::path& target) {
+  if (!write_if_absent(target, read_file(repository.file(name))))
     refuse("{}: differs from the hub's {}; move it away, or name another --output_dir", target.string(), name);
 }
 
-/// A split goes to the top of the folder, where it is looked for, unless another has the same base name.
-void download_splits(const Repository& repository, const std::vector<std::string>& names, const fs::path& folder) {
+/// Downloads each split's file to the top of the folder, where splits are looked for. Files that share a base name keep
+/// their paths in the repository.
+void download_splits(const net::Repository& repository, const std::vector<std::string>& names, const fs::path& folder) {
   for (const std::string& name : names) {
     const bool is_unique = std::ranges::count(names, base_name(name), base_name) == 1;
     copy_from_hub(repository, name, folder / (is_unique ? base_name(name) : name));
   }
 }
 
-void download_single_images(const Repository& repository, const std::vector<std::string>& names,
+void download_single_images(const net::Repository& repository, const std::vector<std::string>& names,
                             const fs::path& folder) {
   Progress progress({"downloading", "images", std::ssize(names)});
   for (int64_t done = 0; const std::string& name : names) {
-    // Images are written whole, so one that is there needs no request. The hub limits how many it answers.
+    // Images are written atomically, so one that exists is complete. Skipping it saves a request, which the hub limits.
     if (!fs::exists(folder / base_name(name))) copy_from_hub(repository, name, folder / base_name(name));
     progress.update(++done);
   }
 }
 
-void download_contents(const Repository& repository, const fs::path& folder) {
+void download_contents(const net::Repository& repository, const fs::path& folder) {
   const RepositoryFiles files = sort_files(repository);
   if (!files.others.empty())
-    logger().warn("passed over {} files of other kinds:{}", files.others.size(), list_some(files.others));
+    log_warning("passed over {} files of other kinds:{}", files.others.size(), list_some(files.others));
   if (files.archives.empty() && files.shards.empty() && files.images.empty())
     fail("{} holds no images as zip, parquet or single files; docs/refpath.md shows how to lay them out by hand",
          refpath_id);
@@ -84,24 +85,25 @@ void download_contents(const Repository& repository, const fs::path& folder) {
   download_splits(repository, files.splits, folder);
   size_t images = files.images.size();
   download_single_images(repository, files.images, folder / refpath_images);
-  for (const std::string& name : files.archives) images += unpack_flat(repository.file(name), folder / refpath_images);
+  for (const std::string& name : files.archives)
+    images += net::unpack_flat(repository.file(name), folder / refpath_images);
   std::vector<Shard> shards;
   for (const std::string& name : files.shards) shards.push_back({repository.file(name), name});
   images += unpack_shards(shards, folder, refpath_images).images;
-  logger().info("{} images are in {}", images, (folder / refpath_images).string());
+  log_info("{} images are in {}", images, (folder / refpath_images).string());
 }
 
 }  // namespace
 
-void download_refpath(const fs::path& folder, HubSettings hub) {
+void download_refpath(const fs::path& folder, net::HubSettings hub) {
   const fs::path note = folder / "SOURCE.txt";  // Written last, so that its presence means a finished download.
   FileLock lock(folder / ".lock");
   if (!lock.try_lock()) refuse("{}: another process is fetching into it", folder.string());
   hub.cache = folder / ".download";
   if (fs::exists(note)) {
-    logger().info("RefPath is already there; remove {} to fetch what is missing", note.string());
+    log_info("RefPath is already there; remove {} to fetch what is missing", note.string());
   } else {
-    download_contents(Repository::data_set(refpath_id, hub), folder);
+    download_contents(net::Repository::data_set(refpath_id, hub), folder);
     write_file(note,
                "RefPath, by Zhong et al. (github.com/ssecv/PathVG), from huggingface.co/datasets/fengluo/RefPath.\n"
                "Its licence is CC BY-NC-SA 4.0, which forbids commercial use.\n");
@@ -109,4 +111,4 @@ void download_refpath(const fs::path& folder, HubSettings hub) {
   fs::remove_all(hub.cache);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/datasets/split.h"
-#include "pathvg/core/digest.h"
 #include "pathvg/datasets/parquet.h"
+#include "pathvg/datasets/split.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
 /// The last split that the shard's path names, as in train-00000-of-00004.parquet or test/0000.parquet; else train.
@@ -65,7 +65,7 @@ class ShardUnpacker {
       }
       if (is_annotated) add_row(split, fields, fmt::format("{}: row {}", shard.name, row.number));
     });
-    if (!is_of_use) logger().warn("{}: has neither an image column (a struct of bytes and path) nor boxes", shard.name);
+    if (!is_of_use) log_warning("{}: has neither an image column (a struct of bytes and path) nor boxes", shard.name);
   }
 
   UnpackedShards finish(bool skip_invalid) {
@@ -74,15 +74,15 @@ class ShardUnpacker {
       if (!fs::exists(file_of(split))) problems.insert(problems.end(), rows.problems.begin(), rows.problems.end());
     }
     if (!skip_invalid) refuse_bad_rows(problems);
-    if (!problems.empty()) logger().warn("left out {} bad rows:{}", problems.size(), list_some(problems));
+    if (!problems.empty()) log_warning("left out {} bad rows:{}", problems.size(), list_some(problems));
 
     UnpackedShards unpacked{.images = images_.size(), .rows = {}};
     for (const auto& [split, rows] : splits_) {
       if (rows.count == 0) continue;
-      if (write_unless_taken(file_of(split), rows.lines)) {
+      if (write_if_absent(file_of(split), rows.lines)) {
         unpacked.rows[file_of(split)] = rows.count;
       } else {
-        logger().info("{} is kept as it is, in place of the shards' own rows", file_of(split).string());
+        log_info("{} is kept as it is, in place of the shards' own rows", file_of(split).string());
       }
     }
     return unpacked;
@@ -97,16 +97,17 @@ class ShardUnpacker {
 
   [[nodiscard]] fs::path file_of(const std::string& split) const { return set_ / (split + ".jsonl"); }
 
-  /// Returns the file's name. An image that brings its own row may take a new name, since the row then points at it.
+  /// Writes an image, and returns its file name. With `may_rename`, an image whose name is missing or taken is named by
+  /// its digest. That is safe only if it brings its own row, which then points at the new name.
   std::string store_image(const EmbeddedImage& image, const Json& fields, bool may_rename) {
     if (image.bytes.empty())
       refuse("it holds no image, only the path {}; write the shards with the images embedded", excerpt(image.path));
     std::string name = stored_name(image, fields);
     if (name.empty() && !may_rename) refuse("its image has no path, so no split could refer to it");
-    if (name.empty() || !write_unless_taken(set_ / image_folder_ / name, image.bytes)) {
+    if (name.empty() || !write_if_absent(set_ / image_folder_ / name, image.bytes)) {
       const std::string taken = name;
       name = fmt::format("{:.16}{}", sha256(image.bytes), extension_for(image.bytes));
-      if (!may_rename || !write_unless_taken(set_ / image_folder_ / name, image.bytes))
+      if (!may_rename || !write_if_absent(set_ / image_folder_ / name, image.bytes))
         refuse("{} exists with other contents; two images may not share a base name",
                (set_ / image_folder_ / taken).string());
     }
@@ -159,4 +160,4 @@ UnpackedShards unpack_shards(const std::vector<Shard>& shards, const fs::path& s
   return unpacker.finish(skip_invalid);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

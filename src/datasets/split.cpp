@@ -1,17 +1,14 @@
 #include "pathvg/datasets/split.h"
 
-#include <c10/util/hash.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/compat/pth_split.h"
-#include "pathvg/tensors/pth.h"
 
-namespace pathvg {
-namespace {
+namespace pathvg::datasets {
 
 std::vector<Annotation> read_jsonl_rows(const fs::path& path, std::vector<std::string>& problems) {
   std::vector<Annotation> rows;
@@ -19,8 +16,6 @@ std::vector<Annotation> read_jsonl_rows(const fs::path& path, std::vector<std::s
       read_jsonl(path, [&](const Json& row, size_t line) { rows.emplace_back(parse_annotation(row)).line = line; });
   return rows;
 }
-
-}  // namespace
 
 std::string Split::place(const Annotation& row) const { return fmt::format("{}:{}", source, row.line); }
 
@@ -30,16 +25,25 @@ size_t Split::rows_with_knowledge() const {
 
 bool Split::knows_sizes() const { return std::ranges::count(rows, Size{}, &Annotation::size) == 0; }
 
-Split read_split(const fs::path& path, BadRows bad_rows) {
-  const bool is_pth = ascii_lower(path.extension().string()) == ".pth" || is_pth_file(path);
+Split read_split(const fs::path& path, RowReader read_rows, BadRows bad_rows) {
   Split split{path.stem().string(), path.string(), {}};
-  split.rows = is_pth ? read_pth_rows(path, split.bad_rows) : read_jsonl_rows(path, split.bad_rows);
+  split.rows = read_rows(path, split.bad_rows);
   if (bad_rows == BadRows::refuse || split.rows.empty()) refuse_bad_rows(split.bad_rows);
   if (split.rows.empty()) refuse("{}: has no rows", path.string());
   return split;
 }
 
+std::vector<std::string> all_texts(const Split& split, bool with_knowledge) {
+  std::vector<std::string> texts;
+  for (const Annotation& row : split.rows) {
+    texts.insert(texts.end(), row.expressions.begin(), row.expressions.end());
+    if (with_knowledge) texts.insert(texts.end(), row.knowledge.begin(), row.knowledge.end());
+  }
+  return texts;
+}
+
 std::vector<double> fields_of_view(const Split& split) {
+  // Widths within this factor of the narrowest in a cluster count as one field, and their median stands for them.
   constexpr double same_field = 1.4;
   std::vector<double> widths;
   for (const Annotation& row : split.rows) {
@@ -64,11 +68,10 @@ std::string fingerprint(const Split& split) {
   std::string digest;
   for (const Annotation& row : split.rows) {
     const Box& box = row.box;
-    digest = c10::sha1(fmt::format("{}\n{}\n{} {} {} {}\n{}\n\n{}", digest, base_name(row.image), box.x1, box.y1,
-                                   box.x2, box.y2, fmt::join(row.expressions, "\n"), fmt::join(row.knowledge, "\n")))
-                 .str();
+    digest = sha1(fmt::format("{}\n{}\n{} {} {} {}\n{}\n\n{}", digest, base_name(row.image), box.x1, box.y1, box.x2,
+                              box.y2, fmt::join(row.expressions, "\n"), fmt::join(row.knowledge, "\n")));
   }
   return digest;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "pathvg/core/disjoint_sets.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/random.h"
@@ -13,53 +13,49 @@
 #include "pathvg/datasets/data_set.h"
 #include "pathvg/datasets/image_files.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 namespace {
 
-/// Rows with a key in common are not independent.
-std::vector<std::string> kinship_keys(const Annotation& row) {
+/// The image and the group of a row. Rows with a key in common are not independent.
+std::vector<std::string> grouping_keys(const Annotation& row) {
   std::vector<std::string> keys{"image " + (row.file.empty() ? base_name(row.image) : row.file)};
   if (!row.group.empty()) keys.push_back("group " + row.group);
   return keys;
 }
 
-/// For each row, the first row that a chain of shared keys joins it to.
-std::vector<size_t> families(const std::vector<Annotation>& rows) {
-  std::vector<size_t> parent(rows.size());
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](size_t row) {
-    while (parent[row] != row) row = parent[row] = parent[parent[row]];
-    return row;
-  };
+/// Finds the connected components of rows that share keys. Returns, for each row, the first row of its component.
+std::vector<size_t> connected_components(const std::vector<Annotation>& rows) {
+  DisjointSets sets(rows.size());
   std::unordered_map<std::string, size_t> first_with_key;
   for (size_t row = 0; row < rows.size(); ++row) {
-    for (const std::string& key : kinship_keys(rows[row])) {
-      const size_t own = root(row);
-      const size_t other = root(first_with_key.try_emplace(key, row).first->second);
-      parent[std::max(own, other)] = std::min(own, other);
-    }
+    for (const std::string& key : grouping_keys(rows[row]))
+      sets.join(row, first_with_key.try_emplace(key, row).first->second);
   }
-  for (size_t row = 0; row < rows.size(); ++row) parent[row] = root(row);
-  return parent;
+  std::vector<size_t> firsts;
+  for (size_t row = 0; row < rows.size(); ++row) firsts.push_back(sets.find(row));
+  return firsts;
 }
 
-Split open_located(const DataOptions& data, const std::string& name) {
-  Split split = open_split(data, name);
-  locate_images(split, data);
+Split open_located(const DataSet& data, const std::string& name) {
+  Split split = data.open_split(name);
+  locate_images(split, data.options());
   return split;
 }
 
 /// The name of a test split that shares an image or a group with `validation`; empty if none does.
-std::string overlapping_test_split(const Split& validation, DataOptions data) {
+std::string overlapping_test_split(const Split& validation, const DataSet& data) {
   std::unordered_set<std::string> keys;
   for (const Annotation& row : validation.rows) {
-    for (const std::string& key : kinship_keys(row)) keys.insert(key);
+    for (const std::string& key : grouping_keys(row)) keys.insert(key);
   }
-  data.test_split += ",testA,testB,test";
-  for (const std::string& name : test_split_names(data)) {
-    if (name == "val" || !has_split(data, name)) continue;
+  std::vector<std::string> names = data.test_split_names();
+  for (const char* usual : {"testA", "testB", "test"}) {
+    if (std::ranges::count(names, usual) == 0) names.emplace_back(usual);
+  }
+  for (const std::string& name : names) {
+    if (name == "val" || !data.has_split(name)) continue;
     for (const Annotation& row : open_located(data, name).rows) {
-      if (std::ranges::any_of(kinship_keys(row), [&](const std::string& key) { return keys.contains(key); }))
+      if (std::ranges::any_of(grouping_keys(row), [&](const std::string& key) { return keys.contains(key); }))
         return name;
     }
   }
@@ -69,44 +65,45 @@ std::string overlapping_test_split(const Split& validation, DataOptions data) {
 }  // namespace
 
 size_t count_independent(const Split& split) {
-  const std::vector<size_t> family = families(split.rows);
-  return std::unordered_set(family.begin(), family.end()).size();
+  const std::vector<size_t> component = connected_components(split.rows);
+  return std::unordered_set(component.begin(), component.end()).size();
 }
 
 Split hold_out(Split& train, uint64_t seed, double share) {
-  const std::vector<size_t> family = families(train.rows);
-  std::vector<size_t> heads;
-  for (size_t row = 0; row < family.size(); ++row) {
-    if (family[row] == row) heads.push_back(row);
+  const std::vector<size_t> component = connected_components(train.rows);
+  std::vector<size_t> first_rows;
+  for (size_t row = 0; row < component.size(); ++row) {
+    if (component[row] == row) first_rows.push_back(row);
   }
-  if (heads.size() < 2)
+  if (first_rows.size() < 2)
     refuse("{}: all rows share one image or group, so none can be held out; set --val_split none", train.source);
-  Random(seed, Stream::holdout).shuffle(heads);
-  const auto count = std::clamp(std::lround(share * static_cast<double>(heads.size())), 1L, std::ssize(heads) - 1);
-  const std::unordered_set<size_t> chosen(heads.begin(), heads.begin() + count);
+  Random(seed, Stream::holdout).shuffle(first_rows);
+  const auto count =
+      std::clamp(std::lround(share * static_cast<double>(first_rows.size())), 1L, std::ssize(first_rows) - 1);
+  const std::unordered_set<size_t> chosen(first_rows.begin(), first_rows.begin() + count);
 
   Split held{"held_out", train.source, {}};
   std::vector<Annotation> kept;
-  for (size_t row = 0; row < family.size(); ++row)
-    (chosen.contains(family[row]) ? held.rows : kept).push_back(std::move(train.rows[row]));
+  for (size_t row = 0; row < component.size(); ++row)
+    (chosen.contains(component[row]) ? held.rows : kept).push_back(std::move(train.rows[row]));
   train.rows = std::move(kept);
   return held;
 }
 
-Split choose_validation(Split& train, const DataOptions& data, const std::string& choice, uint64_t seed) {
+Split choose_validation(Split& train, const DataSet& data, const std::string& choice, uint64_t seed) {
   if (ascii_lower(choice) == "none") return {};
   const bool automatic = ascii_lower(choice) == "auto";
-  if (automatic && !has_split(data, "val")) return hold_out(train, seed);
+  if (automatic && !data.has_split("val")) return hold_out(train, seed);
 
   Split validation = open_located(data, automatic ? "val" : choice);
   const std::string test = overlapping_test_split(validation, data);
   if (test.empty()) return validation;
   if (automatic) {
-    logger().info("val shares images or groups with {}, so part of the training split is held out instead", test);
+    log_info("val shares images or groups with {}, so part of the training split is held out instead", test);
     return hold_out(train, seed);
   }
-  logger().warn("{} shares images or groups with {}: the best checkpoint's score there will be too high", choice, test);
+  log_warning("{} shares images or groups with {}: the best checkpoint's score there will be too high", choice, test);
   return validation;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

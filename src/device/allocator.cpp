@@ -7,24 +7,28 @@
 #include <climits>
 #include <cstdlib>
 
-namespace pathvg {
+namespace pathvg::device {
 namespace {
 
 constexpr size_t tensor_alignment = 64;
 constexpr size_t huge_page = size_t{2} << 20;
 
+/// The distance to the next multiple of `step`, from 1 to `step`. It is never 0, so an aligned address always has a
+/// spare byte before it.
 size_t to_next_multiple(const uint8_t* address, size_t step) {
   return step - reinterpret_cast<uintptr_t>(address) % step;
 }
 
-/// posix_memalign looks for more than it hands out, so a freed block is too small for the same request and the heap
-/// fills with holes. This aligns within a plain block, and notes the shift in the byte before the data.
+/// LibTorch's allocator uses posix_memalign, which searches for a larger block than it hands out. A freed block is then
+/// too small for the same request, and the heap fills with holes. This allocator aligns the data inside a plain malloc
+/// block, and stores the offset in the byte before the data, where release() finds it.
 class BlockAllocator final : public c10::Allocator {
  public:
   c10::DataPtr allocate(size_t bytes) override {
     if (bytes == 0) return {nullptr, nullptr, release, c10::kCPU};
     auto* block = static_cast<uint8_t*>(std::malloc(bytes + tensor_alignment));
     TORCH_CHECK_WITH(OutOfMemoryError, block != nullptr, "not enough memory for a tensor of ", bytes, " bytes");
+    // Ask for huge pages for the whole ones that lie inside a large block, which saves page faults.
     if (bytes >= 2 * huge_page) {
       const size_t before = to_next_multiple(block, huge_page);
       ::madvise(block + before, (bytes - before) / huge_page * huge_page, MADV_HUGEPAGE);
@@ -57,4 +61,4 @@ void use_block_allocator() {
   c10::SetCPUAllocator(allocator, /*priority=*/1);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::device

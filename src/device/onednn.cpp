@@ -3,10 +3,16 @@
 #include <ATen/Context.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 
-namespace pathvg::onednn {
+#include <algorithm>
+
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
+
+namespace pathvg::device::onednn {
 namespace {
 
-/// These operators have no C++ declarations.
+/// Calls an operator by name through the dispatcher, because these operators have no C++ declarations. The dispatcher
+/// replaces the arguments with the result.
 template <class Result = Tensor>
 Result call(const char* name, const char* overload, std::vector<c10::IValue> arguments) {
   c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).callBoxed(&arguments);
@@ -23,13 +29,35 @@ const char* name_of(Activation activation) {
   return std::array{"none", "relu", "gelu"}[static_cast<size_t>(activation)];
 }
 
-/// The algorithm "none" is the exact GELU.
+/// The operators' `algorithm` argument, where "none" selects the exact GELU and not its tanh approximation.
 constexpr const char* exact = "none";
+
+bool has_all_operators() {
+  const auto has = [](const char* name, const char* overload, const char* arguments) {
+    if (has_operator(name, overload, split(arguments, ' '))) return true;
+    log_warning("this LibTorch's {} is not the one that pathvg knows, so the CPU uses slower, unfused operators", name);
+    return false;
+  };
+  return has("mkldnn::_is_mkldnn_bf16_supported", "", "") &&
+         has("mkldnn::_reorder_convolution_weight", "", "self padding stride dilation groups input_size") &&
+         has("mkldnn::_convolution_pointwise", "", "X W B padding stride dilation groups attr scalars algorithm") &&
+         has("mkldnn::_convolution_pointwise_", "binary",
+             "other X W B padding stride dilation groups binary_attr alpha unary_attr unary_scalars unary_algorithm") &&
+         has("mkldnn::_reorder_linear_weight", "", "self batch_size") &&
+         has("mkldnn::_linear_pointwise", "", "X W B attr scalars algorithm");
+}
 
 }  // namespace
 
+bool has_operator(const char* name, const char* overload, const std::vector<std::string>& arguments) {
+  const auto handle = c10::Dispatcher::singleton().findSchema({name, overload});
+  return handle && std::ranges::equal(handle->schema().arguments(), arguments, {}, &c10::Argument::name);
+}
+
 bool supports(at::Device device, at::ScalarType type) {
-  if (!device.is_cpu() || !at::hasMKLDNN()) return false;
+  if (!device.is_cpu() || !at::hasMKLDNN() || !at::globalContext().userEnabledMkldnn()) return false;
+  static const bool has_operators = has_all_operators();
+  if (!has_operators) return false;
   static const bool has_bfloat16 = call<bool>("mkldnn::_is_mkldnn_bf16_supported", "", {});
   return type == at::kFloat || (type == at::kBFloat16 && has_bfloat16);
 }
@@ -45,7 +73,7 @@ Tensor convolve(const Tensor& x, const Weights& weights, const Tensor& residual,
                 {x, weights.weight, optional_tensor(weights.bias), both_axes(how.padding), both_axes(how.stride),
                  both_axes(1), 1, name_of(how.activation), no_scalars(), exact});
   }
-  // In place, because the other form transposes its whole output before it starts.
+  // The in-place operator is used because the out-of-place one transposes its whole output before it starts.
   return call(
       "mkldnn::_convolution_pointwise_", "binary",
       {residual, x, weights.weight, optional_tensor(weights.bias), both_axes(how.padding), both_axes(how.stride),
@@ -61,4 +89,4 @@ Tensor linear(const Tensor& x, const Weights& weights, Activation activation) {
               {x, weights.weight, optional_tensor(weights.bias), name_of(activation), no_scalars(), exact});
 }
 
-}  // namespace pathvg::onednn
+}  // namespace pathvg::device::onednn

@@ -1,36 +1,35 @@
 #include "pathvg/device/runtime.h"
 
 #include <ATen/Context.h>
-#include <ATen/DeviceAccelerator.h>
 #include <ATen/Parallel.h>
-#include <ATen/autocast_mode.h>
+#include <c10/core/DeviceGuard.h>
 #include <omp.h>
+#include <torch/version.h>
 
 #include <charconv>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/device/allocator.h"
 
-namespace pathvg {
+namespace pathvg::device {
 namespace {
 
 bool is_cuda_build() { return at::detail::getCUDAHooks().isBuilt(); }
 
 int gpu_count() { return is_cuda_build() ? at::detail::getCUDAHooks().deviceCount() : 0; }
 
-void warn_of_idle_gpu() {
+void warn_of_unused_gpu() {
   if (is_cuda_build()) {
-    logger().warn("this CUDA build finds no usable GPU, and runs on the CPU");
+    log_warning("this CUDA build finds no usable GPU, and runs on the CPU");
   } else if (std::error_code error; fs::exists("/dev/nvidiactl", error)) {
-    logger().warn(
+    log_warning(
         "*** THIS MACHINE HAS AN NVIDIA GPU, BUT THIS BUILD IS CPU-ONLY *** Rebuild with ./run build --cuda 13 (or "
         "12)");
   }
 }
 
-/// -1 if `name` leaves the choice of GPU open.
+/// Returns the N of "cuda:N", or -1 for "auto" and "cuda". Refuses any other name.
 int named_gpu(const std::string& name) {
   if (name == "auto" || name == "cuda") return -1;
   constexpr std::string_view prefix = "cuda:";
@@ -47,7 +46,7 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
   named_gpu(name);  // A misspelt name is refused before anything is said about the hardware.
   const int gpus = gpu_count();
   if (name == "auto" && gpus == 0) {
-    warn_of_idle_gpu();
+    warn_of_unused_gpu();
     return at::kCPU;
   }
   if (!is_cuda_build())
@@ -56,7 +55,21 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
   return {at::kCUDA, static_cast<at::DeviceIndex>(choose_gpu(name, gpus, rank))};
 }
 
+const char* precision_name(const Runtime& runtime) {
+  if (runtime.bfloat16) return "bf16";
+  if (runtime.tf32) return "tf32";
+  return runtime.dtype == at::kDouble ? "fp64" : "fp32";
+}
+
+void warn_of_untested_libtorch() {
+  if (TORCH_VERSION_MAJOR != 2 || TORCH_VERSION_MINOR > 11)
+    log_warning(
+        "pathvg is tested with LibTorch 2.10 and 2.11, and this build has {}; run its tests before you trust it",
+        TORCH_VERSION);
+}
+
 bool has_fast_bfloat16(at::Device device) {
+  const c10::DeviceGuard on_device(device);
   if (device.is_cuda()) return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8();
 #ifdef __x86_64__
   return __builtin_cpu_supports("avx512bf16");
@@ -91,40 +104,20 @@ int Runtime::batch_size(int chosen, int on_cpu) const {
   return device.is_cpu() ? on_cpu : on_gpu;
 }
 
-void RuntimeOptions::declare(OptionSet& set) {
-  set.begin_group("Hardware");
-  set.add("device", &device, "auto (a GPU if there is one), cpu, cuda or cuda:N").incidental();
-  set.add("precision", &precision, "Arithmetic; auto is bf16 where the hardware has it, and tf32 is fp32 on a CPU")
-      .choices({"auto", "bf16", "tf32", "fp32", "fp64"});
-  set.add("threads", &threads, "CPU threads of each rank; 0 shares out the cores").range(0, 1024).incidental();
-  set.add("num_workers", &num_workers,
-          "Threads of each rank that load images; -1 is the rank's cores less one, up to 4 without a GPU and 32 with "
-          "one")
-      .range(-1, 256)
-      .incidental();
-}
-
-Runtime start_runtime(const RuntimeOptions& options, LocalRank rank) {
+Runtime choose_runtime(const RuntimeOptions& options, LocalRank rank) {
+  warn_of_untested_libtorch();
   Runtime runtime;
   runtime.device = choose_device(ascii_lower(trim(options.device)), rank);
-  if (runtime.device.is_cuda()) at::accelerator::setDeviceIndex(runtime.device.index());
-  runtime.dtype = options.precision == "fp64" ? at::kDouble : at::kFloat;
-  runtime.bfloat16 = options.precision == "bf16" || (options.precision == "auto" && has_fast_bfloat16(runtime.device));
+  runtime.dtype = options.precision == Precision::fp64 ? at::kDouble : at::kFloat;
+  runtime.bfloat16 = options.precision == Precision::bf16;
+  if (options.precision == Precision::automatic) runtime.bfloat16 = has_fast_bfloat16(runtime.device);
+  runtime.tf32 = options.precision == Precision::tf32 && runtime.device.is_cuda();
   const int cores = std::max(1, omp_get_num_procs() / rank.sharing_cores);
+  runtime.threads = options.threads > 0 ? options.threads : std::min(at::get_num_threads(), cores);
   runtime.loader_workers =
       options.num_workers >= 0 ? options.num_workers : default_loader_workers(runtime.device, cores);
-
-  at::set_num_threads(options.threads > 0 ? options.threads : std::min(at::get_num_threads(), cores));
-  const bool tf32 = options.precision == "tf32" && runtime.device.is_cuda();
-  at::globalContext().setAllowTF32CuDNN(tf32 || runtime.bfloat16);
-  // Not with bfloat16, where the products that stay in float32 are those that need its precision.
-  if (runtime.device.is_cuda()) at::globalContext().setAllowTF32CuBLAS(tf32);
-  at::globalContext().setBenchmarkCuDNN(true);
-  keep_freed_memory();
-
-  const std::string unmixed = tf32 || runtime.dtype == at::kDouble ? options.precision : "fp32";
-  logger().info("device {}, precision {}, {} CPU threads, {} loading threads", runtime.device.str(),
-                runtime.bfloat16 ? "bf16" : unmixed, at::get_num_threads(), runtime.loader_workers);
+  log_info("device {}, precision {}, {} CPU threads, {} loading threads", runtime.device.str(), precision_name(runtime),
+           runtime.threads, runtime.loader_workers);
   return runtime;
 }
 
@@ -134,25 +127,4 @@ void seed_device(at::Device device, uint64_t seed) {
   generator.set_current_seed(seed);
 }
 
-Autocast::Autocast(at::Device device, bool enabled)
-    : device_(device.type()), was_enabled_(at::autocast::is_autocast_enabled(device_)) {
-  at::autocast::set_autocast_dtype(device_, at::kBFloat16);
-  at::autocast::set_autocast_enabled(device_, enabled);
-  at::autocast::increment_nesting();
-}
-
-Autocast::~Autocast() {
-  // The cache holds cast weights, which the next update makes stale.
-  if (at::autocast::decrement_nesting() == 0) at::autocast::clear_cache();
-  at::autocast::set_autocast_enabled(device_, was_enabled_);
-}
-
-at::ScalarType arithmetic_type(const Tensor& weight) {
-  return at::autocast::is_autocast_enabled(weight.device().type()) ? at::kBFloat16 : weight.scalar_type();
-}
-
-Tensor full_precision(const Tensor& tensor) {
-  return tensor.scalar_type() == at::kBFloat16 ? tensor.to(at::kFloat) : tensor;
-}
-
-}  // namespace pathvg
+}  // namespace pathvg::device

@@ -5,7 +5,7 @@
 #include "pathvg/core/error.h"
 #include "rendezvous.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 
 /// A collective failed, most likely because another rank did.
 class LostContact : public Error {
@@ -16,17 +16,17 @@ class LostContact : public Error {
 /// c10d's process groups for one rank.
 struct Connection {
   /// Returns once all ranks have arrived.
-  Connection(Seat own_seat, Store shared_store);
+  Connection(RankInfo own_info, Store shared_store);
   void add_gpu(at::Device device);
 
   [[nodiscard]] const c10::intrusive_ptr<c10d::ProcessGroup>& group_for(const at::Tensor& tensor) const {
     return tensor.is_cpu() ? host : gpu;
   }
 
-  Seat seat;
+  RankInfo info;
   Store store;
   c10::intrusive_ptr<c10d::ProcessGroup> host;
   c10::intrusive_ptr<c10d::ProcessGroup> gpu;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -6,12 +6,13 @@
 #include "connection.h"
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 
 GradientAverager::GradientAverager(const Group& group, const std::vector<Tensor>& parameters) {
   if (!group.connection_) return;
   constexpr int64_t bucket_bytes = c10d::kDefaultBucketBytesCap;
   auto buckets = std::get<0>(c10d::compute_bucket_assignment_by_size(parameters, {bucket_bytes}));
+  // The backward pass reaches the last parameters first, so their buckets go first.
   std::ranges::reverse(buckets);
   reducer_ = std::make_shared<c10d::Reducer>(
       parameters, buckets, group.connection_->group_for(parameters[0]),
@@ -26,15 +27,15 @@ GradientAverager::GradientAverager(const Group& group, const std::vector<Tensor>
   );
 }
 
-void GradientAverager::backward(const Tensor& loss, const Tensor& seed, bool average) {
+void GradientAverager::backward(const Tensor& loss, const Tensor& loss_gradient, bool average) {
   if (!reducer_ || !average) {
-    loss.backward(seed);
+    loss.backward(loss_gradient);
     return;
   }
   reducer_->prepare_for_forward();
   reducer_->prepare_for_backward({});
   try {
-    loss.backward(seed);
+    loss.backward(loss_gradient);
   } catch (const std::exception& error) {
     // Gloo's errors come out of the backward pass with no type of their own.
     if (plain_message(error).find("gloo") != std::string::npos) throw LostContact(plain_message(error));
@@ -42,8 +43,8 @@ void GradientAverager::backward(const Tensor& loss, const Tensor& seed, bool ave
   }
 }
 
-void GradientAverager::settle_buckets() {
+void GradientAverager::rebuild_buckets() {
   if (reducer_) reducer_->rebuild_buckets();
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -10,9 +10,9 @@
 #include "connection.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
-#include "pathvg/tensors/mapped_file.h"
+#include "pathvg/tensors/raw_bytes.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 namespace {
 
 void finish(const c10::intrusive_ptr<c10d::Work>& work) {
@@ -34,21 +34,22 @@ void reduce(const Connection& connection, const Tensor& tensor, c10d::ReduceOp::
 
 Group::Group(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
-int Group::rank() const { return connection_ ? connection_->seat.rank : 0; }
-int Group::size() const { return connection_ ? connection_->seat.size : 1; }
-int Group::local_rank() const { return connection_ ? connection_->seat.local_rank : 0; }
-int Group::local_size() const { return connection_ ? connection_->seat.local_size : 1; }
+int Group::rank() const { return connection_ ? connection_->info.rank : 0; }
+int Group::size() const { return connection_ ? connection_->info.size : 1; }
+int Group::local_rank() const { return connection_ ? connection_->info.local_rank : 0; }
+int Group::local_size() const { return connection_ ? connection_->info.local_size : 1; }
 
-bool Group::started_by_srun() const { return connection_ && connection_->seat.started_by_srun; }
+bool Group::started_by_srun() const { return connection_ && connection_->info.started_by_srun; }
 
 void Group::use_device(at::Device device) const {
   if (!connection_) return;
   const Tensor on_gpus = at::full({1}, device.is_cuda() ? 1 : 0, at::kLong);
   sum(on_gpus);
+  // The remainder is 0 only if all the ranks have a GPU, or none has.
   if (const auto count = on_gpus.item<int64_t>(); count % size() != 0)
     refuse("only {} of the {} ranks have a GPU", count, size());
   if (device.is_cuda()) connection_->add_gpu(device);
-  logger().info("{} ranks over {}", size(), device.is_cuda() ? "NCCL" : "Gloo");
+  log_info("{} ranks over {}", size(), device.is_cuda() ? "NCCL" : "Gloo");
 }
 
 void Group::sum(const Tensor& tensor) const {
@@ -70,24 +71,37 @@ void Group::broadcast(const TensorMap& tensors) const {
 std::string Group::from_main(const std::function<std::string()>& make) const {
   std::string text = is_main() ? make() : "";
   if (!connection_) return text;
+  // The other ranks' texts are empty, so the maximum tells them the length of the main rank's.
   const Tensor length = at::full({1}, std::ssize(text), at::kLong);
   maximum(length);
   const Tensor bytes = at::empty({length.item<int64_t>()}, at::kByte);
   std::ranges::copy(text, static_cast<char*>(bytes.data_ptr()));
   if (bytes.numel() > 0) broadcast({{"text", bytes}});
-  return std::string(bytes_of(bytes));
+  return std::string(tensors::bytes_of(bytes));
+}
+
+std::vector<std::string> Group::gather(const std::string& text) const {
+  // Each rank fills in its own part and leaves zeros elsewhere, so that a sum gathers them.
+  const Tensor lengths = at::zeros({size()}, at::kLong);
+  lengths[rank()] = std::ssize(text);
+  sum(lengths);
+  const Tensor bytes = at::zeros({lengths.sum().item<int64_t>()}, at::kByte);
+  const std::vector<Tensor> parts = bytes.split_with_sizes({lengths.data_ptr<int64_t>(), static_cast<size_t>(size())});
+  std::ranges::copy(text, static_cast<char*>(parts[rank()].data_ptr()));
+  if (bytes.numel() > 0) sum(bytes);
+  std::vector<std::string> texts;
+  for (const Tensor& part : parts) texts.emplace_back(tensors::bytes_of(part));
+  return texts;
 }
 
 int Group::count_on_machine(const std::string& key) const {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
-  const auto own = static_cast<int64_t>(std::hash<std::string>()(host.data() + key));
-  const Tensor keys = at::zeros({size()}, at::kLong);
-  keys[rank()] = own;
-  sum(keys);
-  return std::min(local_size(), keys.eq(own).sum().item<int>());
+  const std::string own = host.data() + key;
+  return std::min(local_size(), static_cast<int>(std::ranges::count(gather(own), own)));
 }
 
+/// No rank can finish a sum before every rank has joined it, which makes it a barrier.
 void Group::barrier() const { sum(at::zeros({1})); }
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

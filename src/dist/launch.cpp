@@ -9,6 +9,7 @@
 #include <cstring>
 #include <map>
 
+#include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/files.h"
 #include "pathvg/core/log.h"
@@ -17,13 +18,13 @@
 #include "rank.h"
 #include "watchdog.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 namespace {
 
 /// Starts this machine's ranks, passes stop signals on to them, and outlives them all.
 class Launcher {
  public:
-  explicit Launcher(Seat first) : first_(std::move(first)) {}
+  explicit Launcher(RankInfo first) : first_(std::move(first)) {}
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
 
@@ -34,12 +35,13 @@ class Launcher {
 
   void start(const std::function<void(const Group&)>& work) {
     if (first_.is_one_machine()) listen_on_loopback(first_);
+    // Flush before forking, or each child would write the buffered output again.
     std::fflush(nullptr);
     for (int index = 0; index < first_.local_size; ++index) {
-      Seat seat = first_;
-      seat.rank += index;
-      seat.local_rank = index;
-      start_child(seat, work);
+      RankInfo info = first_;
+      info.rank += index;
+      info.local_rank = index;
+      start_child(info, work);
     }
     if (first_.listening_socket >= 0) ::close(first_.listening_socket);
     defer_stop_signals();
@@ -50,7 +52,8 @@ class Launcher {
     while (!children_.empty() && !failure) failure = poll();
     if (!failure) return;
     if (!first_.is_one_machine()) tell_other_machines(*failure);
-    // After a clean stop the others are about to end, and across machines rank 0 must pass the word on.
+    // Wait a little before the remaining ranks are killed. After a clean stop they are about to end by themselves, and
+    // with several machines rank 0 must keep the store up until the others have read the failure.
     const double grace = failure->status > 128 || !first_.is_one_machine() ? 5 : 0;
     for (const Stopwatch since; !children_.empty() && since.seconds() < grace;) poll();
     failure->raise();
@@ -59,25 +62,29 @@ class Launcher {
  private:
   struct Child {
     int rank = 0;
-    File last_words;
+    File error_message;
   };
 
-  void start_child(const Seat& seat, const std::function<void(const Group&)>& work) {
-    const int memory = ::memfd_create("last-words", 0);
-    File last_words(memory < 0 ? nullptr : ::fdopen(memory, "w+"));
+  void start_child(const RankInfo& info, const std::function<void(const Group&)>& work) {
+    // The child writes its error message to this in-memory file, which the launcher reads once the child has ended.
+    const int memory = ::memfd_create("error-message", 0);
+    File error_message(memory < 0 ? nullptr : ::fdopen(memory, "w+"));
     const pid_t launcher = ::getpid();
-    const pid_t process = last_words ? ::fork() : -1;
-    if (process < 0) fail("cannot start rank {}: {}", seat.rank, std::system_category().message(errno));
+    const pid_t process = error_message ? ::fork() : -1;
+    if (process < 0) fail("cannot start rank {}: {}", info.rank, std::system_category().message(errno));
     if (process == 0) {
+      // Have the kernel kill this child when the launcher dies. The second test catches a launcher that already has.
       if (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != launcher) std::_Exit(1);
-      if (seat.rank != 0 && seat.listening_socket >= 0) ::close(seat.listening_socket);
-      live_as_rank(seat, work, [&](const Failure& failure) { std::fputs(failure.message.c_str(), last_words.get()); });
+      if (info.rank != 0 && info.listening_socket >= 0) ::close(info.listening_socket);
+      run_as_rank(info, work,
+                  [&](const Failure& failure) { std::fputs(failure.message.c_str(), error_message.get()); });
     }
-    children_[process] = {seat.rank, std::move(last_words)};
+    children_[process] = {info.rank, std::move(error_message)};
   }
 
-  /// The failure of a child that has ended, if one has.
+  /// Collects a child that has ended, and returns its failure if it had one. Sleeps briefly if none has ended.
   std::optional<Failure> poll() {
+    // Pass a new stop signal on to the children, and remember it so that it is sent only once.
     if (pending_stop_signal() != passed_on_) signal_all(passed_on_ = pending_stop_signal());
     int status = 0;
     const auto ended = children_.extract(::waitpid(-1, &status, WNOHANG));
@@ -89,21 +96,22 @@ class Launcher {
                                     ::strsignal(WTERMSIG(status)))};
     }
     std::string message(size_t{1} << 16, '\0');
-    message.resize(std::max(0L, ::pread(::fileno(child.last_words.get()), message.data(), message.size(), 0)));
+    message.resize(std::max(0L, ::pread(::fileno(child.error_message.get()), message.data(), message.size(), 0)));
     return Failure{
         WEXITSTATUS(status),
         message.empty() ? fmt::format("rank {} ended with status {}", child.rank, WEXITSTATUS(status)) : message};
   }
 
-  /// A killed rank cannot post its own verdict.
+  /// Posts a child's failure to the store, since a rank that was killed cannot post its own.
   void tell_other_machines(const Failure& failure) const {
-    Seat visitor = first_;
+    RankInfo visitor = first_;
+    // Marking the store as external makes this process connect as a client, even on rank 0's machine.
     visitor.store_is_external = true;
     visitor.timeout = std::chrono::seconds(1);
     try {
-      if (failure.status == 1) post_verdict(*open_store(visitor), failure);
+      if (failure.status == 1) post_failure(*open_store(visitor), failure);
     } catch (const std::exception& error) {
-      logger().debug("the store is gone, which the other machines see for themselves: {}", plain_message(error));
+      log_debug("the store is gone, which the other machines see for themselves: {}", plain_message(error));
     }
   }
 
@@ -111,7 +119,7 @@ class Launcher {
     for (const auto& [process, child] : children_) ::kill(process, signal);
   }
 
-  Seat first_;
+  RankInfo first_;
   std::map<pid_t, Child> children_;
   int passed_on_ = 0;
 };
@@ -119,18 +127,24 @@ class Launcher {
 }  // namespace
 
 void run_ranks(const DistOptions& options, const std::function<void(const Group&)>& work) {
-  const auto assigned = assigned_seat(options);
-  const Seat seat = assigned ? *assigned : first_seat(options);
-  if (seat.size == 1) {
+  const auto assigned = assigned_rank(options);
+  const RankInfo info = assigned ? *assigned : first_local_rank(options);
+  if (info.size == 1) {
     work(Group());
     return;
   }
-  // c10d logs a stack trace for each failed connection.
+  // c10d logs a stack trace for each failed connection, so its log is silenced unless the user asks for it.
   if (environment("TORCH_CPP_LOG_LEVEL").empty()) FLAGS_caffe2_log_level = c10::GLOG_FATAL;
-  if (assigned) live_as_rank(seat, work, [](const Failure& failure) { std::ignore = failure.report(); });
-  Launcher launcher(seat);
+  if (assigned) {
+    run_as_rank(info, work, [caller = &current_observer()](const Failure& failure) {
+      // Status 1 may be another rank's failure, which the caller's log has not seen. The watchdog's thread reports it.
+      const ObserverScope scope(failure.status == 1 ? *caller : console());
+      std::ignore = failure.report();
+    });
+  }
+  Launcher launcher(info);
   launcher.start(work);
   launcher.supervise();
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -4,38 +4,41 @@
 
 #include "attempt.h"
 #include "connection.h"
+#include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
 #include "watchdog.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 namespace {
 
 class Rank {
  public:
-  Rank(Seat seat, std::function<void(const Failure&)> report) : seat_(std::move(seat)), report_(std::move(report)) {}
+  Rank(RankInfo info, std::function<void(const Failure&)> report)
+      : info_(std::move(info)), report_(std::move(report)) {}
 
-  [[noreturn]] void live(const std::function<void(const Group&)>& work) {
+  [[noreturn]] void run(const std::function<void(const Group&)>& work) {
     try {
-      store_ = open_store(seat_);
-      if (seat_.store_is_external) store_ = store_of_this_attempt(seat_, store_);
-      watchdog_ = std::make_unique<Watchdog>(seat_, store_, [this](const Failure& verdict) { end(verdict); });
-      connection_ = std::make_shared<Connection>(seat_, store_);
-      end(work_and_part(work));
+      store_ = open_store(info_);
+      if (info_.store_is_external) store_ = store_of_this_attempt(info_, store_);
+      watchdog_ =
+          std::make_unique<Watchdog>(info_, store_, [this](const Failure& failure_report) { end(failure_report); });
+      connection_ = std::make_shared<Connection>(info_, store_);
+      end(work_and_leave(work));
     } catch (const LostContact& error) {
-      if (watchdog_) watchdog_->await_verdict();
-      end({1, fmt::format("rank {} lost contact with the others: {}", seat_.rank, error.what())});
+      if (watchdog_) watchdog_->await_failure();
+      end({1, fmt::format("rank {} lost contact with the others: {}", info_.rank, error.what())});
     } catch (const std::exception& error) {
       Failure failure = Failure::of(error);
-      if (failure.status == 1 && watchdog_) failure.message = fmt::format("rank {}: {}", seat_.rank, failure.message);
-      tell_others(failure);
+      if (failure.status == 1 && watchdog_) failure.message = fmt::format("rank {}: {}", info_.rank, failure.message);
+      notify_other_ranks(failure);
       end(failure);
     }
   }
 
  private:
-  Failure work_and_part(const std::function<void(const Group&)>& work) {
+  Failure work_and_leave(const std::function<void(const Group&)>& work) {
     const Group group(connection_);
     Failure outcome{0, ""};
     try {
@@ -43,32 +46,34 @@ class Rank {
     } catch (const Stopped& stopped) {
       outcome = Failure::of(stopped);
     }
-    // No rank may leave while another's watchdog still listens for it.
+    // No rank may exit while another's watchdog still expects its heartbeat. The first barrier waits until all have
+    // finished their work, and the second until all have stopped their watchdogs.
     group.barrier();
     watchdog_.reset();
     group.barrier();
     return outcome;
   }
 
-  void tell_others(const Failure& failure) {
+  void notify_other_ranks(const Failure& failure) {
     if (!watchdog_) return;
     try {
-      post_verdict(*store_, failure);
+      post_failure(*store_, failure);
     } catch (const std::exception& error) {
-      logger().debug("the store is gone, which the watchdog reports: {}", plain_message(error));
+      log_debug("the store is gone, which the watchdog reports: {}", plain_message(error));
     }
-    watchdog_->await_verdict();
+    watchdog_->await_failure();
   }
 
-  /// Without destructors, which would wait for ranks that are gone.
+  /// Ends the process without running destructors, which would wait for ranks that are gone.
   [[noreturn]] void end(const Failure& outcome) {
+    // The watchdog's thread may call this too. The lock is never released, so only one outcome is reported.
     const std::scoped_lock once(ending_);
     if (outcome.status != 0) report_(outcome);
     std::fflush(nullptr);
     std::_Exit(outcome.status);
   }
 
-  Seat seat_;
+  RankInfo info_;
   std::function<void(const Failure&)> report_;
   std::mutex ending_;
   Store store_;
@@ -78,10 +83,10 @@ class Rank {
 
 }  // namespace
 
-void live_as_rank(const Seat& seat, const std::function<void(const Group&)>& work,
-                  const std::function<void(const Failure&)>& report) {
-  if (seat.rank != 0) logger().set_level(spdlog::level::err);
-  Rank(seat, report).live(work);
+void run_as_rank(const RankInfo& info, const std::function<void(const Group&)>& work,
+                 const std::function<void(const Failure&)>& report) {
+  if (info.rank != 0) quieten_console();
+  Rank(info, report).run(work);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -6,10 +6,10 @@
 #include "pathvg/dist/group.h"
 #include "rank_info.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 
-/// A rank's whole life: it meets the others, works, and ends the process, after giving `report` any failure.
-[[noreturn]] void live_as_rank(const Seat& seat, const std::function<void(const Group&)>& work,
-                               const std::function<void(const Failure&)>& report);
+/// Runs this process as one rank: it connects to the others, does the work, gives `report` any failure, and exits.
+[[noreturn]] void run_as_rank(const RankInfo& info, const std::function<void(const Group&)>& work,
+                              const std::function<void(const Failure&)>& report);
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -13,10 +13,10 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 namespace {
 
-/// The numeric addresses of the two ends of the way to a host.
+/// The numeric addresses of this machine and of a host, on the route between them.
 struct Route {
   std::string here;
   std::string there;
@@ -51,9 +51,9 @@ bool is_loopback(const std::string& address) { return address.starts_with("127."
 
 }  // namespace
 
-void listen_on_loopback(Seat& seat) {
+void listen_on_loopback(RankInfo& info) {
   sockaddr_in address{
-      .sin_family = AF_INET, .sin_port = htons(seat.port), .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+      .sin_family = AF_INET, .sin_port = htons(info.port), .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
   const int reuse = 1;
@@ -61,42 +61,43 @@ void listen_on_loopback(Seat& seat) {
   if (listener < 0 || ::setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse) != 0 ||
       ::bind(listener, generic, size) != 0 || ::listen(listener, SOMAXCONN) != 0 ||
       ::getsockname(listener, generic, &size) != 0) {
-    refuse("cannot listen on port {}: {}; choose another --master_port", seat.port,
+    refuse("cannot listen on port {}: {}; choose another --master_port", info.port,
            std::system_category().message(errno));
   }
-  seat.listening_socket = listener;
-  seat.host = loopback_address;
-  seat.port = ntohs(address.sin_port);
+  info.listening_socket = listener;
+  info.host = loopback_address;
+  info.port = ntohs(address.sin_port);
 }
 
-Store open_store(Seat seat) {
-  if (seat.is_one_machine() && !seat.store_is_external) {
-    seat.host = loopback_address;
-    if (seat.serves_store() && seat.listening_socket < 0) listen_on_loopback(seat);
+Store open_store(RankInfo info) {
+  if (info.is_one_machine() && !info.store_is_external) {
+    info.host = loopback_address;
+    if (info.serves_store() && info.listening_socket < 0) listen_on_loopback(info);
   }
-  // A misspelt name is refused at once, where the store would try it until the timeout.
-  route_to(seat.host);
+  // Resolve the host first, so that a misspelt name is refused at once. The store would retry it until the timeout.
+  route_to(info.host);
   c10d::TCPStoreOptions options;
-  options.port = static_cast<uint16_t>(seat.port);
-  options.isServer = seat.serves_store();
+  options.port = static_cast<uint16_t>(info.port);
+  options.isServer = info.serves_store();
   options.waitWorkers = false;
-  options.timeout = seat.timeout;
-  if (options.isServer && seat.listening_socket >= 0) options.masterListenFd = seat.listening_socket;
+  options.timeout = info.timeout;
+  if (options.isServer && info.listening_socket >= 0) options.masterListenFd = info.listening_socket;
   try {
-    const Store store = c10::make_intrusive<c10d::TCPStore>(seat.host, options);
+    const Store store = c10::make_intrusive<c10d::TCPStore>(info.host, options);
     return c10::make_intrusive<c10d::PrefixStore>("pathvg", store);
   } catch (const c10::Error& error) {
-    if (options.isServer) refuse("cannot serve at {}:{}: {}", seat.host, seat.port, plain_message(error));
-    fail("rank 0 never arrived: nothing answered at {}:{} in {} s", seat.host, seat.port, seat.timeout.count());
+    if (options.isServer) refuse("cannot serve at {}:{}: {}", info.host, info.port, plain_message(error));
+    fail("rank 0 never arrived: nothing answered at {}:{} in {} s", info.host, info.port, info.timeout.count());
   }
 }
 
-std::string reachable_address(const Seat& seat, c10d::Store& store) {
-  const Route route = route_to(seat.is_one_machine() ? loopback_address : seat.host);
-  if (seat.rank == seat.size - 1) store.set("master_address", route.there);
-  if (seat.is_one_machine()) return loopback_address;
-  // A machine often knows its own name as a loopback address. The last rank knows what others call it.
+std::string reachable_address(const RankInfo& info, c10d::Store& store) {
+  const Route route = route_to(info.is_one_machine() ? loopback_address : info.host);
+  if (info.rank == info.size - 1) store.set("master_address", route.there);
+  if (info.is_one_machine()) return loopback_address;
+  // A machine often resolves its own name to a loopback address. It then uses the address that the last rank, which is
+  // on another machine, found for it.
   return is_loopback(route.here) ? store.get_to_str("master_address") : route.here;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -9,38 +9,38 @@
 #include "pathvg/core/progress.h"
 #include "rendezvous.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 
-/// Tells all ranks why the job ends. The first verdict posted stands.
-void post_verdict(c10d::Store& store, const Failure& failure);
+/// Tells all ranks why the job ends. Only the first failure that is posted is kept.
+void post_failure(c10d::Store& store, const Failure& failure);
 
-/// A collective that waits for a dead rank hangs, or fails without naming it. So each rank's watchdog
-/// beats in the store; rank 0's listens to all the others, and theirs to rank 0's.
+/// Detects lost ranks, since a collective that waits for a dead rank hangs, or fails without naming it. Each rank's
+/// watchdog sends heartbeats through the store. Rank 0 watches those of all the others, and they watch rank 0's.
 class Watchdog {
  public:
-  /// `end` gets the verdict, on the watchdog's thread, and must end the process.
-  Watchdog(Seat seat, const Store& store, std::function<void(const Failure&)> end);
+  /// `end` is called with the failure that ends the job, on the watchdog's thread, and must end the process.
+  Watchdog(RankInfo info, const Store& store, std::function<void(const Failure&)> end);
 
-  /// Waits until the watchdog has had time to name a lost rank.
-  void await_verdict() const;
+  /// Sleeps until the watchdog has had time to report a lost rank, in which case the process ends meanwhile.
+  void await_failure() const;
 
  private:
-  struct Pulse {
+  struct Heartbeat {
     int rank = 0;
     int64_t beats = 0;
     Stopwatch since_beat = {};
   };
 
   void watch(const std::stop_token& stop);
-  std::optional<Failure> beat_and_listen();
-  void listen();
+  std::optional<Failure> exchange_heartbeats();
+  void check_heartbeats();
 
-  Seat seat_;
+  RankInfo info_;
   std::chrono::seconds longest_silence_;
   Store store_;
   std::function<void(const Failure&)> end_;
-  std::vector<Pulse> pulses_;
+  std::vector<Heartbeat> heartbeats_;
   std::jthread thread_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -1,28 +1,69 @@
 #include "pathvg/encoders/bert.h"
 
+#include <nlohmann/json.hpp>
+
+#include "pathvg/encoders/foreign_names.h"
 #include "pathvg/nn/dropout.h"
+#include "pathvg/text/wordpiece.h"
 
-namespace pathvg {
+namespace pathvg::encoders {
+namespace {
 
-TableImpl::TableImpl(int64_t rows, int64_t width)
-    : weight_(register_parameter("weight", normal_weights({rows, width}, 0.02))) {}
-
-BertImpl::BertImpl(const BertOptions& options, double dropout)
-    : dropout_(dropout),
-      words_(register_module("words", Table(options.vocabulary, options.width))),
-      positions_(register_module("positions", Table(options.positions, options.width))),
-      token_types_(register_module("token_types", Table(options.token_types, options.width))),
-      norm_(register_module("norm",
-                            torch::nn::LayerNorm(torch::nn::LayerNormOptions({options.width}).eps(options.epsilon)))),
-      encoder_(register_module(
-          "encoder", Encoder(EncoderOptions{options.layers, options.width, options.heads, options.feedforward, dropout,
-                                            options.epsilon, EncoderOptions::Style::bert}))) {}
-
-Tokens BertImpl::forward(const Tensor& ids) {
-  const Tensor embedded = at::embedding(words_->rows(), ids, /*padding_idx=*/0) + token_types_->rows()[0] +
-                          positions_->rows().narrow(0, 0, ids.size(1));
-  const Tensor real = ids != 0;
-  return {encoder_(Tokens{drop_out(norm_(embedded), is_training() ? dropout_ : 0), real}), real};
+void check_bert_config(const Json& config) {
+  for (const auto& [key, supported] : {std::pair{"hidden_act", "gelu"}, {"position_embedding_type", "absolute"}}) {
+    if (config.contains(key) && config[key] != supported)
+      refuse("{} is {}, but the text encoder must be BERT-shaped, with \"{}\"", key, excerpt(config[key]), supported);
+  }
 }
 
-}  // namespace pathvg
+std::shared_ptr<const text::Tokenizer> load_bert_tokenizer(const net::Repository& repository) {
+  const fs::path vocabulary = repository.file("vocab.txt");
+  const auto config_file = repository.find("tokenizer_config.json");
+  const Json config = config_file ? read_json(*config_file) : Json::object();
+  const auto flag = [&](const char* key, bool fallback) {
+    return config.contains(key) && config[key].is_boolean() ? config[key].get<bool>() : fallback;
+  };
+  const bool lower_case = flag("do_lower_case", true);
+  const text::Normalization normalization{lower_case, flag("strip_accents", lower_case),
+                                          flag("tokenize_chinese_chars", true)};
+  return std::make_shared<text::WordPiece>(text::WordPiece::from_file(vocabulary, normalization));
+}
+
+}  // namespace
+
+EmbeddingImpl::EmbeddingImpl(int64_t rows, int64_t width)
+    : weight_(register_parameter("weight", nn::normal_weights({rows, width}, 0.02))) {}
+
+Bert::Bert(const TextEncoderOptions& options, double dropout)
+    : dropout_(dropout),
+      words_(register_module("words", Embedding(options.vocabulary, options.width))),
+      positions_(register_module("positions", Embedding(options.positions, options.width))),
+      token_types_(register_module("token_types", Embedding(options.token_types, options.width))),
+      norm_(register_module("norm",
+                            torch::nn::LayerNorm(torch::nn::LayerNormOptions({options.width}).eps(options.epsilon)))),
+      encoder_(register_module("encoder", nn::Encoder(nn::EncoderOptions{.layers = options.layers,
+                                                                         .width = options.width,
+                                                                         .heads = options.heads,
+                                                                         .feedforward = options.feedforward,
+                                                                         .dropout = dropout,
+                                                                         .epsilon = options.epsilon,
+                                                                         .style = nn::EncoderOptions::Style::bert}))) {}
+
+nn::Tokens Bert::forward(const Tensor& ids) {
+  const Tensor embedded = at::embedding(words_->rows(), ids, /*padding_idx=*/0) + token_types_->rows()[0] +
+                          positions_->rows().narrow(0, 0, ids.size(1));
+  const Tensor mask = ids != 0;
+  return {encoder_(nn::Tokens{nn::drop_out(norm_(embedded), is_training() ? dropout_ : 0), mask}), mask};
+}
+
+TextEncoderKind bert_kind() {
+  return {.name = "bert",
+          .make = [](const TextEncoderOptions& options,
+                     double dropout) { return std::make_shared<Bert>(options, dropout); },
+          .check_config = check_bert_config,
+          .rename_weights = from_bert_names,
+          .load_tokenizer = load_bert_tokenizer,
+          .tokenizer_files = {"vocab.txt", "tokenizer_config.json"}};
+}
+
+}  // namespace pathvg::encoders

@@ -4,10 +4,10 @@
 
 #include "pathvg/encoders/renaming.h"
 
-namespace pathvg {
+namespace pathvg::encoders {
 namespace {
 
-/// Our attention keeps query, key and value in one tensor.
+/// Joins separate query, key and value tensors into the one "input" tensor that our attention has.
 TensorMap with_attention_stacked(TensorMap tensors) {
   const auto names = [](const std::string& query) {
     std::vector<std::string> parts;
@@ -15,6 +15,7 @@ TensorMap with_attention_stacked(TensorMap tensors) {
       parts.push_back(std::string(query).replace(query.find(".query."), 7, part));
     return parts;
   };
+  // The loop runs over a copy, because it changes the map.
   for (const auto& [name, query] : TensorMap(tensors)) {
     if (name.find(".query.") == std::string::npos) continue;
     const auto parts = names(name);
@@ -26,21 +27,6 @@ TensorMap with_attention_stacked(TensorMap tensors) {
     for (size_t i = 0; i < 3; ++i) tensors.erase(parts[i]);
   }
   return tensors;
-}
-
-/// Outside the backbone, our 1x1 convolutions are linear layers.
-TensorMap with_pointwise_as_linear(TensorMap tensors) {
-  for (auto& [name, tensor] : tensors) {
-    if (tensor.dim() == 4 && name.find("backbone.") == std::string::npos) tensor = tensor.squeeze({2, 3});
-  }
-  return tensors;
-}
-
-Renames with_torch_attention(Renames rules) {
-  rules.insert(rules.end(), {{R"(\.(self_attn|img2text_attn)\.)", ".attention."},
-                             {R"(\.in_proj_)", ".input."},
-                             {R"(\.out_proj\.)", ".output."}});
-  return rules;
 }
 
 }  // namespace
@@ -92,44 +78,4 @@ TensorMap from_bert_names(const TensorMap& foreign) {
   return with_attention_stacked(renamed(foreign, unused, rules));
 }
 
-TensorMap from_released_names(const TensorMap& foreign) {
-  static const std::regex unused(R"(^textmodel\.bert\.|\.(vis|text)_query_embed\.)");
-  static const Renames rules = with_torch_attention({
-      {R"(^bert_proj\.)", "word_projection."},
-      {R"(^textmodel\.lstm\.)", "phrase.gru."},
-      {R"(^textmodel\.sub_attn\.fc\.)", "phrase.scorer."},
-      {R"(^lstm_proj\.)", "phrase.projection."},
-      {R"(^bbox_regression\.layer\.extra_encoder_layers\.0\.(tf_)?)", "disentangler."},
-      {R"(\.text_proj\.layers\.0\.)", ".text_projection."},
-      {R"(\.img_proj\.layers\.0\.)", ".image_projection."},
-      {R"(\.norm_img\.)", ".norm."},
-      {R"(^bbox_regression\.layer\.prototypelearner\.(conv_)?)", "inheritor."},
-      {R"(\.prototype\.)", ".bank."},
-      {R"(\.pos_line\.)", ".projection."},
-      {R"(\.gate_fc\.)", ".gate."},
-      {R"(^bbox_regression\.v_transformer\.encoder\.layers\.)", "regressor.encoder."},
-      {R"(^bbox_regression\.v_pos_embed\.weight$)", "regressor.positions"},
-      {R"(^bbox_regression\.reg_token\.weight$)", "regressor.token"},
-      {R"(^bbox_regression\.norm\.)", "regressor.norm."},
-      {R"(^bbox_embed\.layers\.0\.)", "regressor.hidden1."},
-      {R"(^bbox_embed\.layers\.1\.)", "regressor.hidden2."},
-      {R"(^bbox_embed\.layers\.2\.)", "regressor.output."},
-  });
-  TensorMap visual;
-  TensorMap bert;
-  TensorMap rest;
-  for (const auto& [original, tensor] : foreign) {
-    // PyTorch's DDP wrapper adds the prefix.
-    const std::string name = original.substr(original.starts_with("module.") ? 7 : 0);
-    const bool is_visual =
-        name.starts_with("backbone.") || name.starts_with("input_proj.") || name.starts_with("trans_encoder.");
-    TensorMap& others = name.starts_with("bert.") ? bert : rest;
-    (is_visual ? visual : others).emplace(name, tensor);
-  }
-  TensorMap ours = with_pointwise_as_linear(renamed(rest, unused, rules));
-  add_prefixed(ours, "visual.", from_visual_names(visual));
-  add_prefixed(ours, "bert.", from_bert_names(bert));
-  return ours;
-}
-
-}  // namespace pathvg
+}  // namespace pathvg::encoders

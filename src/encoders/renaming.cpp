@@ -2,12 +2,12 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::encoders {
 
 TensorMap renamed(const TensorMap& tensors, const std::regex& unused, const Renames& rules) {
   TensorMap result;
   for (const auto& [original, tensor] : tensors) {
-    // std::regex recurses on long input.
+    // std::regex recurses for each character, so a very long name could overflow the stack.
     if (original.size() > 500) refuse("a tensor's name is {} bytes long; no model has such a name", original.size());
     if (std::regex_search(original, unused)) continue;
     std::string name = original;
@@ -17,4 +17,18 @@ TensorMap renamed(const TensorMap& tensors, const std::regex& unused, const Rena
   return result;
 }
 
-}  // namespace pathvg
+TensorMap with_pointwise_as_linear(TensorMap tensors) {
+  for (auto& [name, tensor] : tensors) {
+    if (tensor.dim() == 4 && name.find("backbone.") == std::string::npos) tensor = tensor.squeeze({2, 3});
+  }
+  return tensors;
+}
+
+Renames with_torch_attention(Renames rules) {
+  rules.insert(rules.end(), {{R"(\.(self_attn|img2text_attn)\.)", ".attention."},
+                             {R"(\.in_proj_)", ".input."},
+                             {R"(\.out_proj\.)", ".output."}});
+  return rules;
+}
+
+}  // namespace pathvg::encoders

@@ -2,13 +2,13 @@
 
 #include <ATen/ATen.h>
 
-namespace pathvg {
+namespace pathvg::grounding {
 namespace {
 
 Tensor first_pair(const Tensor& boxes) { return boxes.narrow(-1, 0, 2); }
 Tensor second_pair(const Tensor& boxes) { return boxes.narrow(-1, 2, 2); }
 
-/// Not prod(), whose gradient asks the device whether any side is zero.
+/// The sides are multiplied by hand, because prod()'s gradient waits for the device to learn whether a side is zero.
 Tensor area_between(const Tensor& low, const Tensor& high) {
   const Tensor sides = (high - low).clamp_min(0);
   return sides.select(-1, 0) * sides.select(-1, 1);
@@ -38,4 +38,4 @@ Tensor giou_loss(const Tensor& boxes, const Tensor& targets) {
   return 1 - shared / either.clamp_min(tiny) + (hull - either) / hull.clamp_min(tiny);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -1,50 +1,56 @@
 #pragma once
 
 #include "pathvg/grounding/model.h"
+#include "pathvg/nn/conv_norm.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
-/// Carries fused features one stride down: joins them to the backbone's finer map, under the text's control.
+/// Doubles the resolution of the fused features: it adds them to the backbone's next finer map, and lets the text scale
+/// and shift each channel of the sum.
 class RefinerImpl : public torch::nn::Module {
  public:
   RefinerImpl(int64_t map_channels, const ModelOptions& options);
-  /// The part that needs no text: [B, map_channels, H, W] to [B, C, H, W].
+  /// Projects a backbone map from [B, map_channels, H, W] to [B, C, H, W]. This step does not depend on the text.
   Tensor narrow_map(const Tensor& map) { return lateral_(map); }
   /// coarse: [B, C, H / 2, W / 2], map: from narrow_map, phrase: [B, D]. Returns [B, C, H, W].
   Tensor forward(const Tensor& coarse, const Tensor& map, const Tensor& phrase);
 
  private:
-  ConvNorm lateral_;
-  Linear modulation_;
-  Linear coordinates_;
-  ConvNorm blend_;
+  nn::ConvNorm lateral_;
+  nn::Linear modulation_;
+  nn::Linear coordinates_;
+  nn::ConvNorm blend_;
 };
 TORCH_MODULE(Refiner);
 
-/// Every stride-8 cell proposes a box, and competes with the others and with "nothing here", whose
-/// logit is 0. So a box's share against that rival is a confidence that is comparable between images.
+/// Each grid position of the fine map proposes a box and gets a probability. One more class, whose logit is fixed at 0,
+/// means that the target is absent. So a box's odds against that class give a confidence that is comparable between
+/// images.
 class Dense : public Model {
  public:
   explicit Dense(const ModelSpec& spec);
 
   ImageFeatures encode_image(const Tensor& images) override;
-  TextFeatures encode_text(const TextIds& text) override;
+  [[nodiscard]] std::vector<std::string> image_feature_names() const override {
+    return {"stride8", "stride16", "tokens", "position"};
+  }
+  TextFeatures encode_text(const pipeline::TextIds& text) override;
   Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
-  [[nodiscard]] Losses loss(const Grounding& grounding, const Targets& targets) const override;
+  [[nodiscard]] Losses loss(const Grounding& grounding, const pipeline::Targets& targets) const override;
   [[nodiscard]] std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const override;
 
  private:
-  Tensor place_prior(const Tokens& words, int64_t side);
-  Grounding propose(const Tensor& cells, const Tokens& words);
+  Tensor place_prior(const nn::Tokens& words, int64_t side);
+  Grounding propose(const Tensor& map, const nn::Tokens& words);
 
-  Linear word_projection_;
-  Encoder fusion_;
-  Linear narrowing_;
-  Refiner to_stride16_;
-  Refiner to_stride8_;
-  ConvNorm tower_;
-  Linear proposal_;
-  Linear prior_;
+  nn::Linear word_projection_;
+  nn::Encoder fusion_;
+  nn::Linear narrowing_;
+  Refiner to_middle_;
+  Refiner to_fine_;
+  nn::ConvNorm tower_;
+  nn::Linear proposal_;
+  nn::Linear prior_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -3,7 +3,7 @@
 #include "pathvg/grounding/box_regressor.h"
 #include "pathvg/grounding/model.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
 /// The PathVG paper's model, built from its figure: the expression and its knowledge are encoded apart and
 /// fused, and a regression token then reads them together with the image.
@@ -11,14 +11,14 @@ class PKNet : public Model {
  public:
   explicit PKNet(const ModelSpec& spec);
 
-  TextFeatures encode_text(const TextIds& text) override;
+  TextFeatures encode_text(const pipeline::TextIds& text) override;
   Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
 
  private:
-  Encoder knowledge_fusion_;
-  Linear word_projection_;
-  Linear cell_projection_;
+  nn::Encoder knowledge_fusion_;
+  nn::Linear word_projection_;
+  nn::Linear grid_projection_;
   BoxRegressor regressor_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -6,11 +6,11 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/net/hub.h"
-#include "pathvg/tensors/pth.h"
-#include "pathvg/encoders/foreign_names.h"
 #include "pathvg/nn/weights.h"
+#include "pathvg/tensors/pth.h"
+#include "pathvg/text/wordpiece.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 namespace {
 
 fs::path visual_weights_file(const std::string& source) {
@@ -18,7 +18,7 @@ fs::path visual_weights_file(const std::string& source) {
   for (const char* extension : {".pth", ".pt", ".bin", ".safetensors"}) {
     if (ascii_lower(source).ends_with(extension)) refuse("{}: no such file", source);
   }
-  return Repository(source).weights();
+  return net::Repository(source).weights();
 }
 
 /// Erases the encoder layers from `kept` on, which a shallower model leaves unused.
@@ -30,42 +30,59 @@ void drop_deeper_layers(TensorMap& weights, int kept) {
 }
 
 void load_visual_weights(const Model& model, const std::string& source) {
-  const TensorMap foreign = read_weights(visual_weights_file(source));
+  const TensorMap foreign = tensors::read_weights(visual_weights_file(source));
   within(source, [&] {
-    if (!take_prefixed(foreign, "bbox_regression.").empty() || !take_prefixed(foreign, "model.visual.").empty()) {
+    if (!tensors::take_prefixed(foreign, "bbox_regression.").empty() ||
+        !tensors::take_prefixed(foreign, "model.visual.").empty()) {
       refuse("this is a whole grounding model; start from it with --init_from");
     }
-    TensorMap weights = from_visual_names(foreign);
+    TensorMap weights = encoders::backbones().at(model.spec().options.backbone).rename_weights(foreign);
     drop_deeper_layers(weights, model.spec().options.enc_layers);
-    TensorMap wanted = take_prefixed(weights_of(model), "visual.");
+    TensorMap wanted = tensors::take_prefixed(nn::weights_of(model), visual_prefix);
     const bool is_detr = weights.contains("projection.weight");
     if (!is_detr) std::erase_if(wanted, [](const auto& entry) { return !entry.first.starts_with("backbone."); });
-    copy_weights(weights, wanted);
-    logger().info("{} from {}", is_detr ? "backbone and visual encoder" : "backbone", source);
+    nn::copy_weights(weights, wanted);
+    log_info("{} from {}", is_detr ? "backbone and visual encoder" : "backbone", source);
   });
 }
 
 void load_text_weights(const Model& model, const std::string& source) {
-  const TensorMap foreign = read_weights(Repository(source).weights());
+  const TensorMap foreign = tensors::read_weights(net::Repository(source).weights());
   within(source, [&] {
-    TensorMap weights = from_bert_names(foreign);
-    drop_deeper_layers(weights, model.spec().bert.layers);
-    copy_weights(weights, take_prefixed(weights_of(model), "bert."));
+    TensorMap weights = encoders::text_encoders().at(model.spec().text_encoder.kind).rename_weights(foreign);
+    drop_deeper_layers(weights, model.spec().text_encoder.layers);
+    nn::copy_weights(weights, tensors::take_prefixed(nn::weights_of(model), text_encoder_prefix));
   });
-  logger().info("text encoder of {} layers from {}", model.spec().bert.layers, source);
+  log_info("text encoder of {} layers from {}", model.spec().text_encoder.layers, source);
 }
 
-BertOptions pretrained_bert_options(const PretrainedOptions& options) {
-  const Json config = read_json(Repository(options.text_encoder).file("config.json"));
-  BertOptions bert = within(options.text_encoder + ": config.json", [&] { return parse_bert_config(config); });
-  if (options.text_layers > bert.layers)
-    refuse("text_layers is {}, but {} has only {}", options.text_layers, options.text_encoder, bert.layers);
-  if (options.text_layers > 0) bert.layers = options.text_layers;
-  return bert;
+encoders::TextEncoderOptions read_text_encoder_config(const fs::path& file, const std::string& source) {
+  const Json config = read_json(file);
+  return within(source + ": config.json", [&] { return encoders::parse_text_encoder_config(config); });
 }
 
-/// As wide as the rest of the model.
-BertOptions fresh_bert_options(const ModelRecipe& recipe, const WordPiece& tokenizer) {
+encoders::TextEncoderOptions pretrained_text_options(const PretrainedOptions& options) {
+  encoders::TextEncoderOptions sizes =
+      read_text_encoder_config(net::Repository(options.text_encoder).file("config.json"), options.text_encoder);
+  if (options.text_layers > sizes.layers)
+    refuse("text_layers is {}, but {} has only {}", options.text_layers, options.text_encoder, sizes.layers);
+  if (options.text_layers > 0) sizes.layers = options.text_layers;
+  return sizes;
+}
+
+/// Without a config.json that names a known kind, the tokenizer is taken for BERT's: a vocab.txt is all that it needs.
+const encoders::TextEncoderKind& kind_for_tokenizer(const net::Repository& repository) {
+  std::string kind = encoders::TextEncoderOptions().kind;
+  try {
+    if (const auto file = repository.find("config.json")) kind = read_text_encoder_config(*file, "").kind;
+  } catch (const InputError& error) {
+    log_debug("the text encoder's kind is unknown: {}", error.what());
+  }
+  return encoders::text_encoders().at(kind);
+}
+
+/// The sizes of a text encoder that is trained from scratch. It is as wide as the rest of the model.
+encoders::TextEncoderOptions fresh_text_options(const ModelRecipe& recipe, const text::Tokenizer& tokenizer) {
   return {.vocabulary = static_cast<int>(tokenizer.vocabulary().size()),
           .positions = recipe.input.segments() * recipe.input.max_query_len,
           .token_types = 1,
@@ -77,27 +94,26 @@ BertOptions fresh_bert_options(const ModelRecipe& recipe, const WordPiece& token
 
 }  // namespace
 
-WordPiece pretrained_tokenizer(const std::string& source) {
-  const Repository repository(source);
-  const fs::path vocabulary = repository.file("vocab.txt");
-  const auto config_file = repository.find("tokenizer_config.json");
-  const Json config = config_file ? read_json(*config_file) : Json::object();
-  const auto flag = [&](const char* key, bool fallback) {
-    return config.contains(key) && config[key].is_boolean() ? config[key].get<bool>() : fallback;
-  };
-  const bool lower_case = flag("do_lower_case", true);
-  return WordPiece::from_file(vocabulary,
-                              {lower_case, flag("strip_accents", lower_case), flag("tokenize_chinese_chars", true)});
+std::shared_ptr<const text::Tokenizer> pretrained_tokenizer(const std::string& source) {
+  const net::Repository repository(source);
+  return kind_for_tokenizer(repository).load_tokenizer(repository);
 }
 
 std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe) {
   const PretrainedOptions& sources = recipe.pretrained;
-  WordPiece tokenizer =
-      sources.has_text_encoder() ? pretrained_tokenizer(sources.text_encoder) : WordPiece::from_texts(recipe.texts);
-  const BertOptions bert =
-      sources.has_text_encoder() ? pretrained_bert_options(sources) : fresh_bert_options(recipe, tokenizer);
-  auto model = make_model({recipe.options, recipe.input, bert, std::move(tokenizer), sources.has_visual_weights(),
-                           recipe.with_knowledge, recipe.glossary, recipe.fields_of_view});
+  const auto tokenizer = sources.has_text_encoder()
+                             ? pretrained_tokenizer(sources.text_encoder)
+                             : std::make_shared<const text::WordPiece>(text::WordPiece::from_texts(recipe.texts));
+  auto model = make_model({.options = recipe.options,
+                           .input = recipe.input,
+                           .text_encoder = sources.has_text_encoder() ? pretrained_text_options(sources)
+                                                                      : fresh_text_options(recipe, *tokenizer),
+                           .tokenizer = tokenizer,
+                           .colours = encoders::backbones().at(recipe.options.backbone).colours,
+                           .pretrained_backbone = sources.has_visual_weights(),
+                           .trained_with_knowledge = recipe.with_knowledge,
+                           .glossary = recipe.glossary,
+                           .fields_of_view = recipe.fields_of_view});
   if (sources.has_visual_weights()) load_visual_weights(*model, sources.load_weights_path);
   if (sources.has_text_encoder()) load_text_weights(*model, sources.text_encoder);
   return model;
@@ -107,12 +123,16 @@ std::vector<fs::path> fetch_pretrained(const PretrainedOptions& options) {
   std::vector<fs::path> files;
   if (options.has_visual_weights()) files.push_back(visual_weights_file(options.load_weights_path));
   if (options.has_text_encoder()) {
-    const Repository repository(options.text_encoder);
-    for (const char* name : {"config.json", "vocab.txt"}) files.push_back(repository.file(name));
-    if (const auto file = repository.find("tokenizer_config.json")) files.push_back(*file);
+    const net::Repository repository(options.text_encoder);
+    files.push_back(repository.file("config.json"));
+    const encoders::TextEncoderKind& kind = kind_for_tokenizer(repository);
+    files.push_back(repository.file(kind.tokenizer_files[0]));
+    for (const std::string& name : std::span(kind.tokenizer_files).subspan(1)) {
+      if (const auto file = repository.find(name)) files.push_back(*file);
+    }
     files.push_back(repository.weights());
   }
   return files;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

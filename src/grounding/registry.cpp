@@ -5,7 +5,7 @@
 #include "pathvg/grounding/transcp.h"
 #include "pknet.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 namespace {
 
 template <class Kind>
@@ -13,26 +13,19 @@ std::shared_ptr<Model> construct(const ModelSpec& spec) {
   return std::make_shared<Kind>(spec);
 }
 
-const auto& model_registry() {
-  static const std::map<std::string, std::shared_ptr<Model> (*)(const ModelSpec&)> registry{
-      {"dense", construct<Dense>},
-      {"pknet", construct<PKNet>},
-      {"transcp", construct<TransCP>},
-  };
-  return registry;
-}
-
 }  // namespace
 
-std::vector<std::string> model_names() {
-  std::vector<std::string> names;
-  for (const auto& entry : model_registry()) names.push_back(entry.first);
-  return names;
+Registry<ModelKind>& models() {
+  static Registry<ModelKind> registry("model",
+                                      {{"dense", construct<Dense>, {.has_confidence = true, .takes_any_canvas = true}},
+                                       {"pknet", construct<PKNet>},
+                                       {"transcp", construct<TransCP>}});
+  return registry;
 }
 
 std::shared_ptr<Model> make_model(const ModelSpec& spec) {
   spec.check();
-  return model_registry().at(spec.options.model)(spec);
+  return models().at(spec.options.model).make(spec);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-namespace pathvg {
+namespace pathvg::grounding {
 namespace {
 
 constexpr int64_t max_proposals = 1000;
 constexpr double same_region_iou = 0.4;
 
+/// A group of overlapping proposals. `leader` is the best of them, and `mass` is the sum of their odds.
 struct Region {
   Box leader;
   double mass = 0;
@@ -29,6 +30,7 @@ std::vector<Candidate> merge_proposals(const Tensor& boxes, const Tensor& logits
     const auto found =
         std::ranges::find_if(regions, [&](const Region& region) { return iou(region.leader, box) > same_region_iou; });
     Region& region = found == regions.end() ? regions.emplace_back(box) : *found;
+    // Odds are taken relative to the best proposal's, so that exp() cannot overflow. The floor keeps them above 0.
     const double mass = std::exp(std::max(logit[i] - logit[0], -100.0));
     region.mass += mass;
     for (int side = 0; side < 4; ++side) region.weighted_sides[side] += mass * sides[i][side];
@@ -45,4 +47,4 @@ std::vector<Candidate> merge_proposals(const Tensor& boxes, const Tensor& logits
   return candidates;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -1,15 +1,6 @@
 #include "pathvg/grounding/visual_encoder.h"
 
-namespace pathvg {
-namespace {
-
-ResNetOptions backbone_options(const ModelSpec& spec) {
-  const int depth = std::stoi(spec.options.backbone.substr(std::string_view("resnet").size()));
-  return {depth, spec.options.backbone_width, spec.pretrained_backbone ? Norm::frozen_batch : Norm::group};
-}
-
-}  // namespace
-
+namespace pathvg::grounding {
 ImageFeatures ImageFeatures::for_rows(const Tensor& image_of_row) const {
   if (!image_of_row.defined()) return *this;
   const auto pick = [&](const Tensor& x) {
@@ -18,23 +9,46 @@ ImageFeatures ImageFeatures::for_rows(const Tensor& image_of_row) const {
     sizes[0] = image_of_row.size(0);
     return x.expand(sizes);
   };
+  // The rows are picked in [B, H, W, C] order, so that the result stays channels last.
   const auto pick_map = [&](const Tensor& map) {
     return map.defined() ? pick(map.permute({0, 2, 3, 1})).permute({0, 3, 1, 2}) : map;
   };
-  return {{pick_map(maps.stride8), pick_map(maps.stride16), pick_map(maps.stride32)},
+  return {{pick_map(maps.fine), pick_map(maps.middle), pick_map(maps.coarse)},
           {pick(tokens.values), {}, tokens.position}};
 }
 
-VisualEncoderImpl::VisualEncoderImpl(const ModelSpec& spec)
-    : backbone_(register_module("backbone", ResNet(backbone_options(spec)))),
-      projection_(register_module("projection", Linear(backbone_->channels(32), spec.options.hidden_dim))),
-      encoder_(register_module("encoder", Encoder(spec.encoder(spec.options.enc_layers)))) {}
+// Stored features name the maps by a ResNet's strides, and hold them channels last.
 
-ImageFeatures VisualEncoderImpl::forward(const Tensor& images) {
-  const Pyramid maps = backbone_(images);
-  const Tensor cells = projection_(maps.stride32.flatten(2).transpose(1, 2)).to(images.scalar_type());
-  const Tensor position = sine_positions(maps.stride32.size(2), maps.stride32.size(3), cells.size(2), cells.options());
-  return {maps, {encoder_(Tokens{cells, {}, position}), {}, position}};
+TensorMap ImageFeatures::to_tensors() const {
+  TensorMap tensors{{"tokens", tokens.values}, {"position", tokens.position.expand_as(tokens.values)}};
+  for (const auto& [name, map] :
+       {std::pair{"stride8", maps.fine}, {"stride16", maps.middle}, {"stride32", maps.coarse}}) {
+    if (map.defined()) tensors[name] = map.permute({0, 2, 3, 1});
+  }
+  return tensors;
 }
 
-}  // namespace pathvg
+ImageFeatures ImageFeatures::from_tensors(const TensorMap& tensors) {
+  const auto map = [&](const char* name) {
+    return tensors.contains(name) ? tensors.at(name).permute({0, 3, 1, 2}) : Tensor();
+  };
+  return {.maps = {map("stride8"), map("stride16"), map("stride32")},
+          .tokens = {.values = tensors.at("tokens"), .position = tensors.at("position").narrow(0, 0, 1)}};
+}
+
+VisualEncoderImpl::VisualEncoderImpl(const ModelSpec& spec)
+    : backbone_(register_module("backbone", encoders::backbones()
+                                                .at(spec.options.backbone)
+                                                .make({spec.options.backbone_width, spec.pretrained_backbone}))),
+      projection_(register_module("projection", nn::Linear(backbone_->channels().coarse, spec.options.hidden_dim))),
+      encoder_(register_module("encoder", nn::Encoder(spec.encoder(spec.options.enc_layers)))) {}
+
+ImageFeatures VisualEncoderImpl::forward(const Tensor& images) {
+  const encoders::FeatureMaps maps = backbone_->forward(images);
+  const Tensor tokens = projection_(maps.coarse.flatten(2).transpose(1, 2)).to(images.scalar_type());
+  const Tensor position =
+      nn::sine_positions(maps.coarse.size(2), maps.coarse.size(3), tokens.size(2), tokens.options());
+  return {maps, {encoder_(nn::Tokens{tokens, {}, position}), {}, position}};
+}
+
+}  // namespace pathvg::grounding

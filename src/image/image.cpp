@@ -1,6 +1,5 @@
 #include "pathvg/image/image.h"
 
-#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -8,21 +7,12 @@
 
 #include "image_header.h"
 #include "pathvg/core/fail.h"
-#include "pathvg/tensors/mapped_file.h"
+#include "pathvg/core/mapped_file.h"
 
-namespace pathvg {
+namespace pathvg::image {
 namespace {
 
-/// OpenCV would log what we report ourselves, and start threads inside the loader's.
-void calm_opencv() {
-  [[maybe_unused]] static const bool once = [] {
-    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    cv::setNumThreads(0);
-    return true;
-  }();
-}
-
-/// BGRA on white, which is what empty glass looks like.
+/// Composites BGRA pixels over white, which is what empty glass looks like, and returns them as RGB.
 Image over_white(const cv::Mat4b& pixels, bool premultiplied) {
   Image image(pixels.size());
   auto out = image.begin();
@@ -35,6 +25,7 @@ Image over_white(const cv::Mat4b& pixels, bool premultiplied) {
 }
 
 Image to_rgb(cv::Mat pixels, bool premultiplied) {
+  // 65535 / 257 is exactly 255.
   if (pixels.depth() == CV_16U) pixels.convertTo(pixels, CV_8U, 1 / 257.0);
   if (pixels.depth() != CV_8U)
     refuse("the samples are signed or floating-point; save the image with 8 or 16 unsigned bits");
@@ -69,7 +60,7 @@ ReducedImage decode_jpeg(std::string_view bytes, Size size, double least_side) {
 
 }  // namespace
 
-Size probe_image(const fs::path& path) { return read_image_header(path, bytes_of(map_file(path))).size; }
+Size probe_image(const fs::path& path) { return read_image_header(path, MappedFile(path).bytes()).size; }
 
 Image read_image(const fs::path& path) { return read_reduced_image(path, INFINITY).image; }
 
@@ -78,17 +69,15 @@ ReducedImage read_reduced_image(const fs::path& path, double least_side) {
 }
 
 ReducedImage read_reduced_image(const fs::path& path, const std::function<double(Size)>& least_side) {
-  calm_opencv();
-  const Tensor file = map_file(path);
-  const ImageHeader header = read_image_header(path, bytes_of(file));
+  const MappedFile file(path);
+  const ImageHeader header = read_image_header(path, file.bytes());
   return within(path.string(), [&]() -> ReducedImage {
-    if (header.is_jpeg) return decode_jpeg(bytes_of(file), header.size, least_side(header.size));
+    if (header.is_jpeg) return decode_jpeg(file.bytes(), header.size, least_side(header.size));
     return {to_rgb(decoded(cv::imread(path.string(), cv::IMREAD_UNCHANGED)), header.premultiplied)};
   });
 }
 
 std::string encode_image_file(const Image& image, const std::string& extension, int quality) {
-  calm_opencv();
   cv::Mat bgr;
   cv::cvtColor(image, bgr, cv::COLOR_RGB2BGR);
   std::vector<uint8_t> bytes;
@@ -101,4 +90,4 @@ void write_image(const fs::path& path, const Image& image) {
   write_file(path, encode_image_file(image, path.extension().string()));
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::image

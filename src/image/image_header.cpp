@@ -7,8 +7,9 @@
 #include <memory>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/image/tiff_file.h"
 
-namespace pathvg {
+namespace pathvg::image {
 namespace {
 
 using namespace std::string_view_literals;
@@ -36,13 +37,16 @@ Size jpeg_size(std::string_view bytes) {
     at = bytes.find('\xFF', at);
     if (at == std::string_view::npos) refuse_truncated();
     const uint32_t marker = big_endian(bytes, at + 1, 1);
+    // The markers C0 to CF start a frame, whose header holds the size. C4, C8 and CC in that range mean other things.
     const bool starts_frame = marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC;
     if (starts_frame) {
       const Size size = checked_size(big_endian(bytes, at + 7, 2), big_endian(bytes, at + 5, 2));
-      // Compressed data never holds the end marker; an EXIF thumbnail's comes before the frame.
+      // A complete file has the end marker FF D9 after the frame header. Compressed data never holds those bytes, and
+      // an EXIF thumbnail's end marker comes before the frame.
       if (bytes.substr(at).rfind("\xFF\xD9"sv) == std::string_view::npos) refuse_truncated();
       return size;
     }
+    // Skip a fill byte, or else the marker and its segment, whose length follows the marker.
     at += marker == 0xFF ? 1 : 2 + big_endian(bytes, at + 2, 2);
   }
 }
@@ -55,12 +59,7 @@ Size png_size(std::string_view bytes) {
 
 // NOLINTBEGIN(cppcoreguidelines-pro-type-vararg): libtiff's interface.
 ImageHeader tiff_header(const fs::path& path, size_t file_size) {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                 TIFFOpenOptionsFree);
-  const TIFFErrorHandlerExtR silence = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), silence, nullptr);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), silence, nullptr);
-  const std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff(TIFFOpenExt(path.c_str(), "r", options.get()), TIFFClose);
+  const TiffFile tiff = open_tiff(path, "r");
   if (!tiff) refuse_truncated();
 
   uint32_t width = 0;
@@ -95,4 +94,4 @@ ImageHeader read_image_header(const fs::path& path, std::string_view bytes) {
   });
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::image

@@ -5,7 +5,7 @@
 #include "pathvg/core/box.h"
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::image {
 
 struct ImageHeader {
   Size size;
@@ -13,7 +13,8 @@ struct ImageHeader {
   bool is_jpeg = false;
 };
 
-/// `bytes` are the file's. OpenCV neither tells a size before decoding nor minds a JPEG that ends early.
+/// Reads the header from `bytes`, the file's contents, and refuses a truncated file. OpenCV neither gives a size before
+/// decoding nor rejects a JPEG that ends early.
 ImageHeader read_image_header(const fs::path& path, std::string_view bytes);
 
-}  // namespace pathvg
+}  // namespace pathvg::image

@@ -15,7 +15,7 @@
 
 #include "pathvg/image/image.h"
 
-namespace pathvg {
+namespace pathvg::image {
 namespace {
 
 /// For each output pixel along one axis, the run of input pixels that it averages, with fixed-point weights.
@@ -60,6 +60,7 @@ class Filter {
   [[nodiscard]] int fraction_bits() const { return fraction_bits_; }
 
   /// One output value, from the input values at `values`, which lie `stride` bytes apart.
+  // The sum starts at one half in fixed point, so that the final shift rounds to the nearest value.
   [[nodiscard]] uint8_t average(int output, const uint8_t* values, size_t stride) const {
     int sum = 1 << (fraction_bits_ - 1);
     for (int tap = 0; tap < taps_; ++tap) sum += weights(output)[tap] * values[input(output, tap) * stride];
@@ -75,13 +76,14 @@ class Filter {
 };
 
 #ifdef __x86_64__
-// These two compute what Filter::average does, many values at once. Each returns how far it got from the left.
+// The two resize functions below compute what Filter::average does, many values at once. Each returns how far it got
+// from the left, and the caller computes the rest.
 
 [[gnu::target("avx2")]] __m256i repeated_pair(const int16_t* weights) {
   return _mm256_broadcastd_epi32(_mm_loadu_si32(weights));
 }
 
-/// Takes four rows at a time, two in each vector. Returns a number of pixels.
+/// Resizes four rows at a time, two in each vector. Returns how many pixels of each row it has written.
 [[gnu::target("avx2")]] int resize_width_avx2(const Image& image, const Filter& filter, Image& resized) {
   // A load reads two bytes past its pair of pixels, and a store writes one byte past its pixel.
   int width = resized.cols - 1;
@@ -116,13 +118,14 @@ class Filter {
       }
       const __m256i words = _mm256_packs_epi32(_mm256_srav_epi32(upper, shift), _mm256_srav_epi32(lower, shift));
       const auto pixels = std::bit_cast<std::array<uint32_t, 8>>(_mm256_packus_epi16(words, words));
+      // Packing works within each 128-bit half, which leaves rows 0, 1, 2 and 3 in words 0, 4, 1 and 5.
       for (int row = 0; row < 4; ++row) std::memcpy(targets[row] + 3L * x, &pixels[row % 2 * 4 + row / 2], 4);
     }
   }
   return width;
 }
 
-/// Takes 32 bytes of a row at a time. Returns a number of bytes.
+/// Resizes 32 bytes of a row at a time. Returns how many bytes of each row it has written.
 [[gnu::target("avx2")]] int resize_height_avx2(const Image& image, const Filter& filter, Image& resized) {
   const int bytes = 3 * image.cols / 32 * 32;
   const int bits = filter.fraction_bits();
@@ -194,4 +197,4 @@ Image resize_image(const Image& image, Size size) {
   return size.height == image.rows ? narrowed : resize_height(narrowed, size.height);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::image

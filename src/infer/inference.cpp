@@ -2,47 +2,48 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/device/autocast.h"
 #include "pathvg/text/unicode.h"
 
-namespace pathvg {
+namespace pathvg::infer {
 namespace {
 
-/// shares: [K], float32 on the CPU.
-HeatMap heat_map(const Tensor& shares, const Placement& placement) {
-  const int side = static_cast<int>(std::lround(std::sqrt(shares.numel())));
-  const float* first = shares.data_ptr<float>();
-  return {{side, side}, placement.canvas_in_image(), {first, first + shares.numel()}};
+/// probabilities: [K], float32 on the CPU, for the K positions of a square grid.
+HeatMap heat_map(const Tensor& probabilities, const pipeline::Placement& placement) {
+  const int side = static_cast<int>(std::lround(std::sqrt(probabilities.numel())));
+  const float* first = probabilities.data_ptr<float>();
+  return {{side, side}, placement.canvas_in_image(), {first, first + probabilities.numel()}};
 }
 
-std::vector<std::string> texts_of(const Query& query, const Glossary& glossary) {
+std::vector<std::string> texts_of(const Query& query, const text::Glossary& glossary) {
   if (trim(query.text).empty()) refuse("the text is empty");
   std::vector<std::string> texts = query.knowledge;
-  if (!is_utf8(query.text) || !std::ranges::all_of(texts, is_utf8)) refuse("the text is not UTF-8");
+  if (!text::is_utf8(query.text) || !std::ranges::all_of(texts, text::is_utf8)) refuse("the text is not UTF-8");
   if (texts.empty()) texts = glossary.explain(query.text);
   texts.insert(texts.begin(), query.text);
   return texts;
 }
 
-/// Sets this thread up for a model's steps while it lives.
+/// While it lives, this thread records no gradients and computes in the runtime's precision.
 struct Evaluating {
-  explicit Evaluating(const Runtime& runtime) : cast(runtime.device, runtime.bfloat16) {}
+  explicit Evaluating(const device::Runtime& runtime) : cast(runtime.device, runtime.bfloat16) {}
 
   at::NoGradGuard no_gradients;
-  Autocast cast;
+  device::Autocast cast;
 };
 
 }  // namespace
 
-Inference::Inference(Model& model, const Runtime& runtime)
-    : model_(&model), runtime_(runtime), collator_(model.spec().tokenizer, model.spec().input, runtime.floats()) {
+Inference::Inference(grounding::Model& model, const device::Runtime& runtime)
+    : model_(&model), runtime_(runtime), collator_(model.spec().collator(runtime.floats())) {
   model.eval();
 }
 
-std::vector<Prediction> Inference::run(const Batch& batch, int count) const {
+std::vector<Prediction> Inference::run(const pipeline::Batch& batch, int count) const {
   return ground(encode_images(batch).for_rows(batch.image_of_row), encode_texts(batch.text), batch.placements, count);
 }
 
-ImageFeatures Inference::encode_images(const Batch& batch) const try {
+grounding::ImageFeatures Inference::encode_images(const pipeline::Batch& batch) const try {
   const Evaluating mode(runtime_);
   return model_->encode_image(batch.normalized_images());
 } catch (const c10::OutOfMemoryError&) {
@@ -50,33 +51,35 @@ ImageFeatures Inference::encode_images(const Batch& batch) const try {
          batch.images.size(2), runtime_.device.str());
 }
 
-TextFeatures Inference::encode_texts(const TextIds& text) const {
+grounding::TextFeatures Inference::encode_texts(const pipeline::TextIds& text) const {
   const Evaluating mode(runtime_);
   return model_->encode_text(text);
 }
 
-TextFeatures Inference::encode_queries(std::span<const Query> queries) const {
-  std::vector<Sample> samples(queries.size());
+grounding::TextFeatures Inference::encode_queries(std::span<const Query> queries) const {
+  std::vector<pipeline::Sample> samples(queries.size());
   for (size_t i = 0; i < queries.size(); ++i) samples[i].texts = texts_of(queries[i], spec().glossary);
   return encode_texts(collate(samples).text);
 }
 
-std::vector<Prediction> Inference::ground(const ImageFeatures& image, const TextFeatures& text,
-                                          std::span<const Placement> placements, int count) const {
-  const Grounding grounding = [&] {
+std::vector<Prediction> Inference::ground(const grounding::ImageFeatures& image, const grounding::TextFeatures& text,
+                                          std::span<const pipeline::Placement> placements, int count) const {
+  const grounding::Grounding grounding = [&] {
     const Evaluating mode(runtime_);
     return model_->ground(image, text);
   }();
   const auto ranked = model_->rank(grounding, count);
-  const Tensor log_shares = grounding.logits.defined() ? grounding.log_shares().slice(1, 1) : grounding.attention;
-  const Tensor shares = log_shares.exp().to(at::kCPU, at::kFloat).contiguous();
+  // The slice leaves out the first class, which means that the target is absent.
+  const Tensor log_probabilities =
+      grounding.logits.defined() ? grounding.log_probabilities().slice(1, 1) : grounding.attention;
+  const Tensor probabilities = log_probabilities.exp().to(at::kCPU, at::kFloat).contiguous();
 
   std::vector<Prediction> predictions;
-  for (int64_t row = 0; const Placement& placement : placements) {
-    Prediction& prediction = predictions.emplace_back(Prediction{{}, heat_map(shares[row], placement)});
+  for (int64_t row = 0; const pipeline::Placement& placement : placements) {
+    Prediction& prediction = predictions.emplace_back(Prediction{{}, heat_map(probabilities[row], placement)});
     for (const auto& [box, score] : ranked[row++]) prediction.boxes.push_back({placement.to_image(box), score});
   }
   return predictions;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::infer

@@ -2,9 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pathvg/compat/released_file.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/device/runtime_scope.h"
 #include "pathvg/infer/inference.h"
-#include "pathvg/grounding/checkpoint.h"
 
 namespace pathvg {
 namespace {
@@ -14,21 +15,23 @@ constexpr size_t queries_at_once = 16;
 }  // namespace
 
 struct Predictor::Parts {
-  std::shared_ptr<Model> model;
-  Inference inference;
+  std::shared_ptr<grounding::Model> model;
+  infer::Inference inference;
 };
 
 Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options) {
-  RuntimeOptions hardware;
+  device::RuntimeOptions hardware;
   OptionSet(hardware).assign(
       {{"device", options.device}, {"precision", options.precision}, {"threads", options.threads}});
-  const Runtime runtime = start_runtime(hardware);
-  const auto model =
-      Checkpoint(checkpoint)
-          .load_for_inference({options.vocab, options.imsize, options.max_query_len, options.knowledge_segments},
-                              runtime.dtype);
+  const device::Runtime runtime = device::choose_runtime(hardware);
+  const device::RuntimeScope scope(runtime);
+  const grounding::LoadOptions load{.vocab = options.vocab,
+                                    .imsize = options.imsize,
+                                    .max_query_len = options.max_query_len,
+                                    .knowledge_segments = options.knowledge_segments};
+  const auto model = compat::open_checkpoint(checkpoint).load_for_inference(load, runtime.dtype);
   model->to(runtime.device);
-  parts_ = std::make_shared<Parts>(Parts{model, Inference(*model, runtime)});
+  parts_ = std::make_shared<Parts>(Parts{model, infer::Inference(*model, runtime)});
 }
 
 ScoredBox Predictor::locate(const fs::path& image, const std::string& text) const {
@@ -37,10 +40,12 @@ ScoredBox Predictor::locate(const fs::path& image, const std::string& text) cons
 
 std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vector<Query>& queries, int count) const {
   if (count < 1) refuse("the number of boxes must be at least 1, not {}", count);
-  const Inference& inference = parts_->inference;
-  const Sample picture = plain_sample({read_image(image), {}, {}}, inference.spec().input.imsize);
-  const Batch canvas = inference.collate({&picture, 1});
-  const ImageFeatures features = inference.encode_images(canvas);
+  const infer::Inference& inference = parts_->inference;
+  const device::RuntimeScope scope(inference.runtime());
+  const pipeline::Sample picture =
+      pipeline::plain_sample({image::read_image(image), {}, {}}, inference.spec().input.imsize);
+  const pipeline::Batch canvas = inference.collate({&picture, 1});
+  const grounding::ImageFeatures features = inference.encode_images(canvas);
   std::vector<Prediction> predictions;
   while (predictions.size() < queries.size()) {
     const auto some =

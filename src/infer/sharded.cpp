@@ -1,58 +1,38 @@
 #include "pathvg/infer/sharded.h"
 
 #include <nlohmann/json.hpp>
-#include <sched.h>
 
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
-#include "pathvg/core/strings.h"
 #include "pathvg/datasets/knowledge.h"
-#include "pathvg/core/prefetcher.h"
-#include "pathvg/pipeline/training_set.h"
-#include "pathvg/device/allocator.h"
+#include "pathvg/device/loader.h"
 #include "pathvg/nn/weights.h"
+#include "pathvg/pipeline/training_set.h"
 
-namespace pathvg {
+namespace pathvg::infer {
 
-namespace {
-
-/// The cores that this process may run on, as bytes to compare.
-std::string allowed_cores() {
-  cpu_set_t cores{};
-  ::sched_getaffinity(0, sizeof cores, &cores);
-  return {reinterpret_cast<const char*>(&cores), sizeof cores};
-}
-
-LocalRank local_rank_of(const Group& group) {
-  const int with_same_gpus = group.count_on_machine(environment("CUDA_VISIBLE_DEVICES"));
-  // srun may hide GPUs through cgroups, and then each task calls its own GPU number 0.
-  return {.index = group.local_rank(),
-          .count = group.local_size(),
-          .sees_same_gpus = with_same_gpus > 1 && !group.started_by_srun(),
-          .sharing_cores = group.count_on_machine(allowed_cores())};
-}
-
-}  // namespace
-
-Runtime start_rank(const RuntimeOptions& hardware, const Group& group) {
-  use_block_allocator();
-  const Runtime runtime = start_runtime(hardware, local_rank_of(group));
-  group.use_device(runtime.device);
-  return runtime;
-}
-
-std::shared_ptr<Model> share_model(std::shared_ptr<Model> model, const Group& group, const Runtime& runtime) {
+std::shared_ptr<grounding::Model> share_architecture(std::shared_ptr<grounding::Model> model, const dist::Group& group,
+                                                     const device::Runtime& runtime) {
   if (group.size() > 1) {
-    const std::string metadata = group.from_main([&] { return Json(spec_to_metadata(model->spec())).dump(); });
-    if (!group.is_main()) model = make_model(spec_from_metadata(Json::parse(metadata).get<Metadata>()));
+    const std::string metadata =
+        group.from_main([&] { return Json(grounding::spec_to_metadata(model->spec())).dump(); });
+    const nn::SkipInitialization replaced;
+    if (!group.is_main())
+      model = grounding::make_model(grounding::spec_from_metadata(Json::parse(metadata).get<tensors::Metadata>()));
   }
   model->to(runtime.device, runtime.dtype);
-  group.broadcast(weights_of(*model));
   return model;
 }
 
-std::vector<ScoredBox> predict_split(const Inference& inference, const Split& split, int batch_size, const Group& group,
-                                     const std::function<void()>& between_batches) {
+std::shared_ptr<grounding::Model> share_model(std::shared_ptr<grounding::Model> model, const dist::Group& group,
+                                              const device::Runtime& runtime) {
+  model = share_architecture(std::move(model), group, runtime);
+  group.broadcast(nn::weights_of(*model));
+  return model;
+}
+
+std::vector<ScoredBox> predict_split(const Inference& inference, const datasets::Split& split, int batch_size,
+                                     const dist::Group& group, const std::function<void()>& between_batches) {
   const int64_t rows = std::ssize(split.rows);
   const int64_t round_size = int64_t{batch_size} * group.size();
   const auto first_row = [&](int64_t round) { return round * round_size + int64_t{batch_size} * group.rank(); };
@@ -60,13 +40,14 @@ std::vector<ScoredBox> predict_split(const Inference& inference, const Split& sp
   const auto load = [&](int64_t round) {
     const auto own =
         std::span(split.rows).subspan(first_row(round), std::min<int64_t>(batch_size, rows - first_row(round)));
-    return inference.collate(plain_samples(own, inference.spec().input.imsize));
+    return inference.collate(pipeline::plain_samples(own, inference.spec().input.imsize));
   };
-  Prefetcher<Batch> loader(0, first_row(rounds - 1) < rows ? rounds : rounds - 1, load,
-                           inference.runtime().loader_workers);
+  // In a round, each rank takes one batch. The last round may have no rows left for this rank.
+  device::Loader<pipeline::Batch> loader(0, first_row(rounds - 1) < rows ? rounds : rounds - 1, load,
+                                         inference.runtime().loader_workers);
 
   // Each rank fills in its own rows, so that a sum gathers them.
-  const Tensor results = at::zeros({rows, 5}, at::kDouble);
+  const Tensor results = at::zeros({rows, 5}, at::kDouble);  // x1, y1, x2, y2 and the score.
   auto values = results.accessor<double, 2>();
   Progress progress({split.name, "rows", rows});
   for (int64_t round = 0; round < rounds; ++round) {
@@ -87,17 +68,17 @@ std::vector<ScoredBox> predict_split(const Inference& inference, const Split& sp
   return boxes;
 }
 
-void match_knowledge(Split& split, const ModelSpec& spec) {
+void match_knowledge(datasets::Split& split, const grounding::ModelSpec& spec) {
   if (split.rows.empty() || spec.input.knowledge_segments == 0) return;
   const bool has_knowledge = split.rows_with_knowledge() > 0;
   if (!spec.trained_with_knowledge && has_knowledge)
-    logger().warn("{} has knowledge, but the model was trained without", split.source);
+    log_warning("{} has knowledge, but the model was trained without", split.source);
   if (spec.trained_with_knowledge && !has_knowledge) {
-    const size_t filled = fill_knowledge(split, spec.glossary);
-    logger().warn("the model was trained with knowledge, but {} has none; {}", split.source,
-                  filled > 0 ? fmt::format("its glossary gave some to {} of {} rows", filled, split.rows.size())
-                             : "add it with jsonl2pth --knowledge_from or pathvg knowledge");
+    const size_t filled = datasets::fill_knowledge(split, spec.glossary);
+    log_warning("the model was trained with knowledge, but {} has none; {}", split.source,
+                filled > 0 ? fmt::format("its glossary gave some to {} of {} rows", filled, split.rows.size())
+                           : "add it with jsonl2pth --knowledge_from or pathvg knowledge");
   }
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::infer

@@ -7,12 +7,12 @@
 
 #include "pathvg/core/random.h"
 
-namespace pathvg {
+namespace pathvg::metrics {
 namespace {
 
 constexpr size_t resamples = 4000;
 
-/// What each row adds to a figure of the headline.
+/// Each row's contribution to a headline figure: 1 or 0 for the two accuracies, and its IoU for the mean.
 std::vector<double> row_values(const Metrics& metrics, size_t figure) {
   constexpr std::array thresholds{0.5, 0.7};
   std::vector<double> values = metrics.ious();
@@ -30,12 +30,13 @@ Json intervals_to_json(const Headline& headline) {
   return json;
 }
 
-Bootstrap::Bootstrap(const Split& split) {
+Bootstrap::Bootstrap(const datasets::Split& split) {
   std::unordered_map<std::string, size_t> units;
-  const bool one_group =
-      std::ranges::all_of(split.rows, [&](const Annotation& row) { return row.group == split.rows[0].group; });
-  for (const Annotation& row : split.rows) {
+  const bool one_group = std::ranges::all_of(
+      split.rows, [&](const datasets::Annotation& row) { return row.group == split.rows[0].group; });
+  for (const datasets::Annotation& row : split.rows) {
     const std::string name = one_group || row.group.empty() ? "image " + row.image : "group " + row.group;
+    // A unit that is new gets the next free index, and a known one keeps its own.
     unit_of_row_.push_back(units.try_emplace(name, units.size()).first->second);
     rows_of_unit_.resize(units.size());
     ++rows_of_unit_[unit_of_row_.back()];
@@ -58,6 +59,7 @@ Estimate Bootstrap::mean(const std::vector<double>& values) const {
     means.push_back(sum / rows);
   }
   std::ranges::sort(means);
+  // A 95% interval leaves out 2.5% of the resamples at each end.
   constexpr size_t tail = resamples / 40;
   return {std::reduce(values.begin(), values.end()) / static_cast<double>(values.size()), means[tail],
           means[resamples - 1 - tail]};
@@ -79,4 +81,4 @@ Headline Bootstrap::difference(const Metrics& own, const Metrics& other) const {
   return figures;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

@@ -5,9 +5,9 @@
 
 #include <numeric>
 
-namespace pathvg {
+namespace pathvg::metrics {
 
-Metrics::Metrics(const Split& split, std::span<const ScoredBox> predictions) {
+Metrics::Metrics(const datasets::Split& split, std::span<const ScoredBox> predictions) {
   for (size_t row = 0; row < split.rows.size(); ++row) ious_.push_back(iou(split.rows[row].box, predictions[row].box));
 }
 
@@ -28,4 +28,4 @@ Json Metrics::to_json() const {
   return values;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

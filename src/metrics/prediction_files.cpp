@@ -9,12 +9,12 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::metrics {
 namespace {
 
 struct PredictedRow {
   Box box;
-  std::string image;  // The base name; empty if the line has none, like the next two.
+  std::string image;  // The base name. This and the next two are empty if the line has none.
   std::string bbox_id;
   std::string expression;
   size_t line = 0;
@@ -22,34 +22,40 @@ struct PredictedRow {
 
 std::vector<PredictedRow> read_predicted_rows(const fs::path& path) {
   std::vector<PredictedRow> rows;
-  refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
+  datasets::refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
     if (!row.contains("pred_box")) refuse("the row has no pred_box");
     const auto text = [&](const char* key) {
       return row.contains(key) && row[key].is_string() ? row[key].get<std::string>() : "";
     };
-    rows.push_back({parse_box(row["pred_box"], "pred_box"), base_name(text("image")), parse_id(row, "bbox_id"),
-                    text("expression"), line});
+    rows.push_back({.box = datasets::parse_box(row["pred_box"], "pred_box"),
+                    .image = datasets::base_name(text("image")),
+                    .bbox_id = datasets::parse_id(row, "bbox_id"),
+                    .expression = text("expression"),
+                    .line = line});
   }));
   const auto empty = std::ranges::count_if(rows, [](const PredictedRow& row) { return row.box.area() == 0; });
   if (empty > 0)
-    logger().warn("{}: {} boxes are empty or inverted, and count as misses; pred_box is [x1, y1, x2, y2]",
-                  path.string(), empty);
+    log_warning("{}: {} boxes are empty or inverted, and count as misses; pred_box is [x1, y1, x2, y2]", path.string(),
+                empty);
   return rows;
 }
 
-/// Other tools often tidy the expression, so only its letters and digits count.
-bool could_answer(const PredictedRow& predicted, const Annotation& row) {
+/// Whether a line's image and expression, where it has them, are the row's. Other tools often tidy the expression, so
+/// only its letters and digits count.
+bool could_answer(const PredictedRow& predicted, const datasets::Annotation& row) {
   const std::string said = letters_and_digits(predicted.expression);
-  return (predicted.image.empty() || predicted.image == base_name(row.image)) &&
+  return (predicted.image.empty() || predicted.image == datasets::base_name(row.image)) &&
          (said.empty() || std::ranges::find(row.expressions, said, letters_and_digits) != row.expressions.end());
 }
 
-std::string row_key(const std::string& image, const std::string& bbox_id) { return base_name(image) + "/" + bbox_id; }
+std::string row_key(const std::string& image, const std::string& bbox_id) {
+  return datasets::base_name(image) + "/" + bbox_id;
+}
 
-bool can_match_by_key(const std::vector<PredictedRow>& predicted, std::span<const Split> splits) {
+bool can_match_by_key(const std::vector<PredictedRow>& predicted, std::span<const datasets::Split> splits) {
   std::unordered_set<std::string> keys;
-  for (const Split& split : splits) {
-    for (const Annotation& row : split.rows) {
+  for (const datasets::Split& split : splits) {
+    for (const datasets::Annotation& row : split.rows) {
       if (row.bbox_id.empty() || !keys.insert(row_key(row.image, row.bbox_id)).second) return false;
     }
   }
@@ -57,9 +63,9 @@ bool can_match_by_key(const std::vector<PredictedRow>& predicted, std::span<cons
                               [](const PredictedRow& row) { return row.image.empty() || row.bbox_id.empty(); });
 }
 
-/// The lines in the order of the splits' rows.
+/// Puts the predicted lines in the order of the splits' rows, matching them by image and bbox_id.
 std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector<PredictedRow>& predicted,
-                                         std::span<const Split> splits) {
+                                         std::span<const datasets::Split> splits) {
   std::unordered_map<std::string, const PredictedRow*> by_key;
   for (const PredictedRow& row : predicted) {
     if (!by_key.emplace(row_key(row.image, row.bbox_id), &row).second)
@@ -67,8 +73,8 @@ std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector
   }
   std::vector<PredictedRow> ordered;
   std::vector<std::string> missing;
-  for (const Split& split : splits) {
-    for (const Annotation& row : split.rows) {
+  for (const datasets::Split& split : splits) {
+    for (const datasets::Annotation& row : split.rows) {
       if (const auto found = by_key.find(row_key(row.image, row.bbox_id)); found != by_key.end()) {
         ordered.push_back(*found->second);
       } else {
@@ -83,31 +89,35 @@ std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector
 
 }  // namespace
 
-void write_predictions(const fs::path& path, const Split& split, std::span<const ScoredBox> predictions) {
+void write_predictions(const fs::path& path, const datasets::Split& split, std::span<const ScoredBox> predictions) {
   AtomicFile file(path);
-  for (size_t index = 0; const Annotation& row : split.rows) {
+  for (size_t index = 0; const datasets::Annotation& row : split.rows) {
     const auto& [box, score] = predictions[index++];
-    Json line = {{"image", row.image},           {"expression", row.expressions[0]}, {"bbox", box_to_json(row.box)},
-                 {"pred_box", box_to_json(box)}, {"iou", iou(row.box, box)},         {"score", score}};
+    Json line = {{"image", row.image},
+                 {"expression", row.expressions[0]},
+                 {"bbox", datasets::box_to_json(row.box)},
+                 {"pred_box", datasets::box_to_json(box)},
+                 {"iou", iou(row.box, box)},
+                 {"score", score}};
     if (!row.bbox_id.empty()) line["bbox_id"] = row.bbox_id;
     file.write(json_line(line));
   }
   file.commit();
 }
 
-std::vector<std::vector<ScoredBox>> read_predictions(const fs::path& path, std::span<const Split> splits) {
+std::vector<std::vector<ScoredBox>> read_predictions(const fs::path& path, std::span<const datasets::Split> splits) {
   std::vector<PredictedRow> predicted = read_predicted_rows(path);
   if (can_match_by_key(predicted, splits)) predicted = matched_by_key(path, predicted, splits);
   size_t rows = 0;
-  for (const Split& split : splits) rows += split.rows.size();
+  for (const datasets::Split& split : splits) rows += split.rows.size();
   if (predicted.size() != rows)
     refuse("{}: has {} predictions for {} rows; name the split that they are for with --test_split", path.string(),
            predicted.size(), rows);
 
   std::vector<std::vector<ScoredBox>> boxes;
-  for (auto next = predicted.begin(); const Split& split : splits) {
+  for (auto next = predicted.begin(); const datasets::Split& split : splits) {
     boxes.emplace_back();
-    for (const Annotation& row : split.rows) {
+    for (const datasets::Annotation& row : split.rows) {
       if (!could_answer(*next, row)) {
         refuse("{}:{}: its image or expression is not that of {}; keep the split's order, or give each row its bbox_id",
                path.string(), next->line, split.place(row));
@@ -118,4 +128,4 @@ std::vector<std::vector<ScoredBox>> read_predictions(const fs::path& path, std::
   return boxes;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

@@ -7,21 +7,21 @@
 
 #include "pathvg/text/position_words.h"
 
-namespace pathvg {
+namespace pathvg::metrics {
 namespace {
 
 constexpr int results_format_version = 1;
 
-Scores scores_of(const Split& split, std::span<const ScoredBox> boxes, const Bootstrap& bootstrap) {
+Scores scores_of(const datasets::Split& split, std::span<const ScoredBox> boxes, const Bootstrap& bootstrap) {
   const Metrics metrics(split, boxes);
   return {metrics, bootstrap.headline(metrics)};
 }
 
 std::vector<Stratum> stratify(const SplitResult& result, const std::vector<std::string>& labels,
-                              const std::function<size_t(const Annotation&)>& label_of) {
-  std::vector<Split> parts(labels.size());
+                              const std::function<size_t(const datasets::Annotation&)>& label_of) {
+  std::vector<datasets::Split> parts(labels.size());
   std::vector<std::vector<double>> hits(labels.size());
-  for (size_t index = 0; const Annotation& row : result.split->rows) {
+  for (size_t index = 0; const datasets::Annotation& row : result.split->rows) {
     const size_t label = label_of(row);
     parts[label].rows.push_back(row);
     hits[label].push_back(result.own.metrics.ious()[index++] > 0.5 ? 1 : 0);
@@ -42,29 +42,31 @@ Json strata_to_json(const std::vector<Stratum>& strata) {
 
 }  // namespace
 
-SplitResult::SplitResult(const Split& rows, std::vector<ScoredBox> boxes)
+SplitResult::SplitResult(const datasets::Split& rows, std::vector<ScoredBox> boxes)
     : split(&rows), predictions(std::move(boxes)), bootstrap(rows), own(scores_of(rows, predictions, bootstrap)) {}
 
-void SplitResult::add_blind(const Split& train) { blind = scores_of(*split, predict_blind(train, *split), bootstrap); }
+void SplitResult::add_text_alone(const datasets::Split& train) {
+  text_alone = scores_of(*split, predict_from_text_alone(train, *split), bootstrap);
+}
 
 void SplitResult::compare_with(std::span<const ScoredBox> other) {
   gain = bootstrap.difference(own.metrics, Metrics(*split, other));
 }
 
-std::string results_table(std::span<const SplitResult> results, bool with_blind) {
+std::string results_table(std::span<const SplitResult> results, bool with_text_alone) {
   std::vector<std::tuple<std::string, size_t, Headline>> lines;
   const auto add = [&](const SplitResult& result, const char* suffix, const Headline& figures) {
     lines.emplace_back(result.split->name + suffix, result.split->rows.size(), figures);
   };
   for (const SplitResult& result : results) add(result, "", result.own.headline);
   for (const SplitResult& result : results) {
-    if (with_blind && result.blind) add(result, ", text alone", result.blind->headline);
+    if (with_text_alone && result.text_alone) add(result, ", text alone", result.text_alone->headline);
     if (result.gain) add(result, ", less the other run", *result.gain);
   }
   size_t width = 5;
   for (const auto& [name, rows, figures] : lines) width = std::max(width, name.size());
   std::string table = fmt::format("{:{}}  {:>7}  {:>8}  {:>8}  {:>8}  {}\n", "split", width, "rows", "Acc@0.50",
-                                  "Acc@0.70", "mean IoU", "95% interval of the first");
+                                  "Acc@0.70", "mean IoU", "95% interval of Acc@0.50");
   for (const auto& [name, rows, figures] : lines) {
     table += fmt::format("{:{}}  {:7}  {:8.2f}  {:8.2f}  {:8.2f}  {:.1f} to {:.1f}\n", name, width, rows,
                          100 * figures[0].value, 100 * figures[1].value, 100 * figures[2].value, 100 * figures[0].low,
@@ -73,7 +75,7 @@ std::string results_table(std::span<const SplitResult> results, bool with_blind)
   return table;
 }
 
-Json results_to_json(std::span<const SplitResult> results, bool with_blind) {
+Json results_to_json(std::span<const SplitResult> results, bool with_text_alone) {
   Json json = {{"version", results_format_version}};
   for (const SplitResult& result : results) {
     const std::string& name = result.split->name;
@@ -81,7 +83,7 @@ Json results_to_json(std::span<const SplitResult> results, bool with_blind) {
     json["intervals"][name] = intervals_to_json(result.own.headline);
     json["by_box_size"][name] = strata_to_json(by_box_size(result));
     json["by_position_words"][name] = strata_to_json(by_position_words(result));
-    if (with_blind && result.blind) json["text_alone"][name] = result.blind->metrics.to_json();
+    if (with_text_alone && result.text_alone) json["text_alone"][name] = result.text_alone->metrics.to_json();
     if (!result.gain) continue;
     for (size_t i = 0; const auto& [value, low, high] : *result.gain)
       json["comparison"][name][headline_keys[i++]] = {{"difference", value}, {"interval", {low, high}}};
@@ -97,7 +99,7 @@ std::vector<Stratum> by_box_size(const SplitResult& result) {
   for (size_t i = 1; i < limits.size(); ++i)
     labels.push_back(fmt::format("{} to {}{}", limits[i - 1], limits[i], unit));
   labels.push_back(fmt::format("{}{} or more", limits.back(), unit));
-  return stratify(result, labels, [&](const Annotation& row) {
+  return stratify(result, labels, [&](const datasets::Annotation& row) {
     const double side = std::sqrt(row.box.area()) * (relative ? 100.0 / std::max(row.size.width, row.size.height) : 1);
     return std::ranges::upper_bound(limits, side) - limits.begin();
   });
@@ -105,7 +107,7 @@ std::vector<Stratum> by_box_size(const SplitResult& result) {
 
 std::vector<Stratum> by_position_words(const SplitResult& result) {
   return stratify(result, {"with", "without"},
-                  [](const Annotation& row) { return names_position(row.expressions[0]) ? 0 : 1; });
+                  [](const datasets::Annotation& row) { return text::names_position(row.expressions[0]) ? 0 : 1; });
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

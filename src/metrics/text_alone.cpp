@@ -3,7 +3,7 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/metrics/metrics.h"
 
-namespace pathvg {
+namespace pathvg::metrics {
 namespace {
 
 Box median_box(std::vector<Box> boxes) {
@@ -17,15 +17,15 @@ Box median_box(std::vector<Box> boxes) {
 
 Box stretched(const Box& box, double x, double y) { return {box.x1 * x, box.y1 * y, box.x2 * x, box.y2 * y}; }
 
-std::string wording_of(const Annotation& row) { return ascii_lower(trim(row.expressions[0])); }
+std::string wording_of(const datasets::Annotation& row) { return ascii_lower(trim(row.expressions[0])); }
 
 }  // namespace
 
-std::vector<ScoredBox> predict_blind(const Split& train, const Split& test) {
+std::vector<ScoredBox> predict_from_text_alone(const datasets::Split& train, const datasets::Split& test) {
   const bool relative = train.knows_sizes() && test.knows_sizes();
   std::vector<Box> all;
   std::unordered_map<std::string, std::vector<Box>> by_wording;
-  for (const Annotation& row : train.rows) {
+  for (const datasets::Annotation& row : train.rows) {
     all.push_back(relative ? stretched(row.box, 1.0 / row.size.width, 1.0 / row.size.height) : row.box);
     by_wording[wording_of(row)].push_back(all.back());
   }
@@ -33,7 +33,7 @@ std::vector<ScoredBox> predict_blind(const Split& train, const Split& test) {
   const Box fallback = median_box(all);
 
   std::vector<ScoredBox> predictions;
-  for (const Annotation& row : test.rows) {
+  for (const datasets::Annotation& row : test.rows) {
     const auto found = by_wording.find(wording_of(row));
     const Box& box = found == by_wording.end() ? fallback : found->second[0];
     predictions.push_back({relative ? stretched(box, row.size.width, row.size.height) : box});
@@ -41,4 +41,4 @@ std::vector<ScoredBox> predict_blind(const Split& train, const Split& test) {
   return predictions;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

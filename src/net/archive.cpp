@@ -10,11 +10,11 @@
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::net {
 namespace {
 
 struct ZipEntry {
-  std::string name;  // Without its folders.
+  std::string name;  // The base name, without its folders.
   uintmax_t size = 0;
 };
 
@@ -25,7 +25,7 @@ class ZipReader {
     check(archive_read_open_filename(zip_.get(), path.c_str(), size_t{1} << 16));
   }
 
-  /// Skips folders, and the hidden files that archivers add.
+  /// Moves to the next file, skipping folders and the hidden files that archivers add.
   std::optional<ZipEntry> next() {
     for (archive_entry* entry = nullptr; check(archive_read_next_header(zip_.get(), &entry)) != ARCHIVE_EOF;) {
       if (archive_entry_pathname(entry) == nullptr) refuse("a file's name is not ASCII; unpack the archive by hand");
@@ -66,6 +66,7 @@ class ZipReader {
 
 bool is_unpacked(const ZipEntry& entry, const fs::path& folder) {
   std::error_code absent;
+  // On an error file_size returns the largest uintmax_t, so a missing file does not match.
   return fs::file_size(folder / entry.name, absent) == entry.size;
 }
 
@@ -98,4 +99,4 @@ size_t unpack_flat(const fs::path& archive, const fs::path& folder) {
   });
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::net

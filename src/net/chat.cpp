@@ -1,17 +1,15 @@
 #include "pathvg/net/chat.h"
 
-#include <c10/util/hash.h>
 #include <nlohmann/json.hpp>
 
-#include <fstream>
-#include <thread>
-
 #include "http.h"
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/journal.h"
 #include "pathvg/core/json.h"
-#include "pathvg/core/log.h"
+#include "retry.h"
 
-namespace pathvg {
+namespace pathvg::net {
 namespace {
 
 constexpr int chat_cache_version = 1;
@@ -23,7 +21,8 @@ std::string answer_in(const std::string& body) {
   if (!reply.contains(place) || !reply[place].is_string())
     fail("the server's reply is no chat completion: {}", excerpt(body));
   std::string answer = reply[place];
-  // An answer that ran into the limit ends in half a line.
+  // An answer that ran into the token limit ends in half a line, which is dropped. If it has no line end, npos + 1 is 0
+  // and all of it is dropped.
   if (reply["choices"][0].value("finish_reason", Json()) == "length") answer.erase(answer.rfind('\n') + 1);
   return answer;
 }
@@ -40,8 +39,7 @@ Chat::Chat(ChatSettings settings, std::string preamble)
   if (!fs::exists(settings_.cache))
     write_file(settings_.cache, json_line({{"chat_cache_version", chat_cache_version}}));
   Json version;
-  // A line that a kill cut short is asked again.
-  std::ignore = read_jsonl(settings_.cache, [&](const Json& row, size_t line) {
+  read_journal(settings_.cache, [&](const Json& row, size_t line) {
     if (line == 1) version = row.value("chat_cache_version", Json());
     if (row.value("request", Json()).is_string() && row.value("answer", Json()).is_string())
       answers_[row["request"]] = row["answer"];
@@ -55,39 +53,34 @@ const std::string& Chat::ask(const std::string& question) {
   Json request = {
       {"model", settings_.model}, {"messages", Json::parse(preamble_)}, {"temperature", 0}, {"max_tokens", 256}};
   request["messages"].push_back({{"role", "user"}, {"content", question}});
-  const std::string digest = c10::sha1(request.dump()).str();
+  const std::string digest = sha1(request.dump());
   if (const auto found = answers_.find(digest); found != answers_.end()) return found->second;
 
   const std::string answer = answer_in(send(request.dump()));
-  std::ofstream cache(settings_.cache, std::ios::app);
-  cache << (sent_++ == 0 ? "\n" : "") << json_line({{"request", digest}, {"question", question}, {"answer", answer}})
-        << std::flush;
-  if (!cache) fail("{}: cannot write: {}", settings_.cache.string(), std::system_category().message(errno));
+  JournalWriter(settings_.cache).add({{"request", digest}, {"question", question}, {"answer", answer}});
+  ++sent_;
   return answers_[digest] = answer;
 }
 
 std::string Chat::send(const std::string& body) const {
-  for (int attempt = 0;; ++attempt) {
-    std::string reply;
-    std::string problem;
-    try {
-      const long status = http_post({settings_.endpoint, settings_.key, settings_.timeout_seconds}, body,
-                                    [&](long /*status*/, std::string_view piece) {
-                                      reply += piece;
-                                      if (reply.size() > max_answer_bytes)
-                                        fail("{}: the reply is past the limit of 512 KiB", settings_.endpoint);
-                                    });
-      if (status == 200) return reply;
-      problem = fmt::format("{}: HTTP {}: {}", settings_.endpoint, status, excerpt(reply));
-      if (status < 500 && status != 408 && status != 429)
-        refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", problem);
-    } catch (const NetworkError& error) {
-      problem = error.what();
-    }
-    if (attempt == settings_.retries) fail("{}; the answers so far are kept, and the same command goes on", problem);
-    logger().warn("{}; trying again", problem);
-    std::this_thread::sleep_for(std::chrono::milliseconds(500 << std::min(attempt, 7)));
-  }
+  std::string reply;
+  const auto receive = [&](long /*status*/, std::string_view piece) {
+    reply += piece;
+    if (reply.size() > max_answer_bytes) fail("{}: the reply is past the limit of 512 KiB", settings_.endpoint);
+  };
+  const RetryPolicy policy{
+      .retries = settings_.retries,
+      .pause = [](int failures) { return std::chrono::milliseconds(250 << std::min(failures, 8)); },
+      .advice = "the answers so far are kept, and the same command goes on"};
+  with_retries(policy, [&] {
+    reply.clear();
+    const long status = http_post({settings_.endpoint, settings_.key, settings_.timeout_seconds}, body, receive);
+    if (status == 200) return;
+    const std::string problem = fmt::format("{}: HTTP {}: {}", settings_.endpoint, status, excerpt(reply));
+    if (status >= 500 || status == 408 || status == 429) throw NetworkError(problem);
+    refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", problem);
+  });
+  return reply;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::net

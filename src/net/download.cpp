@@ -4,17 +4,14 @@
 
 #include <cerrno>
 #include <cstring>
-#include <thread>
 
-#include "pathvg/core/fail.h"
-#include "pathvg/core/log.h"
-#include "pathvg/core/progress.h"
 #include "pathvg/core/digest.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/progress.h"
+#include "retry.h"
 
-namespace pathvg {
+namespace pathvg::net {
 namespace {
-
-constexpr int max_fruitless_attempts = 3;
 
 uint64_t size_or_zero(const fs::path& path) { return fs::exists(path) ? fs::file_size(path) : 0; }
 
@@ -29,13 +26,16 @@ void fetch_rest(const Download& download, const fs::path& partial) {
   check_write(file != nullptr);
 
   const auto megabytes = [](uint64_t bytes) { return static_cast<int64_t>(bytes / 1'000'000); };
-  Progress progress({download.label, "MB", megabytes(download.size), megabytes(request.first_byte)});
+  Progress progress({.label = download.label,
+                     .unit = "MB",
+                     .total = megabytes(download.size),
+                     .done = megabytes(request.first_byte)});
   uint64_t written = request.first_byte;
   bool first_piece = true;
   const long status =
       http_get(request, [&](long code, std::string_view piece) {
         if (code != 200 && code != 206) return;
-        if (std::exchange(first_piece, false) && code == 200) {  // The whole file, whatever was asked for.
+        if (std::exchange(first_piece, false) && code == 200) {  // 200 sends the whole file, so start again.
           check_write(::ftruncate(::fileno(file.get()), 0) == 0);
           written = 0;
         }
@@ -45,7 +45,7 @@ void fetch_rest(const Download& download, const fs::path& partial) {
         progress.update(megabytes(written));
       }).status;
   check_write(std::fflush(file.get()) == 0 && ::fsync(::fileno(file.get())) == 0);
-  // 416: there is nothing after the bytes that we have, and the checksum will judge those.
+  // 416 means that there is nothing after the bytes that we have. The checksum then decides whether they are right.
   if (status != 200 && status != 206 && status != 416)
     throw NetworkError(fmt::format("{}: HTTP {}", request.url, status));
 }
@@ -56,18 +56,16 @@ void download_checked(const Download& download, const fs::path& target) {
   const fs::path partial = target.string() + ".incomplete";
   make_folder(target.parent_path());
   uint64_t furthest = size_or_zero(partial);
-  for (int fruitless = 0;;) {
-    try {
-      fetch_rest(download, partial);
-      break;
-    } catch (const NetworkError& error) {
-      fruitless = size_or_zero(partial) > furthest ? 0 : fruitless + 1;
-      furthest = std::max(furthest, size_or_zero(partial));
-      if (fruitless == max_fruitless_attempts) fail("{}; run the command again to continue the download", error.what());
-      logger().warn("{}; trying again", error.what());
-      std::this_thread::sleep_for(std::chrono::seconds(fruitless));
-    }
-  }
+  const auto got_further = [&] {
+    const uint64_t before = std::exchange(furthest, std::max(furthest, size_or_zero(partial)));
+    return furthest > before;
+  };
+  with_retries({.retries = 2,
+                .pause = [](int failures) { return std::chrono::seconds(failures); },
+                .made_progress = got_further,
+                .advice = "run the command again to continue the download"},
+               [&] { fetch_rest(download, partial); });
+  // A SHA-1 has 40 hexadecimal digits, and a SHA-256 has 64.
   if ((download.checksum.size() == 40 ? git_blob_sha1(partial) : file_sha256(partial)) != download.checksum) {
     fs::remove(partial);
     fail("{}: the download does not match its checksum and was removed; run the command again", download.request.url);
@@ -75,4 +73,4 @@ void download_checked(const Download& download, const fs::path& target) {
   fs::rename(partial, target);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::net

@@ -3,16 +3,17 @@
 #include "http.h"
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::net {
 
 struct Download {
   HttpRequest request;
   std::string label;
-  uint64_t size = 0;     ///< 0 if unknown.
-  std::string checksum;  ///< Hexadecimal: a SHA-256, or a git blob's SHA-1.
+  uint64_t size = 0;     ///< The file's size in bytes; 0 if unknown.
+  std::string checksum;  ///< A SHA-256 or a git blob's SHA-1, in hexadecimal.
 };
 
-/// Continues `target`.incomplete, checks it, and only then gives it its name.
+/// Downloads into `target`.incomplete, continuing from any bytes already there. The file is renamed to `target` only
+/// once its checksum matches.
 void download_checked(const Download& download, const fs::path& target);
 
-}  // namespace pathvg
+}  // namespace pathvg::net

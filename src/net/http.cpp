@@ -10,7 +10,7 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/core/version.h"
 
-namespace pathvg {
+namespace pathvg::net {
 namespace {
 
 class Transfer {
@@ -29,7 +29,7 @@ class Transfer {
       set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
       set(CURLOPT_XOAUTH2_BEARER, request.token.c_str());
     }
-    // The library reads the proxy variables itself, but leaves these to the program. The last wins.
+    // libcurl reads the proxy variables itself, but leaves these to the program. The last one that is set wins.
     for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}) {
       if (const std::string bundle = environment(name); !bundle.empty()) set(CURLOPT_CAINFO, bundle.c_str());
     }
@@ -94,7 +94,7 @@ class Transfer {
     try {
       transfer.receive_(transfer.status(), {bytes, size});
       return size;
-    } catch (...) {  // Carried around libcurl's C frames.
+    } catch (...) {  // An exception must not cross libcurl's C frames, so perform() rethrows it.
       transfer.failure_ = std::current_exception();
       return 0;
     }
@@ -137,4 +137,4 @@ long http_post(const HttpRequest& request, const std::string& json,
   return Transfer(request).post(json, request.stall_seconds, receive);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::net

@@ -8,7 +8,7 @@
 
 #include "pathvg/core/error.h"
 
-namespace pathvg {
+namespace pathvg::net {
 
 /// The server could not be reached, or the transfer broke off.
 class NetworkError : public Error {
@@ -20,21 +20,21 @@ struct HttpRequest {
   std::string url;
   std::string token;        ///< A bearer token, sent to the url's own host and no other.
   int stall_seconds = 30;   ///< Give up after this long without a byte.
-  uint64_t first_byte = 0;  ///< Asks for the rest from here.
+  uint64_t first_byte = 0;  ///< If above 0, only the bytes from this offset on are requested.
 };
 
 struct HttpResponse {
   long status = 0;
-  std::map<std::string, std::string> headers;  ///< Names in lower case.
-  std::string redirect;                        ///< The full address, after a 3xx.
+  std::map<std::string, std::string> headers;  ///< The names are in lower case.
+  std::string redirect;                        ///< The full URL that a 3xx response points to.
 
   [[nodiscard]] std::string header(const std::string& name) const;
 };
 
-/// A file's path as a part of an address, with everything but its slashes escaped.
+/// Escapes a file's path for use in a URL, keeping its slashes.
 std::string escape_url_path(const std::string& path);
 
-/// Follows no redirect.
+/// Sends a HEAD request, and follows no redirect.
 HttpResponse http_head(const HttpRequest& request);
 
 /// Follows redirects, and hands each piece of the body to `receive` with the response's status.
@@ -44,4 +44,4 @@ HttpResponse http_get(const HttpRequest& request, const std::function<void(long,
 long http_post(const HttpRequest& request, const std::string& json,
                const std::function<void(long, std::string_view)>& receive);
 
-}  // namespace pathvg
+}  // namespace pathvg::net

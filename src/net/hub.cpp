@@ -9,10 +9,11 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::net {
 namespace {
 
-/// Commits and etags become file names, so nothing else may pass.
+/// Whether the text is a SHA-1 or SHA-256 in hexadecimal. Commits and etags become file names, so a server must not be
+/// able to put anything else in them.
 bool is_hash(std::string_view text) {
   return (text.size() == 40 || text.size() == 64) &&
          text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
@@ -30,7 +31,7 @@ uint64_t size_of(const HttpResponse& response) {
   return std::strtoull(size.c_str(), nullptr, 10);
 }
 
-/// The first response that describes the file. A renamed repository redirects within the hub first.
+/// Sends HEAD requests until a response describes the file. A renamed repository redirects within the hub first.
 HttpResponse describe(HttpRequest request, const std::string& endpoint) {
   HttpResponse response = http_head(request);
   for (int hops = 0;
@@ -98,7 +99,7 @@ std::optional<fs::path> Repository::find(const std::string& name) const {
     return find_online(name);
   } catch (const NetworkError& error) {
     auto cached = find_cached(name, error.what());
-    logger().warn("{}; using the cache", error.what());
+    log_warning("{}; using the cache", error.what());
     return cached;
   }
 }
@@ -145,7 +146,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
   const HttpResponse response = describe(request, settings_.endpoint);
   std::string commit = response.header("x-repo-commit");
   if (response.status == 404) {
-    // Noted, so that offline an absent file can be told from one that was never fetched.
+    // Record the absence, so that offline an absent file can be told from one that was never fetched.
     if (!is_hash(commit)) commit = cached_commit();
     if (const fs::path note = folder_ / ".no_exist" / commit / name; !commit.empty() && !fs::exists(note))
       write_file(note, "");
@@ -167,7 +168,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
     lock.lock();
     if (const fs::path blob = folder_ / "blobs" / etag; !fs::exists(blob)) {
       // A data set may have thousands of small files, which the caller counts.
-      if (kind_ == Kind::model || size_of(response) > 10'000'000) logger().info("downloading {} of {}", name, source_);
+      if (kind_ == Kind::model || size_of(response) > 10'000'000) log_info("downloading {} of {}", name, source_);
       download_checked({request, name, size_of(response), etag}, blob);
     }
     make_folder(snapshot.parent_path());
@@ -178,4 +179,4 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
   return snapshot;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::net

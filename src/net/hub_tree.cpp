@@ -9,14 +9,14 @@
 #include "pathvg/core/json.h"
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::net {
 namespace {
 
 constexpr size_t max_listing_bytes = size_t{1} << 26;
 constexpr size_t max_listing_pages = 10'000;
 
-/// The query of the `<address>; rel="next"` in a Link header, or nothing after the last page. The rest of the address
-/// is not used, so that the token never goes to another host, and a mirror's pages come from the mirror.
+/// The query of the `<address>; rel="next"` in a Link header, or an empty string after the last page. The rest of the
+/// address is not used, so that the token never goes to another host, and a mirror's pages come from the mirror.
 std::string next_page_query(const std::string& header) {
   for (const std::string& link : split(header, '<')) {
     const size_t end = link.find('>');
@@ -67,4 +67,4 @@ std::optional<std::vector<std::string>> list_tree(HttpRequest request) {
   return std::vector(files.begin(), files.end());
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::net

@@ -5,23 +5,24 @@
 #include <cmath>
 #include <numeric>
 
+#include "pathvg/device/autocast.h"
 #include "pathvg/device/onednn.h"
 #include "pathvg/nn/initialization.h"
-#include "pathvg/device/runtime.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 namespace {
 
 constexpr double norm_epsilon = 1e-5;
 constexpr int64_t norm_groups = 8;
 constexpr int64_t floats_in_widest_vector = 16;
 
-/// oneDNN's convolution, sum and ReLU in one pass, with gradients. The bias, which is frozen, gets none.
+/// Gives gradients to oneDNN's fused convolution, residual sum and ReLU. The bias is frozen, and gets none.
 struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
   static Tensor forward(torch::autograd::AutogradContext* context, const Tensor& x, const Tensor& weight,
-                        const Tensor& bias, const std::optional<Tensor>& residual, onednn::Convolution how) {
-    Tensor y = onednn::convolve(x, {weight, bias}, residual ? residual->clone() : Tensor(), how);
-    context->save_for_backward({x, weight, how.activation == Activation::relu ? y : Tensor()});
+                        const Tensor& bias, const std::optional<Tensor>& residual, device::onednn::Convolution how) {
+    // The residual is cloned because convolve() overwrites it, and autograd may still need its values.
+    Tensor y = device::onednn::convolve(x, {weight, bias}, residual ? residual->clone() : Tensor(), how);
+    context->save_for_backward({x, weight, how.activation == device::Activation::relu ? y : Tensor()});
     context->saved_data["stride"] = how.stride;
     context->saved_data["has_residual"] = residual.has_value();
     return y;
@@ -39,13 +40,14 @@ struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
   }
 };
 
-Tensor add_and_rectify(const Tensor& y, const Tensor& residual, Activation activation) {
+Tensor add_and_activate(const Tensor& y, const Tensor& residual, device::Activation activation) {
   if (residual.defined()) y.add_(residual);
-  return activation == Activation::relu ? y.relu_() : y;
+  return activation == device::Activation::relu ? y.relu_() : y;
 }
 
-/// For a strided 1x1 convolution of fewer channels than a vector holds, oneDNN's weight gradient overruns its workspace
-/// (github.com/uxlfoundation/oneDNN/issues/6035). Such a layer picks its pixels itself and convolves at stride 1.
+/// oneDNN's weight gradient overruns its workspace for a strided 1x1 convolution with fewer input channels than a SIMD
+/// vector holds (github.com/uxlfoundation/oneDNN/issues/6035). Such a layer subsamples its input first, and then
+/// convolves at stride 1.
 bool subsamples_first(const ConvShape& shape) {
   return shape.kernel == 1 && shape.stride > 1 && shape.in < floats_in_widest_vector;
 }
@@ -66,35 +68,36 @@ ConvNormImpl::ConvNormImpl(ConvShape shape, Norm norm) : shape_(shape), norm_(no
   }
 }
 
-Weights ConvNormImpl::folded(at::ScalarType type) const {
+device::Weights ConvNormImpl::folded(at::ScalarType type) const {
   const Tensor gain = scale_ * (variance_ + norm_epsilon).rsqrt();
   return {(weight_ * gain.view({-1, 1, 1, 1})).to(type).contiguous(at::MemoryFormat::ChannelsLast),
           (shift_ - mean_ * gain).to(type)};
 }
 
-Tensor ConvNormImpl::run(const Tensor& input, const Tensor& residual, Activation activation) {
+Tensor ConvNormImpl::run(const Tensor& input, const Tensor& residual, device::Activation activation) {
   const bool subsamples = subsamples_first(shape_);
+  // Pooling with a 1x1 kernel only picks every stride-th pixel.
   const Tensor x = subsamples ? at::avg_pool2d(input, /*kernel_size=*/1, shape_.stride) : input;
-  const onednn::Convolution how{subsamples ? 1 : shape_.stride, shape_.kernel / 2, activation};
+  const device::onednn::Convolution how{subsamples ? 1 : shape_.stride, shape_.kernel / 2, activation};
   if (norm_ == Norm::group) {
     const Tensor y = at::conv2d(x, weight_, {}, how.stride, how.padding);
-    return add_and_rectify(at::group_norm(y, std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon), residual,
-                           activation);
+    return add_and_activate(at::group_norm(y, std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon),
+                            residual, activation);
   }
 
-  const at::ScalarType type = arithmetic_type(weight_);
-  const bool fuses = onednn::supports(x.device(), type);
+  const at::ScalarType type = device::arithmetic_type(weight_);
+  const bool fuses = device::onednn::supports(x.device(), type);
   const bool packs = can_pack(weight_, x);
-  const auto pack = [&]() -> Weights {
+  const auto pack = [&]() -> device::Weights {
     const auto [weight, bias] = folded(type);
-    return {fuses ? onednn::pack_convolution(weight, how, x.sizes()) : weight, bias};
+    return {fuses ? device::onednn::pack_convolution(weight, how, x.sizes()) : weight, bias};
   };
   const auto [weight, bias] = packs ? packed({type, x.size(2), x.size(3)}, pack) : folded(type);
   if (!fuses)
-    return add_and_rectify(at::conv2d(x.to(type), weight, bias, how.stride, how.padding), residual, activation);
-  if (packs) return onednn::convolve(x.to(type), {weight, bias}, residual, how);
+    return add_and_activate(at::conv2d(x.to(type), weight, bias, how.stride, how.padding), residual, activation);
+  if (packs) return device::onednn::convolve(x.to(type), {weight, bias}, residual, how);
   return FusedConvolution::apply(x.to(type), weight, bias, residual.defined() ? std::optional(residual) : std::nullopt,
                                  how);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

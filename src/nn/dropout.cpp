@@ -11,15 +11,17 @@
 #define PATHVG_FOR_EACH_VECTOR_WIDTH
 #endif
 
-namespace pathvg {
+namespace pathvg::nn {
 namespace {
 
+/// A dropout mask that is computed from each value's index. A value is dropped if its hash is below `threshold`.
 struct HashedMask {
   uint64_t seed;
   uint32_t threshold;
   float gain;
 
-  /// 0 or `gain`. The constants are those of Chris Wellons's lowbias32 hash.
+  /// Returns 0 for a dropped value, and `gain` for a kept one. The constants are those of Chris Wellons's lowbias32
+  /// hash.
   [[nodiscard, gnu::always_inline]] float factor(uint32_t index) const {
     uint32_t bits = index + static_cast<uint32_t>(seed);
     bits = ((bits ^ bits >> 16U) * 0x7FEB352DU) ^ static_cast<uint32_t>(seed >> 32U);
@@ -33,7 +35,8 @@ PATHVG_FOR_EACH_VECTOR_WIDTH void mask_floats(HashedMask mask, const float* in, 
   for (int64_t i = 0; i < count; ++i) out[i] = in[i] * mask.factor(first + static_cast<uint32_t>(i));
 }
 
-/// On the bits, since c10::BFloat16's conversions keep a loop from being vectorised.
+/// Works on the raw bits, because c10::BFloat16's conversions keep the loop from being vectorised. A bfloat16 is the
+/// upper half of a float32, so a shift converts it, and adding 0x8000 before the shift back rounds to the nearest.
 PATHVG_FOR_EACH_VECTOR_WIDTH void mask_bfloats(HashedMask mask, const uint16_t* in, uint16_t* out, uint32_t first,
                                                int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
@@ -43,6 +46,7 @@ PATHVG_FOR_EACH_VECTOR_WIDTH void mask_bfloats(HashedMask mask, const uint16_t* 
 }
 
 Tensor masked(const Tensor& x, int64_t seed, double rate) {
+  // Hashes are uniform below 2^32, so a fraction `rate` of them lies below rate * 2^32.
   const HashedMask mask{static_cast<uint64_t>(seed), static_cast<uint32_t>(rate * 0x1p32),
                         static_cast<float>(1 / (1 - rate))};
   const Tensor in = x.contiguous();
@@ -79,4 +83,4 @@ Tensor drop_out(const Tensor& x, double rate) {
   return hashes ? HashedDropout::apply(x, rate) : at::dropout(x, rate, /*train=*/true);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

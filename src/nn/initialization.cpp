@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace pathvg {
+namespace pathvg::nn {
 namespace {
 thread_local bool skips_initialization = false;
 }
@@ -30,4 +30,4 @@ void initialize_matrices(const torch::nn::Module& module) {
   }
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

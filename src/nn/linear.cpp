@@ -4,14 +4,15 @@
 
 #include <cmath>
 
+#include "pathvg/device/autocast.h"
 #include "pathvg/device/onednn.h"
 #include "pathvg/nn/initialization.h"
-#include "pathvg/device/runtime.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 namespace {
 
-/// Rounds the float32 weight again for the backward pass, where autocast would keep a copy of it until then.
+/// A linear layer that casts its float32 weight to the input's type in each pass. Autocast would instead keep the cast
+/// copy in memory from the forward pass until the backward one.
 struct RoundedLinear : torch::autograd::Function<RoundedLinear> {
   static Tensor forward(torch::autograd::AutogradContext* context, const Tensor& x, const Tensor& weight,
                         const std::optional<Tensor>& bias) {
@@ -32,15 +33,16 @@ struct RoundedLinear : torch::autograd::Function<RoundedLinear> {
 
 }  // namespace
 
-Tensor linear_map(const Tensor& x, const Weights& weights) {
+Tensor linear_map(const Tensor& x, const device::Weights& weights) {
   const auto& [weight, bias] = weights;
   if (x.scalar_type() != weight.scalar_type() && x.is_cpu())
     return RoundedLinear::apply(x, weight, bias.defined() ? std::optional(bias) : std::nullopt);
   constexpr int64_t fewest_rows = 128;
   const int64_t rows = x.numel() / x.size(-1);
-  if (rows < fewest_rows || x.scalar_type() != at::kFloat || !onednn::supports(x.device(), at::kFloat))
+  if (rows < fewest_rows || x.scalar_type() != at::kFloat || !device::onednn::supports(x.device(), at::kFloat))
     return at::linear(x, weight.to(x.dtype()), bias.defined() ? bias.to(x.dtype()) : bias);
-  // A 1x1 convolution reaches oneDNN, while LibTorch gives float32 products to MKL, which is slow on AMD.
+  // The product is computed as a 1x1 convolution, which LibTorch gives to oneDNN. It gives float32 matrix products to
+  // MKL, which is slow on AMD processors.
   const Tensor map = x.reshape({1, 1, rows, -1}).permute({0, 3, 1, 2});
   auto sizes = x.sizes().vec();
   sizes.back() = weight.size(0);
@@ -55,25 +57,27 @@ LinearImpl::LinearImpl(int64_t in, int64_t out, Bias bias) {
         register_parameter("bias", bias == Bias::zero ? torch::zeros({out}) : uniform_weights({out}, bound));
 }
 
-Tensor LinearImpl::forward(const Tensor& x, Activation activation) { return part(x, 0, weight().size(0), activation); }
+Tensor LinearImpl::forward(const Tensor& x, device::Activation activation) {
+  return part(x, 0, weight().size(0), activation);
+}
 
-Tensor LinearImpl::part(const Tensor& x, int64_t first, int64_t count, Activation activation) {
-  const at::ScalarType type = arithmetic_type(weight());
+Tensor LinearImpl::part(const Tensor& x, int64_t first, int64_t count, device::Activation activation) {
+  const at::ScalarType type = device::arithmetic_type(weight());
   const auto part_of = [&](const Tensor& all) {
-    // A slice's gradient is a copy, even where the slice is the whole.
+    // The whole tensor is not sliced, because the backward pass of any slice copies the gradient.
     return !all.defined() || count == all.size(0) ? all : all.narrow(0, first, count);
   };
   if (!can_pack(weight(), x))
-    return activate(linear_map(x.to(type), {part_of(weight()), part_of(weights_.bias)}), activation);
+    return device::activate(linear_map(x.to(type), {part_of(weight()), part_of(weights_.bias)}), activation);
 
-  const bool fuses = onednn::supports(x.device(), type);
-  const Weights ready = packed({type, first, count}, [&]() -> Weights {
+  const bool fuses = device::onednn::supports(x.device(), type);
+  const device::Weights ready = packed({type, first, count}, [&]() -> device::Weights {
     const Tensor matrix = part_of(weight()).to(type);
     const Tensor bias = weights_.bias.defined() ? part_of(weights_.bias).to(type) : Tensor();
-    return {fuses ? onednn::pack_linear(matrix, x.numel() / x.size(-1)) : matrix, bias};
+    return {fuses ? device::onednn::pack_linear(matrix, x.numel() / x.size(-1)) : matrix, bias};
   });
-  if (fuses) return onednn::linear(x.to(type), ready, activation);
-  return activate(at::linear(x.to(type), ready.weight, ready.bias), activation);
+  if (fuses) return device::onednn::linear(x.to(type), ready, activation);
+  return device::activate(at::linear(x.to(type), ready.weight, ready.bias), activation);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

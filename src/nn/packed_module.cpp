@@ -1,11 +1,6 @@
 #include "pathvg/nn/packed_module.h"
 
-namespace pathvg {
-
-Tensor activate(const Tensor& x, Activation activation) {
-  if (activation == Activation::none) return x;
-  return activation == Activation::relu ? x.relu() : at::gelu(x);
-}
+namespace pathvg::nn {
 
 void PackedModule::train(bool on) {
   Module::train(on);
@@ -18,10 +13,10 @@ bool PackedModule::can_pack(const Tensor& weight, const Tensor& input) const {
   return !at::GradMode::is_enabled() || (!weight.requires_grad() && !input.requires_grad());
 }
 
-Weights PackedModule::packed(const Key& key, const std::function<Weights()>& pack) {
+device::Weights PackedModule::packed(const Key& key, const std::function<device::Weights()>& pack) {
   const std::scoped_lock lock(mutex_);
   const auto found = packed_.find(key);
   return found != packed_.end() ? found->second : packed_.emplace(key, pack()).first->second;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

@@ -4,7 +4,7 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 
 TensorMap weights_of(const torch::nn::Module& module) {
   TensorMap weights;
@@ -33,4 +33,4 @@ void copy_weights(const TensorMap& from, const TensorMap& into) {
   for (const auto& [name, tensor] : into) tensor.copy_(from.at(name));
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

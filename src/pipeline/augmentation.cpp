@@ -9,7 +9,7 @@
 #include "pathvg/pipeline/sample.h"
 #include "pathvg/text/position_words.h"
 
-namespace pathvg {
+namespace pathvg::pipeline {
 namespace {
 
 constexpr int crop_tries = 20;
@@ -23,18 +23,20 @@ bool keeps_half(const cv::Rect& window, const Box& box) {
   return intersection(corners_of(window), box).area() >= 0.5 * box.area();
 }
 
-/// Targets of which less than half remains are dropped.
+/// Crops the scene to the window, and drops the targets of which less than half remains.
 void cut_scene(Scene& scene, const cv::Rect& window) {
   scene.image = scene.image(window);
   std::erase_if(scene.targets, [&](const Box& box) { return !keeps_half(window, box); });
   for (Box& box : scene.targets) {
-    box = clip({box.x1 - window.x, box.y1 - window.y, box.x2 - window.x, box.y2 - window.y}, size_of(scene.image));
+    box =
+        clip({box.x1 - window.x, box.y1 - window.y, box.x2 - window.x, box.y2 - window.y}, image::size_of(scene.image));
   }
 }
 
-/// Sides of 384 to 600, measured as if the image's short side were 400, 500 or 600.
+/// Crops to random sides of 384 to 600 pixels, measured as if the image's short side were 400, 500 or 600. The crop
+/// must keep half of the row's own box; if no attempt does, the scene stays whole.
 void crop_at_random(Scene& scene, Random& random) {
-  const Size size = size_of(scene.image);
+  const Size size = image::size_of(scene.image);
   const double pixel = std::min(size.width, size.height) / random.pick(std::array{400.0, 500.0, 600.0});
   const auto side = [&](int whole) {
     return std::clamp(static_cast<int>(random.uniform(384 * pixel, std::min(600 * pixel, 1.0 * whole))), 1, whole);
@@ -52,29 +54,34 @@ void crop_at_random(Scene& scene, Random& random) {
   }
 }
 
-void scale_brightness(Image& image, double factor) { image.convertTo(image, -1, factor); }
+void scale_brightness(image::Image& image, double factor) { image.convertTo(image, -1, factor); }
 
-void scale_contrast(Image& image, double factor) {
+void scale_contrast(image::Image& image, double factor) {
   const cv::Scalar mean = cv::mean(image);
   image.convertTo(image, -1, factor, (1 - factor) * luma.dot({mean[0], mean[1], mean[2]}));
 }
 
-void scale_saturation(Image& image, double factor) {
+void scale_saturation(image::Image& image, double factor) {
   cv::transform(image, image, cv::Matx33d::eye() * factor + cv::Matx31d::ones() * luma * (1 - factor));
 }
 
-void jitter_colour(Image& image, Random& random) {
+void jitter_colour(image::Image& image, Random& random) {
   std::array changes{scale_brightness, scale_contrast, scale_saturation};
   random.shuffle(changes);
   for (const auto change : changes) change(image, random.uniform(0.6, 1.4));
 }
 
-/// Turns the canvas with all that is on it. Knowledge tells how things look, so it follows only a mirror image.
+/// Flips or transposes the canvas with its boxes, and rewrites the expression's direction words to match. Knowledge
+/// sentences describe appearance and not position, so they follow only the left-right flip.
 void turn_sample(Sample& sample, Symmetry symmetry) {
   Placement& place = sample.placement;
   if (symmetry.transpose) {
-    sample.pixels = Image(sample.pixels.t());
-    place = {{place.image.height, place.image.width}, size_of(sample.pixels), place.top, place.left, place.canvas};
+    sample.pixels = image::Image(sample.pixels.t());
+    place = {.image = {place.image.height, place.image.width},
+             .scaled = image::size_of(sample.pixels),
+             .left = place.top,
+             .top = place.left,
+             .canvas = place.canvas};
     for (CanvasBox& box : sample.targets) box = {box.y1, box.x1, box.y2, box.x2};
   }
   if (symmetry.flip_x) {
@@ -88,17 +95,17 @@ void turn_sample(Sample& sample, Symmetry symmetry) {
     for (CanvasBox& box : sample.targets) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
   }
   for (size_t i = 0; i < sample.texts.size(); ++i)
-    sample.texts[i] = turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
+    sample.texts[i] = text::turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
 }
 
-/// One that holds the row's box, or if `is_negative`, no box that could answer the text. Both kinds are drawn alike, so
-/// that only their contents tell them apart.
-std::optional<cv::Rect> find_window(const Scene& scene, bool is_negative, double least_share, Random& random) {
-  const Size size = size_of(scene.image);
+/// Finds a random window that holds the row's own box or, if `is_negative`, touches no box that could answer the text.
+/// Both kinds come from the same distribution of sizes and places, so that only their contents tell them apart.
+std::optional<cv::Rect> find_window(const Scene& scene, bool is_negative, double least_fraction, Random& random) {
+  const Size size = image::size_of(scene.image);
   for (int attempt = 0; attempt < crop_tries; ++attempt) {
     cv::Rect window;
-    window.width = static_cast<int>(std::ceil(size.width * random.uniform(least_share, 1)));
-    window.height = static_cast<int>(std::ceil(size.height * random.uniform(least_share, 1)));
+    window.width = static_cast<int>(std::ceil(size.width * random.uniform(least_fraction, 1)));
+    window.height = static_cast<int>(std::ceil(size.height * random.uniform(least_fraction, 1)));
     window.x = random.integer(0, size.width - window.width);
     window.y = random.integer(0, size.height - window.height);
     const auto shows = [&](const Box& box) { return intersection(corners_of(window), box).area() > 0; };
@@ -110,25 +117,26 @@ std::optional<cv::Rect> find_window(const Scene& scene, bool is_negative, double
   return std::nullopt;
 }
 
-/// Blanks all but a window, which keeps its scale and place.
+/// Blanks everything outside a random window, which keeps its scale and its place on the canvas.
 void show_window(Scene& scene, Placement& placement, Random& random) {
-  const Size size = size_of(scene.image);
+  const Size size = image::size_of(scene.image);
   const std::optional<cv::Rect> window = find_window(scene, random.chance(0.5), 0.4, random);
   if (!window) return;
   const auto across = [&](int x) { return static_cast<int>(int64_t{x} * placement.scaled.width / size.width); };
   const auto down = [&](int y) { return static_cast<int>(int64_t{y} * placement.scaled.height / size.height); };
   const Size scaled{std::max(1, across(window->width)), std::max(1, down(window->height))};
-  placement = {{window->width, window->height},
-               scaled,
-               placement.left + across(window->x),
-               placement.top + down(window->y),
-               placement.canvas};
+  placement = {.image = {window->width, window->height},
+               .scaled = scaled,
+               .left = placement.left + across(window->x),
+               .top = placement.top + down(window->y),
+               .canvas = placement.canvas};
   cut_scene(scene, *window);
 }
 
-/// Mirrored tissue without an answer, stained a little differently, and sometimes with glass in a corner.
-Image tissue_backdrop(const Scene& scene, const cv::Vec3b& glass, Random& random) {
-  Image whole(scene.image.size(), glass);
+/// Makes a background of the scene's size by mirroring a part that holds no target. Its stain is made a little stronger
+/// or weaker, and sometimes a corner is bare glass.
+image::Image tissue_backdrop(const Scene& scene, const cv::Vec3b& glass, Random& random) {
+  image::Image whole(scene.image.size(), glass);
   const std::optional<cv::Rect> empty = find_window(scene, true, 0.3, random);
   if (!empty) return whole;
   const cv::Point rest = cv::Point(whole.size()) - empty->br();
@@ -144,14 +152,14 @@ Image tissue_backdrop(const Scene& scene, const cv::Vec3b& glass, Random& random
   return whole;
 }
 
-/// Keeps a window, and around it puts what a slide's tiles show. With blank margins alone, a model learns that a full
-/// canvas always holds its target.
+/// Keeps a random window, and surrounds it with glass or other tissue, as in a slide's tiles. With blank margins alone,
+/// a model would learn that a full canvas always holds its target.
 void surround_window(Scene& scene, Random& random) {
   const bool on_glass = random.chance(0.25);
   const std::optional<cv::Rect> window = find_window(scene, random.chance(0.6), on_glass ? 0.1 : 0.3, random);
   if (!window) return;
   const auto glass = cv::Vec3b::all(random.integer(225, 255));
-  const Image whole = on_glass ? Image(scene.image.size(), glass) : tissue_backdrop(scene, glass, random);
+  const image::Image whole = on_glass ? image::Image(scene.image.size(), glass) : tissue_backdrop(scene, glass, random);
   cut_scene(scene, *window);
   scene.image.copyTo(whole(*window));
   scene.image = whole;
@@ -167,8 +175,9 @@ Sample augmented_sample(const Scene& scene, int canvas, const AugmentationOption
 
 Sample augmented_sample(const std::string& expression, const SceneDecoder& decode, int canvas,
                         const AugmentationOptions& options, Random& random) {
+  // The order of the random draws is part of the result: changing it changes the samples of every seed.
   const bool through_window = random.chance(options.window);
-  const bool crops = options.crop && !through_window && random.chance(0.5) && !names_position(expression);
+  const bool crops = options.crop && !through_window && random.chance(0.5) && !text::names_position(expression);
   Scene scene;
   if (crops) {
     scene = decode(std::nullopt);
@@ -176,7 +185,7 @@ Sample augmented_sample(const std::string& expression, const SceneDecoder& decod
   }
   const int long_side = options.scale ? canvas * random.integer(14, 20) / 20 : canvas;
   if (!crops) scene = decode(long_side);
-  Placement placement = Placement::centred(size_of(scene.image), long_side, canvas);
+  Placement placement = Placement::centred(image::size_of(scene.image), long_side, canvas);
   if (options.translate) {
     placement.left = random.integer(0, canvas - placement.scaled.width);
     placement.top = random.integer(0, canvas - placement.scaled.height);
@@ -189,4 +198,4 @@ Sample augmented_sample(const std::string& expression, const SceneDecoder& decod
   return sample;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::pipeline

@@ -15,11 +15,8 @@
 #include <mutex>
 #include <unordered_map>
 
-namespace pathvg {
+namespace pathvg::pipeline {
 namespace {
-
-constexpr std::array channel_means{0.485F, 0.456F, 0.406F};
-constexpr std::array channel_deviations{0.229F, 0.224F, 0.225F};
 
 /// Leaves the padding of `canvas` [H, W, 3] unset, since normalized_images() overwrites it.
 void paint_bytes(const Sample& sample, at::TensorAccessor<uint8_t, 3> canvas) {
@@ -28,7 +25,8 @@ void paint_bytes(const Sample& sample, at::TensorAccessor<uint8_t, 3> canvas) {
                 canvas[sample.placement.top + y][sample.placement.left].data());
 }
 
-PendingNormalization pending_normalization(std::span<const Sample> samples, at::ScalarType type) {
+PendingNormalization pending_normalization(std::span<const Sample> samples, const image::ColourStatistics& colours,
+                                           at::ScalarType type) {
   std::vector<int64_t> extents;
   for (const Sample& sample : samples) {
     const Placement& place = sample.placement;
@@ -36,8 +34,7 @@ PendingNormalization pending_normalization(std::span<const Sample> samples, at::
                    {place.left, place.top, place.left + sample.pixels.cols, place.top + sample.pixels.rows});
   }
   const auto as_tensor = [](const std::array<float, 3>& values) { return at::tensor(at::ArrayRef<float>(values)); };
-  return {at::tensor(extents).view({-1, 4}), at::stack({as_tensor(channel_means), as_tensor(channel_deviations)}),
-          type};
+  return {at::tensor(extents).view({-1, 4}), at::stack({as_tensor(colours.mean), as_tensor(colours.deviation)}), type};
 }
 
 Targets stack_targets(std::span<const Sample> samples) {
@@ -57,7 +54,8 @@ Targets stack_targets(std::span<const Sample> samples) {
   return targets;
 }
 
-/// Always the same one, since the allocator keeps memory for each stream. High priority, which NCCL's is not.
+/// The stream for uploads to a device. It is always the same one, because the GPU allocator keeps separate memory for
+/// each stream. It comes from the high-priority pool, so that it is never one of NCCL's streams.
 c10::Stream copy_stream(const c10::impl::VirtualGuardImpl& backend, at::Device device) {
   static std::mutex mutex;
   static std::unordered_map<at::Device, c10::Stream> streams;
@@ -82,8 +80,9 @@ Tensor Batch::normalized_images() const {
   return rows.to(pending.type).unflatten(2, {side, 3}).permute({0, 3, 1, 2});
 }
 
-Collator::Collator(const WordPiece& tokenizer, const InputOptions& input, const at::TensorOptions& floats)
-    : tokenizer_(&tokenizer), input_(input), floats_(floats) {}
+Collator::Collator(const text::Tokenizer& tokenizer, const InputOptions& input, const image::ColourStatistics& colours,
+                   const at::TensorOptions& floats)
+    : tokenizer_(&tokenizer), input_(input), colours_(colours), floats_(floats) {}
 
 Batch Collator::operator()(std::span<const Sample> samples) const {
   // A loader thread starts on GPU 0, where pinning memory would open a context of half a gigabyte for every rank.
@@ -113,7 +112,7 @@ void Collator::add_images(std::span<const Sample> samples, Batch& batch) const {
   auto pixels = canvases.accessor<uint8_t, 4>();
   for (int64_t row = 0; const Sample& sample : samples) paint_bytes(sample, pixels[row++]);
   batch.images = canvases.permute({0, 3, 1, 2});
-  batch.pending = pending_normalization(samples, floats_.dtype().toScalarType());
+  batch.pending = pending_normalization(samples, colours_, floats_.dtype().toScalarType());
 }
 
 TextIds Collator::tokenize(std::span<const Sample> samples) const {
@@ -139,10 +138,10 @@ void Collator::move_to_device(Batch& batch) const {
                          &batch.text.ids, &batch.targets.boxes, &batch.targets.valid}) {
     if (!tensor->defined()) continue;
     *tensor = tensor->to(device, /*non_blocking=*/true);
-    // Else the allocator could hand the memory to a later copy while the model still reads it.
+    // Without this, the allocator could reuse the memory for a later copy while the model still reads it.
     tensor->record_stream(backend.getDefaultStream(device));
   }
   side.synchronize();
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::pipeline

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
-namespace pathvg {
+namespace pathvg::pipeline {
 
 Placement Placement::centred(Size image, int long_side, int canvas) {
   const double ratio = static_cast<double>(long_side) / std::max(image.width, image.height);
-  // Half to even, as Python rounds.
+  // nearbyint rounds halves to the even neighbour, as Python's round() does.
   const auto scale = [&](int side) { return std::max(1, static_cast<int>(std::nearbyint(side * ratio))); };
   const Size scaled{scale(image.width), scale(image.height)};
-  return {image, scaled, (canvas - scaled.width) / 2, (canvas - scaled.height) / 2, canvas};
+  return {.image = image,
+          .scaled = scaled,
+          .left = (canvas - scaled.width) / 2,
+          .top = (canvas - scaled.height) / 2,
+          .canvas = canvas};
 }
 
 CanvasBox Placement::to_canvas(const Box& box) const {
@@ -31,4 +35,4 @@ Box Placement::canvas_in_image() const {
   return {-left * x, -top * y, (canvas - left) * x, (canvas - top) * y};
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::pipeline

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-namespace pathvg {
+namespace pathvg::render {
 namespace {
 
-/// Okabe and Ito's, which colour-blind readers tell apart.
+/// These are from Okabe and Ito's palette, whose colours colour-blind readers can tell apart.
 constexpr std::array series_colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7"};
 const cv::Rect2d plot_area(42, 10, 304, 180);
 
@@ -14,7 +14,7 @@ struct Axis {
   double end;
 };
 
-/// From 0 to at least `largest`, in about five round steps.
+/// Chooses an axis from 0 to at least `largest`, in about five steps of 1, 2 or 5 times a power of ten.
 Axis round_axis(double largest) {
   const double rough = std::max(largest, 1e-9) / 5;
   const double decade = std::pow(10, std::floor(std::log10(rough)));
@@ -75,11 +75,11 @@ Html line_chart(const LineChart& chart) {
   return chart_figure(chart.title, shapes, legend);
 }
 
-Html strata_chart(std::string_view title, const std::vector<Stratum>& strata) {
+Html strata_chart(std::string_view title, const std::vector<metrics::Stratum>& strata) {
   Html shapes = level_lines(round_axis(100));
   const double slot = plot_area.width / static_cast<double>(strata.size());
   const double width = std::min(0.6 * slot, 60.0);
-  const auto height_of = [](double share) { return plot_area.br().y - plot_area.height * share; };
+  const auto height_of = [](double fraction) { return plot_area.br().y - plot_area.height * fraction; };
   for (double x = plot_area.x + slot / 2; const auto& [label, rows, accuracy] : strata) {
     shapes += html(R"(<path d="M{:.1f} {}V{:.1f}h{:.1f}V{}z" fill="#7db7dc"><title>{:.1f}%</title></path>)",
                    x - width / 2, height_of(0), height_of(accuracy.value), width, height_of(0), 100 * accuracy.value);
@@ -92,4 +92,4 @@ Html strata_chart(std::string_view title, const std::vector<Stratum>& strata) {
   return chart_figure(title, shapes, {});
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::render

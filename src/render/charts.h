@@ -7,11 +7,11 @@
 #include "pathvg/metrics/results.h"
 #include "pathvg/render/html.h"
 
-namespace pathvg {
+namespace pathvg::render {
 
 struct Series {
   std::string name;
-  std::vector<cv::Point2d> points = {};  ///< By rising x.
+  std::vector<cv::Point2d> points = {};  ///< Sorted by x.
   bool is_baseline = false;              ///< Drawn in grey.
 };
 
@@ -19,12 +19,12 @@ struct LineChart {
   std::string title;
   std::string x_label;
   std::vector<Series> series;
-  double top = 0;  ///< Of the y axis; 0 fits the points.
+  double top = 0;  ///< The y axis reaches at least this value, and further if the points do.
 };
 
-/// Nothing if no series has a point.
+/// Returns empty markup if no series has a point.
 Html line_chart(const LineChart& chart);
-/// Accuracies, with their intervals and numbers of rows.
-Html strata_chart(std::string_view title, const std::vector<Stratum>& strata);
+/// A bar chart of each stratum's accuracy, with its interval and its number of rows.
+Html strata_chart(std::string_view title, const std::vector<metrics::Stratum>& strata);
 
-}  // namespace pathvg
+}  // namespace pathvg::render

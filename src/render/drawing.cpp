@@ -3,19 +3,21 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
-namespace pathvg {
+namespace pathvg::render {
 
-Image shrunk(const Image& image, int long_side) {
+image::Image shrunk(const image::Image& image, int long_side) {
   const double factor = 1.0 * long_side / std::max(image.cols, image.rows);
   if (factor >= 1) return image;
-  return resize_image(image, {std::max(1, cvRound(image.cols * factor)), std::max(1, cvRound(image.rows * factor))});
+  return image::resize_image(image,
+                             {std::max(1, cvRound(image.cols * factor)), std::max(1, cvRound(image.rows * factor))});
 }
 
-Image with_boxes(const Image& image, const std::vector<ScoredBox>& boxes) {
+image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>& boxes) {
   const cv::Scalar green(0, 230, 118);
   const cv::Scalar ink(20, 20, 20);
   const int pen = std::max(1, std::max(image.cols, image.rows) / 300);
-  Image drawn = image.clone();
+  image::Image drawn = image.clone();
+  // The best box is drawn last, so that it lies on top.
   for (size_t rank = boxes.size(); rank > 0; --rank) {
     const auto& [box, score] = boxes[rank - 1];
     const cv::Rect frame(cv::Point(cvRound(box.x1), cvRound(box.y1)), cv::Point(cvRound(box.x2), cvRound(box.y2)));
@@ -30,10 +32,10 @@ Image with_boxes(const Image& image, const std::vector<ScoredBox>& boxes) {
   return drawn;
 }
 
-Image with_heat(const Image& image, const cv::Mat1f& heat) {
+image::Image with_heat(const image::Image& image, const cv::Mat1f& heat) {
   cv::Mat1b levels;
   heat.convertTo(levels, CV_8U, 255);
-  Image colours;
+  image::Image colours;
   cv::applyColorMap(levels, colours, cv::COLORMAP_INFERNO);
   cv::cvtColor(colours, colours, cv::COLOR_BGR2RGB);
   cv::Mat grey;
@@ -43,15 +45,16 @@ Image with_heat(const Image& image, const cv::Mat1f& heat) {
   return colours;
 }
 
-Image with_heat(const Image& image, const HeatMap& heat) {
-  cv::Mat1f cells;
-  cv::normalize(cv::Mat1f(heat.shares).reshape(1, heat.cells.height), cells, 1, 0, cv::NORM_INF);
+image::Image with_heat(const image::Image& image, const HeatMap& heat) {
+  cv::Mat1f grid;
+  cv::normalize(cv::Mat1f(heat.shares).reshape(1, heat.cells.height), grid, 1, 0, cv::NORM_INF);
   const double across = heat.extent.width() / heat.cells.width;
   const double down = heat.extent.height() / heat.cells.height;
+  // OpenCV puts a pixel's centre at whole coordinates, so a grid position's centre lies (step - 1) / 2 past its start.
   const cv::Matx23d to_image(across, 0, heat.extent.x1 + (across - 1) / 2, 0, down, heat.extent.y1 + (down - 1) / 2);
   cv::Mat1f spread;
-  cv::warpAffine(cells, spread, to_image, image.size(), cv::INTER_LINEAR, cv::BORDER_REPLICATE);
+  cv::warpAffine(grid, spread, to_image, image.size(), cv::INTER_LINEAR, cv::BORDER_REPLICATE);
   return with_heat(image, spread);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -6,59 +6,60 @@
 #include "pathvg/core/error.h"
 #include "pictures.h"
 
-namespace pathvg {
+namespace pathvg::render {
 namespace {
 
 constexpr size_t rows_in_gallery = 12;
 
-Html scores_table(std::span<const SplitResult> results) {
+Html scores_table(std::span<const metrics::SplitResult> results) {
   std::vector<std::vector<std::string>> rows;
-  const auto add = [&](const SplitResult& result, const char* suffix, const Headline& figures) {
+  const auto add = [&](const metrics::SplitResult& result, const char* suffix, const metrics::Headline& figures) {
     rows.push_back({result.split->name + suffix, std::to_string(result.split->rows.size())});
     for (const auto& [value, low, high] : figures)
       rows.back().push_back(fmt::format("{:.2f} ({:.1f} to {:.1f})", 100 * value, 100 * low, 100 * high));
   };
-  for (const SplitResult& result : results) {
+  for (const metrics::SplitResult& result : results) {
     add(result, "", result.own.headline);
     if (result.gain) add(result, ", less the other run", *result.gain);
-    if (result.blind) add(result, ", text alone", result.blind->headline);
+    if (result.text_alone) add(result, ", text alone", result.text_alone->headline);
   }
   return table({"Split", "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}, rows);
 }
 
-Series accuracy_curve(std::string name, const Metrics& metrics, bool is_baseline) {
+Series accuracy_curve(std::string name, const metrics::Metrics& metrics, bool is_baseline) {
   Series series{std::move(name), {}, is_baseline};
   for (int step = 0; step <= 50; ++step) series.points.emplace_back(step / 50.0, 100 * metrics.accuracy(step / 50.0));
   return series;
 }
 
-Html split_charts(const SplitResult& result) {
-  LineChart curves{"Accuracy (%) against threshold",
-                   "IoU threshold",
-                   {accuracy_curve("predictions", result.own.metrics, false)},
-                   100};
-  if (result.blind) curves.series.push_back(accuracy_curve("text alone", result.blind->metrics, true));
+Html split_charts(const metrics::SplitResult& result) {
+  LineChart curves{.title = "Accuracy (%) against threshold",
+                   .x_label = "IoU threshold",
+                   .series = {accuracy_curve("predictions", result.own.metrics, false)},
+                   .top = 100};
+  if (result.text_alone) curves.series.push_back(accuracy_curve("text alone", result.text_alone->metrics, true));
   return html(
       R"(<div class="charts">{}{}{}</div>)", line_chart(curves),
       strata_chart(result.split->knows_sizes() ? "Acc@0.50 by box side over image side" : "Acc@0.50 by box side",
-                   by_box_size(result)),
-      strata_chart("Acc@0.50 by position words", by_position_words(result)));
+                   metrics::by_box_size(result)),
+      strata_chart("Acc@0.50 by position words", metrics::by_position_words(result)));
 }
 
-Html row_card(const SplitResult& result, size_t index) {
-  const Annotation& row = result.split->rows[index];
+Html row_card(const metrics::SplitResult& result, size_t index) {
+  const datasets::Annotation& row = result.split->rows[index];
   Html marks = box_mark(row.box, truth_colour);
   marks += box_mark(result.predictions[index].box, prediction_colour);
-  const std::string detail = fmt::format("IoU {:.2f}; {}", result.own.metrics.ious()[index], base_name(row.image));
+  const std::string detail =
+      fmt::format("IoU {:.2f}; {}", result.own.metrics.ious()[index], datasets::base_name(row.image));
   try {
-    const Image image = read_image(row.file);
+    const image::Image image = image::read_image(row.file);
     return card(picture(image, 360, {0, 0, 1.0 * image.cols, 1.0 * image.rows}, marks), row.expressions[0], detail);
   } catch (const InputError&) {
     return card({}, row.expressions[0], detail + " (no image)");
   }
 }
 
-Html split_galleries(const SplitResult& result) {
+Html split_galleries(const metrics::SplitResult& result) {
   const std::vector<double>& ious = result.own.metrics.ious();
   std::vector<size_t> order(ious.size());
   std::iota(order.begin(), order.end(), 0);
@@ -70,20 +71,22 @@ Html split_galleries(const SplitResult& result) {
   Html spread;
   for (size_t i = 0, shown = std::min(hits, rows_in_gallery); i < shown; ++i)
     spread += row_card(result, order[ious.size() - 1 - i * (hits - 1) / std::max<size_t>(shown - 1, 1)]);
-  return html("<h3>Hits: {}, shown evenly from best to barest</h3>{}<h3>Misses: {}, the worst first</h3>{}", hits,
-              gallery(spread), misses, gallery(worst));
+  return html(
+      "<h3>Hits: {}, shown evenly from the highest IoU to the lowest</h3>{}<h3>Misses: {}, the worst first</h3>{}",
+      hits, gallery(spread), misses, gallery(worst));
 }
 
 }  // namespace
 
-void write_evaluation_report(const fs::path& path, const std::string& source, std::span<const SplitResult> results) {
+void write_evaluation_report(const fs::path& path, const std::string& source,
+                             std::span<const metrics::SplitResult> results) {
   Html body =
       section("Scores",
               "In percent, with 95% intervals from a bootstrap over images, or over patients or slides where the rows "
               "name several. "
               "\"Text alone\" answers each expression with its median training box, and needs the training split.",
               scores_table(results));
-  for (const SplitResult& result : results) {
+  for (const metrics::SplitResult& result : results) {
     Html contents = split_charts(result);
     contents += split_galleries(result);
     body += section(
@@ -95,4 +98,4 @@ void write_evaluation_report(const fs::path& path, const std::string& source, st
   write_page(path, "Evaluation", source, body);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -2,7 +2,7 @@
 
 #include "pathvg/core/version.h"
 
-namespace pathvg {
+namespace pathvg::render {
 namespace {
 
 constexpr const char* style_sheet = R"css(
@@ -68,4 +68,4 @@ void write_page(const fs::path& path, std::string_view title, std::string_view s
   write_file(path, page.markup);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -4,7 +4,7 @@
 
 #include "pathvg/render/drawing.h"
 
-namespace pathvg {
+namespace pathvg::render {
 namespace {
 
 std::string base64(const std::string& bytes) {
@@ -16,11 +16,11 @@ std::string base64(const std::string& bytes) {
 
 }  // namespace
 
-Html picture(const Image& image, int long_side, const Box& extent, const Html& marks) {
+Html picture(const image::Image& image, int long_side, const Box& extent, const Html& marks) {
   return html(R"(<svg viewBox="{0} {1} {2} {3}" role="img"><image x="{0}" y="{1}" width="{2}" height="{3}" )"
               R"(preserveAspectRatio="none" href="data:image/jpeg;base64,{4}"/>{5}</svg>)",
               extent.x1, extent.y1, extent.width(), extent.height(),
-              Html{base64(encode_image_file(shrunk(image, long_side), ".jpg", 85))}, marks);
+              Html{base64(image::encode_image_file(shrunk(image, long_side), ".jpg", 85))}, marks);
 }
 
 Html box_mark(const Box& box, const char* colour, double width) {
@@ -38,4 +38,4 @@ Html card(const Html& picture, std::string_view text, std::string_view detail) {
 
 Html gallery(const Html& cards) { return html(R"(<div class="gallery">{}</div>)", cards); }
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -11,15 +11,15 @@
 #include "pathvg/render/drawing.h"
 #include "pictures.h"
 
-namespace pathvg {
+namespace pathvg::render {
 namespace {
 
 constexpr int map_side = 1400;
 constexpr int crops_kept = 24;
 constexpr int regions_drawn = 1000;
 
-Image outlined_tissue(const TissueMap& tissue) {
-  Image image = shrunk(tissue.overview(), map_side).clone();
+image::Image outlined_tissue(const slide::TissueMap& tissue) {
+  image::Image image = shrunk(tissue.overview(), map_side).clone();
   cv::Mat1b mask;
   cv::resize(tissue.mask(), mask, image.size(), 0, 0, cv::INTER_AREA);
   std::vector<std::vector<cv::Point>> contours;
@@ -28,14 +28,14 @@ Image outlined_tissue(const TissueMap& tissue) {
   return image;
 }
 
-/// At each place, the highest confidence of any box over it.
-Image confidence_map(const SearchResult& result, const Window& bounds) {
+/// Draws a heat map of the slide. Each box is an ellipse, and where they overlap, the highest confidence shows.
+image::Image confidence_map(const search::SearchResult& result, const slide::Window& bounds) {
   std::vector<ScoredBox> boxes;
-  for (const ScannedTile& scanned : result.tiles) {
+  for (const search::ScannedTile& scanned : result.tiles) {
     for (const auto& of_text : scanned.boxes) boxes.insert(boxes.end(), of_text.begin(), of_text.end());
   }
   std::ranges::sort(boxes, {}, &ScoredBox::score);
-  const Image image = shrunk(result.tissue.overview(), map_side);
+  const image::Image image = shrunk(result.tissue.overview(), map_side);
   cv::Mat1f heat = cv::Mat1f::zeros(image.size());
   for (const auto& [box, score] : boxes) {
     const Box on_map = scaled(shifted(box, -bounds.x, -bounds.y), 1.0 * image.cols / bounds.width);
@@ -47,38 +47,39 @@ Image confidence_map(const SearchResult& result, const Window& bounds) {
   return with_heat(image, heat);
 }
 
-Html region_marks(const SearchResult& result) {
+Html region_marks(const search::SearchResult& result) {
   Html marks;
-  for (const Zoom& zoom : result.zooms | std::views::take(regions_drawn))
-    marks += box_mark(box_of(zoom.tile.window), "#fff", 0.75);
+  for (const search::Zoom& zoom : result.zooms | std::views::take(regions_drawn))
+    marks += box_mark(slide::box_of(zoom.tile.window), "#fff", 0.75);
   for (const auto& [tile, reason] : result.record.unreadable | std::views::take(regions_drawn))
-    marks += box_mark(box_of(tile.window), "#e53935", 1);
-  for (const Region& region : result.regions | std::views::take(regions_drawn))
+    marks += box_mark(slide::box_of(tile.window), "#e53935", 1);
+  for (const slide::Region& region : result.regions | std::views::take(regions_drawn))
     marks += box_mark(region.box, truth_colour, 1.5);
   return marks;
 }
 
-Html crop_card(const fs::path& folder, const Slide& slide, const SearchResult& result, size_t rank) {
+Html crop_card(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result, size_t rank) {
   const auto& [box, score, text] = result.regions[rank - 1];
   const int side = cvCeil(1.6 * std::max(box.width(), box.height()));
-  const Window window =
-      Window(cvRound((box.x1 + box.x2 - side) / 2), cvRound((box.y1 + box.y2 - side) / 2), side, side) & slide.bounds();
+  const slide::Window window =
+      slide::Window(cvRound((box.x1 + box.x2 - side) / 2), cvRound((box.y1 + box.y2 - side) / 2), side, side) &
+      slide.bounds();
   const double factor = std::min(1.0, 1024.0 / side);
   const double mpp = result.scale.mpp;
   const std::string detail = fmt::format("confidence {:.2f}; at {}, {}; {:.0f} {} wide", score, box.x1, box.y1,
                                          box.width() * (mpp > 0 ? mpp : 1), mpp > 0 ? "µm" : "px");
   Html shown;
   try {
-    const Image crop = slide.read(window, {cvCeil(window.width * factor), cvCeil(window.height * factor)});
-    write_image(folder / fmt::format("region_{:02}.jpg", rank), crop);
-    shown = picture(crop, 360, box_of(window), box_mark(box, truth_colour));
+    const image::Image crop = slide.read(window, {cvCeil(window.width * factor), cvCeil(window.height * factor)});
+    image::write_image(folder / fmt::format("region_{:02}.jpg", rank), crop);
+    shown = picture(crop, 360, slide::box_of(window), box_mark(box, truth_colour));
   } catch (const InputError& error) {
-    logger().warn("region {} has no picture: {}", rank, error.what());
+    log_warning("region {} has no picture: {}", rank, error.what());
   }
   return card(shown, fmt::format("{}. {}", rank, text), detail);
 }
 
-Html crop_gallery(const fs::path& folder, const Slide& slide, const SearchResult& result) {
+Html crop_gallery(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result) {
   for (int rank = 1; rank <= crops_kept; ++rank) fs::remove(folder / fmt::format("region_{:02}.jpg", rank));
   Html cards;
   for (size_t rank = 1; rank <= std::min<size_t>(result.regions.size(), crops_kept); ++rank)
@@ -86,13 +87,13 @@ Html crop_gallery(const fs::path& folder, const Slide& slide, const SearchResult
   return gallery(cards);
 }
 
-Html answers_table(const SearchResult& result) {
+Html answers_table(const search::SearchResult& result) {
   std::vector<std::vector<std::string>> rows;
   for (const std::string& text : result.texts) {
-    const auto best = std::ranges::find(result.regions, text, &Region::text);
+    const auto best = std::ranges::find(result.regions, text, &slide::Region::text);
     std::string status = result.status(text);
     std::ranges::replace(status, '_', ' ');
-    rows.push_back({text, status, std::to_string(std::ranges::count(result.regions, text, &Region::text)),
+    rows.push_back({text, status, std::to_string(std::ranges::count(result.regions, text, &slide::Region::text)),
                     best == result.regions.end() ? "" : fmt::format("{:.2f}", best->score)});
   }
   Html answers = table({"Text", "Result", "Regions", "Best confidence"}, rows);
@@ -101,7 +102,7 @@ Html answers_table(const SearchResult& result) {
   return answers;
 }
 
-Html trace_table(const SearchResult& result) {
+Html trace_table(const search::SearchResult& result) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& [tile, text, lead] : result.zooms | std::views::take(20)) {
     rows.push_back({result.texts[text], fmt::format("{:.0f}, {:.0f}", lead.box.x1, lead.box.y1),
@@ -112,12 +113,12 @@ Html trace_table(const SearchResult& result) {
 
 }  // namespace
 
-void write_search_pictures(const fs::path& folder, const Slide& slide, const SearchResult& result) {
-  const Image tissue = outlined_tissue(result.tissue);
-  const Image heat = confidence_map(result, slide.bounds());
-  write_image(folder / "tissue.jpg", tissue);
-  write_image(folder / "heat.jpg", heat);
-  const Box extent = box_of(slide.bounds());
+void write_search_pictures(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result) {
+  const image::Image tissue = outlined_tissue(result.tissue);
+  const image::Image heat = confidence_map(result, slide.bounds());
+  image::write_image(folder / "tissue.jpg", tissue);
+  image::write_image(folder / "heat.jpg", heat);
+  const Box extent = slide::box_of(slide.bounds());
   Html body = section("Answer",
                       fmt::format("From {} tiles of {} pixels.", result.tiles.size(), fmt::join(result.sides, " and ")),
                       answers_table(result));
@@ -142,4 +143,4 @@ void write_search_pictures(const fs::path& folder, const Slide& slide, const Sea
              body);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -9,14 +9,14 @@
 #include "pathvg/core/json.h"
 #include "pictures.h"
 
-namespace pathvg {
+namespace pathvg::render {
 namespace {
 
 constexpr int samples_shown = 18;
 
-Html sample_card(const Sample& sample, const std::string& place) {
+Html sample_card(const pipeline::Sample& sample, const std::string& place) {
   const int side = sample.placement.canvas;
-  Image canvas(side, side, cv::Vec3b(124, 116, 104));  // The mean colour, which the model's padding stands for.
+  image::Image canvas(side, side, cv::Vec3b(124, 116, 104));  // The mean colour, which the model's padding stands for.
   sample.pixels.copyTo(canvas(cv::Rect({sample.placement.left, sample.placement.top}, sample.pixels.size())));
   Html marks;
   for (const auto& [x1, y1, x2, y2] : sample.targets)
@@ -46,29 +46,27 @@ Html training_curves(const std::vector<Json>& rows) {
                           "step",
                           {series_of(rows, "weighted sum", "/loss"), series_of(rows, "L1", "/l1"),
                            series_of(rows, "GIoU", "/giou"), series_of(rows, "score", "/score")}}),
-              line_chart({"Validation (%)",
-                          "step",
-                          {accuracy, series_of(rows, "Acc@0.70", "/val/Acc@0.70", 100),
-                           series_of(rows, "mean IoU", "/val/Mean_iou", 100)},
-                          100}),
+              line_chart({.title = "Validation (%)",
+                          .x_label = "step",
+                          .series = {accuracy, series_of(rows, "Acc@0.70", "/val/Acc@0.70", 100),
+                                     series_of(rows, "mean IoU", "/val/Mean_iou", 100)},
+                          .top = 100}),
               line_chart({"Learning rate (thousandths)", "step", {series_of(rows, "lr", "/lr", 1000)}}));
 }
 
 }  // namespace
 
-TrainingReport::TrainingReport(const TrainingSet& set, std::string summary) : summary_(std::move(summary)) {
+TrainingReport::TrainingReport(const pipeline::TrainingSet& set, std::string summary) : summary_(std::move(summary)) {
   for (const std::vector<size_t> order = set.order(0); const size_t row : order | std::views::take(samples_shown))
     samples_ += sample_card(set.sample(row, 0), fmt::format("line {}", set.split().rows[row].line));
 }
 
-void TrainingReport::write(const fs::path& path, const fs::path& metrics) const {
-  std::vector<Json> rows;
-  refuse_bad_rows(read_jsonl(metrics, [&](const Json& row, size_t /*line*/) { rows.push_back(row); }));
-  Html body = section("Progress", "Written again after each epoch.", training_curves(rows));
+void TrainingReport::write(const fs::path& path, const std::vector<Json>& metrics) const {
+  Html body = section("Progress", "Written again after each epoch.", training_curves(metrics));
   body +=
       section("What the model sees",
               "The first training rows, augmented. Each text should still describe its green box.", gallery(samples_));
   write_page(path, "Training", summary_, body);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::render

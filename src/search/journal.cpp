@@ -5,19 +5,19 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 
-namespace pathvg {
+namespace pathvg::search {
 namespace {
 
 constexpr int journal_version = 1;
 
-std::string journal_line(const ScannedTile& scanned) {
+Json journal_line(const ScannedTile& scanned) {
   const auto& [window, side] = scanned.tile;
   Json line = {{"tile", {window.x, window.y, window.width, window.height, side}}};
   for (const std::vector<ScoredBox>& boxes : scanned.boxes) {
     Json& list = line["boxes"].emplace_back(Json::array());
     for (const auto& [box, score] : boxes) list.push_back({box.x1, box.y1, box.x2, box.y2, score});
   }
-  return json_line(line);
+  return line;
 }
 
 ScannedTile parse_journal_line(const Json& line, size_t texts) try {
@@ -33,35 +33,34 @@ ScannedTile parse_journal_line(const Json& line, size_t texts) try {
   refuse("{}", error.what());
 }
 
-}  // namespace
-
-Journal::Journal(fs::path path, const std::string& key, size_t texts) : path_(std::move(path)) {
+/// The finished tiles of a journal with this key. Any other journal is replaced by an empty one.
+std::map<std::string, ScannedTile> resume_or_restart(const fs::path& path, const std::string& key, size_t texts) {
   const Json header = {{"version", journal_version}, {"key", key}};
-  if (bool is_ours = false; fs::exists(path_)) {
-    // A kill can tear the last line, whose tile is simply scanned again.
-    std::ignore = read_jsonl(path_, [&](const Json& row, size_t line) {
-      if (line == 1) is_ours = row == header;
-      if (line == 1 || !is_ours) return;
+  std::map<std::string, ScannedTile> finished;
+  bool has_same_key = false;
+  if (fs::exists(path)) {
+    read_journal(path, [&](const Json& row, size_t line) {
+      if (line == 1) has_same_key = row == header;
+      if (line == 1 || !has_same_key) return;
       const ScannedTile scanned = parse_journal_line(row, texts);
-      earlier_[scanned.tile.name()] = scanned;
+      finished[scanned.tile.name()] = scanned;
     });
   }
-  if (!earlier_.empty()) logger().info("going on after {} finished tiles", earlier_.size());
-  AtomicFile whole(path_);
-  whole.write(json_line(header));
-  for (const auto& [name, scanned] : earlier_) whole.write(journal_line(scanned));
-  whole.commit();
-  file_.open(path_, std::ios::app);
+  if (!has_same_key) write_file(path, json_line(header));
+  if (!finished.empty()) log_info("going on after {} finished tiles", finished.size());
+  return finished;
 }
 
-const ScannedTile* Journal::find(const Tile& tile) const {
+}  // namespace
+
+Journal::Journal(const fs::path& path, const std::string& key, size_t texts)
+    : earlier_(resume_or_restart(path, key, texts)), file_(path) {}
+
+const ScannedTile* Journal::find(const slide::Tile& tile) const {
   const auto found = earlier_.find(tile.name());
   return found == earlier_.end() ? nullptr : &found->second;
 }
 
-void Journal::add(const ScannedTile& scanned) {
-  if (!(file_ << journal_line(scanned) << std::flush))
-    fail("{}: cannot write: {}", path_.string(), std::system_category().message(errno));
-}
+void Journal::add(const ScannedTile& scanned) { file_.add(journal_line(scanned)); }
 
-}  // namespace pathvg
+}  // namespace pathvg::search

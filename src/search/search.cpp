@@ -7,25 +7,26 @@
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/annotation.h"
 
-namespace pathvg {
+namespace pathvg::search {
 namespace {
 
 constexpr int regions_format_version = 1;
 
-TissueRules tissue_rules(const Slide& slide, const SlideScale& scale, const SearchOptions& options, int narrowest) {
+slide::TissueRules tissue_rules(const slide::Slide& slide, const slide::SlideScale& scale, const SearchOptions& options,
+                                int narrowest) {
   const double long_side = std::max(slide.bounds().width, slide.bounds().height);
-  // Without a scale, a piece must fill a sixteenth of a tile.
+  // If the slide's scale is unknown, a piece of tissue must cover a sixteenth of the narrowest tile.
   const double least_area = scale.mpp > 0 ? options.min_tissue / (scale.mpp * scale.mpp) : std::pow(narrowest / 4.0, 2);
   return {std::min(narrowest / 32.0, long_side / 512), options.saturation, least_area};
 }
 
-void scan_scales(const Window& bounds, const SearchOptions& options, Scanner& scanner, SearchResult& result) {
-  const auto tiles_of = [&](int side) { return lay_tiles(bounds, result.tissue, side, options.overlap); };
+void scan_scales(const slide::Window& bounds, const SearchOptions& options, Scanner& scanner, SearchResult& result) {
+  const auto tiles_of = [&](int side) { return slide::make_tile_grid(bounds, result.tissue, side, options.overlap); };
   std::vector<ScannedTile> guide;
-  // With one scale, the wide tiles are beyond what was asked for, and only show the way.
+  // With only one tile size, tiles of twice that size are scanned as a guide. Their boxes are not reported.
   if (options.coarse_to_fine && result.sides.size() == 1) guide = scanner.scan(tiles_of(2 * result.sides[0]));
   for (const int side : result.sides) {
-    std::vector<Tile> tiles = tiles_of(side);
+    std::vector<slide::Tile> tiles = tiles_of(side);
     if (!guide.empty()) {
       const std::vector<Zoom> zooms = choose_zooms(guide, tiles, bounds);
       result.zooms.insert(result.zooms.end(), zooms.begin(), zooms.end());
@@ -37,30 +38,32 @@ void scan_scales(const Window& bounds, const SearchOptions& options, Scanner& sc
   }
 }
 
-std::vector<Region> rank_regions(const SearchResult& result, const SearchOptions& options, const Window& bounds,
-                                 const std::vector<Outline>& outlines) {
-  std::vector<Region> regions;
+std::vector<slide::Region> rank_regions(const SearchResult& result, const SearchOptions& options,
+                                        const slide::Window& bounds, const std::vector<slide::Outline>& outlines) {
+  std::vector<slide::Region> regions;
   for (size_t text = 0; text < result.texts.size(); ++text) {
     int kept = 0;
     for (const auto& [box, score] : merge_tiles(result.tiles, text, options.min_score, bounds)) {
       const cv::Point2d centre((box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2);
-      const auto holds = [&](const Outline& outline) { return outline.contains(centre); };
+      const auto holds = [&](const slide::Outline& outline) { return outline.contains(centre); };
       const Box whole{std::round(box.x1), std::round(box.y1), std::round(box.x2), std::round(box.y2)};
       if (whole.area() == 0 || (!outlines.empty() && std::ranges::none_of(outlines, holds))) continue;
       regions.push_back({whole, score, result.texts[text]});
       if (++kept == options.top_k) break;
     }
   }
-  std::ranges::stable_sort(regions, std::greater(), &Region::score);
+  std::ranges::stable_sort(regions, std::greater(), &slide::Region::score);
   return regions;
 }
 
-std::vector<Outline> read_confinement(const std::string& file, const Slide& slide) {
+std::vector<slide::Outline> read_search_region(const fs::path& file, const slide::Slide& slide) {
   if (file.empty()) return {};
-  std::vector<Outline> outlines = read_geojson(file, slide.bounds().tl());
-  std::erase_if(outlines,
-                [&](const Outline& outline) { return intersection(outline.box, box_of(slide.bounds())).area() == 0; });
-  if (outlines.empty()) refuse("{}: has no outline on {}; was it drawn on another slide?", file, slide.path().string());
+  std::vector<slide::Outline> outlines = slide::read_geojson(file, slide.bounds().tl());
+  std::erase_if(outlines, [&](const slide::Outline& outline) {
+    return intersection(outline.box, slide::box_of(slide.bounds())).area() == 0;
+  });
+  if (outlines.empty())
+    refuse("{}: has no outline on {}; was it drawn on another slide?", file.string(), slide.path().string());
   return outlines;
 }
 
@@ -68,13 +71,13 @@ std::vector<Outline> read_confinement(const std::string& file, const Slide& slid
 
 std::string SearchResult::status(const std::string& text) const {
   if (tiles.empty()) return "no_tissue";
-  return std::ranges::any_of(regions, [&](const Region& region) { return text.empty() || region.text == text; })
+  return std::ranges::any_of(regions, [&](const slide::Region& region) { return text.empty() || region.text == text; })
              ? "found"
              : "no_match";
 }
 
-void check_searchable(const ModelOptions& model, const Json& config) {
-  if (model.model != "dense")
+void check_searchable(const grounding::ModelOptions& model, const Json& config) {
+  if (!grounding::traits_of(model).has_confidence)
     refuse(
         "a {} model gives one box for every tile and no confidence, so tiles cannot be ranked; train with --model "
         "dense",
@@ -84,70 +87,76 @@ void check_searchable(const ModelOptions& model, const Json& config) {
         "this model never saw an image without its target, so its confidence is high everywhere; "
         "train on from it with --init_from, --aug_window 0.7 and --aug_surround");
   if (config.value("aug_surround", Json()) != true)
-    logger().warn(
+    log_warning(
         "this model was trained without --aug_surround, so it is overconfident on glass and on tiles without its "
         "target");
 }
 
-SearchResult search_slide(const Slide& slide, const Question& question, const SearchOptions& options, Journal& journal,
-                          FeatureStore* store) {
-  const ModelSpec& spec = question.inference.spec();
-  const SlideScale scale = find_scale(slide, options.mpp);
-  const std::vector<int> sides = tile_sides(slide, scale, options, spec.fields_of_view);
-  const std::vector<Outline> outlines = read_confinement(options.region, slide);
-  logger().info("{}: {}x{}, {}; tiles of {} pixels", slide.path().string(), slide.size().width, slide.size().height,
-                scale.mpp > 0 ? fmt::format("{:.4g} microns a pixel by {}", scale.mpp, scale.source) : "no scale",
-                fmt::join(sides, " and "));
+SearchResult search_slide(const slide::Slide& slide, const Question& question, const SearchOptions& options,
+                          Journal* journal, tiles::FeatureStore* store) {
+  const grounding::ModelSpec& spec = question.inference.spec();
+  const slide::SlideScale scale = slide::find_scale(slide, options.scale.mpp);
+  const std::vector<int> sides = slide::tile_sides(slide, scale, options.scale, spec.fields_of_view);
+  const std::vector<slide::Outline> outlines = read_search_region(options.region, slide);
+  log_info("{}: {}x{}, {}; tiles of {} pixels", slide.path().string(), slide.size().width, slide.size().height,
+           scale.mpp > 0 ? fmt::format("{:.4g} microns a pixel by {}", scale.mpp, scale.source) : "no scale",
+           fmt::join(sides, " and "));
   if (sides.back() < spec.input.imsize)
-    logger().warn("tiles of {} pixels are upsampled to the model's {}", sides.back(), spec.input.imsize);
+    log_warning("tiles of {} pixels are upsampled to the model's {}", sides.back(), spec.input.imsize);
 
-  SearchResult result{scale, sides, TissueMap(slide, tissue_rules(slide, scale, options, sides.back())),
-                      question.texts};
-  if (!outlines.empty()) result.tissue.confine(outlines);
+  SearchResult result{.scale = scale,
+                      .sides = sides,
+                      .tissue = slide::TissueMap(slide, tissue_rules(slide, scale, options, sides.back())),
+                      .texts = question.texts};
+  if (!outlines.empty()) result.tissue.restrict_to(outlines);
   Scanner scanner(slide, question, journal, store);
   scan_scales(slide.bounds(), options, scanner, result);
   result.record = scanner.record();
-  if (result.tiles.empty() && !result.record.unreadable.empty()) refuse("{}", result.record.unreadable[0].second);
+  if (result.tiles.empty() && !result.record.unreadable.empty()) refuse("{}", result.record.unreadable[0].reason);
   result.regions = rank_regions(result, options, slide.bounds(), outlines);
   return result;
 }
 
-Json search_to_json(const Slide& slide, const SearchResult& result) {
+Json search_to_json(const slide::Slide& slide, const SearchResult& result) {
   const double mpp = result.scale.mpp;
   const auto if_scaled = [&](const Json& value) { return mpp > 0 ? value : Json(); };
-  const auto& [read, stored, resumed, seconds, unreadable] = result.record;
-  Json json = {
-      {"version", regions_format_version},
-      {"status", result.status()},
-      {"complete", unreadable.empty()},
-      {"slide", slide.path().string()},
-      {"size", {slide.size().width, slide.size().height}},
-      {"bounds", box_to_json(box_of(slide.bounds()))},
-      {"mpp", if_scaled(mpp)},
-      {"mpp_source", if_scaled(result.scale.source)},
-      {"tissue_mm2", if_scaled(result.tissue.area() * mpp * mpp / 1e6)},
-      {"tiles",
-       {{"sides", result.sides}, {"read", read}, {"stored", stored}, {"resumed", resumed}, {"seconds", seconds}}},
-      {"texts", Json::object()},
-      {"regions", Json::array()},
-      {"unreadable_tiles", Json::array()},
-      {"trace", Json::array()}};
+  const ScanRecord& record = result.record;
+  Json json = {{"version", regions_format_version},
+               {"status", result.status()},
+               {"complete", record.unreadable.empty()},
+               {"slide", slide.path().string()},
+               {"size", {slide.size().width, slide.size().height}},
+               {"bounds", datasets::box_to_json(slide::box_of(slide.bounds()))},
+               {"mpp", if_scaled(mpp)},
+               {"mpp_source", if_scaled(result.scale.source)},
+               {"tissue_mm2", if_scaled(result.tissue.area() * mpp * mpp / 1e6)},
+               {"tiles",
+                {{"sides", result.sides},
+                 {"read", record.read},
+                 {"stored", record.stored},
+                 {"resumed", record.resumed},
+                 {"seconds", record.seconds}}},
+               {"texts", Json::object()},
+               {"regions", Json::array()},
+               {"unreadable_tiles", Json::array()},
+               {"trace", Json::array()}};
   for (const std::string& text : result.texts) json["texts"][text] = result.status(text);
   for (const auto& [box, score, text] : result.regions) {
-    json["regions"].push_back({{"box", box_to_json(box)},
+    json["regions"].push_back({{"box", datasets::box_to_json(box)},
                                {"score", score},
                                {"text", text},
-                               {"box_um", if_scaled(box_to_json(scaled(box, mpp)))}});
+                               {"box_um", if_scaled(datasets::box_to_json(scaled(box, mpp)))}});
   }
-  for (const auto& [tile, reason] : unreadable)
-    json["unreadable_tiles"].push_back({{"box", box_to_json(box_of(tile.window))}, {"reason", reason}});
+  for (const auto& [tile, reason] : record.unreadable)
+    json["unreadable_tiles"].push_back(
+        {{"box", datasets::box_to_json(slide::box_of(tile.window))}, {"reason", reason}});
   for (const auto& [tile, text, lead] : result.zooms) {
-    json["trace"].push_back({{"tile", box_to_json(box_of(tile.window))},
+    json["trace"].push_back({{"tile", datasets::box_to_json(slide::box_of(tile.window))},
                              {"text", result.texts[text]},
-                             {"lead", box_to_json(lead.box)},
+                             {"lead", datasets::box_to_json(lead.box)},
                              {"score", lead.score}});
   }
   return json;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::search

@@ -2,14 +2,15 @@
 
 #include "pathvg/core/box_index.h"
 
-namespace pathvg {
+namespace pathvg::search {
 namespace {
 
-/// All texts' first leads, then their second, and so on.
-std::vector<std::pair<size_t, ScoredBox>> leads_in_turn(std::span<const ScannedTile> wide, const Window& bounds) {
+/// Returns pairs of a text's index and a box: every text's best box first, then every text's second best, and so on.
+std::vector<std::pair<size_t, ScoredBox>> leads_in_turn(std::span<const ScannedTile> wide,
+                                                        const slide::Window& bounds) {
   std::map<std::pair<size_t, size_t>, ScoredBox> by_rank;
   for (size_t text = 0; text < wide[0].boxes.size(); ++text) {
-    // The likely ones are merged by themselves, so that a faint box cannot stand in for a strong one.
+    // The confident boxes are merged by themselves first, so that a weak box cannot replace a strong one.
     std::vector<ScoredBox> leads = merge_tiles(wide, text, 0.5, bounds);
     std::ranges::copy_if(merge_tiles(wide, text, 0, bounds), std::back_inserter(leads),
                          [](const ScoredBox& lead) { return lead.score < 0.5; });
@@ -22,10 +23,11 @@ std::vector<std::pair<size_t, ScoredBox>> leads_in_turn(std::span<const ScannedT
 
 }  // namespace
 
-std::vector<Zoom> choose_zooms(std::span<const ScannedTile> wide, std::span<const Tile> narrow, const Window& bounds) {
+std::vector<Zoom> choose_zooms(std::span<const ScannedTile> wide, std::span<const slide::Tile> narrow,
+                               const slide::Window& bounds) {
   if (wide.empty() || narrow.empty()) return {};
   BoxIndex windows(narrow[0].side);
-  for (size_t i = 0; i < narrow.size(); ++i) windows.insert(box_of(narrow[i].window), i);
+  for (size_t i = 0; i < narrow.size(); ++i) windows.insert(slide::box_of(narrow[i].window), i);
   std::set<size_t> chosen;
   std::vector<Zoom> zooms;
   for (const auto& [text, lead] : leads_in_turn(wide, bounds)) {
@@ -38,4 +40,4 @@ std::vector<Zoom> choose_zooms(std::span<const ScannedTile> wide, std::span<cons
   return zooms;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::search

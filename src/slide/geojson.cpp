@@ -3,13 +3,13 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/core/digest.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 namespace {
 
 const Json& member(const Json& object, const char* key) {
@@ -34,7 +34,7 @@ Outline labels_of(const Json& properties) {
     outline.description = text_or_nothing(member(member(properties, "metadata"), "ANNOTATION_DESCRIPTION"));
   const Json& kind = member(properties, "classification");
   outline.classification = text_or_nothing(kind.is_object() ? member(kind, "name") : kind);
-  // A class with a colon in its name comes back in parts.
+  // QuPath exports a class with a colon in its name as a list of parts, which are joined again here.
   for (const Json& part : member(kind, "names"))
     outline.classification += (outline.classification.empty() ? "" : ": ") + text_or_nothing(part);
   return outline;
@@ -51,6 +51,7 @@ Outline with_polygon(Outline outline, const Json& rings, cv::Point origin) {
       points.emplace_back(point[0].get<double>() + origin.x, point[1].get<double>() + origin.y);
     }
   }
+  // Start from an inverted infinite box, so that the first point replaces it.
   outline.box = {HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
   for (const auto& [x, y] : outline.rings[0]) outline.box = hull(outline.box, {x, y, x, y});
   return outline;
@@ -72,7 +73,7 @@ std::vector<Outline> outlines_of(const Json& feature, cv::Point origin) {
   return parts;
 }
 
-/// Version 8, which is for UUIDs made by a hash of one's own choice.
+/// Makes a UUID from a hash of `contents`. It is of version 8, which leaves the choice of the hash to the writer.
 std::string uuid_of(const std::string& contents) {
   const std::string hex = sha256(contents);
   return fmt::format("{}-{}-8{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 3), hex.substr(15, 3),
@@ -103,7 +104,7 @@ std::vector<Outline> read_geojson(const fs::path& path, cv::Point origin) {
     ++number;
   }
   if (left_out > 0)
-    logger().warn("{}: left out {} features that are points, lines or detections", path.string(), left_out);
+    log_warning("{}: left out {} features that are points, lines or detections", path.string(), left_out);
   return outlines;
 }
 
@@ -126,4 +127,4 @@ void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Po
   file.commit();
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

@@ -1,37 +1,25 @@
 #include "pathvg/slide/options.h"
 
-namespace pathvg {
+#include <algorithm>
+#include <array>
 
-void SearchOptions::declare(OptionSet& set) {
+#include "pathvg/core/fail.h"
+
+namespace pathvg::slide {
+
+void ScaleOptions::declare(OptionSet& set) {
   set.begin_group("Scale");
-  set.add("mpp", &mpp, "Microns a pixel; 0 takes the slide's word").range(0, 20);
-  set.add("field_of_view", &field_of_view, "Widths of a tile in microns, with commas; by default those of training");
-  set.add("magnification", &magnification, "Instead, magnifications such as 20,40, for tiles of 1024 pixels");
-  set.add("tile_size", &tile_size, "Instead, widths in the slide's own pixels, which needs no scale");
-  set.begin_group("Where to look");
-  set.add("overlap", &overlap, "Share of a tile that its neighbour also sees").range(0.1, 0.75);
-  set.add("coarse_to_fine", &coarse_to_fine, "Scan wide tiles, then only the most promising tenth of the narrow ones");
-  set.add("region", &region, "A GeoJSON file from QuPath, to whose outlines the search keeps");
-  set.add("saturation", &saturation, "Tissue is more saturated than this, of 255").range(0, 254);
-  set.add("min_tissue", &min_tissue, "Pieces of fewer square microns are dust");
-  set.begin_group("What to keep");
-  set.add("min_score", &min_score, "The least confidence of a region").range(0, 1);
-  set.add("top_k", &top_k, "The most regions for each text; 0 is no limit");
+  set.add("mpp", &mpp, "The slide's microns per pixel; 0 reads them from the slide").range(0, 20);
+  set.add("field_of_view", &field_of_view,
+          "Tile widths in microns, such as 256,512; by default those of the training images");
+  set.add("magnification", &magnification,
+          "Tile widths as magnifications, such as 20,40: a tile is 1024 pixels at each");
+  set.add("tile_size", &tile_size, "Tile widths in the slide's own pixels, which needs no scale");
 }
 
-void CuttingOptions::declare(OptionSet& set) {
-  set.add("mpp", &mpp, "Microns a pixel; 0 takes the slide's word").range(0, 20);
-  set.add("magnification", &magnification, "Of the tiles, such as 20; 0 keeps the slide's own pixels").range(0, 200);
-  set.add("tile_size", &tile_size, "Side of a tile in pixels").range(32, 8192);
+void ScaleOptions::check() const {
+  if (std::ranges::count(std::array{field_of_view.empty(), magnification.empty(), tile_size.empty()}, false) > 1)
+    refuse("give only one of --field_of_view, --magnification and --tile_size");
 }
 
-void SyntheticSlideOptions::declare(OptionSet& set) {
-  set.add("slide_width", &slide_width, "In pixels of half a micron, rounded up to a multiple of 1024")
-      .range(1, 200'000);
-  set.add("slide_height", &slide_height, "Likewise").range(1, 200'000);
-  set.add("tissue_share", &tissue_share, "Share of the glass that tissue covers").range(0, 1);
-  set.add("density", &density, "Chance that a square of 1024 pixels holds a given structure").range(0, 1);
-  set.add("omit", &omit, "A structure to leave out, such as Gland; may be repeated");
-}
-
-}  // namespace pathvg
+}  // namespace pathvg::slide

@@ -5,14 +5,14 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/image/tiff_file.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 namespace {
 
 bool is_plausible_mpp(double mpp) { return mpp >= 0.02 && mpp <= 20; }
 
-/// 0 if the file is no TIFF, or gives none.
+/// The microns per pixel in a TIFF's resolution tags; 0 if the file is not a TIFF or gives no resolution.
 double mpp_of_tiff(const fs::path& path) {
-  const TiffFile tiff = open_tiff(path, "r");
+  const image::TiffFile tiff = image::open_tiff(path, "r");
   float resolution = 0;
   uint16_t unit = RESUNIT_NONE;
   if (!tiff || TIFFGetField(tiff.get(), TIFFTAG_XRESOLUTION, &resolution) == 0 || resolution <= 0) return 0;
@@ -43,8 +43,8 @@ SlideScale find_scale(const Slide& slide, double given) {
   for (const SlideScale& claim : claims) {
     if (is_plausible_mpp(claim.mpp)) {
       if (&claim == &claims.back())
-        logger().warn("{}: assuming {} microns a pixel from its {}X objective; --mpp sets it", slide.path().string(),
-                      claim.mpp, power);
+        log_warning("{}: assuming {} microns a pixel from its {}X objective; --mpp sets it", slide.path().string(),
+                    claim.mpp, power);
       return claim;
     }
     if (claim.mpp != 0)
@@ -53,4 +53,4 @@ SlideScale find_scale(const Slide& slide, double given) {
   return unknown;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

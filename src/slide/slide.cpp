@@ -1,17 +1,16 @@
 #include "pathvg/slide/slide.h"
 
 #include <openslide.h>
-#include <tiffio.h>
 
 #include <cmath>
 #include <map>
 #include <mutex>
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/core/digest.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 namespace {
 
 constexpr double most_pixels_at_once = 4096.0 * 4096;
@@ -23,9 +22,10 @@ void refuse_if_broken(const SlideHandle& handle, const fs::path& path) {
   if (const char* error = openslide_get_error(handle.get())) refuse("{}: is damaged: {}", path.string(), error);
 }
 
-/// OpenSlide's pixels are premultiplied ARGB words, so white shows through by a sum.
-Image argb_over_white(const cv::Mat1i& words) {
-  Image image(words.size());
+/// Composites OpenSlide's pixels over white. They are premultiplied ARGB words, so adding 255 - alpha to each channel
+/// is enough.
+image::Image argb_over_white(const cv::Mat1i& words) {
+  image::Image image(words.size());
   std::transform(words[0], words[0] + words.total(), image[0], [](uint32_t word) {
     const uint32_t white = 255 - (word >> 24);
     return cv::Vec3b((word >> 16 & 255) + white, (word >> 8 & 255) + white, (word & 255) + white);
@@ -33,15 +33,17 @@ Image argb_over_white(const cv::Mat1i& words) {
   return image;
 }
 
-Image fitted(const Image& image, Size size) { return size_of(image) == size ? image : resize_image(image, size); }
+image::Image fitted(const image::Image& image, Size size) {
+  return image::size_of(image) == size ? image : image::resize_image(image, size);
+}
 
 }  // namespace
 
-/// OpenSlide's errors are sticky, so each read borrows a handle, and one that failed is not given back.
+/// Reads a slide through a pool of OpenSlide handles. A handle that has met an error fails for good, so each read
+/// borrows one, and one that failed is not given back.
 class Slide::Pyramid {
  public:
   explicit Pyramid(fs::path path) : path_(std::move(path)) {
-    TIFFSetWarningHandler(nullptr);  // Else libtiff prints each of a scanner's private tags, at every opening.
     SlideHandle handle = borrow();
     for (const char* const* name = openslide_get_property_names(handle.get()); *name != nullptr; ++name)
       properties[*name] = openslide_get_property_value(handle.get(), *name);
@@ -55,13 +57,14 @@ class Slide::Pyramid {
     idle_.push_back(std::move(handle));
   }
 
-  /// The coarsest that loses nothing. Scanners' levels are a hair over their nominal factor.
+  /// The coarsest level that still has the detail asked for. It allows 1%, since scanners' levels are often slightly
+  /// over their nominal factor.
   [[nodiscard]] int level_for(double downsample) const {
     const auto past = std::ranges::upper_bound(downsamples_, downsample * 1.01);
     return std::max(0, static_cast<int>(past - downsamples_.begin()) - 1);
   }
 
-  Image read(const Window& window, Size wanted, int level) {
+  image::Image read(const Window& window, Size wanted, int level) {
     const double factor = downsamples_[level];
     const cv::Size2d source(window.width / factor, window.height / factor);
     if (source.area() > most_pixels_at_once && std::max(wanted.width, wanted.height) > 1)
@@ -81,8 +84,8 @@ class Slide::Pyramid {
   Size size;
 
  private:
-  Image read_in_halves(const Window& window, Size wanted, int level) {
-    Image image(wanted.height, wanted.width);
+  image::Image read_in_halves(const Window& window, Size wanted, int level) {
+    image::Image image(wanted.height, wanted.width);
     const cv::Point cut =
         wanted.width > wanted.height ? cv::Point(wanted.width / 2, 0) : cv::Point(0, wanted.height / 2);
     const cv::Point end(wanted.width, wanted.height);
@@ -116,17 +119,18 @@ class Slide::Pyramid {
 Box box_of(const Window& window) { return {1.0 * window.x, 1.0 * window.y, 1.0 * window.br().x, 1.0 * window.br().y}; }
 
 Slide::Slide(fs::path path) : path_(std::move(path)) {
+  // Opening the file first gives the system's own reason if it cannot be read.
   open_input(path_);
   if (openslide_detect_vendor(path_.c_str()) != nullptr) {
     pyramid_ = std::make_unique<Pyramid>(path_);
   } else {
     try {
-      plain_ = read_image(path_);
+      plain_ = image::read_image(path_);
     } catch (const InputError& error) {
       refuse("{} (OpenSlide does not open it either; it takes whole scanner files and tiled TIFFs)", error.what());
     }
   }
-  size_ = pyramid_ ? pyramid_->size : size_of(plain_);
+  size_ = pyramid_ ? pyramid_->size : image::size_of(plain_);
   const auto bound = [&](const std::string& name, int otherwise) {
     return static_cast<int>(
         std::clamp(parse_number(property("openslide.bounds-" + name)).value_or(otherwise), -1e6, 1e6));
@@ -148,7 +152,7 @@ std::string Slide::fingerprint() const {
                             property("openslide.quickhash-1"), sha256(start)));
 }
 
-Image Slide::read(const Window& window, Size size, Levels levels) const {
+image::Image Slide::read(const Window& window, Size size, Levels levels) const {
   if (!pyramid_) return fitted(plain_(window).clone(), size);
   const double downsample = std::min(1.0 * window.width / size.width, 1.0 * window.height / size.height);
   return pyramid_->read(window, size, levels == Levels::finest ? 0 : pyramid_->level_for(downsample));
@@ -157,10 +161,8 @@ Image Slide::read(const Window& window, Size size, Levels levels) const {
 std::vector<fs::path> list_slides(const fs::path& path) {
   if (!fs::is_directory(path)) return {path};
   std::vector<std::string> extensions = split(".svs .ndpi .mrxs .scn .bif .vms .vmu .svslide .czi", ' ');
-  extensions.insert(extensions.end(), image_extensions.begin(), image_extensions.end());
-  std::vector<fs::path> slides = files_in(path, extensions);
-  if (slides.empty()) refuse("{}: holds no file that ends in {}", path.string(), fmt::join(extensions, ", "));
-  return slides;
+  extensions.insert(extensions.end(), image::image_extensions.begin(), image::image_extensions.end());
+  return files_in(path, extensions);
 }
 
 std::vector<std::string> slide_names(const std::vector<fs::path>& slides) {
@@ -175,4 +177,4 @@ std::vector<std::string> slide_names(const std::vector<fs::path>& slides) {
   return names;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

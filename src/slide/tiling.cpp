@@ -4,31 +4,19 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
-#include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 namespace {
 
 constexpr size_t most_tiles = 1'000'000;
 constexpr int pixels_at_magnification = 1024;
 
-std::vector<double> positive_numbers(const std::string& list, const char* flag) {
-  std::vector<double> numbers;
-  for (const std::string& word : split(ascii_lower(list), ',')) {
-    const double number = parse_number(trim(word.substr(0, word.find_last_not_of("x ") + 1))).value_or(0);
-    if (number <= 0) refuse("{} must be numbers above 0 with commas between, not \"{}\"", flag, list);
-    numbers.push_back(number);
-  }
-  return numbers;
-}
-
-std::vector<double> chosen_fields(const SearchOptions& options, const std::vector<double>& trained) {
-  std::vector<double> fields = positive_numbers(options.field_of_view, "field_of_view");
-  for (const double power : positive_numbers(options.magnification, "magnification"))
-    fields.push_back(pixels_at_magnification * mpp_at(power));
+std::vector<double> chosen_fields(const ScaleOptions& options, const std::vector<double>& trained) {
+  std::vector<double> fields = options.field_of_view;
+  for (const double power : options.magnification) fields.push_back(pixels_at_magnification * mpp_at(power));
   if (!fields.empty()) return fields;
   if (!trained.empty()) return trained;
-  logger().warn(
+  log_warning(
       "the model's training data gave no scale, so RefPath's fields of 256 and 1024 microns are used; "
       "set --field_of_view to the width of the training images");
   return {256, 1024};
@@ -55,17 +43,9 @@ double Tile::clearance(const Box& box, const Window& bounds) const {
   return gap / side;
 }
 
-void check_scales(const SearchOptions& options) {
-  const std::array unused{positive_numbers(options.field_of_view, "field_of_view").empty(),
-                          positive_numbers(options.magnification, "magnification").empty(),
-                          positive_numbers(options.tile_size, "tile_size").empty()};
-  if (std::ranges::count(unused, false) > 1)
-    refuse("give only one of --field_of_view, --magnification and --tile_size");
-}
-
-std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const SearchOptions& options,
+std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const ScaleOptions& options,
                             const std::vector<double>& fields_of_view) {
-  std::vector<double> widths = positive_numbers(options.tile_size, "tile_size");
+  std::vector<double> widths = options.tile_size;
   if (widths.empty()) {
     const double mpp = scale.required(slide);
     for (const double field : chosen_fields(options, fields_of_view)) widths.push_back(field / mpp);
@@ -80,7 +60,7 @@ std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const S
   return {sides.begin(), sides.end()};
 }
 
-std::vector<Tile> lay_tiles(const Window& bounds, const TissueMap& tissue, int side, double overlap) {
+std::vector<Tile> make_tile_grid(const Window& bounds, const TissueMap& tissue, int side, double overlap) {
   const std::vector<int> columns = tile_starts(bounds.x, bounds.width, side, overlap);
   std::vector<Tile> tiles;
   for (const int y : tile_starts(bounds.y, bounds.height, side, overlap)) {
@@ -96,4 +76,4 @@ std::vector<Tile> lay_tiles(const Window& bounds, const TissueMap& tissue, int s
   return tiles;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

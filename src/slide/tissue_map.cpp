@@ -4,7 +4,7 @@
 
 #include "pathvg/core/error.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 namespace {
 
 constexpr double longest_overview = 4096;
@@ -23,8 +23,8 @@ cv::Mat1b without_small_pieces(const cv::Mat1b& mask, double least_area) {
   return kept;
 }
 
-/// The recipe of CLAM (Lu et al., 2021).
-cv::Mat1b saturated_parts(const Image& overview, int threshold) {
+/// Finds tissue by thresholding the blurred saturation, as CLAM does (Lu et al., 2021).
+cv::Mat1b saturated_parts(const image::Image& overview, int threshold) {
   cv::Mat hsv;
   cv::Mat1b saturation;
   cv::cvtColor(overview, hsv, cv::COLOR_RGB2HSV);
@@ -39,10 +39,11 @@ cv::Mat1b saturated_parts(const Image& overview, int threshold) {
 
 TissueMap::TissueMap(const Slide& slide, const TissueRules& rules) : bounds_(slide.bounds()) {
   const double factor = std::max({1.0, rules.downsample, std::max(bounds_.width, bounds_.height) / longest_overview});
-  overview_ = Image(cvCeil(bounds_.height / factor), cvCeil(bounds_.width / factor), cv::Vec3b::all(255));
+  overview_ = image::Image(cvCeil(bounds_.height / factor), cvCeil(bounds_.width / factor), cv::Vec3b::all(255));
   const cv::Mat1b unreadable = read_overview(slide);
   const double least = std::min(rules.least_area / (factor * factor), static_cast<double>(overview_.total()) / 16);
   const cv::Mat1b pieces = without_small_pieces(saturated_parts(overview_, rules.saturation), least);
+  // Dropping the small pieces of the inverted mask fills the small holes in the tissue.
   mask_ = ~without_small_pieces(~pieces, least) | unreadable;
 }
 
@@ -72,7 +73,7 @@ cv::Point2d TissueMap::to_map(cv::Point2d point) const {
   return {(point.x - bounds_.x) * mask_.cols / bounds_.width, (point.y - bounds_.y) * mask_.rows / bounds_.height};
 }
 
-void TissueMap::confine(std::span<const Outline> outlines) {
+void TissueMap::restrict_to(std::span<const Outline> outlines) {
   cv::Mat1b inside = cv::Mat1b::zeros(mask_.size());
   for (const Outline& outline : outlines) {
     std::vector<std::vector<cv::Point>> rings;
@@ -98,4 +99,4 @@ double TissueMap::area() const {
   return cv::countNonZero(mask_) * cv::Size2d(bounds_.size()).area() / static_cast<double>(mask_.total());
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

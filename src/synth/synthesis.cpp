@@ -9,7 +9,7 @@
 #include "pathvg/synth/stain.h"
 #include "tissue.h"
 
-namespace pathvg {
+namespace pathvg::synth {
 namespace {
 
 struct Wording {
@@ -17,7 +17,7 @@ struct Wording {
   const char* look;
 };
 
-/// In the order of all_structures.
+/// The names and the description of each structure, in the order of all_structures.
 constexpr std::array<Wording, all_structures.size()> wordings{{
     {{"Gland", "Glandular structure with a lumen", "Tubule lined by epithelium"},
      "A ring of dark nuclei around a white space."},
@@ -34,22 +34,23 @@ constexpr std::array<Wording, all_structures.size()> wordings{{
 /// The radius of a nucleus in microns, which gives every image its scale.
 constexpr double nucleus_microns = 4.096;
 
+/// The sizes of things at one magnification. Lengths are shares of the image's side.
 struct Magnification {
-  double nucleus;   // Radius, as a share of the image's side, like the rest.
-  double smallest;  // Of a structure's sides.
+  double nucleus;   // The radius of a nucleus.
+  double smallest;  // The shortest that a structure's side may be.
   double largest;
   size_t kinds;
 };
 
-constexpr Magnification high_power{0.016, 0.24, 0.38, 3};
-constexpr Magnification low_power{0.009, 0.13, 0.21, 5};
+constexpr Magnification high_power{.nucleus = 0.016, .smallest = 0.24, .largest = 0.38, .kinds = 3};
+constexpr Magnification low_power{.nucleus = 0.009, .smallest = 0.13, .largest = 0.21, .kinds = 5};
 
 struct Placed {
   Structure structure;
   cv::Rect2d bounds;
 };
 
-/// Different kinds that do not touch, and sometimes a second of the first kind.
+/// Places structures of different kinds so that they do not overlap, and sometimes a second of the first kind.
 std::vector<Placed> lay_out(int side, const Magnification& power, Random& random) {
   std::vector<Structure> kinds(all_structures.begin(), all_structures.end());
   random.shuffle(kinds);
@@ -72,10 +73,11 @@ std::vector<Placed> lay_out(int side, const Magnification& power, Random& random
   return placed;
 }
 
-/// The words that tell a structure from another of its kind; empty if it has no twin.
+/// The words that tell a structure from another of its kind; empty if it is the only one.
 std::string position_phrase(const Placed& own, const std::vector<Placed>& all) {
   for (const Placed& other : all) {
     if (&other == &own || other.structure != own.structure) continue;
+    // This is twice the offset between the two centres. Only its direction matters.
     const cv::Point2d away = own.bounds.tl() + own.bounds.br() - other.bounds.tl() - other.bounds.br();
     if (std::abs(away.x) > std::abs(away.y)) return away.x < 0 ? " on the left" : " on the right";
     return away.y < 0 ? " towards the top" : " towards the bottom";
@@ -83,7 +85,7 @@ std::string position_phrase(const Placed& own, const std::vector<Placed>& all) {
   return "";
 }
 
-/// One of 24 million made-up words.
+/// Draws one of 24 million made-up words of four syllables.
 std::string coin_term(Random& random) {
   std::string word;
   for (int syllable = 0; syllable < 4; ++syllable)
@@ -122,9 +124,9 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
            {"mpp", nucleus_microns / (power.nucleus * side)},
            {"bbox_id", row++}}));
     }
-    Image pixels = painter.finish();
-    if (options.stain == "ihc") restain_as_ihc(pixels);
-    write_image(folder / image, pixels);
+    image::Image pixels = painter.finish();
+    if (options.stain == Stain::ihc) restain_as_ihc(pixels);
+    image::write_image(folder / image, pixels);
   }
   file.commit();
 }
@@ -139,8 +141,10 @@ std::vector<std::string> structure_names() {
 
 DrawnPatch draw_patch(int side, double mpp, const std::function<bool(const std::string&)>& keeps, Random& random) {
   const double zoom = nucleus_microns / (mpp * side) / high_power.nucleus;
-  const Magnification power{high_power.nucleus * zoom, high_power.smallest * zoom, high_power.largest * zoom,
-                            all_structures.size()};
+  const Magnification power{.nucleus = high_power.nucleus * zoom,
+                            .smallest = high_power.smallest * zoom,
+                            .largest = high_power.largest * zoom,
+                            .kinds = all_structures.size()};
   TissuePainter painter(side, side * power.nucleus, random);
   DrawnPatch patch;
   for (const auto& [structure, bounds] : lay_out(side, power, random)) {
@@ -167,4 +171,4 @@ void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options
   for (size_t index = 0; index < plans.size(); ++index) write_synthetic_split(folder, plans[index], index, options);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::synth

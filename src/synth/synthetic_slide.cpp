@@ -9,12 +9,12 @@
 #include "pathvg/synth/synthesis.h"
 #include "pyramid_writer.h"
 
-namespace pathvg {
+namespace pathvg::synth {
 namespace {
 
 constexpr double synthetic_mpp = 0.5;
 
-/// The indices of those nearest the middle.
+/// The indices of the patches that show tissue: the given share of all patches, nearest the middle.
 std::set<int> tissue_patches(Size patches, double share) {
   std::vector<int> order(static_cast<size_t>(patches.width) * patches.height);
   std::iota(order.begin(), order.end(), 0);
@@ -27,7 +27,8 @@ std::set<int> tissue_patches(Size patches, double share) {
 
 }  // namespace
 
-std::vector<Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options, uint64_t seed) {
+std::vector<slide::Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options,
+                                                 uint64_t seed) {
   const std::vector<std::string> names = structure_names();
   std::set<std::string> omitted;
   for (const std::string& name : options.omit) {
@@ -38,11 +39,11 @@ std::vector<Region> write_synthetic_slide(const fs::path& path, const SyntheticS
   const Size patches{(options.slide_width + patch_side - 1) / patch_side,
                      (options.slide_height + patch_side - 1) / patch_side};
   const std::set<int> tissue = tissue_patches(patches, options.tissue_share);
-  std::vector<Region> targets;
+  std::vector<slide::Region> targets;
   write_pyramid(path, patches, synthetic_mpp, [&](int column, int row) {
     const int index = row * patches.width + column;
-    if (!tissue.contains(index)) return Image();
-    constexpr uint64_t after_the_splits = 4;  // So that no seed draws a slide from a set's images.
+    if (!tissue.contains(index)) return image::Image();
+    constexpr uint64_t after_the_splits = 4;  // A set's splits use 0 to 3, so a slide never repeats their images.
     Random random(seed, Stream::synthesis, after_the_splits, index);
     const auto keeps = [&](const std::string& name) {
       return random.chance(options.density) && !omitted.contains(name);
@@ -55,4 +56,4 @@ std::vector<Region> write_synthetic_slide(const fs::path& path, const SyntheticS
   return targets;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::synth

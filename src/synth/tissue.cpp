@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace pathvg {
+namespace pathvg::synth {
 namespace {
 
 namespace stain {
@@ -21,7 +21,7 @@ const cv::Scalar glass(246, 242, 246);
 
 constexpr double full_turn = 2 * std::numbers::pi;
 
-/// `share` of the way from the centre to the edge of the ellipse inside `bounds`.
+/// The point at `angle` that lies `share` of the way from the centre to the edge of the ellipse inside `bounds`.
 cv::Point2d towards_edge(const cv::Rect2d& bounds, double angle, double share) {
   return {bounds.x + bounds.width * (1 + share * std::cos(angle)) / 2,
           bounds.y + bounds.height * (1 + share * std::sin(angle)) / 2};
@@ -71,13 +71,13 @@ void TissuePainter::draw(Structure structure, const cv::Rect2d& bounds) {
   }
 }
 
-Image TissuePainter::finish() {
+image::Image TissuePainter::finish() {
   cv::Mat3f light;
   image_.convertTo(light, CV_32F, 1 / 255.0);
   cv::pow(light, random_->uniform(0.8, 1.25), light);
   cv::GaussianBlur(light, light, {}, 0.7);
   for (cv::Vec3f& pixel : light) pixel += cv::Vec3f::all(static_cast<float>(random_->uniform(-0.03, 0.03)));
-  Image finished;
+  image::Image finished;
   light.convertTo(finished, CV_8U, 255);
   return finished;
 }
@@ -97,6 +97,7 @@ void TissuePainter::scatter(const cv::Rect2d& bounds, double cover, double radiu
   const auto count = static_cast<int>(std::ceil(cover * bounds.area() / (4 * radius * radius)));
   for (int i = 0; i < count; ++i) {
     const double angle = random_->uniform(0, full_turn);
+    // The square root spreads the spots evenly over the area, rather than crowding them at the centre.
     spot(towards_edge(bounds, angle, reach * std::sqrt(random_->uniform())), {radius, radius * 0.85}, colour);
   }
 }
@@ -109,4 +110,4 @@ void TissuePainter::line_with_nuclei(const cv::Rect2d& bounds, double share, dou
   }
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::synth

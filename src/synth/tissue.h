@@ -9,7 +9,7 @@
 
 // Drawing of synthetic tissue.
 
-namespace pathvg {
+namespace pathvg::synth {
 
 enum class Structure : uint8_t { gland, vessel, lymphoid_aggregate, necrosis, tumor_nest, fat };
 
@@ -21,11 +21,11 @@ class TissuePainter {
   /// Starts with stroma. `nucleus` is a nucleus's radius in pixels, which sets the magnification.
   TissuePainter(int side, double nucleus, Random& random);
 
-  /// Fills the ellipse inside `bounds`.
+  /// Draws a structure that fills the ellipse inside `bounds`.
   void draw(Structure structure, const cv::Rect2d& bounds);
 
-  /// With a scanner's blur and noise, and a stain of its own strength.
-  [[nodiscard]] Image finish();
+  /// Returns the picture with a scanner's blur and noise, and a random strength of stain.
+  [[nodiscard]] image::Image finish();
 
  private:
   void fill(const cv::Rect2d& bounds, double share, const cv::Scalar& colour);
@@ -33,9 +33,9 @@ class TissuePainter {
   void scatter(const cv::Rect2d& bounds, double cover, double radius, const cv::Scalar& colour);
   void line_with_nuclei(const cv::Rect2d& bounds, double share, double spacing);
 
-  Image image_;
+  image::Image image_;
   double nucleus_;
   Random* random_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::synth

@@ -7,7 +7,7 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::tensors {
 namespace {
 
 /// The opcodes that Python's binary protocols write for data, under their names in pickletools.
@@ -81,7 +81,7 @@ class Pickle::Parser {
   using Kind = PickleValue::Kind;
   using Values = std::vector<PickleValue*>;
 
-  // These two return false for an opcode that is not theirs.
+  // push_scalar and build_container return false for an opcode that they do not handle.
   bool push_scalar(Opcode opcode) {
     using enum Opcode;
     switch (opcode) {
@@ -92,6 +92,7 @@ class Pickle::Parser {
       case binint2: push(Kind::integer).integer = static_cast<int64_t>(number(2)); break;
       case binint: push(Kind::integer).integer = static_cast<int32_t>(number(4)); break;
       case long1: push_long(); break;
+      // A float is the one big-endian number in a pickle, so its bytes are swapped.
       case binfloat: push(Kind::real).real = std::bit_cast<double>(__builtin_bswap64(number(8))); break;
       case short_binunicode:
       case short_binstring: push(Kind::text).text = take(number(1)); break;
@@ -160,6 +161,7 @@ class Pickle::Parser {
     return taken;
   }
 
+  /// Reads a little-endian unsigned number of `width` bytes.
   uint64_t number(size_t width) {
     uint64_t value = 0;
     std::ranges::copy(take(width), reinterpret_cast<char*>(&value));
@@ -207,17 +209,19 @@ class Pickle::Parser {
 
   void push_long() {
     const size_t width = number(1);
+    // A width of 0 is the number 0. A number too wide for 64 bits is kept as its bytes.
     if (width == 0 || width > 8) {
       push(width == 0 ? Kind::integer : Kind::bytes).text = take(width);
       return;
     }
     const size_t spare = 64 - 8 * width;
+    // Shifting up and then arithmetically down extends the sign of a number narrower than 64 bits.
     push(Kind::integer).integer = static_cast<int64_t>(number(width) << spare) >> spare;
   }
 
   void extend(Kind kind, const Values& items) {
     PickleValue& target = top();
-    if (target.kind == Kind::call) target = {};  // A container of a class of its own: an OrderedDict.
+    if (target.kind == Kind::call) target = {};  // A call that gains items made a container, such as an OrderedDict.
     if (target.kind == Kind::none) target.kind = kind;
     if (target.kind != kind || (kind == Kind::dict && items.size() % 2 != 0))
       malformed("items are added to no container");
@@ -276,4 +280,4 @@ const PickleValue* PickleValue::find(std::string_view key) const {
   return nullptr;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

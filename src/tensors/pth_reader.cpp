@@ -5,11 +5,11 @@
 #include <cstring>
 
 #include "pathvg/core/fail.h"
-#include "pathvg/tensors/mapped_file.h"
 #include "pathvg/tensors/pth.h"
+#include "pathvg/tensors/raw_bytes.h"
 #include "pathvg/tensors/safetensors.h"
 
-namespace pathvg {
+namespace pathvg::tensors {
 namespace {
 
 using ValueKind = PickleValue::Kind;
@@ -77,7 +77,8 @@ void PthFile::open_zip() {
     pickle_bytes_ = read_record("data.pkl");
     for (const std::string& name : zip.getAllRecords()) {
       if (!name.starts_with("data/")) continue;
-      // Storages are mapped in place. The method is at byte 8 of an entry's header; 0 is "stored".
+      // Storages are mapped in place, so they must not be compressed. The compression method is at byte 8 of an entry's
+      // header, and 0 means "stored".
       if (bytes_of(file_).substr(zip.getRecordHeaderOffset(name) + 8, 2) != std::string_view("\0\0", 2)) {
         refuse("its tensors were compressed after torch.save wrote them; save it again");
       }
@@ -90,10 +91,11 @@ void PthFile::open_zip() {
   pickle_ = std::make_unique<Pickle>(bytes);
 }
 
-/// Five pickles (magic, protocol, system, the value, its storages' keys), then each storage's
-/// length in elements and its data.
+/// The older format is five pickles (magic number, protocol, system, the value, its storages' keys), and then each
+/// storage's length in elements and its data.
 void PthFile::open_legacy() {
   std::string_view rest = bytes_of(file_);
+  // Parsing a pickle moves `rest` past it, so this skips the first three.
   for (int i = 0; i < 3; ++i) const Pickle preamble(rest);
   pickle_ = std::make_unique<Pickle>(rest);
   std::map<std::string_view, size_t> element_sizes;
@@ -115,7 +117,8 @@ void PthFile::open_legacy() {
   }
 }
 
-/// The arguments are (storage, offset, shape, strides, ...).
+/// Makes the tensor that a call of torch's _rebuild_tensor describes. The call's arguments are (storage, offset, shape,
+/// strides, ...).
 Tensor PthFile::rebuild_tensor(const PickleValue& call) const {
   if (call.items.size() < 4) refuse("a tensor's description is damaged");
   const at::ScalarType type = storage_type(*call.items[0]);
@@ -161,4 +164,4 @@ TensorMap read_weights(const fs::path& path) {
   return is_pth_file(path) ? PthFile(path).state_dict() : read_safetensors(path).tensors;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

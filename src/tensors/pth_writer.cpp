@@ -3,7 +3,7 @@
 
 #include "pathvg/tensors/pth.h"
 
-namespace pathvg {
+namespace pathvg::tensors {
 
 void write_pth(const fs::path& path, const c10::IValue& value) {
   std::string pickle;
@@ -14,7 +14,7 @@ void write_pth(const fs::path& path, const c10::IValue& value) {
   pickler.pushIValue(value);
   pickler.stop();
 
-  // Built in memory, because an exception may not cross the zip library's C frames.
+  // The archive is built in memory, because an exception from a failed write must not cross the zip library's C frames.
   std::string archive;
   {
     caffe2::serialize::PyTorchStreamWriter zip([&](const void* bytes, size_t size) {
@@ -29,4 +29,4 @@ void write_pth(const fs::path& path, const c10::IValue& value) {
   write_file(path, archive);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

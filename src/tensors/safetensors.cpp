@@ -9,9 +9,9 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
-#include "pathvg/tensors/mapped_file.h"
+#include "pathvg/tensors/raw_bytes.h"
 
-namespace pathvg {
+namespace pathvg::tensors {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "safetensors and .pth files are little-endian");
@@ -50,12 +50,13 @@ Entry parse_entry(const std::string& name, const Json& description) {
   const auto* type = std::ranges::find(type_names, description.at("dtype").get<std::string>(), &TypeName::name);
   if (type == type_names.end()) refuse("tensor {} has the unsupported type {}", name, excerpt(description["dtype"]));
   const Json& offsets = description.at("data_offsets");
-  Entry entry{name,
-              type->type,
-              {},
-              static_cast<uint64_t>(to_size(offsets.at(0))),
-              static_cast<uint64_t>(to_size(offsets.at(1)))};
-  auto span = static_cast<int64_t>(c10::elementSize(entry.type));  // Of the shape with its zeros as ones.
+  Entry entry{.name = name,
+              .type = type->type,
+              .shape = {},
+              .begin = static_cast<uint64_t>(to_size(offsets.at(0))),
+              .end = static_cast<uint64_t>(to_size(offsets.at(1)))};
+  // The size in bytes, with each zero side counted as 1 so that it cannot hide an overflow.
+  auto span = static_cast<int64_t>(c10::elementSize(entry.type));
   for (const Json& side : description.at("shape")) {
     entry.shape.push_back(to_size(side));
     if (__builtin_mul_overflow(span, std::max<int64_t>(entry.shape.back(), 1), &span)) {
@@ -133,6 +134,7 @@ void write_safetensors(const fs::path& path, const Safetensors& contents) {
     offset += tensor.nbytes();
   }
   std::string text = header.dump();
+  // Pad the header to a multiple of 8 bytes, so that the tensors after it start aligned.
   text.append((8 - text.size() % 8) % 8, ' ');
   if (text.size() > max_header_bytes) fail("{}: its header would be past the limit of 100 MB", path.string());
 
@@ -144,4 +146,4 @@ void write_safetensors(const fs::path& path, const Safetensors& contents) {
   file.commit();
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

@@ -1,6 +1,6 @@
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::tensors {
 
 TensorMap take_prefixed(const TensorMap& tensors, std::string_view prefix) {
   TensorMap taken;
@@ -14,4 +14,4 @@ void add_prefixed(TensorMap& into, const std::string& prefix, const TensorMap& t
   for (const auto& [name, tensor] : tensors) into[prefix + name] = tensor;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

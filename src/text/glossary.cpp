@@ -10,12 +10,12 @@
 #include "pathvg/text/position_words.h"
 #include "pathvg/text/unicode.h"
 
-namespace pathvg {
+namespace pathvg::text {
 namespace {
 
 constexpr size_t max_term_words = 12;
 
-/// In lower case and the singular, without punctuation.
+/// Splits a text into lower-case words, dropping punctuation and a plural s.
 std::vector<std::string> plain_words(std::string_view text) {
   std::vector<std::string> words;
   for (const std::u32string& piece : split_words(text, {})) {
@@ -35,7 +35,7 @@ bool is_filler(const std::string& word) {
   return fillers.contains(word);
 }
 
-/// The expression up to where it starts to say where.
+/// The words of an expression before its first position word, without trailing fillers such as "in the".
 std::string leading_phrase(std::vector<std::string> words) {
   words.erase(std::ranges::find_if(words, names_position), words.end());
   while (!words.empty() && is_filler(words.back())) words.pop_back();
@@ -93,7 +93,7 @@ std::vector<std::string> Glossary::explain(std::string_view text) const {
   std::map<size_t, const std::string*> by_place;
   for (size_t length = std::min(longest_term_, words.size()); length > 0; --length) {
     for (size_t first = 0; first + length <= words.size(); ++first) {
-      // A longer term that overlaps this one covers one of its ends.
+      // Longer terms were matched first, so any match that overlaps this one covers its first or its last word.
       if (taken[first] || taken[first + length - 1]) continue;
       const auto found = entries_.find(key_of(std::span(words).subspan(first, length)));
       if (found == entries_.end()) continue;
@@ -135,4 +135,4 @@ Glossary GlossaryLearner::finish() const {
   return Glossary(entries);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::text

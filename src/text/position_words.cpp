@@ -11,7 +11,7 @@
 
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::text {
 namespace {
 
 bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
@@ -19,7 +19,7 @@ bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
 /// Bytes past ASCII count as separators: in this field's English they are dashes and quotes.
 bool is_letter(char letter) { return is_capital(letter) || (letter >= 'a' && letter <= 'z'); }
 
-/// Runs of letters and runs of everything else, which together make the text.
+/// Splits the text into runs of letters and runs of everything else. Joined again, they make the text.
 std::vector<std::string_view> letter_runs(std::string_view text) {
   std::vector<std::string_view> runs;
   while (!text.empty()) {
@@ -63,6 +63,7 @@ bool is_position_word(const std::string& word) {
   return mirrored_words().contains(word) || others.contains(word);
 }
 
+/// Capitalises the lower-case `word` as `model` is: wholly, in its first letter, or not at all.
 std::string in_case_of(std::string_view model, std::string word) {
   const size_t capitals =
       std::ranges::all_of(model, is_capital) ? word.size() : static_cast<size_t>(is_capital(model[0]));
@@ -70,7 +71,8 @@ std::string in_case_of(std::string_view model, std::string word) {
   return word;
 }
 
-/// Words for left, right, up and down. Of two families with a word in common, the first reads it.
+/// Each family has the words for left, right, up and down, in that order. A word that is in two families is taken to
+/// belong to the first.
 constexpr std::array<std::array<std::string_view, 4>, 7> direction_families{{
     {"left", "right", "top", "bottom"},
     {"left", "right", "upper", "lower"},
@@ -83,12 +85,14 @@ constexpr std::array<std::array<std::string_view, 4>, 7> direction_families{{
 
 struct Direction {
   size_t family = 0;
+  // The index in the family: 0 is left, 1 right, 2 up and 3 down.
   size_t way = 0;
 
   [[nodiscard]] bool is_vertical() const { return way >= 2; }
   [[nodiscard]] std::string word() const { return std::string(direction_families[family][way]); }
 
   [[nodiscard]] Direction turned(Symmetry symmetry) const {
+    // Bit 1 of `way` is the axis, which a transpose changes. Bit 0 is the end of that axis, which a flip changes.
     Direction result{family, symmetry.transpose ? way ^ 2 : way};
     if (result.is_vertical() ? symmetry.flip_y : symmetry.flip_x) result.way ^= 1;
     return result;
@@ -105,7 +109,7 @@ std::optional<Direction> direction_of(std::string_view word) {
   return std::nullopt;
 }
 
-bool defeats_turning(const std::string& word) {
+bool prevents_turning(const std::string& word) {
   static const std::set<std::string> others = {
       "up",        "down",       "above",        "below",      "beneath",    "lowest",   "highest",
       "superior",  "superiorly", "inferior",     "inferiorly", "northern",   "southern", "clock",
@@ -119,7 +123,7 @@ bool names_position(std::string_view text) {
   return std::ranges::any_of(letter_runs(text), is_position_word, ascii_lower);
 }
 
-bool can_turn(std::string_view text) { return std::ranges::none_of(letter_runs(text), defeats_turning, ascii_lower); }
+bool can_turn(std::string_view text) { return std::ranges::none_of(letter_runs(text), prevents_turning, ascii_lower); }
 
 std::string turn_text(std::string_view text, Symmetry symmetry) {
   const std::vector<std::string_view> runs = letter_runs(text);
@@ -146,4 +150,4 @@ std::string turn_text(std::string_view text, Symmetry symmetry) {
   return turned;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::text

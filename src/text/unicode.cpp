@@ -7,12 +7,12 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::text {
 namespace {
 
 using CodePoint = utf8proc_int32_t;
 
-/// Empty, with `valid` false, if the bytes are not UTF-8.
+/// A text's code points. If its bytes are not UTF-8, there are none and `valid` is false.
 struct Decoded {
   std::vector<CodePoint> points;
   bool valid = false;
@@ -24,7 +24,7 @@ Decoded decode(std::string_view text, bool decompose) {
                               std::ssize(into), static_cast<utf8proc_option_t>(decompose ? UTF8PROC_DECOMPOSE : 0));
   };
   Decoded decoded;
-  const auto length = run(decoded.points);  // Without room, it only counts.
+  const auto length = run(decoded.points);  // Given an empty buffer, utf8proc only counts the code points.
   if (length < 0) return decoded;
   decoded.points.resize(length + 1);
   run(decoded.points);
@@ -78,7 +78,8 @@ std::vector<std::u32string> split_words(std::string_view text, const Normalizati
     const bool stands_alone = is_punctuation(point) || (normalization.split_cjk && is_cjk(point));
     if (stands_alone || !in_word) words.emplace_back();
     words.back() += static_cast<char32_t>(normalization.lower_case ? utf8proc_tolower(point) : point);
-    if (normalization.lower_case && point == 0x130) words.back() += U'\u0307';  // The one two-letter lower case.
+    // U+0130 is the only letter whose lower case is two code points: "i" and a combining dot.
+    if (normalization.lower_case && point == 0x130) words.back() += U'\u0307';
     in_word = !stands_alone;
   }
   return words;
@@ -94,4 +95,4 @@ std::string to_utf8(std::u32string_view text) {
   return bytes;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::text

@@ -1,16 +1,27 @@
 #include "pathvg/text/wordpiece.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/options.h"
 #include "pathvg/core/strings.h"
 
-namespace pathvg {
+namespace pathvg::text {
 namespace {
 
 constexpr size_t max_word_letters = 100;
+
+OptionSet normalization_settings(Normalization& normalization) {
+  OptionSet set;
+  set.add("lower_case", &normalization.lower_case, "");
+  set.add("strip_accents", &normalization.strip_accents, "");
+  set.add("split_cjk", &normalization.split_cjk, "");
+  return set;
+}
 
 }  // namespace
 
@@ -50,7 +61,18 @@ WordPiece WordPiece::from_texts(const std::vector<std::string>& texts) {
   return {std::move(vocabulary), {}};
 }
 
-/// Longest match first; a word with a stretch that nothing matches is unknown as a whole.
+std::shared_ptr<const Tokenizer> WordPiece::restore(std::vector<std::string> vocabulary, const Json& settings) {
+  Normalization normalization;
+  normalization_settings(normalization).assign(settings);
+  return std::make_shared<WordPiece>(std::move(vocabulary), normalization);
+}
+
+Json WordPiece::settings() const {
+  Normalization normalization = normalization_;
+  return normalization_settings(normalization).values();
+}
+
+/// Splits a word into pieces, longest match first. If some part matches nothing, the whole word is unknown.
 std::vector<int64_t> WordPiece::encode_word(std::u32string_view word) const {
   if (word.size() > max_word_letters) return {ids_.at("[UNK]")};
   std::vector<int64_t> ids;
@@ -85,4 +107,4 @@ std::vector<int64_t> WordPiece::encode_segment(std::string_view text, size_t len
   return ids;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::text

@@ -5,13 +5,13 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/tensors/safetensors.h"
 
-namespace pathvg {
+namespace pathvg::tiles {
 namespace {
 
 /// The number is the format's version.
 constexpr std::string_view store_prefix = "pathvg-features-1-";
 constexpr const char* store_lock = "pathvg-features.lock";
-/// Holds the bytes in use, so that adding a tile need not count them.
+/// This file records the number of bytes in use, so that adding a tile need not measure every folder.
 constexpr const char* store_ledger = "pathvg-features.bytes";
 constexpr uintmax_t header_allowance = 1024;
 
@@ -41,7 +41,7 @@ FeatureStore::FeatureStore(fs::path root, const std::string& key, uintmax_t cap_
   write_file(root_ / store_ledger, std::to_string(make_room(0)));
 }
 
-fs::path FeatureStore::file_of(const Tile& tile) const { return folder_ / (tile.name() + ".safetensors"); }
+fs::path FeatureStore::file_of(const slide::Tile& tile) const { return folder_ / (tile.name() + ".safetensors"); }
 
 uintmax_t FeatureStore::make_room(uintmax_t wanted) const {
   uintmax_t used = 0;
@@ -59,44 +59,42 @@ uintmax_t FeatureStore::make_room(uintmax_t wanted) const {
   return used;
 }
 
-std::optional<ImageFeatures> FeatureStore::find(const Tile& tile, at::Device device) const {
+std::optional<TensorMap> FeatureStore::find(const slide::Tile& tile, const std::vector<std::string>& names,
+                                            at::Device device) const {
   if (!fs::exists(file_of(tile))) return {};
   try {
-    const TensorMap stored = read_safetensors(file_of(tile)).tensors;
-    const auto tensor = [&](const char* name) {
+    const TensorMap stored = tensors::read_safetensors(file_of(tile)).tensors;
+    TensorMap features;
+    for (const std::string& name : names) {
       if (!stored.contains(name)) refuse("{}: lacks {}", file_of(tile).string(), name);
-      return stored.at(name).to(device);
-    };
-    return ImageFeatures{{tensor("stride8").permute({0, 3, 1, 2}), tensor("stride16").permute({0, 3, 1, 2}), {}},
-                         {tensor("tokens"), {}, tensor("position")}};
+      features[name] = stored.at(name).to(device);
+    }
+    return features;
   } catch (const InputError& error) {
-    logger().warn("{}; computing them again", error.what());
+    log_warning("{}; computing them again", error.what());
     return {};
   }
 }
 
-void FeatureStore::add(const Tile& tile, const ImageFeatures& features) {
+void FeatureStore::add(const slide::Tile& tile, const TensorMap& features) {
   if (is_full_) return;
-  const Safetensors contents{{{"stride8", features.maps.stride8.permute({0, 2, 3, 1})},
-                              {"stride16", features.maps.stride16.permute({0, 2, 3, 1})},
-                              {"tokens", features.tokens.values},
-                              {"position", features.tokens.position}},
-                             {}};
+  const tensors::Safetensors contents{features, {}};
   uintmax_t bytes = header_allowance;
   for (const auto& [name, tensor] : contents.tensors) bytes += tensor.nbytes();
 
   FileLock lock(root_ / store_lock);
   lock.lock();
+  // A damaged ledger counts as infinite, which makes make_room() measure the folders again.
   const double noted = parse_number(read_file(root_ / store_ledger)).value_or(INFINITY);
   const bool fits = noted >= 0 && noted + static_cast<double>(bytes) <= static_cast<double>(cap_);
   const uintmax_t used = fits ? static_cast<uintmax_t>(noted) : make_room(bytes);
   is_full_ = used + bytes > cap_;
   write_file(root_ / store_ledger, std::to_string(is_full_ ? used : used + bytes));
   if (is_full_) {
-    logger().warn("{} is full, so the remaining tiles are not stored; --features_gb sets its cap", root_.string());
+    log_warning("{} is full, so the remaining tiles are not stored; --features_gb sets its cap", root_.string());
   } else {
-    write_safetensors(file_of(tile), contents);
+    tensors::write_safetensors(file_of(tile), contents);
   }
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::tiles

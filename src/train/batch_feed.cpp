@@ -1,31 +1,24 @@
 #include "batch_feed.h"
 
-namespace pathvg {
+#include "pathvg/core/random.h"
 
-BatchFeed::BatchFeed(const TrainingJob& job, Schedule schedule)
-    : job_(&job),
-      schedule_(std::move(schedule)),
-      collator_(job.model.spec().tokenizer, job.model.spec().input, job.runtime.floats()) {}
+namespace pathvg::train {
 
 std::vector<size_t> BatchFeed::rows_of_step(int64_t step) {
   const int64_t epoch = step / schedule_.epoch_steps();
   const std::scoped_lock lock(mutex_);
   orders_.erase(orders_.begin(), orders_.lower_bound(epoch - 1));
-  if (!orders_.contains(epoch)) orders_[epoch] = job_->set.order(epoch);
+  if (!orders_.contains(epoch)) orders_[epoch] = epoch_order(task_->row_count(), options_.seed, epoch);
   const auto first = orders_[epoch].begin() + step % schedule_.epoch_steps() * schedule_.global_batch();
   return {first, first + schedule_.global_batch()};
 }
 
-Batch BatchFeed::batch(int64_t index) {
-  const TrainOptions& options = job_->options;
-  const int64_t step = index / options.accumulate;
-  const int64_t share = index % options.accumulate * job_->group.size() + job_->group.rank();
+LoadedBatch BatchFeed::batch(int64_t index) {
+  const int64_t step = index / options_.accumulate;
+  const int64_t part = index % options_.accumulate * group_.size() + group_.rank();
   const std::vector<size_t> rows = rows_of_step(step);
-  std::vector<Sample> samples;
-  for (const size_t row : std::span(rows).subspan(share * options.batch_size, options.batch_size)) {
-    samples.push_back(job_->set.sample(row, step / schedule_.epoch_steps()));
-  }
-  return collator_(samples);
+  return task_->load(std::span(rows).subspan(part * options_.batch_size, options_.batch_size),
+                     step / schedule_.epoch_steps());
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::train

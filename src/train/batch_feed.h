@@ -2,30 +2,34 @@
 
 #include <map>
 #include <mutex>
+#include <vector>
 
-#include "pathvg/pipeline/batch.h"
+#include "pathvg/dist/group.h"
 #include "pathvg/train/schedule.h"
-#include "pathvg/train/trainer.h"
+#include "pathvg/train/task.h"
 
-namespace pathvg {
+namespace pathvg::train {
 
-/// Cuts each epoch's order into global batches, and those into the ranks' and accumulated batches, so that a
-/// step sees the same rows however it is divided. Several threads may use it at once.
+/// Cuts each epoch's shuffled rows into global batches, and divides each among the ranks and their accumulated batches.
+/// So a step sees the same rows however it is divided. Several threads may use it at once.
 class BatchFeed {
  public:
-  BatchFeed(const TrainingJob& job, Schedule schedule);
+  /// The task must outlive the feed.
+  BatchFeed(const Task& task, const TrainOptions& options, const Schedule& schedule, dist::Group group)
+      : task_(&task), options_(options), schedule_(schedule), group_(std::move(group)) {}
 
-  /// Of all ranks.
+  /// The rows of all ranks in that step.
   std::vector<size_t> rows_of_step(int64_t step);
   /// This rank's batches are counted from 0, `accumulate` of them to a step.
-  Batch batch(int64_t index);
+  LoadedBatch batch(int64_t index);
 
  private:
-  const TrainingJob* job_;
+  const Task* task_;
+  TrainOptions options_;
   Schedule schedule_;
-  Collator collator_;
+  dist::Group group_;
   std::mutex mutex_;
-  std::map<int64_t, std::vector<size_t>> orders_;  // Of the epochs in use.
+  std::map<int64_t, std::vector<size_t>> orders_;  // The shuffled rows of each epoch that is in use.
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::train

@@ -2,7 +2,7 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::train {
 namespace {
 
 constexpr double adam_beta1 = 0.9;
@@ -18,25 +18,20 @@ std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
 
 }  // namespace
 
-Optimizer::Optimizer(const Model& model, const TrainOptions& options, Schedule schedule)
+Optimizer::Optimizer(const std::vector<ParameterGroup>& groups, const TrainOptions& options, Schedule schedule)
     : options_(options), schedule_(std::move(schedule)) {
-  // A parameter belongs to the first part whose prefix its name has.
-  const std::array<std::string, 5> prefixes{"visual.backbone.", "visual.", "bert.", "phrase.", ""};
-  parts_ = {{options.lr_backbone, schedule_.thaw_step()},
-            {options.lr_vis_enc},
-            {options.lr_bert},
-            {options.freeze_phrase ? 0 : options.lr},
-            {options.lr}};
-  for (const auto& item : model.named_parameters()) {
-    const Tensor& parameter = item.value();
-    Part& part = parts_[std::ranges::find_if(
-                            prefixes, [&](const std::string& prefix) { return item.key().starts_with(prefix); }) -
-                        prefixes.begin()];
-    if (part.rate == 0) parameter.set_requires_grad(false);
-    if (!parameter.requires_grad()) continue;
-    part.parameters.push_back(parameter);
-    part.means.push_back(state_["exp_avg." + item.key()] = at::zeros_like(parameter));
-    part.squares.push_back(state_["exp_avg_sq." + item.key()] = at::zeros_like(parameter));
+  for (const ParameterGroup& group : groups) {
+    Part& part =
+        parts_.emplace_back(Part{.rate = group.rate, .first_step = group.starts_frozen ? schedule_.thaw_step() : 0});
+    for (const auto& [name, parameter] : group.parameters) {
+      if (group.rate == 0) parameter.set_requires_grad(false);
+      if (!parameter.requires_grad()) continue;
+      part.parameters.push_back(parameter);
+      part.means.push_back(at::zeros_like(parameter));
+      part.squares.push_back(at::zeros_like(parameter));
+      state_["exp_avg." + name] = part.means.back();
+      state_["exp_avg_sq." + name] = part.squares.back();
+    }
   }
   std::erase_if(parts_, [](const Part& part) { return part.parameters.empty(); });
   if (std::ranges::none_of(parts_, [](const Part& part) { return part.first_step == 0; }))
@@ -73,6 +68,7 @@ void Optimizer::update(int64_t step) {
   if (options_.clip_max_norm > 0) divisor = ((norm + 1e-6) / options_.clip_max_norm).clamp_min(1);
   for (const Part& part : parts_) {
     if (step < part.first_step) continue;
+    // Adam's bias correction counts only the updates since this group began to learn.
     const std::vector<Tensor> counts(part.parameters.size(), at::full_like(norm, step + 1 - part.first_step));
     at::_fused_adamw_(part.parameters, gradients_of(part.parameters), part.means, part.squares, {}, counts,
                       part.rate * schedule_.rate_factor(step), adam_beta1, adam_beta2, options_.weight_decay,
@@ -87,4 +83,4 @@ void Optimizer::drop_gradients() {
   }
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::train

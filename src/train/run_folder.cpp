@@ -2,17 +2,19 @@
 
 #include <torch/version.h>
 
-#include <fstream>
 #include <thread>
 
 #include "pathvg/core/config.h"
 #include "pathvg/core/fail.h"
-#include "pathvg/core/log.h"
+#include "pathvg/core/journal.h"
 #include "pathvg/core/progress.h"
+#include "pathvg/core/strings.h"
 #include "pathvg/core/version.h"
-#include "pathvg/tensors/mapped_file.h"
+#include "pathvg/nn/checkpoint_file.h"
+#include "pathvg/tensors/pth.h"
+#include "pathvg/tensors/raw_bytes.h"
 
-namespace pathvg {
+namespace pathvg::train {
 namespace {
 
 constexpr const char* state_key = "pathvg.training";
@@ -21,26 +23,33 @@ constexpr const char* metrics_tensor = "training.metrics";
 
 }  // namespace
 
-SavedTraining SavedTraining::read(const Checkpoint& checkpoint) {
-  const auto& [tensors, metadata] = checkpoint.contents();
-  return within(checkpoint.path().string(), [&] {
-    if (!metadata.contains(state_key) || !tensors.contains(metrics_tensor)) {
+SavedTraining SavedTraining::read(const fs::path& path) {
+  const tensors::Safetensors contents =
+      tensors::is_pth_file(path) ? tensors::Safetensors() : tensors::read_safetensors(path);
+  return within(path.string(), [&] {
+    if (!contents.metadata.contains(state_key) || !contents.tensors.contains(metrics_tensor))
       refuse(
           "holds weights only; resume from checkpoint_last.safetensors, or start a new run from these with "
           "--init_from");
-    }
-    return SavedTraining{TrainingState::from_text(metadata.at(state_key)), take_prefixed(tensors, optimizer_prefix),
-                         std::string(bytes_of(tensors.at(metrics_tensor)))};
+    return SavedTraining{.state = TrainingState::from_text(contents.metadata.at(state_key)),
+                         .weights = nn::stored_weights(contents),
+                         .optimizer = tensors::take_prefixed(contents.tensors, optimizer_prefix),
+                         .metrics = std::string(tensors::bytes_of(contents.tensors.at(metrics_tensor))),
+                         .config = nn::stored_config(contents)};
   });
 }
 
+fs::path RunFolder::last_path() const { return folder_ / nn::last_checkpoint_name; }
+
+fs::path RunFolder::best_path() const { return folder_ / nn::best_checkpoint_name; }
+
 RunFolder::RunFolder(fs::path folder) : folder_(std::move(folder)) {
-  if (fs::exists(folder_ / "train.log")) lock();
+  if (fs::exists(log_path())) lock();
 }
 
 void RunFolder::lock() {
-  lock_.emplace(folder_ / "train.log");
-  // A process that was just killed takes a moment to let go.
+  lock_.emplace(log_path());
+  // A process that was just killed takes a moment to release its lock.
   for (const Stopwatch waited; !lock_->try_lock(); std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
     if (waited.seconds() > 5)
       refuse("{}: another process is training there; wait for it, or choose another --output_dir", folder_.string());
@@ -53,34 +62,37 @@ void RunFolder::open(Json config, std::string metrics) {
   make_folder(folder_);
   if (!lock_) {
     lock();
-    if (fs::exists(config_path()) && !fs::is_empty(folder_ / "train.log"))
+    if (fs::exists(config_path()) && !fs::is_empty(log_path()))
       refuse("{}: another process has trained there meanwhile", folder_.string());
   }
   AtomicFile::remove_leftovers(folder_);
-  log_to_file(folder_ / "train.log");
   write_config(config_path(), config_, {{"pathvg", version()}, {"libtorch", TORCH_VERSION}});
   write_file(metrics_path(), metrics_);
 }
 
 void RunFolder::add_metrics(const Json& row) {
-  const std::string line = json_line(row);
-  metrics_ += line;
-  const fs::path path = metrics_path();
-  if (!(std::ofstream(path, std::ios::app) << line << std::flush))
-    fail("{}: cannot write: {}", path.string(), std::system_category().message(errno));
+  metrics_ += json_line(row);
+  JournalWriter(metrics_path()).add(row);
 }
 
-void RunFolder::save_best(const Model& model) const {
-  write_safetensors(best_path(), checkpoint_contents(model, config_));
+std::vector<Json> RunFolder::metrics() const {
+  std::vector<Json> rows;
+  for (const std::string& line : split(trim(metrics_), '\n')) rows.push_back(parse_json(line));
+  return rows;
 }
 
-void RunFolder::save_last(const Model& model, const TrainingState& state, const TensorMap& tensors) const {
-  Safetensors contents = checkpoint_contents(model, config_);
+void RunFolder::save_best(const Task& task) const {
+  tensors::write_safetensors(best_path(), nn::checkpoint_contents(task.model(), task.describe_model(), config_));
+}
+
+void RunFolder::save_last(const Task& task, const TrainingState& state, const TensorMap& optimizer) const {
+  tensors::Safetensors contents = nn::checkpoint_contents(task.model(), task.describe_model(), config_);
   contents.metadata[state_key] = state.to_text();
-  add_prefixed(contents.tensors, optimizer_prefix, tensors);
-  const Tensor metrics = contents.tensors[metrics_tensor] = at::empty({std::ssize(metrics_)}, at::kByte);
+  tensors::add_prefixed(contents.tensors, optimizer_prefix, optimizer);
+  const Tensor metrics = at::empty({std::ssize(metrics_)}, at::kByte);
+  contents.tensors[metrics_tensor] = metrics;
   std::ranges::copy(metrics_, static_cast<char*>(metrics.data_ptr()));
-  write_safetensors(last_path(), contents);
+  tensors::write_safetensors(last_path(), contents);
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::train

@@ -5,7 +5,7 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::train {
 
 Schedule::Schedule(const TrainOptions& options, int64_t rows, int ranks)
     : options_(options),
@@ -21,8 +21,8 @@ Schedule::Schedule(const TrainOptions& options, int64_t rows, int ranks)
 
 double Schedule::rate_factor(int64_t step) const {
   const double warmup = std::min(1.0, static_cast<double>(step + 1) / std::max(options_.warmup_steps, 1));
-  if (options_.schedule == "step") return step / epoch_steps_ < options_.lr_drop ? warmup : warmup / 10;
+  if (options_.schedule == Decay::step) return step / epoch_steps_ < options_.lr_drop ? warmup : warmup / 10;
   return warmup * (1 + std::cos(std::numbers::pi * static_cast<double>(step) / static_cast<double>(total_steps_))) / 2;
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::train

@@ -4,7 +4,7 @@
 
 #include "pathvg/core/fail.h"
 
-namespace pathvg {
+namespace pathvg::train {
 namespace {
 constexpr int training_format_version = 1;
 }
@@ -25,8 +25,13 @@ TrainingState TrainingState::from_text(const std::string& text) {
   try {
     const Json json = parse_json(text);
     check_format_version("training state", json.at("version"), training_format_version);
-    const TrainingState state{json.at("step"),        json.at("logged_step"),  json.at("losses"), json.at("best"),
-                              json.at("total_steps"), json.at("global_batch"), json.at("rows")};
+    const TrainingState state{.step = json.at("step"),
+                              .logged_step = json.at("logged_step"),
+                              .losses = json.at("losses").get<std::vector<double>>(),
+                              .best = json.at("best"),
+                              .total_steps = json.at("total_steps"),
+                              .global_batch = json.at("global_batch"),
+                              .rows = json.at("rows")};
     if (state.logged_step < 0 || state.logged_step > state.step || state.step > state.total_steps)
       refuse("its training state is damaged: the steps are out of order");
     return state;
@@ -35,4 +40,4 @@ TrainingState TrainingState::from_text(const std::string& text) {
   }
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::train

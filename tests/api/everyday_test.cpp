@@ -159,5 +159,27 @@ TEST_F(Everyday, CheckCountsSeveralExpressionsAndThoseInAnUnknownLanguage) {
   EXPECT_EQ(facts["findings"]["unknown_texts"], Json::array({scratch / "data/testA.jsonl:1: expression 2"}));
 }
 
+TEST_F(Everyday, CheckpointTakesAFileOrARunsFolderAndResumeStillDoes) {
+  run_well(train("run", {"--model", "dense", "--aug_window", "0.3"}));
+  const std::string image = scratch / "data/images/val_00000.jpg";
+  const Words predict{"pathvg", "predict", "--image", image, "--text", "Gland", "--device", "cpu"};
+  const std::string boxes = run_well(predict + Words{"--resume", best("run")}).out;
+  for (const std::string& model : {best("run"), scratch / "run"})
+    EXPECT_EQ(run_well(predict + Words{"--checkpoint", model}).out, boxes);
+  for (const Words& command :
+       {Words{"eval", "--device", "cpu"},
+        {"search", "--slide", image, "--text", "Gland", "--tile_size", "64", "--output_dir", scratch / "found"},
+        {"export", "--output", scratch / "a.safetensors"},
+        {"bench", "--tasks", "query", "--repeats", "1", "--data_root", scratch / "data"}}) {
+    run_well(Words{"pathvg"} + command + Words{"--checkpoint", scratch / "run"});
+    EXPECT_THAT(run_well({"pathvg", command[0], "--help"}).out,
+                AllOf(HasSubstr("--checkpoint"), HasSubstr("--resume")));
+  }
+  EXPECT_TRUE(fs::exists(scratch / "run/eval_results/eval_results.json"));
+  EXPECT_THAT(run_well({"pathvg", "train", "--resume", scratch / "run", "--max_steps", "5"}).err,
+              HasSubstr("after step 4"));
+  EXPECT_THAT(refusal(predict + Words{"--checkpoint", scratch / "data"}), HasSubstr("a run's folder"));
+}
+
 }  // namespace
 }  // namespace pathvg

@@ -32,9 +32,21 @@ TEST(VersionOneRun, KeepsDrawingExpressionsUnderAConfigThatNowTakesTheFirst) {
   const Scratch scratch;
   fs::copy(source_path("tests/formats/v1"), scratch.path(), fs::copy_options::recursive);
   const std::string newer = scratch.write("newer.json", R"({"extends": "run/config.json", "aug_expression": false})");
-  run_well({"pathvg", "train", "--config", newer, "--data_root", scratch.path(), "--output_dir", scratch / "run",
-            "--max_steps", "3"});
-  EXPECT_EQ(read_json(scratch / "run/config.json")["aug_expression"], true);
+  for (const char* steps : {"3", "4"}) {
+    const Outcome outcome = run_well({"pathvg", "train", "--config", newer, "--data_root", scratch.path(),
+                                      "--output_dir", scratch / "run", "--max_steps", steps});
+    EXPECT_THAT(outcome.err, HasSubstr("before aug_expression was a setting, and goes on with true"));
+  }
+  EXPECT_EQ(read_rows(scratch / "run/metrics.jsonl").back()["step"], 4);
+}
+
+TEST(VersionOneRun, StartsANewRunWhoseLogKeepsTheWarningsAboutItsSettings) {
+  const Scratch scratch;
+  const fs::path old = source_path("tests/formats/v1");
+  run_well({"pathvg", "train", "--config", old / "run/config.json", "--init_from",
+            old / "run/checkpoint_last.safetensors", "--data_root", old, "--load_weights_path",
+            scratch / "detr-r50.pth", "--output_dir", scratch / "new"});
+  EXPECT_THAT(read_file(scratch / "new/train.log"), HasSubstr("detr-r50.pth does not exist"));
 }
 
 }  // namespace

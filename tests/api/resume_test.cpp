@@ -11,7 +11,7 @@ namespace {
 class Resume : public TinyRuns {
  protected:
   [[nodiscard]] Json saved_state(const std::string& name) const {
-    return Json::parse(read_safetensors(last(name)).metadata.at("pathvg.training"));
+    return Json::parse(tensors::read_safetensors(last(name)).metadata.at("pathvg.training"));
   }
 
   void stop_at(const Words& command, const std::string& line, int signal) {

@@ -6,11 +6,11 @@ namespace pathvg {
 namespace {
 
 std::string python_refusal(const std::string& text) {
-  return refusal([&] { parse_python_config(text); });
+  return refusal([&] { compat::parse_python_config(text); });
 }
 
 TEST(PythonConfig, ReadsLiteralsAsPythonDoes) {
-  const Json config = parse_python_config(R"('''A docstring.'''
+  const Json config = compat::parse_python_config(R"('''A docstring.'''
 lr = 1e-4; epochs = 1_000  # a note
 path = r'a\b' "c\td"
 sizes = (1, -2.5,
@@ -25,7 +25,7 @@ TEST(PythonConfig, LineEndsAndAByteOrderMarkChangeNothing) {
   for (const char* text : {"\xEF\xBB\xBF"
                            "a = [1,\r\n2]\r\n\r\nb = 'é'\r\n",
                            "a = [1,\r2]\rb = \\\r'é'"})
-    EXPECT_EQ(parse_python_config(text), (Json{{"a", {1, 2}}, {"b", "é"}}));
+    EXPECT_EQ(compat::parse_python_config(text), (Json{{"a", {1, 2}}, {"b", "é"}}));
 }
 
 TEST(PythonConfig, RefusesCodeWithItsLine) {

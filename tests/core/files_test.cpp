@@ -1,6 +1,9 @@
 #include "support/files.h"
 
+#include <nlohmann/json.hpp>
+
 #include "pathvg/core/box.h"
+#include "pathvg/core/journal.h"
 
 namespace pathvg {
 namespace {
@@ -34,6 +37,15 @@ TEST(Box, OverlapsAndClips) {
   EXPECT_EQ(iou({0, 0, 1, 1}, {2, 2, 3, 3}), 0);
   EXPECT_EQ(iou({1, 1, 1, 1}, {1, 1, 1, 1}), 0);
   EXPECT_EQ(clip({-1, 2, 30, 40}, {10, 20}), (Box{0, 2, 10, 20}));
+}
+
+TEST(Journal, ATornLineSpoilsNoOther) {
+  const Scratch scratch;
+  const std::string path = scratch.write("a.jsonl", "{\"n\": 1}\n{\"n\": ");
+  for (const int n : {2, 3}) JournalWriter(path).add({{"n", n}});
+  std::vector<int> read;
+  read_journal(path, [&](const Json& row, size_t /*line*/) { read.push_back(row["n"]); });
+  EXPECT_THAT(read, ElementsAre(1, 2, 3));
 }
 
 }  // namespace

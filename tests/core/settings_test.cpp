@@ -61,5 +61,21 @@ TEST(Config, RefusesWhatIsAmbiguousOrTooNew) {
   EXPECT_THAT(refusal_of(std::string(100, '[') + std::string(100, ']')), HasSubstr("64 levels"));
 }
 
+TEST(Options, TakePathsEnumsAndListsOfNumbers) {
+  enum class Shape : uint8_t { round, square };
+  Shape shape = Shape::round;
+  fs::path folder;
+  std::vector<double> powers;
+  OptionSet set;
+  set.add("shape", &shape, {"round", "square"}, "");
+  set.add("folder", &folder, "").alias("place");
+  set.add("powers", &powers, "");
+  set.assign({{"shape", "Square"}, {"place", "a/b"}, {"powers", "20X, 2.5"}});
+  EXPECT_EQ(shape, Shape::square);
+  EXPECT_THAT(powers, ElementsAre(20, 2.5));
+  EXPECT_EQ(set.values(), (Json{{"shape", "square"}, {"folder", "a/b"}, {"powers", "20,2.5"}}));
+  EXPECT_THAT(refusal([&] { set.assign({{"powers", "20,,40"}}); }), HasSubstr("numbers above 0"));
+}
+
 }  // namespace
 }  // namespace pathvg

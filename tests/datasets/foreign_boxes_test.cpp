@@ -5,9 +5,9 @@
 namespace pathvg {
 namespace {
 
-Split csv_split(const std::string& text) {
+datasets::Split csv_split(const std::string& text) {
   const Scratch scratch;
-  return read_csv_boxes(scratch.write("a.csv", text), {});
+  return datasets::read_csv_boxes(scratch.write("a.csv", text), {});
 }
 
 TEST(CsvBoxes, TablesAsPeopleSaveThemGiveTheSameRow) {
@@ -18,9 +18,11 @@ TEST(CsvBoxes, TablesAsPeopleSaveThemGiveTheSameRow) {
         "My boxes\nlabel\tfilename\tx\ty\tw\th\tpatient\nNest, left\té.jpg\t1.5\t2.0\t28.5\t38\t12.0",
         "file, width, height, xmin, ymin, xmax, ymax, class, slide\r"
         "é.jpg, 99, 99, 1.5, 2, 30, 40, \"Nest, left\", 12,\r"}) {
-    const Split split = csv_split(text);
+    const datasets::Split split = csv_split(text);
     ASSERT_EQ(split.rows.size(), 1) << text;
-    EXPECT_EQ(annotation_to_json(split.rows[0]), annotation_to_json(parse_annotation(clean))) << text;
+    EXPECT_EQ(datasets::annotation_to_json(split.rows[0]),
+              datasets::annotation_to_json(datasets::parse_annotation(clean)))
+        << text;
   }
 }
 
@@ -33,14 +35,14 @@ TEST(CsvBoxes, WhatIsAmbiguousIsNamedWithItsLine) {
 
 TEST(CocoBoxes, TakesCornersCaptionsAndPatients) {
   const Scratch scratch;
-  const Split split = read_coco_boxes(scratch.write("a.json", R"({
+  const datasets::Split split = datasets::read_coco_boxes(scratch.write("a.json", R"({
     "images": [{"id": 1, "file_name": "a.jpg", "width": 99, "height": 88, "patient_id": 7}],
     "categories": [{"id": 3, "name": "Gland"}],
     "annotations": [{"id": 1, "image_id": 1.0, "category_id": 3, "bbox": [1, 2, 3, 4]},
                     {"id": 2, "image_id": "1", "category_id": 3, "bbox": [1, 2, 3, 4], "caption": "Big gland"},
                     {"id": 3, "image_id": 1, "category_id": 3, "bbox": [1, 2, 3, 4], "iscrowd": 1},
                     {"id": 4, "image_id": 2, "category_id": 3, "bbox": [1, 2, 3, 4]}]})"),
-                                      {});
+                                                          {});
   ASSERT_EQ(split.rows.size(), 2);
   EXPECT_EQ(split.rows[0].box, (Box{1, 2, 4, 6}));
   EXPECT_EQ(split.rows[0].group, "7");

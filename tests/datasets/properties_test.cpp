@@ -1,11 +1,11 @@
 // Rules that hold for any input, tried on seeded random ones.
 #include <ATen/ops/arange.h>
 
+#include "pathvg/compat/pth_split.h"
 #include "pathvg/core/csv.h"
 #include "pathvg/core/geometry.h"
-#include "pathvg/pipeline/placement.h"
-#include "pathvg/compat/pth_split.h"
 #include "pathvg/datasets/split.h"
+#include "pathvg/pipeline/placement.h"
 #include "pathvg/tensors/safetensors.h"
 #include "support/files.h"
 #include "support/random_values.h"
@@ -19,8 +19,8 @@ class Property : public testing::Test {
 
   Size any_size() { return {random.integer(2, 5000), random.integer(2, 5000)}; }
 
-  Annotation any_row() {
-    Annotation row;
+  datasets::Annotation any_row() {
+    datasets::Annotation row;
     row.image = "images/" + random_text(random) + ".jpg";
     row.size = any_size();
     row.box = random_box(row.size, random);
@@ -39,7 +39,8 @@ TEST_F(Property, ABoxComesBackFromTheCanvas) {
   for (int i = 0; i < tries; ++i) {
     const Size image{random.integer(500, 5000), random.integer(500, 5000)};
     const int canvas = 32 * random.integer(2, 32);
-    const Placement placement = Placement::centred(image, random.integer(canvas / 2, canvas), canvas);
+    const pipeline::Placement placement =
+        pipeline::Placement::centred(image, random.integer(canvas / 2, canvas), canvas);
     const Box box = random_box(image, random);
     EXPECT_LT(largest_difference(placement.to_image(placement.to_canvas(box)), box), 1e-6);
     EXPECT_EQ(placement.to_image({-1, -1, 2, 2}), (Box{0, 0, 1.0 * image.width, 1.0 * image.height}));
@@ -61,20 +62,20 @@ TEST_F(Property, OverlapIsSymmetricAndSurvivesScalingAndShifting) {
 }
 
 TEST_F(Property, RowsSurviveJsonlAndPth) {
-  std::vector<Annotation> rows;
+  std::vector<datasets::Annotation> rows;
   std::string lines;
-  for (int i = 0; i < tries; ++i) lines += json_line(annotation_to_json(rows.emplace_back(any_row())));
-  const Split jsonl = read_split(scratch.write("a.jsonl", lines));
-  std::vector<Annotation> converted;
-  std::ranges::transform(rows, std::back_inserter(converted), as_pth_row);
-  write_pth_rows(scratch / "a.pth", converted);
-  const Split pth = read_split(scratch / "a.pth");
-  const auto fields = [](const Annotation& row) {
+  for (int i = 0; i < tries; ++i) lines += json_line(datasets::annotation_to_json(rows.emplace_back(any_row())));
+  const datasets::Split jsonl = datasets::read_split(scratch.write("a.jsonl", lines));
+  std::vector<datasets::Annotation> converted;
+  std::ranges::transform(rows, std::back_inserter(converted), datasets::as_pth_row);
+  compat::write_pth_rows(scratch / "a.pth", converted);
+  const datasets::Split pth = datasets::read_split(scratch / "a.pth", compat::read_pth_or_jsonl_rows);
+  const auto fields = [](const datasets::Annotation& row) {
     return std::tie(row.image, row.size, row.box, row.expressions, row.knowledge, row.group, row.mpp);
   };
   for (size_t i = 0; i < rows.size(); ++i) {
     EXPECT_EQ(fields(jsonl.rows.at(i)), fields(rows[i]));
-    const Annotation& read = pth.rows.at(i);
+    const datasets::Annotation& read = pth.rows.at(i);
     EXPECT_EQ(std::tie(read.image, read.expressions[0], read.knowledge),
               std::tie(rows[i].image, rows[i].expressions[0], rows[i].knowledge));
     EXPECT_LT(largest_difference(read.box, rows[i].box), 2);  // Corner and side are each cut to whole pixels.
@@ -83,7 +84,7 @@ TEST_F(Property, RowsSurviveJsonlAndPth) {
 
 TEST_F(Property, TensorsSurviveSafetensors) {
   constexpr std::array types{at::kFloat, at::kDouble, at::kBFloat16, at::kHalf, at::kLong, at::kInt, at::kByte};
-  Safetensors written;
+  tensors::Safetensors written;
   for (int i = 0; i < tries; ++i) {
     const int64_t rows = random.integer(0, 5);
     const int64_t columns = random.integer(0, 5);
@@ -91,8 +92,8 @@ TEST_F(Property, TensorsSurviveSafetensors) {
     written.tensors[random_text(random)] = random.chance(0.5) ? tensor.t() : tensor;
     written.metadata[random_text(random)] = random_text(random);
   }
-  write_safetensors(scratch / "a", written);
-  const Safetensors read = read_safetensors(scratch / "a");
+  tensors::write_safetensors(scratch / "a", written);
+  const tensors::Safetensors read = tensors::read_safetensors(scratch / "a");
   EXPECT_EQ(read.metadata, written.metadata);
   for (const auto& [name, tensor] : written.tensors) {
     EXPECT_EQ(read.tensors.at(name).scalar_type(), tensor.scalar_type());

@@ -1,9 +1,9 @@
+#include "pathvg/compat/pth_split.h"
 #include "pathvg/datasets/data_set.h"
-#include "pathvg/image/image.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/knowledge.h"
-#include "pathvg/compat/pth_split.h"
 #include "pathvg/datasets/validation_split.h"
+#include "pathvg/image/image.h"
 #include "support/files.h"
 
 namespace pathvg {
@@ -19,22 +19,24 @@ class Splits : public testing::Test {
     return json_line(fields);
   }
 
-  Split checked(const std::string& rows) {
-    Split split = read_split(scratch.write("rows.jsonl", rows));
-    locate_images(split, data);
-    check_images(split, data);
-    clip_boxes(split);
+  datasets::Split checked(const std::string& rows) {
+    datasets::Split split = datasets::read_split(scratch.write("rows.jsonl", rows));
+    datasets::locate_images(split, data);
+    datasets::check_images(split, data);
+    datasets::clip_boxes(split);
     return split;
   }
 
+  [[nodiscard]] datasets::DataSet set() const { return datasets::DataSet(data, compat::read_pth_or_jsonl_rows); }
+
   Scratch scratch;
-  DataOptions data;
+  datasets::DataOptions data;
 };
 
 TEST_F(Splits, BadRowsAreListedTogetherByLine) {
   const std::string rows = row("a") + row("a", {{"bbox", {410, 96, 120, 300}}}) + row("a", {{"expression", {" "}}}) +
                            row("a", {{"bbox", {1, 1, 1, 5}}});
-  EXPECT_THAT(refusal([&] { read_split(scratch.write("t.jsonl", rows)); }),
+  EXPECT_THAT(refusal([&] { datasets::read_split(scratch.write("t.jsonl", rows)); }),
               AllOf(HasSubstr("3 bad rows"), HasSubstr("t.jsonl:2: bbox [410, 96, 120, 300] has x2 < x1"),
                     HasSubstr(":3: the expression is empty"), HasSubstr(":4:")));
 }
@@ -42,14 +44,15 @@ TEST_F(Splits, BadRowsAreListedTogetherByLine) {
 TEST_F(Splits, JsonThatIsNotOneObjectALineIsNamedAsSuch) {
   const Json one = Json::parse(row("a"));
   for (const std::string& text : {Json::array({one}).dump(), Json::array({one}).dump(2), one.dump(2)})
-    EXPECT_THAT(refusal([&] { read_split(scratch.write("t.jsonl", text)); }), HasSubstr("not one object a line"));
+    EXPECT_THAT(refusal([&] { datasets::read_split(scratch.write("t.jsonl", text)); }),
+                HasSubstr("not one object a line"));
 }
 
 TEST_F(Splits, APthFileKeepsWholePixelsAndKnowledge) {
-  const Annotation original = parse_annotation(Json::parse(
+  const datasets::Annotation original = datasets::parse_annotation(Json::parse(
       row("é.png", {{"bbox", {1.9, 2.9, 5.1, 7.95}}, {"expression", {"[ Gland ]", "other"}}, {"knowledge", {"k"}}})));
-  write_pth_rows(scratch / "a.pth", {as_pth_row(original)});
-  const Annotation read = read_split(scratch / "a.pth").rows.at(0);
+  compat::write_pth_rows(scratch / "a.pth", {datasets::as_pth_row(original)});
+  const datasets::Annotation read = datasets::read_split(scratch / "a.pth", compat::read_pth_or_jsonl_rows).rows.at(0);
   EXPECT_EQ(read.image, "é.png");
   EXPECT_EQ(read.box, (Box{1, 2, 4, 7}));
   EXPECT_THAT(read.expressions, ElementsAre("Gland"));
@@ -57,26 +60,28 @@ TEST_F(Splits, APthFileKeepsWholePixelsAndKnowledge) {
 }
 
 TEST_F(Splits, AShortListInAPthFileRepeatsItsLastSentence) {
-  write_pth_rows(scratch / "a.pth", {parse_annotation(Json::parse(row("a", {{"knowledge", {"j", "k"}}})))});
-  EXPECT_THAT(read_split(scratch / "a.pth").rows.at(0).knowledge, ElementsAre("j", "k", "k"));
+  compat::write_pth_rows(scratch / "a.pth",
+                         {datasets::parse_annotation(Json::parse(row("a", {{"knowledge", {"j", "k"}}})))});
+  EXPECT_THAT(datasets::read_split(scratch / "a.pth", compat::read_pth_or_jsonl_rows).rows.at(0).knowledge,
+              ElementsAre("j", "k", "k"));
 }
 
 TEST_F(Splits, FilesOfOneNameMustAgree) {
-  const Split original = read_split(scratch.write("train.jsonl", row("a.png")));
-  write_pth_rows(scratch / "refpath_train.pth", {as_pth_row(original.rows[0])});
-  EXPECT_EQ(open_split(data, "train").rows.size(), 1);
+  const datasets::Split original = datasets::read_split(scratch.write("train.jsonl", row("a.png")));
+  compat::write_pth_rows(scratch / "refpath_train.pth", {datasets::as_pth_row(original.rows[0])});
+  EXPECT_EQ(set().open_split("train").rows.size(), 1);
   scratch.write("train.jsonl", row("b.png"));
-  EXPECT_THAT(refusal([&] { open_split(data, "train"); }), HasSubstr("their rows differ"));
+  EXPECT_THAT(refusal([&] { std::ignore = set().open_split("train"); }), HasSubstr("their rows differ"));
 }
 
 TEST_F(Splits, ValFallsBackToBothTestSplits) {
   scratch.write("testA.jsonl", row("a"));
   scratch.write("testB.jsonl", row("b") + row("c"));
-  EXPECT_EQ(open_split(data, "val").rows.size(), 3);
+  EXPECT_EQ(set().open_split("val").rows.size(), 3);
 }
 
 TEST_F(Splits, ImagesAreFoundByBaseNameAndBoxesClipped) {
-  write_image(scratch / "refpath_image/a.png", Image(4, 8, cv::Vec3b()));
+  image::write_image(scratch / "refpath_image/a.png", image::Image(4, 8, cv::Vec3b()));
   EXPECT_EQ(checked(row("C:\\old\\a.png")).rows[0].box, (Box{1, 2, 5, 4}));
   EXPECT_THAT(refusal([&] { checked(row("x/a.png") + row("y/a.png")); }), HasSubstr("same base name"));
   EXPECT_THAT(refusal([&] { checked(row("b.png") + row("c.png")); }), HasSubstr("2 missing images"));
@@ -86,21 +91,22 @@ TEST_F(Splits, ImagesAreFoundByBaseNameAndBoxesClipped) {
 TEST_F(Splits, ValidationAvoidsTestImagesAndKeepsGroupsWhole) {
   std::string rows;
   for (int i = 0; i < 80; ++i) rows += row(std::to_string(i), {{"group", i / 2}});
-  Split train = read_split(scratch.write("train.jsonl", rows));
+  datasets::Split train = datasets::read_split(scratch.write("train.jsonl", rows));
   scratch.write("val.jsonl", row("v"));
-  EXPECT_EQ(choose_validation(train, data, "auto", 1).name, "val");
+  EXPECT_EQ(datasets::choose_validation(train, set(), "auto", 1).name, "val");
 
   scratch.write("testA.jsonl", row("v"));
-  const Split held = choose_validation(train, data, "auto", 1);
+  const datasets::Split held = datasets::choose_validation(train, set(), "auto", 1);
   EXPECT_EQ(held.rows.size(), 4);
   EXPECT_EQ(train.rows.size(), 76);
-  for (const Annotation& one : held.rows) EXPECT_EQ(std::ranges::count(train.rows, one.group, &Annotation::group), 0);
+  for (const datasets::Annotation& one : held.rows)
+    EXPECT_EQ(std::ranges::count(train.rows, one.group, &datasets::Annotation::group), 0);
 }
 
 TEST_F(Splits, KnowledgeJoinsOnBoxAndLetters) {
-  const KnowledgeJoin join(
-      read_split(scratch.write("a.jsonl", row("theirs", {{"expression", "**GLAND.**\n"}, {"knowledge", {"k"}}}))));
-  const Split ours = read_split(scratch.write(
+  const datasets::KnowledgeJoin join(datasets::read_split(
+      scratch.write("a.jsonl", row("theirs", {{"expression", "**GLAND.**\n"}, {"knowledge", {"k"}}}))));
+  const datasets::Split ours = datasets::read_split(scratch.write(
       "b.jsonl", row("ours") + row("ours", {{"bbox", {1, 2, 5, 7}}}) + row("ours", {{"expression", "Fat"}})));
   EXPECT_THAT(join.find(ours.rows[0]), testing::Pointee(ElementsAre("k")));
   EXPECT_EQ(join.find(ours.rows[1]), nullptr);

@@ -12,7 +12,7 @@ class Agreement : public TinyRuns {
  protected:
   [[nodiscard]] Tensor saved(const std::string& name, const std::string& prefix) const {
     std::vector<Tensor> parts;
-    for (const auto& [key, tensor] : take_prefixed(read_safetensors(last(name)).tensors, prefix))
+    for (const auto& [key, tensor] : tensors::take_prefixed(tensors::read_safetensors(last(name)).tensors, prefix))
       parts.push_back(tensor.flatten().to(at::kDouble));
     return at::cat(parts);
   }

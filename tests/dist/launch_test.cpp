@@ -96,6 +96,17 @@ TEST_F(Launch, JoinsFromVariablesSetByHand) {
   EXPECT_EQ(second.finish().status, 0);
 }
 
+TEST_F(Launch, UnderAnotherLauncherTheRunsLogNamesALostRank) {
+  const Words job{"WORLD_SIZE=2", "MASTER_ADDR=127.0.0.1", "MASTER_PORT=" + port};
+  const Words command = train("run", {"--max_steps", "1000000", "--dist_timeout", "8"});
+  Process first(job + Words{"RANK=0", "LOCAL_RANK=0"} + command);
+  Process second(job + Words{"RANK=1", "LOCAL_RANK=1"} + command);
+  first.await("step 3/");
+  second.signal(SIGKILL);
+  expect_failure(first, "rank 1");
+  EXPECT_THAT(read_file(scratch / "run/train.log"), HasSubstr("error: rank 1"));
+}
+
 TEST_F(Launch, ATakenPortIsRefused) {
   const Process first(endless + Words{"--master_port", port});
   first.await("ranks over");

@@ -12,7 +12,7 @@ extern "C" const char* __lsan_default_suppressions() { return "leak:mz_zip_reade
 extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
-  pathvg::touch_tensors(pathvg::PthFile(pathvg::input_file(data, size)).state_dict());
+  pathvg::touch_tensors(pathvg::tensors::PthFile(pathvg::input_file(data, size)).state_dict());
   return 0;
 } catch (const pathvg::InputError&) {
   return 0;

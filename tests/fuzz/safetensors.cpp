@@ -5,7 +5,7 @@
 #include "tensor_checks.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
-  pathvg::touch_tensors(pathvg::read_safetensors(pathvg::input_file(data, size)).tensors);
+  pathvg::touch_tensors(pathvg::tensors::read_safetensors(pathvg::input_file(data, size)).tensors);
   return 0;
 } catch (const pathvg::InputError&) {
   return 0;

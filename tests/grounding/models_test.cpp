@@ -2,6 +2,7 @@
 #include "pathvg/grounding/checkpoint.h"
 #include "pathvg/grounding/prototypes.h"
 #include "pathvg/grounding/suppression.h"
+#include "pathvg/nn/checkpoint_file.h"
 
 namespace pathvg {
 namespace {
@@ -19,13 +20,15 @@ TEST_P(EachModel, AnswersARowWhateverElseIsInItsBatch) {
 
 TEST_P(EachModel, AnswersRowsThatShareAnImageAsIfEachHadItsOwn) {
   const auto model = tiny_model(GetParam());
-  const Collator collate(model->spec().tokenizer, model->spec().input, at::kFloat);
-  const Sample dark = plain_sample({Image(64, 64, cv::Vec3b(90, 10, 50)), {"gland"}, {}}, 64);
-  const Sample pale = plain_sample({Image(64, 48, cv::Vec3b(200, 180, 250)), {"vessel"}, {}}, 64);
+  const pipeline::Collator collate = model->spec().collator(at::kFloat);
+  const pipeline::Sample dark =
+      pipeline::plain_sample({image::Image(64, 64, cv::Vec3b(90, 10, 50)), {"gland"}, {}}, 64);
+  const pipeline::Sample pale =
+      pipeline::plain_sample({image::Image(64, 48, cv::Vec3b(200, 180, 250)), {"vessel"}, {}}, 64);
   model->eval();
-  for (std::vector<Sample> samples : {std::vector{dark, dark}, std::vector{dark, pale, pale}}) {
+  for (std::vector<pipeline::Sample> samples : {std::vector{dark, dark}, std::vector{dark, pale, pale}}) {
     samples.back().texts = {"a gland"};
-    const Batch shared = collate(samples);
+    const pipeline::Batch shared = collate(samples);
     EXPECT_EQ(shared.images.size(0), std::ssize(samples) - 1);
     samples.back().pixels = samples.back().pixels.clone();
     EXPECT_LT(relative_error(model->forward(shared).boxes, model->forward(collate(samples)).boxes), 1e-5);
@@ -35,8 +38,8 @@ TEST_P(EachModel, AnswersRowsThatShareAnImageAsIfEachHadItsOwn) {
 TEST_P(EachModel, ComesBackFromACheckpoint) {
   const Scratch scratch;
   const auto model = tiny_model(GetParam());
-  write_safetensors(scratch / "a", checkpoint_contents(*model, Json::object()));
-  const auto loaded = Checkpoint(scratch / "a").load_for_inference({"", 0}, at::kFloat);
+  grounding::write_checkpoint(scratch / "a", *model, Json::object());
+  const auto loaded = grounding::Checkpoint(scratch / "a").load_for_inference({"", 0}, at::kFloat);
   EXPECT_TRUE(
       loaded->forward(tiny_batch(*loaded, {"gland"})).boxes.equal(model->forward(tiny_batch(*model, {"gland"})).boxes));
 }
@@ -45,33 +48,36 @@ INSTANTIATE_TEST_SUITE_P(, EachModel, testing::Values("transcp", "pknet", "dense
 
 TEST(Checkpoint, NamesTheWeightsThatDoNotFit) {
   const Scratch scratch;
-  Safetensors contents = checkpoint_contents(*tiny_model("transcp"), Json::object());
+  const auto model = tiny_model("transcp");
+  tensors::Safetensors contents =
+      nn::checkpoint_contents(*model, grounding::spec_to_metadata(model->spec()), Json::object());
   contents.tensors.erase("model.regressor.token");
   contents.tensors["model.stray"] = at::zeros({1});
   contents.tensors["model.word_projection.bias"] = at::zeros({3});
-  write_safetensors(scratch / "a", contents);
-  EXPECT_THAT(refusal([&] { std::ignore = Checkpoint(scratch / "a").load_for_inference({"", 0}, at::kFloat); }),
-              AllOf(HasSubstr("regressor.token"), HasSubstr("stray"), HasSubstr("word_projection.bias")));
+  tensors::write_safetensors(scratch / "a", contents);
+  EXPECT_THAT(
+      refusal([&] { std::ignore = grounding::Checkpoint(scratch / "a").load_for_inference({"", 0}, at::kFloat); }),
+      AllOf(HasSubstr("regressor.token"), HasSubstr("stray"), HasSubstr("word_projection.bias")));
 }
 
 TEST(PrototypeBank, DecaysOverSteps) {
-  PrototypeBank bank(1, 1);
+  grounding::PrototypeBank bank(1, 1);
   bank(at::full({2, 1}, 10.0));
   // The size becomes 0.4 * 1.2 + 0.6, and the sum 0.4 * 12 + 0.6 * 1.
   EXPECT_NEAR(bank(at::ones({1, 1})).values.item<double>(), 5.4 / 1.08, 1e-5);
   bank->eval();
   EXPECT_NEAR(bank(at::zeros({1, 1})).values.item<double>(), 5.4 / 1.08, 1e-5);
-  EXPECT_EQ(weights_of(*bank).at("cluster_sum").item<double>(), 3);
+  EXPECT_EQ(nn::weights_of(*bank).at("cluster_sum").item<double>(), 3);
 }
 
 TEST(Dense, ANegativeRowOnlyLowersScoresAndEveryTargetRaisesItsOwn) {
   const auto model = tiny_model("dense");
   const auto pull_on_scores = [&](bool valid) {
-    const Grounding grounding{at::tensor({0.F, 0.F, 1.F, 1.F}).expand({1, 64, 4}), at::zeros({1, 64}).requires_grad_(),
-                              at::zeros({1, 64})};
-    const Targets targets{at::tensor({0.F, 0.F, .125F, .125F, .875F, .875F, 1.F, 1.F}).view({1, 2, 4}),
-                          at::full({1, 2}, valid)};
-    const Losses losses = model->loss(grounding, targets);
+    const grounding::Grounding grounding{at::tensor({0.F, 0.F, 1.F, 1.F}).expand({1, 64, 4}),
+                                         at::zeros({1, 64}).requires_grad_(), at::zeros({1, 64})};
+    const pipeline::Targets targets{at::tensor({0.F, 0.F, .125F, .125F, .875F, .875F, 1.F, 1.F}).view({1, 2, 4}),
+                                    at::full({1, 2}, valid)};
+    const grounding::Losses losses = model->loss(grounding, targets);
     EXPECT_EQ(losses.giou.item<double>() > 0, valid);
     losses.score.backward();
     return -grounding.logits.grad()[0];
@@ -82,7 +88,7 @@ TEST(Dense, ANegativeRowOnlyLowersScoresAndEveryTargetRaisesItsOwn) {
 
 TEST(Dense, OverlappingProposalsVoteTogether) {
   const Tensor boxes = at::tensor({.5, .5, .9, .9, 0., 0., .2, .2, 0., 0., .2, .3}).view({3, 4});
-  const auto ranked = merge_proposals(boxes, at::tensor({0.5, 0., 0.}), 5);
+  const auto ranked = grounding::merge_proposals(boxes, at::tensor({0.5, 0., 0.}), 5);
   ASSERT_EQ(ranked.size(), 2);
   EXPECT_DOUBLE_EQ(ranked[0].box.y2, 0.25);
   EXPECT_DOUBLE_EQ(ranked[0].score, 2.0 / 3);

@@ -2,9 +2,10 @@
 #include <fstream>
 
 #include "grounding/tiny_model.h"
+#include "pathvg/compat/released_names.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/encoders/bert.h"
 #include "pathvg/grounding/box_losses.h"
-#include "pathvg/encoders/foreign_names.h"
 #include "pathvg/grounding/transcp.h"
 
 namespace pathvg {
@@ -48,15 +49,17 @@ Tensor tensor_of(const Json& numbers) {
 class Reference : public OnDevice {
  protected:
   void load() {
-    model = std::make_shared<TransCP>(ModelSpec{{.dropout = 0}, {}, {}, WordPiece::from_texts({"unused"})});
-    copy_weights(from_released_names(generated_weights()), weights_of(*model));
+    model = std::make_shared<grounding::TransCP>(grounding::ModelSpec{
+        {.dropout = 0}, {}, {}, std::make_shared<text::WordPiece>(text::WordPiece::from_texts({"unused"}))});
+    nn::copy_weights(compat::from_released_names(generated_weights()), nn::weights_of(*model));
     model->to(runtime.device);
     const Tensor coarse = generated("image.coarse", {2, 3, 10, 10}).repeat_interleave(64, 2).repeat_interleave(64, 3);
     batch.images = (1.5 * coarse + 0.5 * generated("image.fine", {2, 3, 640, 640}))
                        .to(runtime.floats())
                        .contiguous(at::MemoryFormat::ChannelsLast);
     batch.text = {tensor_of(expected["token_ids"]).to(runtime.device, at::kLong).view({2, 4, 40}), 40};
-    batch.targets.boxes = to_corners(tensor_of(expected["train"]["target_cxcywh"])).unsqueeze(1).to(runtime.floats());
+    batch.targets.boxes =
+        grounding::to_corners(tensor_of(expected["train"]["target_cxcywh"])).unsqueeze(1).to(runtime.floats());
     batch.targets.valid = at::ones({2, 1}, runtime.floats().dtype(at::kBool));
   }
 
@@ -72,7 +75,7 @@ class Reference : public OnDevice {
   [[nodiscard]] double gradient_norm(const std::vector<std::string>& prefixes) const {
     double squares = 0;
     for (const std::string& prefix : prefixes) {
-      for (const auto& [name, tensor] : take_prefixed(weights_of(*model), prefix)) {
+      for (const auto& [name, tensor] : tensors::take_prefixed(nn::weights_of(*model), prefix)) {
         if (tensor.grad().defined()) squares += tensor.grad().to(at::kDouble).square().sum().item<double>();
       }
     }
@@ -80,28 +83,30 @@ class Reference : public OnDevice {
   }
 
   const Json expected = read_json(source_path("tests/grounding/reference/transcp_stages.json"));
-  std::shared_ptr<TransCP> model;
-  Batch batch;
+  std::shared_ptr<grounding::TransCP> model;
+  pipeline::Batch batch;
 };
 
 TEST_P(Reference, AgreesAtEveryStage) {
   load();
   const at::NoGradGuard no_gradients;
   model->eval();
-  const ImageFeatures image = model->encode_image(batch.images);
-  const TextFeatures text = model->encode_text(batch.text);
-  const TransCP::Stages stages = model->stages(image, text);
-  expect_stage("backbone", model->named_children()["visual"]->as<VisualEncoder>()->forward(batch.images).maps.stride32);
+  const grounding::ImageFeatures image = model->encode_image(batch.images);
+  const grounding::TextFeatures text = model->encode_text(batch.text);
+  const grounding::TransCP::Stages stages = model->stages(image, text);
+  expect_stage("backbone",
+               model->named_children()["visual"]->as<grounding::VisualEncoder>()->forward(batch.images).maps.coarse);
   expect_stage("position", image.tokens.position.expand({2, -1, -1}));
   expect_stage("visual", image.tokens.values);
-  expect_stage("bert", model->named_children()["bert"]->as<Bert>()->forward(batch.text.ids.flatten(1)).values);
+  expect_stage("bert",
+               model->named_children()["bert"]->as<encoders::Bert>()->forward(batch.text.ids.flatten(1)).values);
   expect_stage("phrase", text.phrase);
   expect_stage("disentangled", stages.disentangled);
   expect_stage("prototype_index", stages.prototype_index, 0);
   expect_stage("inherited", stages.inherited);
   expect_stage("fused", stages.fused);
   expect_stage("reg", stages.summary.values);
-  expect_stage("box", to_centre_form(model->ground(image, text).boxes.squeeze(1)));
+  expect_stage("box", grounding::to_centre_form(model->ground(image, text).boxes.squeeze(1)));
 }
 
 TEST_P(Reference, AgreesInLossesGradientsAndBank) {
@@ -110,7 +115,7 @@ TEST_P(Reference, AgreesInLossesGradientsAndBank) {
   const auto expect_close = [](double actual, const Json& values, const std::string& key) {
     EXPECT_NEAR(actual / values[key].get<double>(), 1, 1e-3) << key;
   };
-  const Losses losses = model->loss(model->forward(batch), batch.targets);
+  const grounding::Losses losses = model->loss(model->forward(batch), batch.targets);
   (5 * losses.l1 + 2 * losses.giou).backward();
   expect_close(losses.l1.item<double>(), train, "l1");
   expect_close(losses.giou.item<double>(), train, "giou");
@@ -130,7 +135,7 @@ TEST_P(Reference, AgreesInLossesGradientsAndBank) {
   for (const auto& item : train["gradient_norm"].items())
     expect_close(gradient_norm(prefixes.at(item.key())), train["gradient_norm"], item.key());
 
-  const TensorMap bank = take_prefixed(weights_of(*model), "inheritor.bank.");
+  const TensorMap bank = tensors::take_prefixed(nn::weights_of(*model), "inheritor.bank.");
   expect_close(bank.at("embed").to(at::kDouble).norm().item<double>(), train["bank_after"], "embed_norm");
   expect_close(bank.at("embed_avg").to(at::kDouble).norm().item<double>(), train["bank_after"], "embed_avg_norm");
   expect_close(bank.at("cluster_size").sum().item<double>(), train["bank_after"], "cluster_size_sum");

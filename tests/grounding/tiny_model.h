@@ -3,9 +3,11 @@
 #include <ATen/Context.h>
 #include <opencv2/core.hpp>
 
-#include "pathvg/grounding/model.h"
 #include "pathvg/device/runtime.h"
+#include "pathvg/device/runtime_scope.h"
+#include "pathvg/grounding/model.h"
 #include "pathvg/nn/weights.h"
+#include "pathvg/text/wordpiece.h"
 #include "support/files.h"
 
 namespace pathvg {
@@ -17,10 +19,14 @@ class OnDevice : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
     if (GetParam() != std::string("cpu") && !at::hasCUDA()) GTEST_SKIP() << "no GPU";
-    runtime = start_runtime({.device = GetParam(), .precision = "fp32"});
+    runtime = device::choose_runtime({.device = GetParam(), .precision = device::Precision::fp32});
+    scope_.emplace(runtime);
   }
 
-  Runtime runtime;
+  device::Runtime runtime;
+
+ private:
+  std::optional<device::RuntimeScope> scope_;
 };
 
 inline double relative_error(const Tensor& actual, const Tensor& expected) {
@@ -28,33 +34,40 @@ inline double relative_error(const Tensor& actual, const Tensor& expected) {
   return ((actual.to(at::kCPU, at::kDouble) - wanted).norm() / wanted.norm()).item<double>();
 }
 
-inline std::shared_ptr<Model> tiny_model(const std::string& name) {
-  seed_device(at::kCPU, 1);
-  const ModelOptions options{.model = name,
-                             .backbone = "resnet10",
-                             .backbone_width = 8,
-                             .hidden_dim = 16,
-                             .nheads = 2,
-                             .dim_feedforward = 16,
-                             .enc_layers = 1,
-                             .fusion_layers = 1,
-                             .dropout = 0,
-                             .gru_dim = 4,
-                             .prototypes = 8,
-                             .prototype_dim = 8,
-                             .head_dim = 16};
-  const BertOptions bert{.vocabulary = 200, .positions = 16, .layers = 1, .width = 16, .heads = 2, .feedforward = 16};
-  return make_model(
-      {options, {64, 8, 1}, bert, WordPiece::from_texts({"a gland or a vessel"}), /*pretrained_backbone=*/false});
+inline std::shared_ptr<grounding::Model> tiny_model(const std::string& name) {
+  device::seed_device(at::kCPU, 1);
+  const grounding::ModelOptions options{.model = name,
+                                        .backbone = "resnet10",
+                                        .backbone_width = 8,
+                                        .hidden_dim = 16,
+                                        .nheads = 2,
+                                        .dim_feedforward = 16,
+                                        .enc_layers = 1,
+                                        .fusion_layers = 1,
+                                        .dropout = 0,
+                                        .gru_dim = 4,
+                                        .prototypes = 8,
+                                        .prototype_dim = 8,
+                                        .head_dim = 16};
+  const encoders::TextEncoderOptions bert{
+      .vocabulary = 200, .positions = 16, .layers = 1, .width = 16, .heads = 2, .feedforward = 16};
+  return grounding::make_model(
+      {.options = options,
+       .input = {64, 8, 1},
+       .text_encoder = bert,
+       .tokenizer = std::make_shared<text::WordPiece>(text::WordPiece::from_texts({"a gland or a vessel"})),
+       .pretrained_backbone = false});
 }
 
 /// One row for each text, all with the same noise image and target.
-inline Batch tiny_batch(const Model& model, const std::vector<std::string>& texts, const Runtime& runtime = {}) {
-  Image noise(64, 64);
+inline pipeline::Batch tiny_batch(const grounding::Model& model, const std::vector<std::string>& texts,
+                                  const device::Runtime& runtime = {}) {
+  image::Image noise(64, 64);
   cv::RNG(1).fill(noise, cv::RNG::UNIFORM, 0, 255);
-  std::vector<Sample> samples;
-  for (const std::string& text : texts) samples.push_back(plain_sample({noise, {text}, {{8, 8, 32, 40}}}, 64));
-  return Collator(model.spec().tokenizer, model.spec().input, runtime.floats())(samples);
+  std::vector<pipeline::Sample> samples;
+  for (const std::string& text : texts)
+    samples.push_back(pipeline::plain_sample({noise, {text}, {{8, 8, 32, 40}}}, 64));
+  return model.spec().collator(runtime.floats())(samples);
 }
 
 }  // namespace pathvg

@@ -2,7 +2,6 @@
 
 #include <opencv2/imgcodecs.hpp>
 
-#include "pathvg/pipeline/placement.h"
 #include "support/files.h"
 
 namespace pathvg {
@@ -12,7 +11,7 @@ TEST(Images, GreyDeepAndTransparentComeOutAsRgb) {
   const Scratch scratch;
   const auto first_pixel = [&](const std::string& name, int type, const cv::Scalar& blue_first) {
     cv::imwrite(scratch / name, cv::Mat(8, 8, type, blue_first));
-    return read_image(scratch / name)(0, 0);
+    return image::read_image(scratch / name)(0, 0);
   };
   for (const char* name : {"a.png", "a.tif"}) {
     EXPECT_EQ(first_pixel(name, CV_8UC3, {1, 2, 3}), cv::Vec3b(3, 2, 1)) << name;
@@ -24,34 +23,26 @@ TEST(Images, GreyDeepAndTransparentComeOutAsRgb) {
 
 TEST(Images, TruncatedFilesAreRefusedBeforeDecoding) {
   const Scratch scratch;
-  Image noise(40, 60);
+  image::Image noise(40, 60);
   cv::randu(noise, 0, 255);
   for (const char* name : {"a.jpg", "a.png", "a.tif"}) {
-    write_image(scratch / name, noise);
-    EXPECT_EQ(probe_image(scratch / name), (Size{60, 40})) << name;
+    image::write_image(scratch / name, noise);
+    EXPECT_EQ(image::probe_image(scratch / name), (Size{60, 40})) << name;
     fs::resize_file(scratch / name, fs::file_size(scratch / name) / 2);
-    EXPECT_THAT(refusal([&] { probe_image(scratch / name); }), HasSubstr("truncated")) << name;
+    EXPECT_THAT(refusal([&] { image::probe_image(scratch / name); }), HasSubstr("truncated")) << name;
   }
 }
 
 TEST(Images, AJpegIsReducedOnlyAsFarAsItKeepsEnoughPixels) {
   const Scratch scratch;
-  for (const char* name : {"a.jpg", "a.png"}) write_image(scratch / name, Image(400, 801, cv::Vec3b(200, 100, 0)));
-  const auto [image, reduction] = read_reduced_image(scratch / "a.jpg", 100);
+  for (const char* name : {"a.jpg", "a.png"})
+    image::write_image(scratch / name, image::Image(400, 801, cv::Vec3b(200, 100, 0)));
+  const auto [image, reduction] = image::read_reduced_image(scratch / "a.jpg", 100);
   EXPECT_EQ(reduction, 4);
-  EXPECT_EQ(size_of(image), (Size{201, 100}));
+  EXPECT_EQ(image::size_of(image), (Size{201, 100}));
   EXPECT_NEAR(image(50, 50)[0], 200, 2);
-  EXPECT_EQ(read_reduced_image(scratch / "a.jpg", 101).reduction, 2);
-  EXPECT_EQ(read_reduced_image(scratch / "a.png", 100).reduction, 1);
-}
-
-TEST(Placement, RoundsHalfToEvenAndGoesBack) {
-  const Placement placement = Placement::centred({724, 1024}, 640, 640);
-  EXPECT_EQ(placement.scaled, (Size{452, 640}));
-  EXPECT_EQ(placement.left, 94);
-  const Box box{10, 20, 700, 900};
-  EXPECT_NEAR(iou(placement.to_image(placement.to_canvas(box)), box), 1, 1e-12);
-  EXPECT_EQ(placement.to_image({0, 0, 1, 1}), (Box{0, 0, 724, 1024}));
+  EXPECT_EQ(image::read_reduced_image(scratch / "a.jpg", 101).reduction, 2);
+  EXPECT_EQ(image::read_reduced_image(scratch / "a.png", 100).reduction, 1);
 }
 
 TEST(Images, AJpegHasThePixelsThatOpenCvReadsFromItsFile) {
@@ -62,9 +53,9 @@ TEST(Images, AJpegHasThePixelsThatOpenCvReadsFromItsFile) {
     cv::imwrite(scratch / "a.jpg", noise);
     for (const auto& [least_side, mode] : {std::pair{90, cv::IMREAD_COLOR}, {45, cv::IMREAD_REDUCED_COLOR_2}}) {
       const cv::Mat blue_first = cv::imread(scratch / "a.jpg", mode);
-      Image expected(blue_first.size());
+      image::Image expected(blue_first.size());
       cv::mixChannels(blue_first, expected, {0, 2, 1, 1, 2, 0});
-      EXPECT_EQ(cv::norm(read_reduced_image(scratch / "a.jpg", least_side).image, expected), 0);
+      EXPECT_EQ(cv::norm(image::read_reduced_image(scratch / "a.jpg", least_side).image, expected), 0);
     }
   }
 }

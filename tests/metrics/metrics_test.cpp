@@ -6,12 +6,12 @@
 namespace pathvg {
 namespace {
 
-Split split_of(const std::vector<std::pair<std::string, Box>>& rows) {
-  Split split;
+datasets::Split split_of(const std::vector<std::pair<std::string, Box>>& rows) {
+  datasets::Split split;
   for (const auto& [text, box] : rows) {
     const size_t id = split.rows.size();
-    split.rows.push_back(
-        parse_annotation({{"image", "x/" + text}, {"bbox", box_to_json(box)}, {"expression", text}, {"bbox_id", id}}));
+    split.rows.push_back(datasets::parse_annotation(
+        {{"image", "x/" + text}, {"bbox", datasets::box_to_json(box)}, {"expression", text}, {"bbox_id", id}}));
   }
   return split;
 }
@@ -19,7 +19,8 @@ Split split_of(const std::vector<std::pair<std::string, Box>>& rows) {
 TEST(Metrics, AHitIsStrictlyAboveTheThreshold) {
   const Box box{0, 0, 10, 10};
   const Json values =
-      Metrics(split_of({{"a", box}, {"b", box}}), std::vector<ScoredBox>{{{0, 0, 10, 5}}, {{0, 0, 10, 7}}}).to_json();
+      metrics::Metrics(split_of({{"a", box}, {"b", box}}), std::vector<ScoredBox>{{{0, 0, 10, 5}}, {{0, 0, 10, 7}}})
+          .to_json();
   EXPECT_EQ(values["count"], 2);
   EXPECT_EQ(values["Acc@0.50"], 0.5);
   EXPECT_EQ(values["Acc@0.65"], 0.5);
@@ -28,8 +29,8 @@ TEST(Metrics, AHitIsStrictlyAboveTheThreshold) {
 }
 
 TEST(Metrics, TheTextAloneGivesTheMedianBox) {
-  const Split train = split_of({{"a", {0, 0, 2, 2}}, {"a", {2, 2, 6, 6}}, {"b", {50, 50, 60, 60}}});
-  const auto boxes = predict_blind(train, split_of({{"a", {0, 0, 1, 1}}, {"new", {0, 0, 1, 1}}}));
+  const datasets::Split train = split_of({{"a", {0, 0, 2, 2}}, {"a", {2, 2, 6, 6}}, {"b", {50, 50, 60, 60}}});
+  const auto boxes = metrics::predict_from_text_alone(train, split_of({{"a", {0, 0, 1, 1}}, {"new", {0, 0, 1, 1}}}));
   EXPECT_EQ(boxes[0].box, (Box{1, 1, 4, 4}));
   EXPECT_EQ(boxes[1].box, (Box{2, 2, 6, 6}));
 }
@@ -38,7 +39,7 @@ TEST(PredictionFiles, MatchByKeyOrByOrder) {
   const Scratch scratch;
   const std::vector splits{split_of({{"a", {0, 0, 1, 1}}, {"b", {0, 0, 1, 1}}})};
   const auto first_side = [&](const std::string& lines) {
-    return read_predictions(scratch.write("p.jsonl", lines), splits)[0][0].box.x2;
+    return metrics::read_predictions(scratch.write("p.jsonl", lines), splits)[0][0].box.x2;
   };
   const std::string a = "{\"image\": \"a\", \"bbox_id\": 0.0, \"pred_box\": [0, 0, 1, 1]}\n";
   const std::string b = "{\"image\": \"b\", \"bbox_id\": \"1\", \"pred_box\": [0, 0, 2, 2]}\n";

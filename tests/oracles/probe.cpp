@@ -5,27 +5,29 @@
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/failure.h"
-#include "pathvg/tensors/safetensors.h"
+#include "pathvg/encoders/bert.h"
 #include "pathvg/grounding/pretrained.h"
+#include "pathvg/tensors/safetensors.h"
 
 namespace pathvg {
 namespace {
 
 void print_tokens(const std::vector<std::string>& words) {
-  const WordPiece tokenizer = pretrained_tokenizer(words.at(1));
+  const auto tokenizer = grounding::pretrained_tokenizer(words.at(1));
   for (const Json& text : read_json(words.at(2)))
-    fmt::print("{}", json_line(tokenizer.encode(text.get<std::string>())));
+    fmt::print("{}", json_line(tokenizer->encode(text.get<std::string>())));
 }
 
 void write_features(const std::vector<std::string>& words) {
   const at::NoGradGuard no_gradients;
-  const auto model = make_pretrained_model({{}, {}, {words.at(1), words.at(2)}, {}});
+  const auto model = grounding::make_pretrained_model({{}, {}, {words.at(1), words.at(2)}, {}});
   model->eval();
-  const TensorMap input = read_safetensors(words.at(3)).tensors;
-  const ImageFeatures image = model->named_children()["visual"]->as<VisualEncoder>()->forward(input.at("images"));
-  const Tensor text = model->named_children()["bert"]->as<Bert>()->forward(input.at("ids")).values;
-  write_safetensors(words.at(4),
-                    {{{"backbone", image.maps.stride32}, {"visual", image.tokens.values}, {"bert", text}}, {}});
+  const TensorMap input = tensors::read_safetensors(words.at(3)).tensors;
+  const grounding::ImageFeatures image =
+      model->named_children()["visual"]->as<grounding::VisualEncoder>()->forward(input.at("images"));
+  const Tensor text = model->named_children()["bert"]->as<encoders::Bert>()->forward(input.at("ids")).values;
+  tensors::write_safetensors(words.at(4),
+                             {{{"backbone", image.maps.coarse}, {"visual", image.tokens.values}, {"bert", text}}, {}});
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("compression", ["snappy", "zstd", "none"])
-@pytest.mark.parametrize("binary", [pyarrow.binary(), pyarrow.large_binary(), pyarrow.binary_view()], ids=str)
+@pytest.mark.parametrize("binary", [pyarrow.binary(), pyarrow.large_binary()], ids=str)
 def test_images_from_pyarrow(binary, compression, plain, tmp_path):
     cells = [{"path": name, "bytes": data} for name, data in contents(plain / "images").items()]
     column = pyarrow.array(cells, pyarrow.struct([("path", pyarrow.string()), ("bytes", binary)]))

@@ -2,10 +2,11 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/core.hpp>
 
-#include "pathvg/pipeline/batch.h"
 #include "pathvg/core/prefetcher.h"
-#include "pathvg/synth/stain.h"
+#include "pathvg/device/loader.h"
+#include "pathvg/pipeline/batch.h"
 #include "pathvg/pipeline/training_set.h"
+#include "pathvg/synth/stain.h"
 #include "support/files.h"
 
 namespace pathvg {
@@ -14,15 +15,15 @@ namespace {
 constexpr int test_canvas = 128;
 
 /// A red target in the upper right, and a green relative at the bottom.
-Scene marked_scene(const std::string& text) {
-  Scene scene{Image(150, 200, cv::Vec3b()), {text}, {{130, 10, 190, 50}}, {{20, 110, 50, 140}}};
+pipeline::Scene marked_scene(const std::string& text) {
+  pipeline::Scene scene{image::Image(150, 200, cv::Vec3b()), {text}, {{130, 10, 190, 50}}, {{20, 110, 50, 140}}};
   scene.image(cv::Rect(130, 10, 60, 40)) = cv::Vec3b(255, 0, 0);
   scene.image(cv::Rect(20, 110, 30, 30)) = cv::Vec3b(0, 255, 0);
   return scene;
 }
 
 /// In canvas fractions; empty if the channel is dark everywhere.
-Box bright_part(const Sample& sample, int channel) {
+Box bright_part(const pipeline::Sample& sample, int channel) {
   Box box{1, 1, 0, 0};
   for (int y = 0; y < sample.pixels.rows; ++y) {
     for (int x = 0; x < sample.pixels.cols; ++x) {
@@ -40,8 +41,8 @@ TEST(Augmentation, TheBoxFollowsItsPixelsAndNegativesShowNoRelative) {
   int negatives = 0;
   for (int seed = 0; seed < 300; ++seed) {
     Random random(seed, Stream::augmentation);
-    const Sample sample =
-        augmented_sample(marked_scene("red"), test_canvas, {.color = false, .turn = true, .window = 0.5}, random);
+    const pipeline::Sample sample = pipeline::augmented_sample(marked_scene("red"), test_canvas,
+                                                               {.color = false, .turn = true, .window = 0.5}, random);
     EXPECT_LE(sample.placement.left + sample.pixels.cols, test_canvas);
     EXPECT_LE(sample.placement.top + sample.pixels.rows, test_canvas);
     if (sample.targets.empty()) {
@@ -59,8 +60,8 @@ TEST(Augmentation, ASurroundedWindowFillsTheImageAndRepeatsNoAnswer) {
   std::array<int, 2> negatives_without_and_with_glass{};
   for (int seed = 0; seed < 300; ++seed) {
     Random random(seed, Stream::augmentation);
-    const Sample sample = augmented_sample(marked_scene("red"), test_canvas,
-                                           {.scale = false, .color = false, .window = 1, .surround = true}, random);
+    const pipeline::Sample sample = pipeline::augmented_sample(
+        marked_scene("red"), test_canvas, {.scale = false, .color = false, .window = 1, .surround = true}, random);
     EXPECT_EQ(sample.pixels.cols, test_canvas);
     const bool has_glass = bright_part(sample, 2).area() > 0;
     if (sample.targets.empty()) ++negatives_without_and_with_glass[has_glass ? 1 : 0];
@@ -79,8 +80,8 @@ TEST(Augmentation, TheWordsFollowTheBox) {
   std::set<std::string> seen;
   for (int seed = 0; seed < 60; ++seed) {
     Random random(seed, Stream::augmentation);
-    const Sample sample =
-        augmented_sample(marked_scene("upper right"), test_canvas, {.translate = false, .turn = true}, random);
+    const pipeline::Sample sample = pipeline::augmented_sample(marked_scene("upper right"), test_canvas,
+                                                               {.translate = false, .turn = true}, random);
     const CanvasBox box = sample.targets.at(0);
     EXPECT_EQ(sample.texts[0], std::string(box.y1 < 0.5 ? "upper " : "lower ") + (box.x1 < 0.5 ? "left" : "right"));
     EXPECT_EQ(sample.placement.image.width * sample.placement.image.height, 200 * 150)
@@ -91,48 +92,48 @@ TEST(Augmentation, TheWordsFollowTheBox) {
 }
 
 TEST(Stain, ChangesTissueButHardlyGlass) {
-  Image image(1, 2, cv::Vec3b(255, 255, 255));
+  image::Image image(1, 2, cv::Vec3b(255, 255, 255));
   image(0, 1) = {80, 60, 150};
-  restain_as_ihc(image);
+  synth::restain_as_ihc(image);
   EXPECT_EQ(image(0, 0), cv::Vec3b(255, 255, 255));
   EXPECT_GT(image(0, 1)[0], image(0, 1)[2]) << "blue becomes brown";
 }
 
 TEST(TrainingSet, DependsOnSeedEpochAndRowAndGathersTargets) {
   const Scratch scratch;
-  write_image(scratch / "a.png", marked_scene("").image);
-  Split split;
+  image::write_image(scratch / "a.png", marked_scene("").image);
+  datasets::Split split;
   for (const char* text : {"left gland", "fat", "left gland"}) {
-    Annotation& row = split.rows.emplace_back();
+    datasets::Annotation& row = split.rows.emplace_back();
     row.expressions = {text};
     row.box = {10.0 * static_cast<double>(split.rows.size()), 0, 100, 100};
     row.file = scratch / "a.png";
   }
-  const TrainingSet set(split, test_canvas, {}, 1);
-  const auto corner = [](const Sample& sample) { return sample.targets[0].x1; };
+  const pipeline::TrainingSet set(split, test_canvas, {}, 1);
+  const auto corner = [](const pipeline::Sample& sample) { return sample.targets[0].x1; };
   EXPECT_EQ(set.sample(0, 0).targets.size(), 2);
   EXPECT_EQ(set.sample(1, 0).targets.size(), 1);
-  EXPECT_EQ(cv::norm(set.sample(0, 3).pixels, TrainingSet(split, test_canvas, {}, 1).sample(0, 3).pixels), 0);
+  EXPECT_EQ(cv::norm(set.sample(0, 3).pixels, pipeline::TrainingSet(split, test_canvas, {}, 1).sample(0, 3).pixels), 0);
   EXPECT_NE(corner(set.sample(0, 3)), corner(set.sample(0, 4)));
-  EXPECT_NE(corner(set.sample(0, 3)), corner(TrainingSet(split, test_canvas, {}, 2).sample(0, 3)));
+  EXPECT_NE(corner(set.sample(0, 3)), corner(pipeline::TrainingSet(split, test_canvas, {}, 2).sample(0, 3)));
 }
 
 TEST(Prefetcher, AWorkerStaysOneThread) {
   const int before = at::get_num_threads();
   at::set_num_threads(2);
-  EXPECT_EQ(Prefetcher<int>(0, 1, [](int64_t) { return at::get_num_threads(); }, 1).next(), 1);
+  EXPECT_EQ(device::Loader<int>(0, 1, [](int64_t) { return at::get_num_threads(); }, 1).next(), 1);
   at::set_num_threads(before);
 }
 
 TEST(Prefetcher, KeepsOrderAndPassesErrorsOn) {
   const auto make = [](int64_t index) {
     if (index == 30) throw InputError("bad batch");
-    Batch batch;
+    pipeline::Batch batch;
     batch.text.longest = index;
     return batch;
   };
   for (const int workers : {0, 1, 5}) {
-    Prefetcher<Batch> loader(2, 40, make, workers);
+    Prefetcher<pipeline::Batch> loader(2, 40, make, workers);
     for (int index = 2; index < 30; ++index) EXPECT_EQ(loader.next().text.longest, index);
     EXPECT_EQ(refusal([&] { loader.next(); }), "bad batch");
   }
@@ -140,13 +141,13 @@ TEST(Prefetcher, KeepsOrderAndPassesErrorsOn) {
 
 TEST(TrainingSet, DrawsAmongExpressionsOrTakesTheFirst) {
   const Scratch scratch;
-  write_image(scratch / "a.png", marked_scene("").image);
-  Split split;
+  image::write_image(scratch / "a.png", marked_scene("").image);
+  datasets::Split split;
   split.rows.push_back(
-      parse_annotation({{"image", "a"}, {"bbox", {0, 0, 99, 99}}, {"expression", {"first", "second"}}}));
+      datasets::parse_annotation({{"image", "a"}, {"bbox", {0, 0, 99, 99}}, {"expression", {"first", "second"}}}));
   split.rows[0].file = scratch / "a.png";
   const auto texts_seen = [&](bool draws) {
-    const TrainingSet set(split, test_canvas, {.expression = draws}, 1);
+    const pipeline::TrainingSet set(split, test_canvas, {.expression = draws}, 1);
     std::set<std::string> texts;
     for (int epoch = 0; epoch < 20; ++epoch) texts.insert(set.sample(0, epoch).texts[0]);
     return texts;
@@ -157,16 +158,16 @@ TEST(TrainingSet, DrawsAmongExpressionsOrTakesTheFirst) {
 
 TEST(TrainingSet, ALargeJpegIsDecodedSmallerButNeverBelowItsDrawnSize) {
   const Scratch scratch;
-  Image image(1024, 1024, cv::Vec3b());
+  image::Image image(1024, 1024, cv::Vec3b());
   image(cv::Rect(600, 100, 300, 200)) = cv::Vec3b(255, 0, 0);
-  write_image(scratch / "a.jpg", image);
-  Split split;
+  image::write_image(scratch / "a.jpg", image);
+  datasets::Split split;
   split.rows.push_back(
-      parse_annotation({{"image", "a"}, {"bbox", {600, 100, 900, 300}}, {"expression", "upper right"}}));
+      datasets::parse_annotation({{"image", "a"}, {"bbox", {600, 100, 900, 300}}, {"expression", "upper right"}}));
   split.rows[0].file = scratch / "a.jpg";
-  const TrainingSet set(split, test_canvas, {.color = false}, 1);
+  const pipeline::TrainingSet set(split, test_canvas, {.color = false}, 1);
   for (int epoch = 0; epoch < 10; ++epoch) {
-    const Sample sample = set.sample(0, epoch);
+    const pipeline::Sample sample = set.sample(0, epoch);
     EXPECT_EQ(sample.placement.image.width, 128);
     const auto [x1, y1, x2, y2] = sample.targets[0];
     EXPECT_GT(iou(bright_part(sample, 0), {x1, y1, x2, y2}), 0.85);

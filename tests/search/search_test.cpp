@@ -47,12 +47,12 @@ class Search : public TinyRuns {
     const Json regions = found(slide + "-found")["regions"];
     std::set<std::string> seen;
     for (const Json& row : read_rows(scratch / (slide + "-set/train.jsonl"))) {
-      const Annotation cut = parse_annotation(row);
+      const datasets::Annotation cut = datasets::parse_annotation(row);
       const auto corner = [&](const char* mark) { return std::stod(cut.image.substr(cut.image.rfind(mark) + 2)); };
       const Box box = cut.box;
-      EXPECT_EQ(
-          box_to_json({box.x1 + corner("_x"), box.y1 + corner("_y"), box.x2 + corner("_x"), box.y2 + corner("_y")}),
-          regions[std::stoi(cut.bbox_id)]["box"]);
+      EXPECT_EQ(datasets::box_to_json(
+                    {box.x1 + corner("_x"), box.y1 + corner("_y"), box.x2 + corner("_x"), box.y2 + corner("_y")}),
+                regions[std::stoi(cut.bbox_id)]["box"]);
       EXPECT_THAT(cut.expressions, ElementsAre("Gland"));
       seen.insert(cut.bbox_id);
     }
@@ -84,7 +84,7 @@ TEST_F(Search, KeepsCorrectionsWhoseSmallOutlinesGetTilesOfTheirOwn) {
   run_well({"pathvg", "import", "--slide", scratch / "a.tif", "--geojson", kept[0], "--output_dir", scratch / "set"});
   const std::vector<Json> rows = read_rows(scratch / "set/train.jsonl");
   ASSERT_EQ(rows.size(), 2);
-  EXPECT_EQ(parse_annotation(rows[1]).box.width(), 30);
+  EXPECT_EQ(datasets::parse_annotation(rows[1]).box.width(), 30);
   EXPECT_THAT(refusal(search("data/images/val_00000.jpg", "found")), HasSubstr("an earlier search's"));
 }
 

@@ -1,9 +1,10 @@
 #include <ATen/ops/ones.h>
 #include <fmt/format.h>
 
-#include "pathvg/tiles/feature_store.h"
-#include "pathvg/slide/geojson.h"
+#include "pathvg/grounding/visual_encoder.h"
 #include "pathvg/search/journal.h"
+#include "pathvg/slide/geojson.h"
+#include "pathvg/tiles/feature_store.h"
 #include "support/files.h"
 #include "support/random_values.h"
 
@@ -13,17 +14,17 @@ namespace {
 TEST(GeoJson, AnyRegionsComeBack) {
   const Scratch scratch;
   Random random(1, Stream::tiling);
-  std::vector<Region> regions(200);
-  for (Region& region : regions)
+  std::vector<slide::Region> regions(200);
+  for (slide::Region& region : regions)
     region = {random_box({100'000, 80'000}, random), random.uniform(), random_text(random)};
-  write_geojson(scratch / "a", regions, {300, 700});
-  const std::vector<Outline> read = read_geojson(scratch / "a", {300, 700});
+  slide::write_geojson(scratch / "a", regions, {300, 700});
+  const std::vector<slide::Outline> read = slide::read_geojson(scratch / "a", {300, 700});
   ASSERT_EQ(read.size(), regions.size());
   for (size_t i = 0; i < read.size(); ++i) {
     EXPECT_LT(largest_difference(read[i].box, regions[i].box), 1e-6);
     EXPECT_EQ(read[i].classification, regions[i].text);
   }
-  EXPECT_NEAR(read_geojson(scratch / "a", {})[0].box.y1, regions[0].box.y1 - 700, 1e-6);
+  EXPECT_NEAR(slide::read_geojson(scratch / "a", {})[0].box.y1, regions[0].box.y1 - 700, 1e-6);
 }
 
 TEST(GeoJson, ReadsQuPathsFormsAndHoles) {
@@ -34,62 +35,67 @@ TEST(GeoJson, ReadsQuPathsFormsAndHoles) {
   const std::string point = R"({"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 1]}})";
   for (const std::string& text :
        {feature, fmt::format("[{},{}]", point, feature), "{\"features\": [" + feature + "]}"}) {
-    const std::vector<Outline> read = read_geojson(scratch.write("a", text), {});
+    const std::vector<slide::Outline> read = slide::read_geojson(scratch.write("a", text), {});
     ASSERT_EQ(read.size(), 1);
     EXPECT_EQ(read[0].name + read[0].classification, "NestTumor");
     EXPECT_TRUE(read[0].contains({2, 2}));
     EXPECT_FALSE(read[0].contains({5, 5}));
   }
-  EXPECT_THAT(refusal([&] { read_geojson(scratch.write("a", "[7]"), {}); }), HasSubstr("feature 1"));
+  EXPECT_THAT(refusal([&] { slide::read_geojson(scratch.write("a", "[7]"), {}); }), HasSubstr("feature 1"));
 }
 
-Tile tile_at(int x) { return {{x, 0, 64, 64}, 64}; }
+const std::vector<std::string> dense_features{"stride8", "stride16", "tokens", "position"};
+
+slide::Tile tile_at(int x) { return {{x, 0, 64, 64}, 64}; }
 
 TEST(Journal, KeepsWholeLinesUnderTheSameKey) {
   const Scratch scratch;
   const fs::path path = scratch / "progress.jsonl";
   {
-    Journal journal(path, "key", 1);
+    search::Journal journal(path, "key", 1);
     for (const int x : {0, 48}) journal.add({tile_at(x), {{{{1.0 / 3, 2, 3, 4}, 0.7}}}});
   }
   fs::resize_file(path, fs::file_size(path) - 5);
-  const Journal again(path, "key", 1);
+  const search::Journal again(path, "key", 1);
   ASSERT_NE(again.find(tile_at(0)), nullptr);
   EXPECT_EQ(again.find(tile_at(0))->boxes[0][0].box, (Box{1.0 / 3, 2, 3, 4}));
   EXPECT_EQ(again.find(tile_at(48)), nullptr);
-  EXPECT_EQ(Journal(path, "other", 1).find(tile_at(0)), nullptr);
+  EXPECT_EQ(search::Journal(path, "other", 1).find(tile_at(0)), nullptr);
 }
 
 TEST(FeatureStore, StaysUnderItsCapByDroppingOtherSlidesFirst) {
   const Scratch scratch;
   const Tensor map = at::ones({1, 10, 10, 10});
-  const ImageFeatures features{{map, 2 * map, {}}, {map, {}, map}};
+  const TensorMap features = grounding::ImageFeatures{{map, 2 * map, {}}, {map, {}, map}}.to_tensors();
   constexpr uintmax_t room_for_two = 40'000;
-  FeatureStore older(scratch.path(), "older", room_for_two, fs::file_time_type::max());
+  tiles::FeatureStore older(scratch.path(), "older", room_for_two, fs::file_time_type::max());
   older.add(tile_at(0), features);
-  FeatureStore store(scratch.path(), "newer", room_for_two, fs::file_time_type::max());
+  tiles::FeatureStore store(scratch.path(), "newer", room_for_two, fs::file_time_type::max());
   store.add(tile_at(0), features);
-  EXPECT_TRUE(older.find(tile_at(0), at::kCPU));
+  EXPECT_TRUE(older.find(tile_at(0), dense_features, at::kCPU));
   for (const int x : {1, 2}) store.add(tile_at(x), features);
-  EXPECT_FALSE(older.find(tile_at(0), at::kCPU));
-  EXPECT_FALSE(store.find(tile_at(2), at::kCPU));
+  EXPECT_FALSE(older.find(tile_at(0), dense_features, at::kCPU));
+  EXPECT_FALSE(store.find(tile_at(2), dense_features, at::kCPU));
   EXPECT_TRUE(
-      store.find(tile_at(1), at::kCPU).value_or(ImageFeatures{{map, map, {}}, {}}).maps.stride16.equal(2 * map));
+      grounding::ImageFeatures::from_tensors(store.find(tile_at(1), dense_features, at::kCPU).value_or(TensorMap()))
+          .maps.middle.equal(2 * map));
 
-  FeatureStore same_run(scratch.path(), "same_run", room_for_two, fs::file_time_type::min());
+  tiles::FeatureStore same_run(scratch.path(), "same_run", room_for_two, fs::file_time_type::min());
   same_run.add(tile_at(0), features);
-  EXPECT_FALSE(same_run.find(tile_at(0), at::kCPU));
-  EXPECT_TRUE(store.find(tile_at(1), at::kCPU));
+  EXPECT_FALSE(same_run.find(tile_at(0), dense_features, at::kCPU));
+  EXPECT_TRUE(store.find(tile_at(1), dense_features, at::kCPU));
 }
 
 TEST(SearchFormats, Version1Opens) {
   const Scratch scratch;
   fs::copy(source_path("tests/formats/search-v1"), scratch.path(), fs::copy_options::recursive);
-  const Journal journal(scratch / "progress.jsonl", "key", 1);
+  const search::Journal journal(scratch / "progress.jsonl", "key", 1);
   ASSERT_NE(journal.find(tile_at(48)), nullptr);
   EXPECT_EQ(journal.find(tile_at(48))->boxes[0][0].box, (Box{50, 2, 60, 4}));
-  const FeatureStore store(scratch.path(), "key", 10'000, {});
-  EXPECT_TRUE(store.find(tile_at(48), at::kCPU).value_or(ImageFeatures{}).maps.stride8.equal(at::ones({1, 3, 1, 2})));
+  const tiles::FeatureStore store(scratch.path(), "key", 10'000, {});
+  EXPECT_TRUE(
+      grounding::ImageFeatures::from_tensors(store.find(tile_at(48), dense_features, at::kCPU).value_or(TensorMap()))
+          .maps.fine.equal(at::ones({1, 3, 1, 2})));
 }
 
 }  // namespace

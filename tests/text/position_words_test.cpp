@@ -7,21 +7,21 @@ namespace {
 
 TEST(PositionWords, AreFoundAsWholeWords) {
   for (const char* text : {"in the upper part", "Central necrosis", "lower-right", "leftward"})
-    EXPECT_TRUE(names_position(text)) << text;
-  EXPECT_FALSE(names_position("bright cleft with stopped flow"));
+    EXPECT_TRUE(text::names_position(text)) << text;
+  EXPECT_FALSE(text::names_position("bright cleft with stopped flow"));
 }
 
 TEST(PositionWords, MirrorWholeWordsInTheirCase) {
-  EXPECT_EQ(turn_text("Left of the bright cleft, RIGHTWARD, upper-right, northwest", {.flip_x = true}),
+  EXPECT_EQ(text::turn_text("Left of the bright cleft, RIGHTWARD, upper-right, northwest", {.flip_x = true}),
             "Right of the bright cleft, LEFTWARD, upper-left, northeast");
 }
 
 TEST(PositionWords, FollowTurns) {
-  EXPECT_EQ(turn_text("at the upper right", {.transpose = true}), "at the lower left");
-  EXPECT_EQ(turn_text("Top-left, at the left", {.transpose = true, .flip_x = true}), "Top-right, at the top");
-  EXPECT_EQ(turn_text("lower center, uppermost", {.flip_y = true}), "upper center, lowermost");
-  EXPECT_TRUE(can_turn("at the lower right"));
-  for (const char* text : {"at 3 o'clock", "below the vessel", "northeast"}) EXPECT_FALSE(can_turn(text)) << text;
+  EXPECT_EQ(text::turn_text("at the upper right", {.transpose = true}), "at the lower left");
+  EXPECT_EQ(text::turn_text("Top-left, at the left", {.transpose = true, .flip_x = true}), "Top-right, at the top");
+  EXPECT_EQ(text::turn_text("lower center, uppermost", {.flip_y = true}), "upper center, lowermost");
+  EXPECT_TRUE(text::can_turn("at the lower right"));
+  for (const char* text : {"at 3 o'clock", "below the vessel", "northeast"}) EXPECT_FALSE(text::can_turn(text)) << text;
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace pathvg {
 namespace {
 
-WordPiece small_tokenizer(Normalization normalization = {}) {
+text::WordPiece small_tokenizer(text::Normalization normalization = {}) {
   return {{"[PAD]", "[UNK]", "[CLS]", "[SEP]", "cell", "##s", "Cell", ",", "细", "胞", "[", "]", "sep"}, normalization};
 }
 
@@ -25,7 +25,7 @@ TEST(WordPiece, SegmentsAreCutOrPadded) {
 }
 
 TEST(WordPiece, ABuiltVocabularySpellsRareAndNewWords) {
-  const WordPiece tokenizer = WordPiece::from_texts({"Tumor nest", "tumor nest", "tumor"});
+  const text::WordPiece tokenizer = text::WordPiece::from_texts({"Tumor nest", "tumor nest", "tumor"});
   EXPECT_EQ(tokenizer.encode("nest").size(), 4);
   EXPECT_EQ(tokenizer.encode("tumor").size(), 1);
   EXPECT_EQ(tokenizer.encode("tumors").size(), 2);

@@ -7,13 +7,14 @@
 #endif
 
 #include "grounding/tiny_model.h"
+#include "pathvg/tasks/grounding_task.h"
 
 namespace pathvg {
 namespace {
 
-Tensor flat_weights(const Model& model, const std::string& prefix = "") {
+Tensor flat_weights(const grounding::Model& model, const std::string& prefix = "") {
   std::vector<Tensor> parts;
-  for (const auto& [name, tensor] : take_prefixed(weights_of(model), prefix))
+  for (const auto& [name, tensor] : tensors::take_prefixed(nn::weights_of(model), prefix))
     parts.push_back(tensor.detach().flatten());
   return at::cat(parts);
 }
@@ -24,24 +25,30 @@ class Learning : public OnDevice {
     model = tiny_model(name);
     model->to(runtime.device, runtime.dtype);
     batch = tiny_batch(*model, {"gland", "a vessel"}, runtime);
-    learner = std::make_unique<Learner>(*model, options, Schedule(options, 4, 1), runtime, Group());
-    learner->rehearse(0, batch);
+    task = std::make_unique<tasks::GroundingTask>(tasks::GroundingTask::Parts{.model = *model,
+                                                                              .set = no_set,
+                                                                              .validation = no_rows,
+                                                                              .options = grounding,
+                                                                              .head_rate = options.lr,
+                                                                              .runtime = runtime,
+                                                                              .group = dist::Group()});
+    learner = std::make_unique<train::Learner>(*task, options, train::Schedule(options, 4, 1), runtime, dist::Group());
+    learner->warm_up(0, loaded_batch);
   }
 
   void learn(int64_t step) {
-    learner->learn(step, [&] { return batch; });
+    learner->learn(step, [&] { return loaded_batch; });
   }
 
-  TrainOptions options{.batch_size = 2,
-                       .lr = 1e-3,
-                       .lr_backbone = 1e-3,
-                       .lr_vis_enc = 1e-3,
-                       .lr_bert = 1e-3,
-                       .weight_decay = 0.1,
-                       .freeze_epochs = 0};
-  std::shared_ptr<Model> model;
-  Batch batch;
-  std::unique_ptr<Learner> learner;
+  train::TrainOptions options{.batch_size = 2, .lr = 1e-3, .weight_decay = 0.1, .freeze_epochs = 0};
+  tasks::GroundingOptions grounding{.lr_backbone = 1e-3, .lr_vis_enc = 1e-3, .lr_bert = 1e-3};
+  datasets::Split no_rows;
+  pipeline::TrainingSet no_set{no_rows, 64, {}, 0};
+  std::unique_ptr<tasks::GroundingTask> task;
+  train::LoadedBatch loaded_batch = [this] { return task->losses(batch); };
+  std::shared_ptr<grounding::Model> model;
+  pipeline::Batch batch;
+  std::unique_ptr<train::Learner> learner;
 };
 
 TEST_P(Learning, MatchesLibTorchsAdamWWithClippingAndALateBackbone) {
@@ -53,12 +60,12 @@ TEST_P(Learning, MatchesLibTorchsAdamWWithClippingAndALateBackbone) {
   const Tensor before = flat_weights(*twin);
   torch::optim::AdamW adam(twin->parameters(), torch::optim::AdamWOptions(1e-3).weight_decay(0.1));
   for (int step = 0; step < 4; ++step) {
-    if (step == 2) learner->rehearse(step, batch);
+    if (step == 2) learner->warm_up(step, loaded_batch);
     learn(step);
     for (const auto& item : twin->named_parameters())
       item.value().set_requires_grad(step >= 2 || !item.key().starts_with("visual.backbone."));
     adam.zero_grad();
-    const Losses losses = twin->loss(twin->forward(batch), batch.targets);
+    const grounding::Losses losses = twin->loss(twin->forward(batch), batch.targets);
     (5 * losses.l1 + 2 * losses.giou).backward();
     torch::nn::utils::clip_grad_norm_(twin->parameters(), 0.1);
     adam.step();
@@ -68,9 +75,9 @@ TEST_P(Learning, MatchesLibTorchsAdamWWithClippingAndALateBackbone) {
 }
 
 TEST_P(Learning, LeavesFrozenPartsAlone) {
-  options.lr_bert = 0;
-  options.freeze_phrase = true;
-  options.freeze_prototypes = true;
+  grounding.lr_bert = 0;
+  grounding.freeze_phrase = true;
+  grounding.freeze_prototypes = true;
   start("transcp");
   learn(0);
   const auto fresh = tiny_model("transcp");
@@ -93,7 +100,7 @@ TEST_P(Learning, SkipsEveryUpdateFromANonFiniteOneOn) {
 
 TEST_P(Learning, LowersEachModelsLossInBfloat16WithoutWaitingForTheDevice) {
   runtime.bfloat16 = true;
-  for (const std::string& name : model_names()) {
+  for (const std::string& name : grounding::models().names()) {
     start(name);
     learn(0);
     const double first = learner->collect_losses()[0];
@@ -110,10 +117,10 @@ TEST_P(Learning, LowersEachModelsLossInBfloat16WithoutWaitingForTheDevice) {
 
 TEST_P(Learning, DrawsARegressionTokensAttentionToTheBoxIfAsked) {
   const auto loss_after_learning = [&](const char* name, double weight) {
-    options.attention_loss_coef = weight;
+    grounding.attention_loss_coef = weight;
     start(name);
     for (int step = 0; step < 40; ++step) learn(step);
-    return attention_loss(model->forward(batch), batch.targets).item<double>();
+    return grounding::attention_loss(model->forward(batch), batch.targets).item<double>();
   };
   for (const char* name : {"transcp", "pknet"})
     EXPECT_LT(loss_after_learning(name, 5), 0.75 * loss_after_learning(name, 0)) << name;
@@ -122,13 +129,14 @@ TEST_P(Learning, DrawsARegressionTokensAttentionToTheBoxIfAsked) {
 INSTANTIATE_TEST_SUITE_P(, Learning, testing::Values("cpu", "cuda"), name_by_value);
 
 TEST(Schedule, DropsTheShortBatchAndMovesTheDrop) {
-  const Schedule schedule({.epochs = 5, .batch_size = 4, .accumulate = 2, .lr_drop = 3, .warmup_steps = 2}, 35, 2);
+  const train::Schedule schedule({.epochs = 5, .batch_size = 4, .accumulate = 2, .lr_drop = 3, .warmup_steps = 2}, 35,
+                                 2);
   EXPECT_EQ(schedule.total_steps(), 10);
   EXPECT_EQ(schedule.rate_factor(0), 0.5);
   EXPECT_EQ(schedule.rate_factor(5), 1);
   EXPECT_EQ(schedule.rate_factor(6), 0.1);
-  EXPECT_NEAR(Schedule({.max_steps = 10, .schedule = "cosine"}, 16, 1).rate_factor(5), 0.5, 1e-12);
-  EXPECT_THAT(refusal([] { const Schedule too_few({}, 15, 1); }), HasSubstr("lower --batch_size"));
+  EXPECT_NEAR(train::Schedule({.max_steps = 10, .schedule = train::Decay::cosine}, 16, 1).rate_factor(5), 0.5, 1e-12);
+  EXPECT_THAT(refusal([] { const train::Schedule too_few({}, 15, 1); }), HasSubstr("lower --batch_size"));
 }
 
 }  // namespace

@@ -1,30 +1,33 @@
 #pragma once
 
 #include "pathvg/bench/measure.h"
-#include "pathvg/pipeline/training_set.h"
 #include "pathvg/grounding/model.h"
+#include "pathvg/pipeline/training_set.h"
+#include "pathvg/tasks/options.h"
 #include "pathvg/train/options.h"
 
-namespace pathvg {
+namespace pathvg::bench {
 
 struct Workload {
-  Model& model;
-  const TrainingSet& set;  ///< Its rows are taken in turn, over and over.
-  TrainOptions options;
-  Runtime runtime;
+  grounding::Model& model;
+  const pipeline::TrainingSet& set;  ///< Its rows are taken in turn, over and over.
+  train::TrainOptions options;
+  tasks::GroundingOptions grounding;
+  device::Runtime runtime;
   int repeats = 1;
-  int batches = 1;      ///< That evaluation and training take under one reading of the clock.
-  bool loading = true;  ///< Without it, they use their first batch over and over.
+  int batches = 1;      ///< How many batches of evaluation or training are timed together.
+  bool loading = true;  ///< If false, evaluation and training reuse their first batch.
 };
 
-/// One of the product's ordinary paths, from image files on.
+/// One of pathvg's ordinary jobs, to be timed from the reading of image files onwards.
 struct BenchTask {
   std::string name;
-  int rows = 1;  ///< In one call.
+  int rows = 1;  ///< How many rows one call handles.
   std::function<Measurement()> measure;
 };
 
-/// In order of rising memory, since a process's peak never falls. The workload must outlive them.
+/// Returns the tasks in order of rising memory use, because a process's peak memory never falls. The workload must
+/// outlive them.
 std::vector<BenchTask> bench_tasks(const Workload& workload);
 
-}  // namespace pathvg
+}  // namespace pathvg::bench

@@ -7,16 +7,16 @@
 
 // The released tool's splits: a list of (image, "UNKNOWN.pth", [x, y, w, h], expression, [], knowledge).
 
-namespace pathvg {
+namespace pathvg::compat {
 
 /// A row that lists one or two knowledge sentences repeats its last, as the released loader does.
 /// A bad row is left out, and described in `problems`.
-std::vector<Annotation> read_pth_rows(const fs::path& path, std::vector<std::string>& problems);
+std::vector<datasets::Annotation> read_pth_rows(const fs::path& path, std::vector<std::string>& problems);
 
-/// What a .pth file keeps of a row: whole pixels, one expression, at least three knowledge entries.
-Annotation as_pth_row(Annotation row);
+/// Writes a split in the released format. The rows must already have been converted by as_pth_row.
+void write_pth_rows(const fs::path& path, const std::vector<datasets::Annotation>& rows);
 
-/// The rows must come from as_pth_row.
-void write_pth_rows(const fs::path& path, const std::vector<Annotation>& rows);
+/// Reads a .pth split or a JSONL one, whichever the file is. This is the RowReader of the commands.
+std::vector<datasets::Annotation> read_pth_or_jsonl_rows(const fs::path& path, std::vector<std::string>& problems);
 
-}  // namespace pathvg
+}  // namespace pathvg::compat

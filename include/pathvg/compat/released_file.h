@@ -1,22 +1,13 @@
 #pragma once
 
-#include "pathvg/tensors/pickle.h"
-#include "pathvg/grounding/model.h"
+#include "pathvg/grounding/checkpoint.h"
 
-// Checkpoints of the released Python code.
+namespace pathvg::compat {
 
-namespace pathvg {
+/// Opens a checkpoint of ours, a run's folder, or a .pth checkpoint of the released Python code.
+grounding::Checkpoint open_checkpoint(const fs::path& path);
 
-struct ReleasedSettings {
-  ModelOptions model;
-  InputOptions input;
-};
+/// Writes a transcp model on the CPU as a checkpoint that the released code loads.
+void write_released_file(const fs::path& path, const grounding::Model& model);
 
-/// From the "args" that the released code saves beside its weights; without them, the published settings.
-/// A model of one of TransCP's own data sets reads no knowledge.
-ReleasedSettings read_released_settings(const PickleValue& checkpoint);
-
-/// A transcp model on the CPU, as a checkpoint that the released code loads.
-void write_released_file(const fs::path& path, const Model& model);
-
-}  // namespace pathvg
+}  // namespace pathvg::compat

@@ -1,19 +1,27 @@
 #pragma once
 
-#include "pathvg/api/commands.h"
+#include <string>
+#include <vector>
+
+#include "pathvg/core/json.h"
 
 // The settings of the released Python tool.
 
-namespace pathvg {
+namespace pathvg::compat {
 
-/// Our settings for the released tool's. Those of ours pass through, those without effect go, and a value that asks
-/// for a model or recipe that we do not build is refused by name.
+/// Translates the released tool's settings into ours. Our own settings pass through, and those without effect are
+/// dropped. A value that asks for a model or recipe that we do not build is refused by name.
 Json from_released_settings(const Json& given);
-/// The released eval script also takes the training flags, which do nothing there.
+/// Translates the flags of the released eval script. It also takes the training flags, which are dropped here.
 Json from_released_eval_flags(const Json& flags);
 
-bool is_python_config(const std::string& path);
-/// With the released tool's defaults where ours differ.
+/// The flags of the released tool that train and eval take beside their own.
+std::vector<std::string> released_train_flags();
+std::vector<std::string> released_eval_flags();
+
+bool is_python_config(const fs::path& path);
+/// Reads a Python config as our settings. Where it is silent and the two tools' defaults differ, the released tool's
+/// default applies.
 Json read_python_config(const fs::path& path);
 
-}  // namespace pathvg
+}  // namespace pathvg::compat

@@ -11,7 +11,8 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-/// Corners, with y down. `Space` keeps boxes of different coordinate systems from being mixed.
+/// A box given by its corners, with y pointing down. `Space` keeps boxes of different coordinate systems from being
+/// mixed.
 template <class Space>
 struct BasicBox {
   double x1 = 0;
@@ -25,10 +26,10 @@ struct BasicBox {
   bool operator==(const BasicBox&) const = default;
 };
 
-/// In the pixels of the user's image.
+/// A box in the pixels of the user's image.
 using Box = BasicBox<struct ImagePixels>;
 
-/// In fractions of the canvas that the model sees.
+/// A box in fractions of the canvas that the model sees.
 using CanvasBox = BasicBox<struct CanvasFractions>;
 
 struct ScoredBox {
@@ -36,7 +37,7 @@ struct ScoredBox {
   double score = 1;  ///< From 0 to 1. Always 1 from models that give a single box.
 };
 
-/// The shared part; its area is 0 if there is none.
+/// The part that two boxes share. Its area is 0 if they do not overlap.
 Box intersection(const Box& a, const Box& b);
 
 /// Intersection over union; 0 if both are empty.

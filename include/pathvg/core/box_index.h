@@ -9,17 +9,17 @@
 
 namespace pathvg {
 
-/// Finds the boxes near a box without looking at all of them.
+/// A uniform grid over boxes, which finds those near a given box without looking at all of them.
 class BoxIndex {
  public:
-  /// `cell` should be about the side of the larger boxes.
+  /// `cell` is the side of a grid square, and should be about the side of the larger boxes.
   explicit BoxIndex(double cell) : cell_(cell) {}
 
   void insert(const Box& box, size_t id) {
     for (const Cell& cell : cells_under(box)) ids_[cell].push_back(id);
   }
 
-  /// All that touch the box, and some that do not.
+  /// The ids of all the boxes that touch `box`, and possibly of some that only share a grid square with it.
   [[nodiscard]] std::set<size_t> near(const Box& box) const {
     std::set<size_t> found;
     for (const Cell& cell : cells_under(box)) {

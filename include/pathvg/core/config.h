@@ -4,8 +4,8 @@
 
 namespace pathvg {
 
-/// The settings of a config file over those of the files that it extends, each checked by being
-/// assigned to `options`.
+/// Reads a config file and the chain of files that it extends; a file's own settings override those that it inherits.
+/// Each setting is checked by being assigned to `options`.
 Json read_config(const fs::path& path, const OptionSet& options);
 
 /// Writes a config that read_config takes. `record` is kept for people, and ignored when read.

@@ -4,10 +4,11 @@
 
 namespace pathvg {
 
-// In hexadecimal.
+// Every function here returns its digest as lower-case hexadecimal text.
+std::string sha1(std::string_view bytes);
 std::string sha256(std::string_view bytes);
 std::string file_sha256(const fs::path& path);
-/// The SHA-1 by which git, and so the hub, names a small file.
+/// The SHA-1 by which git, and so the Hugging Face hub, names a small file.
 std::string git_blob_sha1(const fs::path& path);
 
 }  // namespace pathvg

@@ -11,11 +11,13 @@
 
 namespace pathvg {
 
+/// Throws an InputError, for bad usage or input. Comments say that a function "refuses" what it rejects in this way.
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
   throw InputError(fmt::format(message, std::forward<Args>(args)...));
 }
 
+/// Throws an Error, for a failure that is not the input's fault.
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
   throw Error(fmt::format(message, std::forward<Args>(args)...));
@@ -31,7 +33,7 @@ decltype(auto) within(const std::string& place, Action&& action) {
   }
 }
 
-/// The first few items, one an indented line, and a count of the rest.
+/// Formats the first ten items for a message, each on an indented line, followed by a count of the rest.
 std::string list_some(const std::vector<std::string>& items);
 
 /// The message without the C++ stack trace that LibTorch appends to its own.

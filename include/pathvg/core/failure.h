@@ -3,6 +3,8 @@
 #include <exception>
 #include <string>
 
+#include "pathvg/core/observer.h"
+
 namespace pathvg {
 
 /// An error as the user meets it, in a form that can pass between processes.
@@ -13,6 +15,8 @@ struct Failure {
   static Failure of(const std::exception& error);
   /// Throws the error that this describes.
   [[noreturn]] void raise() const;
+  /// A clean stop is logged as information, and anything else as an error.
+  [[nodiscard]] LogLevel log_level() const { return status > 128 ? LogLevel::info : LogLevel::error; }
   /// Writes the message to the log, and returns the status.
   [[nodiscard]] int report() const;
 };

@@ -16,14 +16,15 @@ struct FileCloser {
 };
 using File = std::unique_ptr<std::FILE, FileCloser>;
 
-/// Refuses, with the system's reason, what is not a readable file.
+/// Opens a file for reading. Refuses a path that is not a readable file, and gives the system's reason.
 File open_input(const fs::path& path);
 std::string read_file(const fs::path& path);
 
 /// Makes the folder and its parents; the empty path is the working folder.
 void make_folder(const fs::path& folder);
 
-/// The folder's own files that have one of the extensions in any letter case, sorted, and without hidden ones.
+/// Lists, in sorted order, the files directly in `folder` that have one of the extensions in any letter case. Hidden
+/// files are left out. Refuses a folder that has no such file.
 std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::string>& extensions);
 
 /// A file that appears whole, on commit(), or not at all. What was there before stays until then.
@@ -36,10 +37,10 @@ class AtomicFile {
 
   void write(std::string_view bytes);
   void commit();
-  /// Where the file is until then, for a library that writes by name.
+  /// The file's path until commit(), for a library that writes to a path itself.
   [[nodiscard]] const fs::path& temporary() const { return temporary_; }
 
-  /// Removes what killed writers left in a folder. The caller must be its only writer.
+  /// Removes the temporary files that killed writers left in a folder. The caller must be the folder's only writer.
   static void remove_leftovers(const fs::path& folder);
 
  private:
@@ -53,13 +54,16 @@ class AtomicFile {
 void write_file(const fs::path& path, std::string_view bytes);
 
 /// Writes a new file, and leaves an existing one alone. Returns whether the path now holds these bytes.
-[[nodiscard]] bool write_unless_taken(const fs::path& path, std::string_view bytes);
+[[nodiscard]] bool write_if_absent(const fs::path& path, std::string_view bytes);
+
+/// Refuses to write over a file that is being read.
+void refuse_same_file(const fs::path& input, const fs::path& output);
 
 /// An advisory lock, which the kernel releases however the process ends.
 class FileLock {
  public:
   explicit FileLock(const fs::path& path);
-  /// False if another process holds it. On a file system without locks, true.
+  /// Returns false if another process holds the lock. On a file system without locks, it returns true.
   bool try_lock();
   void lock();
 

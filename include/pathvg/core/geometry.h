@@ -6,11 +6,11 @@
 
 namespace pathvg {
 
-/// About the origin.
+/// Scales a box about the origin.
 Box scaled(const Box& box, double factor);
 Box shifted(const Box& box, double x, double y);
 
-/// The smallest box around both.
+/// The smallest box that contains both boxes.
 Box hull(const Box& a, const Box& b);
 
 }  // namespace pathvg

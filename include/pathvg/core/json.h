@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 
 inline constexpr size_t max_rows = 10'000'000;
 
-/// Comments are allowed; repeated keys and nesting past 64 levels are refused.
+/// Parses JSON that may contain comments. Refuses repeated keys, and nesting past 64 levels.
 Json parse_json(std::string_view text);
 Json read_json(const fs::path& path);
 void write_json(const fs::path& path, const Json& value);
@@ -27,7 +27,7 @@ std::string excerpt(const Json& value);
 [[nodiscard]] std::vector<std::string> read_jsonl(const fs::path& path,
                                                   const std::function<void(const Json&, size_t)>& visit);
 
-/// Refuses a file of ours whose format is newer than this program's.
+/// Refuses a file that pathvg wrote if its format version is invalid, or newer than this program reads.
 void check_format_version(std::string_view what, const Json& version, int newest);
 
 }  // namespace pathvg

@@ -1,14 +1,26 @@
 #pragma once
 
-#include <spdlog/logger.h>
+#include <fmt/format.h>
 
-#include "pathvg/core/files.h"
+#include <utility>
+
+#include "pathvg/core/observer.h"
 
 namespace pathvg {
 
-/// Writes to standard error, which leaves standard output to results. A host program's own log is left alone.
-spdlog::logger& logger();
-/// Also appends the log, from its start, to a file, with the time of each line.
-void log_to_file(const fs::path& path);
+template <class... Args>
+void log_debug(fmt::format_string<Args...> message, Args&&... args) {
+  current_observer().on_log(LogLevel::debug, fmt::format(message, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void log_info(fmt::format_string<Args...> message, Args&&... args) {
+  current_observer().on_log(LogLevel::info, fmt::format(message, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void log_warning(fmt::format_string<Args...> message, Args&&... args) {
+  current_observer().on_log(LogLevel::warning, fmt::format(message, std::forward<Args>(args)...));
+}
 
 }  // namespace pathvg

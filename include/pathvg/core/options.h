@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <limits>
 #include <string>
 #include <variant>
@@ -10,30 +11,44 @@
 
 namespace pathvg {
 
+/// Reads and writes a field of any enum type through the index of its value.
+struct EnumField {
+  std::function<size_t()> get;
+  std::function<void(size_t)> set;
+};
+
 /// One setting, bound to the field that holds it. The field's initial value is the default.
 class Option {
  public:
-  using Field = std::variant<bool*, int*, double*, std::string*, std::vector<std::string>*>;
+  /// A list of numbers is written with commas, as in "20,40". A list of texts is a flag that may be repeated.
+  using Field = std::variant<bool*, int*, double*, std::string*, fs::path*, std::vector<double>*,
+                             std::vector<std::string>*, EnumField>;
 
   Option(std::string name, Field field, std::string help, std::string group);
 
-  /// Both ends included.
+  /// Limits a number to the range from `low` to `high`, both included.
   Option& range(double low, double high = std::numeric_limits<int>::max());
-  /// Matched without regard to letter case.
+  /// Limits a text to one of `names`, which are in lower case. The user may write them in any letter case.
   Option& choices(std::vector<std::string> names);
-  /// Says where or how fast, not what: it may change when a run resumes.
+  /// Marks a setting that says where or how fast the work is done, not what is computed, so that it may change when a
+  /// run resumes.
   Option& incidental();
+
+  /// Adds an earlier name of the flag, which keeps working.
+  Option& alias(std::string name);
 
   /// Takes a value of the field's type, or text that spells one.
   void assign(const Json& value) const;
   [[nodiscard]] Json value() const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// The flag's earlier name, or an empty string if it has only one name.
+  [[nodiscard]] const std::string& alias() const { return alias_; }
   [[nodiscard]] const std::string& group() const { return group_; }
-  /// With the choices, if there are any.
+  /// The help text, followed by the choices and the alias if there are any.
   [[nodiscard]] std::string help() const;
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool*>(field_); }
-  /// Its flag may be given several times.
+  /// Whether the option's flag may be given several times.
   [[nodiscard]] bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(field_); }
   [[nodiscard]] bool is_incidental() const { return incidental_; }
 
@@ -41,8 +56,10 @@ class Option {
   [[nodiscard]] bool to_switch(const Json& value) const;
   [[nodiscard]] double to_number(const Json& value, bool whole) const;
   [[nodiscard]] std::string to_text(const Json& value) const;
+  [[nodiscard]] std::vector<double> to_numbers(const Json& value) const;
 
   std::string name_;
+  std::string alias_;
   Field field_;
   std::string help_;
   std::string group_;
@@ -62,13 +79,24 @@ class OptionSet {
     options.declare(*this);
   }
 
-  /// The heading of the options added next.
+  /// Sets the help heading under which the options added next are listed.
   void begin_group(std::string name) { group_ = std::move(name); }
-  /// Numbers may not be negative unless given a range.
+  /// Declares an option. A number may not be negative unless it is given a range.
   Option& add(std::string name, Option::Field field, std::string help);
 
-  /// Assigns each key of an object; an unknown one is refused with the nearest known one.
+  /// Declares an option for an enum. `names` are those of the enum's values, in order.
+  template <class Enum>
+    requires std::is_enum_v<Enum>
+  Option& add(std::string name, Enum* field, std::vector<std::string> names, std::string help) {
+    const EnumField access{[field] { return static_cast<size_t>(*field); },
+                           [field](size_t index) { *field = static_cast<Enum>(index); }};
+    return add(std::move(name), access, std::move(help)).choices(std::move(names));
+  }
+
+  /// Assigns each key of an object. An unknown key is refused, and the message suggests a similar known one.
   void assign(const Json& values) const;
+  /// Assigns the keys that this set declares, and ignores the rest.
+  void assign_known(const Json& values) const;
   [[nodiscard]] Json values() const;
 
   [[nodiscard]] const Option* find(std::string_view name) const;
@@ -79,5 +107,13 @@ class OptionSet {
   std::deque<Option> options_;
   std::string group_ = "Options";
 };
+
+/// Makes settings that have `values` where those are given, and their defaults elsewhere.
+template <class Settings>
+Settings settings_from(const Json& values) {
+  Settings settings;
+  OptionSet(settings).assign(values);
+  return settings;
+}
 
 }  // namespace pathvg

@@ -2,12 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
-#include <memory>
 #include <string>
-
-namespace indicators {
-class ProgressBar;
-}
 
 namespace pathvg {
 
@@ -21,14 +16,14 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-/// A bar with rate and time left on a terminal; elsewhere, a plain line every half minute.
+/// Tells the current observer how far a piece of work has got.
 class Progress {
  public:
   struct Task {
     std::string label;
     std::string unit;
     int64_t total = 0;
-    int64_t done = 0;  ///< Before this process began, so left out of the rate.
+    int64_t done = 0;  ///< Work done before this process began, which is left out of the rate.
   };
 
   explicit Progress(Task task);
@@ -41,8 +36,6 @@ class Progress {
  private:
   Task task_;
   Stopwatch since_start_;
-  Stopwatch since_shown_;
-  std::unique_ptr<indicators::ProgressBar> bar_;
 };
 
 }  // namespace pathvg

@@ -9,21 +9,22 @@ namespace pathvg {
 
 std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
-/// In lower case, and without ASCII spaces and punctuation.
+/// Puts ASCII letters in lower case, and drops ASCII spaces and punctuation. Bytes outside ASCII are kept.
 std::string letters_and_digits(std::string_view text);
-/// Empty pieces are kept, but an empty text has none.
+/// Splits a text at each separator. Empty pieces are kept, but an empty text gives no pieces.
 std::vector<std::string> split(std::string_view text, char separator);
-/// Without a leading UTF-8 byte-order mark.
+/// Drops a leading UTF-8 byte-order mark.
 std::string_view strip_bom(std::string_view text);
 /// Refuses text that starts with the byte-order mark of UTF-16.
 void refuse_utf16(std::string_view text);
 
-/// The finite number that the whole text spells, if it does.
+/// Parses the whole text, apart from surrounding spaces, as a finite number. Returns nothing if it is not one.
 std::optional<double> parse_number(std::string_view text);
 
-/// The candidate at the least edit distance.
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
-/// The variable's value; empty if it is not set.
+/// The candidate that a misspelt word most likely stands for. Returns nothing unless a candidate is within a few edits
+/// of the word, or begins with it.
+std::optional<std::string> close_match(std::string_view word, const std::vector<std::string>& candidates);
+/// An environment variable's value, or an empty string if it is not set.
 std::string environment(const char* name);
 
 }  // namespace pathvg

@@ -7,19 +7,19 @@
 #include "pathvg/core/box.h"
 #include "pathvg/core/json.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 /// One row of a split: a box, and what is said about it.
 struct Annotation {
-  std::string image;  ///< As the file spells it.
+  std::string image;  ///< The image's path, as the split's file spells it.
   Box box;
-  std::vector<std::string> expressions;  ///< At least one.
+  std::vector<std::string> expressions;  ///< There is always at least one.
   std::vector<std::string> knowledge;
-  Size size;            ///< Of the image; zero where unknown.
-  std::string bbox_id;  ///< Empty where the row has none, like `group`.
-  std::string group;    ///< A patient or slide.
-  double mpp = 0;       ///< Microns a pixel; zero where unknown.
-  size_t line = 0;      ///< In a .jsonl file; in a .pth file, the row's number from 1.
+  Size size;            ///< The image's size; zero where unknown.
+  std::string bbox_id;  ///< Empty where the row has none.
+  std::string group;    ///< The patient or slide; empty where the row has none.
+  double mpp = 0;       ///< Microns per pixel; zero where unknown.
+  size_t line = 0;      ///< The row's line in a .jsonl file, or its number from 1 in a .pth file.
   std::string file;     ///< Where the image was found; empty until it is looked for.
 
   [[nodiscard]] bool has_knowledge() const;
@@ -28,17 +28,27 @@ struct Annotation {
 /// Refuses a row that lacks a field or has an empty or inverted box.
 Annotation parse_annotation(const Json& row);
 
-/// What parse_annotation reads.
+/// Writes a row in the form that parse_annotation reads.
 Json annotation_to_json(const Annotation& row);
 
-/// Four finite numbers, in any order of size. `key` names the field in messages.
+/// Parses four finite numbers, without checking the order of the corners. `key` names the field in messages.
 Box parse_box(const Json& value, std::string_view key);
 Json box_to_json(const Box& box);
 
-/// An id as text, so that 12, 12.0 and "12" are one id. Empty if the row has none.
+/// Reads an id as text, so that 12, 12.0 and "12" are one id. Returns an empty string if the row has none.
 std::string parse_id(const Json& row, const char* key);
 
-/// What follows the last slash or backslash.
+/// The part of a path after its last slash or backslash.
 std::string base_name(std::string_view path);
 
-}  // namespace pathvg
+/// One of the row's expressions, followed by its knowledge.
+std::vector<std::string> texts_of(const Annotation& row, size_t expression = 0);
+
+/// The released code reads this many knowledge sentences of each row.
+inline constexpr size_t released_knowledge_entries = 3;
+
+/// What the released code's .pth splits keep of a row: whole pixels, one expression, and at least three knowledge
+/// entries.
+Annotation as_pth_row(Annotation row);
+
+}  // namespace pathvg::datasets

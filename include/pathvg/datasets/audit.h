@@ -4,17 +4,17 @@
 
 #include "pathvg/datasets/options.h"
 #include "pathvg/datasets/split.h"
-#include "pathvg/text/wordpiece.h"
+#include "pathvg/text/tokenizer.h"
 
-// What can be told about a data set before any training.
+// Checks that can be made on a data set before any training.
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 /// One kind of fault, with a message for each case.
 struct Finding {
   std::string key;
-  std::string what;  ///< Follows the number of cases.
-  bool stops_work = false;
+  std::string what;  ///< Describes the fault, in words that follow the number of cases in the report.
+  bool is_fatal = false;
   std::vector<std::string> cases = {};
 };
 
@@ -27,22 +27,24 @@ struct InspectedSplit {
 /// Looks for every image and decodes it, on `workers` threads. Sets each row's size, and clips its box.
 InspectedSplit inspect_images(Split split, const DataOptions& data, int workers, std::vector<Finding>& findings);
 
-/// Images and groups of `own` that one of the `others` has too.
+/// Finds the images and groups of `own` that one of the `others` has too.
 std::vector<Finding> find_overlap(const InspectedSplit& own, std::span<const InspectedSplit> others);
 
-/// Sentences of which a model with this input reads only the start.
-Finding find_truncated(const Split& split, const WordPiece& tokenizer, const InputOptions& input);
+/// Finds the texts that a model would cut short, if it keeps `max_tokens` tokens of each and reads `knowledge_segments`
+/// knowledge sentences of each row.
+Finding find_truncated(const Split& split, const text::Tokenizer& tokenizer, int max_tokens, int knowledge_segments);
 
-/// Expressions of which the tokenizer does not know at least half the pieces, as with another language.
-Finding find_unknown_texts(const Split& split, const WordPiece& tokenizer);
+/// Finds the expressions in which at least half of the pieces are unknown to the tokenizer, as with another language.
+Finding find_unknown_texts(const Split& split, const text::Tokenizer& tokenizer);
 
-/// Rows that ask the same of one image, and have different boxes.
+/// Counts the rows that have the same image and texts but different boxes, so that no model can get them all right.
 struct Ambiguity {
+  /// The sets of rows that share a question but not a box.
   size_t groups = 0;
   size_t rows = 0;
-  double ceiling = 1;  ///< The share of rows whose box one answer to each question can be.
+  double ceiling = 1;  ///< The largest share of rows whose box can be hit exactly, with one answer to each question.
 };
 
 Ambiguity measure_ambiguity(const Split& split);
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -6,20 +6,40 @@
 #include "pathvg/datasets/options.h"
 #include "pathvg/datasets/split.h"
 
-// Finding splits by name.
+namespace pathvg::datasets {
 
-namespace pathvg {
-
-/// Whether TransCP, which PathVG grew from, knows the set. Those have no knowledge.
+/// Whether the set is one of those of TransCP, the model that PathVG grew from. They have no knowledge sentences.
 bool is_transcp_set(const std::string& dataset);
 
-bool has_split(const DataOptions& data, const std::string& name);
+/// Whether load_split reads the header of every image. Of several ranks only one needs to, since the sizes serve only
+/// to check and score the boxes, and training clips each box again as it loads the image.
+enum class ImageHeaders : uint8_t { read, skip };
 
-/// `name` may also be a file's path. Files that answer to one name must hold the same rows.
-/// Without a file of its own, val is testA followed by testB.
-Split open_split(const DataOptions& data, const std::string& name, BadRows bad_rows = BadRows::refuse);
+/// A data set's splits, by name. A name may also be a file's path.
+class DataSet {
+ public:
+  explicit DataSet(DataOptions options, RowReader read_rows = read_jsonl_rows)
+      : options_(std::move(options)), read_rows_(read_rows) {}
 
-/// Those that test_split lists; if it is empty, those of the usual ones that exist.
-std::vector<std::string> test_split_names(const DataOptions& data);
+  [[nodiscard]] const DataOptions& options() const { return options_; }
+  [[nodiscard]] bool has_split(const std::string& name) const;
+  /// The splits that test_split lists or, if it is empty, those of testA, testB and test that exist.
+  [[nodiscard]] std::vector<std::string> test_split_names() const;
 
-}  // namespace pathvg
+  /// Reads a split's rows without looking at any image. If several files match the name, they must hold the same rows.
+  /// If val has no file of its own, it is testA followed by testB.
+  [[nodiscard]] Split open_split(const std::string& name, BadRows bad_rows = BadRows::refuse) const;
+  /// A split that is ready for a model: every image is found and whole, and every box is clipped to its image.
+  [[nodiscard]] Split load_split(const std::string& name, ImageHeaders headers = ImageHeaders::read) const;
+
+ private:
+  [[nodiscard]] Split join_test_splits() const;
+
+  DataOptions options_;
+  RowReader read_rows_;
+};
+
+/// Logs how many rows a split has, and where they came from.
+void log_split(const Split& split);
+
+}  // namespace pathvg::datasets

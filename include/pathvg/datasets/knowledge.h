@@ -3,22 +3,23 @@
 #include "pathvg/datasets/split.h"
 #include "pathvg/text/glossary.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
-Glossary learn_glossary(const Split& split);
+text::Glossary learn_glossary(const Split& split);
 /// Fills in the rows that have no knowledge, and returns how many gained some.
-size_t fill_knowledge(Split& split, const Glossary& glossary);
+size_t fill_knowledge(Split& split, const text::Glossary& glossary);
 
 /// Finds a row's knowledge in another release of the same rows, whose images may have other names.
 /// Rows match by their box and their expression's letters and digits.
 class KnowledgeJoin {
  public:
+  /// Indexes the rows of `source` that have knowledge.
   explicit KnowledgeJoin(const Split& source);
-  /// Null if the source has no such row, or no knowledge for it.
+  /// The knowledge of the matching row. Returns null if the source has no such row, or no knowledge for it.
   [[nodiscard]] const std::vector<std::string>* find(const Annotation& row) const;
 
  private:
   std::map<std::string, std::vector<std::string>> knowledge_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

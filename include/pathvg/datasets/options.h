@@ -4,53 +4,28 @@
 
 #include "pathvg/core/options.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 /// Where splits and images are.
 struct DataOptions {
-  std::string data_root = ".";
-  std::string split_root;
+  fs::path data_root = ".";
+  fs::path split_root;
   std::string dataset;
-  std::string image_base;
+  fs::path image_base;
   std::string train_split = "train";
   std::string test_split;
 
+  [[nodiscard]] const fs::path& splits_folder() const { return split_root.empty() ? data_root : split_root; }
   void declare(OptionSet& set);
 };
 
-/// How an image and a text become a model's input. Saved with the model.
-struct InputOptions {
-  int imsize = 640;
-  int max_query_len = 40;
-  int knowledge_segments = 3;
-
-  void declare(OptionSet& set);
-  [[nodiscard]] int segments() const { return 1 + knowledge_segments; }
-};
-
-struct AugmentationOptions {
-  bool scale = true;
-  bool crop = true;
-  bool color = true;
-  bool flip = true;
-  bool translate = true;
-  bool turn = false;
-  double window = 0;
-  bool surround = false;
-  bool expression = true;
+/// How annotated slides become tiles.
+struct CuttingOptions {
+  double mpp = 0;
+  double magnification = 0;
+  int tile_size = 1024;
 
   void declare(OptionSet& set);
 };
 
-struct SynthesisOptions {
-  int train_images = 600;
-  int test_images = 60;
-  int image_size = 256;
-  int seed = 0;
-  std::string stain = "he";
-  bool coined_terms = false;
-
-  void declare(OptionSet& set);
-};
-
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -9,7 +9,7 @@
 
 #include "pathvg/core/json.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 /// A cell of an image column, which Hugging Face's `datasets` stores as a struct of `bytes` and `path`.
 struct EmbeddedImage {
@@ -18,7 +18,7 @@ struct EmbeddedImage {
 };
 
 struct ParquetRow {
-  size_t number = 0;                   ///< In its file, from 1.
+  size_t number = 0;                   ///< The row's number in its file, from 1.
   std::optional<EmbeddedImage> image;  ///< Nothing if the file has no image column.
   Json fields;                         ///< The other columns that hold text, numbers, or lists of those.
 };
@@ -30,4 +30,4 @@ void require_parquet_support();
 /// Of several image columns, the one called "image" is read, or else the first.
 void read_parquet(const fs::path& path, const std::function<void(const ParquetRow&)>& visit);
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -2,10 +2,10 @@
 
 #include "pathvg/net/hub.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 /// Downloads what RefPath's repository holds: its splits into `folder`, and its images into refpath_image/ there,
-/// whether they come in zip archives, in parquet shards or one by one. After an interruption it goes on.
-void download_refpath(const fs::path& folder, HubSettings hub);
+/// whether they come in zip archives, in parquet shards or one by one. An interrupted download is continued.
+void download_refpath(const fs::path& folder, net::HubSettings hub);
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -6,7 +6,7 @@
 
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 struct Shard {
   fs::path file;
@@ -15,10 +15,10 @@ struct Shard {
 
 struct UnpackedShards {
   size_t images = 0;                   ///< Distinct files, including those that were already there.
-  std::map<std::string, size_t> rows;  ///< Of each split's file that holds the shards' rows, by its path.
+  std::map<std::string, size_t> rows;  ///< The number of rows in each split file that the shards gave, by its path.
 };
 
-/// One parquet file, or those in a folder and its subfolders.
+/// Lists the parquet files in a folder and its subfolders, or returns `path` itself if it is not a folder.
 std::vector<Shard> list_shards(const fs::path& path);
 
 /// Writes the images of parquet shards into `set / image_folder`, under their base names alone, so that no stored path
@@ -27,4 +27,4 @@ std::vector<Shard> list_shards(const fs::path& path);
 UnpackedShards unpack_shards(const std::vector<Shard>& shards, const fs::path& set, const std::string& image_folder,
                              bool skip_invalid = false);
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

@@ -7,7 +7,7 @@
 #include "pathvg/core/files.h"
 #include "pathvg/datasets/annotation.h"
 
-namespace pathvg {
+namespace pathvg::datasets {
 
 struct Split {
   std::string name;
@@ -15,7 +15,7 @@ struct Split {
   std::vector<Annotation> rows;
   std::vector<std::string> bad_rows = {};  ///< A message for each row that was left out.
 
-  /// "FILE:LINE"
+  /// Where a row came from, as "FILE:LINE", for messages.
   [[nodiscard]] std::string place(const Annotation& row) const;
   [[nodiscard]] size_t rows_with_knowledge() const;
   /// Whether every row has its image's size.
@@ -24,16 +24,27 @@ struct Split {
 
 enum class BadRows : uint8_t { refuse, note };
 
-/// A .jsonl or .pth file, named after its stem. Bad rows are refused together, and so is a file with no good one.
-Split read_split(const fs::path& path, BadRows bad_rows = BadRows::refuse);
+/// Gives a file's rows, and a message in `problems` for each one that it leaves out.
+using RowReader = std::vector<Annotation> (*)(const fs::path& path, std::vector<std::string>& problems);
 
-/// The widths in microns, narrowest first, that at least a tenth of the images with a known scale show.
+std::vector<Annotation> read_jsonl_rows(const fs::path& path, std::vector<std::string>& problems);
+
+/// Reads a split, which is named after the file's stem. Bad rows are refused in one message unless `bad_rows` says to
+/// note them, and a file with no good row is always refused. The released code's .pth files need LibTorch, so their
+/// reader comes from the caller.
+Split read_split(const fs::path& path, RowReader read_rows = read_jsonl_rows, BadRows bad_rows = BadRows::refuse);
+
+/// Every expression of the split, and with `with_knowledge` every knowledge sentence too.
+std::vector<std::string> all_texts(const Split& split, bool with_knowledge);
+
+/// The typical widths of the images in microns, narrowest first. Similar widths count as one, and a width is listed if
+/// at least a tenth of the rows with a known scale have it.
 std::vector<double> fields_of_view(const Split& split);
 
 /// Refuses the rows that `problems` describe, if there are any.
 void refuse_bad_rows(const std::vector<std::string>& problems);
 
-/// Changes when an image's name, a box, a text or the order does, but not when the data moves.
+/// A digest of the rows. It changes when an image's name, a box, a text or the order does, but not when the data moves.
 std::string fingerprint(const Split& split);
 
-}  // namespace pathvg
+}  // namespace pathvg::datasets

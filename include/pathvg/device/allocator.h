@@ -1,12 +1,14 @@
 #pragma once
 
-namespace pathvg {
+namespace pathvg::device {
 
-/// Stops glibc from giving freed pages back: activations are made again each step, and each page would cost a fault.
+/// Stops glibc from returning freed memory to the system. Activations are allocated again in every step, and each page
+/// that had been returned would cost a page fault.
 void keep_freed_memory();
 
-/// Replaces LibTorch's CPU allocator with one whose freed blocks fit the next tensor of their size. It is for our own
-/// programs, before their first convolution: a host program's scratch memory could be freed by the wrong allocator.
+/// Replaces LibTorch's CPU allocator with one that can reuse a freed block for the next tensor of the same size. Call
+/// it only in pathvg's own programs, before their first convolution: in a host program, scratch memory that already
+/// exists could be freed by the wrong allocator.
 void use_block_allocator();
 
-}  // namespace pathvg
+}  // namespace pathvg::device

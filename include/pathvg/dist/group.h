@@ -6,7 +6,7 @@
 
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 
 struct Connection;
 
@@ -26,16 +26,18 @@ class Group {
   /// The one rank that downloads, logs and writes.
   [[nodiscard]] bool is_main() const { return rank() == 0; }
 
-  /// Must come before any collective on that device.
+  /// Connects the ranks over this device. Every rank must call it before any collective on that device.
   void use_device(at::Device device) const;
 
-  // In place.
+  // These three collectives change their tensors in place. broadcast copies the main rank's to all the others.
   void sum(const Tensor& tensor) const;
   void maximum(const Tensor& tensor) const;
   void broadcast(const TensorMap& tensors) const;
 
-  /// Runs `make` on the main rank alone, and gives all its result.
+  /// Runs `make` on the main rank alone, and returns its result on every rank.
   std::string from_main(const std::function<std::string()>& make) const;
+  /// Returns every rank's text, in the order of the ranks, on every rank.
+  [[nodiscard]] std::vector<std::string> gather(const std::string& text) const;
   /// How many ranks on this machine, this one included, pass the same `key`.
   [[nodiscard]] int count_on_machine(const std::string& key) const;
   void barrier() const;
@@ -45,4 +47,4 @@ class Group {
   std::shared_ptr<Connection> connection_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

@@ -5,11 +5,11 @@
 #include "pathvg/dist/group.h"
 #include "pathvg/dist/options.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 
 /// Runs `work` on every rank: here alone, in child processes, or as one of the ranks that torchrun or srun
 /// started, in which case the process ends with the work. An error on any rank ends all, and is reported once.
 /// Children are forked, so nothing may have started a thread or touched a GPU before.
 void run_ranks(const DistOptions& options, const std::function<void(const Group&)>& work);
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

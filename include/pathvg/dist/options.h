@@ -4,7 +4,7 @@
 
 #include "pathvg/core/options.h"
 
-namespace pathvg {
+namespace pathvg::dist {
 
 /// How many processes work together, and where they meet.
 struct DistOptions {
@@ -18,4 +18,4 @@ struct DistOptions {
   void declare(OptionSet& set);
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::dist

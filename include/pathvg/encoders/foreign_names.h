@@ -2,21 +2,16 @@
 
 #include "pathvg/tensors/tensor_map.h"
 
-// What other programs call our tensors. Each from_ function drops what the source
-// holds but no model uses, and passes unknown names through, for copy_weights to refuse.
+// These functions rename other programs' tensors to our names. Each drops the tensors that none of our models uses, and
+// passes unknown names through, so that copy_weights can refuse them.
 
-namespace pathvg {
+namespace pathvg::encoders {
 
-/// From a checkpoint of the released PathVG code, to a whole transcp model's names.
-TensorMap from_released_names(const TensorMap& foreign);
-
-/// The way back, for a transcp model. The tensors that the released code holds but never uses are zeros.
-TensorMap to_released_names(const TensorMap& ours);
-
-/// From DETR (its own or transformers') or a ResNet (torchvision's or timm's), to a VisualEncoder's.
+/// Renames DETR's tensors (the original's or Hugging Face's) or a ResNet's (torchvision's or timm's) for a
+/// VisualEncoder.
 TensorMap from_visual_names(const TensorMap& foreign);
 
-/// From transformers' BERT, with or without a head, to a Bert's.
+/// Renames the tensors of a Hugging Face BERT, with or without a task head, for our Bert.
 TensorMap from_bert_names(const TensorMap& foreign);
 
-}  // namespace pathvg
+}  // namespace pathvg::encoders

@@ -5,7 +5,7 @@
 
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::encoders {
 
 struct Rename {
   Rename(const char* from, const char* to) : pattern(from), replacement(to) {}
@@ -16,7 +16,14 @@ struct Rename {
 
 using Renames = std::vector<Rename>;
 
-/// Applies every rule in turn to each name that `unused` does not match.
+/// Drops the tensors whose names match `unused`, and renames the others. The rules apply in order, and each sees the
+/// result of those before it.
 TensorMap renamed(const TensorMap& tensors, const std::regex& unused, const Renames& rules);
 
-}  // namespace pathvg
+/// Reshapes the 1x1 convolution weights outside the backbone to [out, in], since our models have linear layers there.
+TensorMap with_pointwise_as_linear(TensorMap tensors);
+
+/// Adds the rules for the tensors of PyTorch's MultiheadAttention.
+Renames with_torch_attention(Renames rules);
+
+}  // namespace pathvg::encoders

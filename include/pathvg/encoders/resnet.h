@@ -3,51 +3,47 @@
 #include <array>
 #include <vector>
 
+#include "pathvg/encoders/backbone.h"
 #include "pathvg/nn/conv_norm.h"
 
-namespace pathvg {
+namespace pathvg::encoders {
 
 /// Two 3x3 convolutions or a bottleneck of three, and a shortcut.
 class ResidualBlockImpl : public torch::nn::Module {
  public:
-  ResidualBlockImpl(const std::vector<ConvShape>& path, Norm norm);
+  ResidualBlockImpl(const std::vector<nn::ConvShape>& path, nn::Norm norm);
   Tensor forward(const Tensor& x);
 
  private:
-  std::vector<ConvNorm> path_;
-  ConvNorm shortcut_ = nullptr;
+  std::vector<nn::ConvNorm> path_;
+  nn::ConvNorm shortcut_ = nullptr;
 };
 TORCH_MODULE(ResidualBlock);
 
 struct ResNetOptions {
   int depth = 50;  ///< 10, 18, 34, 50 or 101.
-  int width = 64;  ///< Of the stem.
-  Norm norm = Norm::frozen_batch;
-};
-
-/// Feature maps [B, C, H, W], by their stride.
-struct Pyramid {
-  Tensor stride8;
-  Tensor stride16;
-  Tensor stride32;
+  int width = 64;  ///< The channels of the stem, which is the first convolution.
+  nn::Norm norm = nn::Norm::frozen_batch;
 };
 
 /// With frozen norms, the stem and the first stage are never trained.
-class ResNetImpl : public torch::nn::Module {
+class ResNetImpl : public Backbone {
  public:
   explicit ResNetImpl(const ResNetOptions& options);
-  Pyramid forward(const Tensor& images);
-
-  /// Of the map at stride 8, 16 or 32.
-  [[nodiscard]] int64_t channels(int stride) const { return channels_at_32_ * stride / 32; }
+  FeatureMaps forward(const Tensor& images) override;
+  [[nodiscard]] MapChannels channels() const override {
+    return {coarse_channels_ / 4, coarse_channels_ / 2, coarse_channels_};
+  }
 
  private:
   Tensor run_stage(size_t stage, Tensor x);
 
-  ConvNorm stem_;
+  nn::ConvNorm stem_;
   std::array<std::vector<ResidualBlock>, 4> stages_;
-  int64_t channels_at_32_ = 0;
+  int64_t coarse_channels_ = 0;
 };
 TORCH_MODULE(ResNet);
 
-}  // namespace pathvg
+BackboneKind resnet_kind(int depth);
+
+}  // namespace pathvg::encoders

@@ -2,29 +2,29 @@
 
 #include "pathvg/nn/transformer.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
 /// Puts a learned token before a sequence, runs a transformer, and reads one box off that token.
 class BoxRegressorImpl : public torch::nn::Module {
  public:
   /// `length` is the longest sequence, without the token.
-  BoxRegressorImpl(const EncoderOptions& options, int64_t length);
+  BoxRegressorImpl(const nn::EncoderOptions& options, int64_t length);
 
-  /// The token's last state, and its attention to the inputs. `slots` [L] says which learned position each input takes;
-  /// without it, they run in order.
-  Reading summarize(const Tokens& inputs, const Tensor& slots = {});
-  /// Corners, [B, 1, 4], in full precision.
+  /// Returns the token's final state [B, D], and its log attention to the inputs [B, L]. `slots` [L] says which learned
+  /// position each input takes; without it, they take the positions in order.
+  nn::TokenSummary summarize(const nn::Tokens& inputs, const Tensor& slots = {});
+  /// summary: [B, D]. Returns the box's corners in canvas fractions, [B, 1, 4], in full precision.
   Tensor box(const Tensor& summary);
 
  private:
   Tensor token_;
   Tensor positions_;
-  Encoder encoder_;
+  nn::Encoder encoder_;
   torch::nn::LayerNorm norm_;
-  Linear hidden1_;
-  Linear hidden2_;
-  Linear output_;
+  nn::Linear hidden1_;
+  nn::Linear hidden2_;
+  nn::Linear output_;
 };
 TORCH_MODULE(BoxRegressor);
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -2,18 +2,19 @@
 
 #include "pathvg/pipeline/batch.h"
 
-// Where on a grid of K cells the targets lie.
+// These functions turn target boxes into training targets on a grid of K positions.
 
-namespace pathvg {
+namespace pathvg::grounding {
 
-/// [rows * columns, 2]: x and y of each cell's centre, in fractions of the grid.
-Tensor cell_centres(int64_t rows, int64_t columns, const at::TensorOptions& options);
+/// [rows * columns, 2]: x and y of each grid position's centre, in fractions of the grid.
+Tensor grid_centres(int64_t rows, int64_t columns, const at::TensorOptions& options);
 
-/// [B, T, K] on a square grid: a Gaussian on each target's centre, a sixth of its sides wide. A row's weights sum to 1,
-/// or to 0 without a target.
-Tensor cell_weights(const Targets& targets, int64_t cells);
+/// Returns [B, T, K] for a square grid of K `positions`: a Gaussian around each target's centre, whose standard
+/// deviations are a sixth of the box's sides. A row's weights sum to 1, or to 0 if it has no target.
+Tensor target_weights(const pipeline::Targets& targets, int64_t positions);
 
-/// Kullback-Leibler, averaged over the rows. Both are [B, K].
+/// The Kullback-Leibler divergence, averaged over the rows. `wanted` holds probabilities and `log_given` log
+/// probabilities, both [B, K].
 Tensor divergence(const Tensor& wanted, const Tensor& log_given);
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -4,17 +4,17 @@
 #include <memory>
 #include <vector>
 
-#include "pathvg/pipeline/batch.h"
 #include "pathvg/grounding/spec.h"
 #include "pathvg/grounding/visual_encoder.h"
+#include "pathvg/pipeline/batch.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
 struct TextFeatures {
-  Tokens words;        ///< [B, L, D]
+  nn::Tokens words;    ///< [B, L, D]
   Tensor phrase = {};  ///< [B, D], in models that sum the text up before they see the image.
 
-  /// Those of one text, for each of `rows` images.
+  /// Repeats the features of a single text `rows` times, once for each image of a batch.
   [[nodiscard]] TextFeatures repeated(int64_t rows) const;
 };
 
@@ -22,10 +22,11 @@ struct Grounding {
   Tensor boxes;           ///< [B, K, 4]: x1, y1, x2, y2 in canvas fractions.
   Tensor logits = {};     ///< [B, K]; undefined where K is 1.
   Tensor prior = {};      ///< [B, K]: the part of the logits that the expression gives by itself.
-  Tensor attention = {};  ///< [B, N]: the log of the share of a regression token's attention that each cell gets.
+  Tensor attention = {};  ///< [B, N]: the log of a regression token's attention to each grid position.
 
-  /// [B, 1 + K]: the log of the share that "nothing here" gets, then of each box's.
-  [[nodiscard]] Tensor log_shares() const;
+  /// [B, 1 + K]: log probabilities. The first class means that the target is absent, and has the fixed logit 0. The
+  /// others are the K boxes.
+  [[nodiscard]] Tensor log_probabilities() const;
 };
 
 /// Unweighted scalars, each a mean over the batch's rows.
@@ -35,8 +36,8 @@ struct Losses {
   Tensor score;
 };
 
-/// Draws a regression token's attention to the cells under the row's own box.
-Tensor attention_loss(const Grounding& grounding, const Targets& targets);
+/// A loss that draws a regression token's attention to the grid positions under the row's own box.
+Tensor attention_loss(const Grounding& grounding, const pipeline::Targets& targets);
 
 struct Candidate {
   CanvasBox box;
@@ -50,6 +51,9 @@ struct Averaging {
   std::function<void(Tensor&)> sum_across_ranks = [](Tensor& /*only_rank*/) {};
 };
 
+/// The groups of parameters that have learning rates of their own.
+enum class ModelPart : uint8_t { backbone, visual_encoder, text_encoder, phrase, head };
+
 /// The two encoders that all models share, and the steps that each must add. The image's features
 /// never depend on the text, so that many queries can share them.
 class Model : public torch::nn::Module {
@@ -58,32 +62,59 @@ class Model : public torch::nn::Module {
 
   [[nodiscard]] const ModelSpec& spec() const { return spec_; }
 
+  /// images: [B, 3, H, W], normalised, channels last.
   virtual ImageFeatures encode_image(const Tensor& images) { return {{}, visual_(images).tokens}; }
-  virtual TextFeatures encode_text(const TextIds& text) = 0;
+  /// The names under which ImageFeatures::to_tensors gives what encode_image returns.
+  [[nodiscard]] virtual std::vector<std::string> image_feature_names() const { return {"tokens", "position"}; }
+  virtual TextFeatures encode_text(const pipeline::TextIds& text) = 0;
   virtual Grounding ground(const ImageFeatures& image, const TextFeatures& text) = 0;
-  Grounding forward(const Batch& batch);
+  Grounding forward(const pipeline::Batch& batch);
 
-  /// By default, of the one box against the row's own target.
-  [[nodiscard]] virtual Losses loss(const Grounding& grounding, const Targets& targets) const;
-  /// For each row up to `count` boxes, best first. By default, the one box.
+  /// By default, it compares the model's single box with the row's own target.
+  [[nodiscard]] virtual Losses loss(const Grounding& grounding, const pipeline::Targets& targets) const;
+  /// Returns up to `count` boxes for each row, best first. By default, that is the model's single box.
   [[nodiscard]] virtual std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const;
 
+  /// The group of the parameter with this name.
+  [[nodiscard]] virtual ModelPart part_of(const std::string& parameter) const;
   virtual void set_averaging(const Averaging& /*averaging*/) {}
 
  protected:
-  /// The text encoder on each segment by itself, without the padding that all share: [B, S * longest, width].
-  Tokens encode_segments(const TextIds& text);
+  /// Runs the text encoder on each segment by itself, after cutting the padding that all segments have. Returns [B, S *
+  /// text.longest, width].
+  nn::Tokens encode_segments(const pipeline::TextIds& text);
 
-  Bert& bert() { return bert_; }
+  encoders::TextEncoder& text_encoder() { return *text_encoder_; }
   VisualEncoder& visual() { return visual_; }
 
  private:
   ModelSpec spec_;
   VisualEncoder visual_;
-  Bert bert_;
+  std::shared_ptr<encoders::TextEncoder> text_encoder_;
 };
+
+/// What a kind of model can do. Other code asks these, and never for a model's name.
+struct ModelTraits {
+  bool has_confidence = false;    ///< It scores its boxes, and can answer that the target is absent.
+  bool takes_any_canvas = false;  ///< It has no learned positions, so it runs at another imsize than it was trained at.
+};
+
+/// A registry entry: one of the values that --model takes.
+struct ModelKind {
+  std::string name;
+  std::function<std::shared_ptr<Model>(const ModelSpec&)> make;
+  ModelTraits traits = {};
+};
+
+Registry<ModelKind>& models();
+
+inline const ModelTraits& traits_of(const ModelOptions& options) { return models().at(options.model).traits; }
+
+// Checkpoints store the two encoders' tensors under these names, whatever their kinds.
+inline constexpr const char* visual_prefix = "visual.";
+inline constexpr const char* text_encoder_prefix = "bert.";
 
 /// The model that the spec names, with random weights, on the CPU.
 std::shared_ptr<Model> make_model(const ModelSpec& spec);
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

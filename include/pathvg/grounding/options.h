@@ -5,7 +5,7 @@
 
 #include "pathvg/core/options.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
 /// The architecture, apart from the text encoder's. Saved with the model.
 struct ModelOptions {
@@ -37,9 +37,9 @@ struct PretrainedOptions {
   [[nodiscard]] bool has_text_encoder() const;
 };
 
-/// What may differ from how a checkpoint was saved, or what a released one does not say.
+/// Settings for loading a checkpoint. They override what it stores, or supply what a released .pth file lacks.
 struct LoadOptions {
-  std::string vocab;
+  fs::path vocab;
   int imsize = 0;
   int max_query_len = 0;
   int knowledge_segments = -1;
@@ -47,6 +47,8 @@ struct LoadOptions {
   void declare(OptionSet& set);
 };
 
-std::vector<std::string> model_names();
+/// The help text of --vocab, which several commands share.
+inline constexpr const char* vocab_help =
+    "The vocab.txt for a released .pth checkpoint; by default that of bert-base-uncased";
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

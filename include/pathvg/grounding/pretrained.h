@@ -6,26 +6,27 @@
 
 #include "pathvg/grounding/model.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
 /// What a new model is made from.
 struct ModelRecipe {
   ModelOptions options;
-  InputOptions input;
+  pipeline::InputOptions input;
   PretrainedOptions pretrained;
-  std::vector<std::string> texts;  ///< Of the training split: the vocabulary, where no encoder brings one.
+  /// The training split's texts. Without a pretrained text encoder, the vocabulary is built from them.
+  std::vector<std::string> texts;
   bool with_knowledge = false;
-  Glossary glossary = {};
+  text::Glossary glossary = {};
   std::vector<double> fields_of_view = {};
 };
 
 /// A new model whose encoders hold the pretrained weights named, downloading them if need be.
 std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe);
 
-/// The tokenizer of a BERT-shaped model: a hub id or a folder.
-WordPiece pretrained_tokenizer(const std::string& source);
+/// The tokenizer of a pretrained text encoder: a hub id or a folder.
+std::shared_ptr<const text::Tokenizer> pretrained_tokenizer(const std::string& source);
 
 /// Puts all that make_pretrained_model reads in the cache, and returns the files.
 std::vector<fs::path> fetch_pretrained(const PretrainedOptions& options);
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

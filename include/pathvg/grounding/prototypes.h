@@ -2,19 +2,21 @@
 
 #include "pathvg/grounding/model.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
-/// Vectors that follow the running means of the queries nearest to them; no gradient reaches them.
+/// A bank of prototype vectors. Each is the running mean of the queries that were nearest to it, and is not trained by
+/// gradients.
 class PrototypeBankImpl : public torch::nn::Module {
  public:
   struct Lookup {
     Tensor values;  ///< [R, C]; the gradient passes straight through to the queries.
-    Tensor index;   ///< [R]
+    Tensor index;   ///< [R]: the prototype that is nearest to each query.
   };
 
   PrototypeBankImpl(int64_t rows, int64_t width);
 
-  /// queries: [R, C]. In training, the bank moves after the nearest rows are chosen and before they are read.
+  /// Finds the nearest prototype for each of the `queries` [R, C]. In training, the prototypes are updated after the
+  /// nearest ones are chosen and before their values are read.
   Lookup forward(const Tensor& queries);
 
   void set_averaging(const Averaging& averaging) { averaging_ = averaging; }
@@ -41,12 +43,12 @@ class PrototypeInheritorImpl : public torch::nn::Module {
   PrototypeBank& bank() { return bank_; }
 
  private:
-  Linear head_;
+  nn::Linear head_;
   PrototypeBank bank_;
-  Linear projection_;
-  Linear gate_;
-  Linear tail_;
+  nn::Linear projection_;
+  nn::Linear gate_;
+  nn::Linear tail_;
 };
 TORCH_MODULE(PrototypeInheritor);
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -3,37 +3,40 @@
 #include <map>
 #include <string>
 
-#include "pathvg/datasets/options.h"
+#include "pathvg/encoders/text_encoder.h"
 #include "pathvg/grounding/options.h"
-#include "pathvg/encoders/bert.h"
+#include "pathvg/pipeline/batch.h"
+#include "pathvg/pipeline/options.h"
+#include "pathvg/tensors/safetensors.h"
 #include "pathvg/text/glossary.h"
-#include "pathvg/text/wordpiece.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
-/// All of a model but its weights.
+/// Everything that defines a model, except its weights.
 struct ModelSpec {
   ModelOptions options;
-  InputOptions input;
-  BertOptions bert;
-  WordPiece tokenizer;
-  bool pretrained_backbone = true;  ///< Then it has frozen batch norm, else GroupNorm.
+  pipeline::InputOptions input;
+  encoders::TextEncoderOptions text_encoder;
+  std::shared_ptr<const text::Tokenizer> tokenizer;
+  image::ColourStatistics colours = {};  ///< What the backbone's input is normalised with.
+  bool pretrained_backbone = true;
   bool trained_with_knowledge = false;
-  Glossary glossary = {};                   ///< Of the training split.
-  std::vector<double> fields_of_view = {};  ///< Of its images, in microns, where it gave their scale.
+  text::Glossary glossary = {};             ///< Learned from the training split.
+  std::vector<double> fields_of_view = {};  ///< The training images' widths in microns, where their rows gave a scale.
 
   /// Refuses sizes that do not fit together.
   void check() const;
-  /// The transformers' sizes, for so many layers.
-  [[nodiscard]] EncoderOptions encoder(int layers) const;
+  /// The sizes of one of the model's transformers, with that many layers.
+  [[nodiscard]] nn::EncoderOptions encoder(int layers) const;
+  /// How many positions of the backbone's coarse map lie along a side of the canvas.
+  [[nodiscard]] int64_t grid_side() const;
+  /// Makes this model's batches. `floats` gives the device and the type. The spec must outlive the collator.
+  [[nodiscard]] pipeline::Collator collator(const at::TensorOptions& floats) const {
+    return {*tokenizer, input, colours, floats};
+  }
 };
 
-using Metadata = std::map<std::string, std::string>;
+tensors::Metadata spec_to_metadata(const ModelSpec& spec);
+ModelSpec spec_from_metadata(const tensors::Metadata& metadata);
 
-Metadata spec_to_metadata(const ModelSpec& spec);
-ModelSpec spec_from_metadata(const Metadata& metadata);
-
-/// From the keys of a BERT config.json.
-BertOptions parse_bert_config(const Json& config);
-
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -4,10 +4,11 @@
 
 #include "pathvg/grounding/model.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
-/// Non-maximum suppression in which the suppressed vote: proposals that overlap a better one add to its
-/// odds and pull on its sides. boxes: [K, 4], logits: [K], both float64 on the CPU. Best first.
+/// Non-maximum suppression with box voting. A proposal that overlaps a better one joins its group. A group's box is the
+/// mean of its members' boxes, weighted by their odds, and its odds are their sum. boxes: [K, 4], logits: [K], both
+/// float64 on the CPU. Returns up to `count` groups, best first.
 std::vector<Candidate> merge_proposals(const Tensor& boxes, const Tensor& logits, int count);
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

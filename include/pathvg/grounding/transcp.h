@@ -6,19 +6,19 @@
 #include "pathvg/grounding/model.h"
 #include "pathvg/grounding/prototypes.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
-/// Sums a text up: a GRU scores the tokens, and the scores weight the tokens themselves.
+/// Pools a text into one vector: a GRU scores the tokens, and the result is their mean under the softmax of the scores.
 class PhrasePoolImpl : public torch::nn::Module {
  public:
   explicit PhrasePoolImpl(const ModelSpec& spec);
   /// Returns [B, D].
-  Tensor forward(const Tokens& text);
+  Tensor forward(const nn::Tokens& text);
 
  private:
   torch::nn::GRU gru_;
-  Linear scorer_;
-  Linear projection_;
+  nn::Linear scorer_;
+  nn::Linear projection_;
 };
 TORCH_MODULE(PhrasePool);
 
@@ -27,12 +27,12 @@ class ContextDisentanglerImpl : public torch::nn::Module {
  public:
   explicit ContextDisentanglerImpl(const ModelOptions& options);
   /// visual: [B, N, D], returns [B, N, D].
-  Tensor forward(const Tensor& visual, const Tokens& words);
+  Tensor forward(const Tensor& visual, const nn::Tokens& words);
 
  private:
-  Attention attention_;
-  Linear text_projection_;
-  Linear image_projection_;
+  nn::Attention attention_;
+  nn::Linear text_projection_;
+  nn::Linear image_projection_;
   torch::nn::LayerNorm norm_;
   Tensor scale_;
   Tensor sigma_;
@@ -48,23 +48,24 @@ class TransCP : public Model {
     Tensor prototype_index;
     Tensor inherited;
     Tensor fused;
-    Reading summary;
+    nn::TokenSummary summary;
   };
 
   explicit TransCP(const ModelSpec& spec);
 
-  TextFeatures encode_text(const TextIds& text) override;
+  TextFeatures encode_text(const pipeline::TextIds& text) override;
   Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
+  [[nodiscard]] ModelPart part_of(const std::string& parameter) const override;
   void set_averaging(const Averaging& averaging) override { inheritor_->bank()->set_averaging(averaging); }
 
   Stages stages(const ImageFeatures& image, const TextFeatures& text);
 
  private:
-  Linear word_projection_;
+  nn::Linear word_projection_;
   PhrasePool phrase_;
   ContextDisentangler disentangler_;
   PrototypeInheritor inheritor_;
   BoxRegressor regressor_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -1,19 +1,23 @@
 #pragma once
 
+#include "pathvg/encoders/backbone.h"
 #include "pathvg/grounding/spec.h"
-#include "pathvg/encoders/resnet.h"
 
-namespace pathvg {
+namespace pathvg::grounding {
 
 struct ImageFeatures {
-  Pyramid maps;   ///< From a model's encode_image, only those that it reads.
-  Tokens tokens;  ///< [B, N, D]: the stride-32 grid, row by row, with its sine positions.
+  encoders::FeatureMaps maps;  ///< A model's encode_image keeps only the maps that the model reads.
+  nn::Tokens tokens;           ///< [B, N, D]: the coarse map's grid, row by row, with its sine positions.
 
   /// The features of each row's image. `image_of_row` is [B], or undefined if each row has its own.
   [[nodiscard]] ImageFeatures for_rows(const Tensor& image_of_row) const;
+
+  /// Converts to named tensors whose first axis is the batch, which is how the features of tiles are stored.
+  [[nodiscard]] TensorMap to_tensors() const;
+  static ImageFeatures from_tensors(const TensorMap& tensors);
 };
 
-/// DETR's front half: a ResNet, a projection, and a transformer over the coarsest map.
+/// DETR's front half: a backbone, a projection, and a transformer over the coarsest map.
 class VisualEncoderImpl : public torch::nn::Module {
  public:
   explicit VisualEncoderImpl(const ModelSpec& spec);
@@ -21,13 +25,13 @@ class VisualEncoderImpl : public torch::nn::Module {
   /// images: [B, 3, H, W]
   ImageFeatures forward(const Tensor& images);
 
-  [[nodiscard]] int64_t channels(int stride) const { return backbone_->channels(stride); }
+  [[nodiscard]] encoders::MapChannels channels() const { return backbone_->channels(); }
 
  private:
-  ResNet backbone_;
-  Linear projection_;
-  Encoder encoder_;
+  std::shared_ptr<encoders::Backbone> backbone_;
+  nn::Linear projection_;
+  nn::Encoder encoder_;
 };
 TORCH_MODULE(VisualEncoder);
 
-}  // namespace pathvg
+}  // namespace pathvg::grounding

@@ -7,38 +7,41 @@
 #include "pathvg/core/box.h"
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::image {
 
-/// 8-bit RGB.
+/// An image with three 8-bit channels, in RGB order rather than OpenCV's usual BGR.
 using Image = cv::Mat3b;
 
 inline Size size_of(const Image& image) { return {image.cols, image.rows}; }
 
-/// The size, without decoding. Refuses what is no JPEG, PNG or TIFF, is cut short, or is past 200 megapixels.
+/// Reads an image's size without decoding it. Refuses a file that is not a JPEG, PNG or TIFF, is cut short, or is past
+/// 200 megapixels.
 Size probe_image(const fs::path& path);
 
 inline const std::vector<std::string> image_extensions{".jpg", ".jpeg", ".png", ".tif", ".tiff"};
 
-/// Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and EXIF rotation is ignored.
+/// Decodes an image file. Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and EXIF rotation is
+/// ignored.
 Image read_image(const fs::path& path);
 
 struct ReducedImage {
   Image image;
-  int reduction = 1;  ///< The file's pixels to one of these.
+  int reduction = 1;  ///< How many times wider and higher the file is than `image`.
 };
 
-/// Decodes a JPEG at a half, a quarter or an eighth, which is far quicker, if its short side keeps `least_side` pixels.
+/// Decodes a JPEG at a half, a quarter or an eighth of its size, which is far quicker, as long as its short side keeps
+/// `least_side` pixels. Other formats are decoded at full size.
 ReducedImage read_reduced_image(const fs::path& path, double least_side);
-/// The same, where the image's size decides how many pixels are enough.
+/// Reads a reduced image, with `least_side` computed from the image's full size.
 ReducedImage read_reduced_image(const fs::path& path, const std::function<double(Size)>& least_side);
 
-/// `extension`, such as ".jpg", names the format. `quality` is JPEG's.
+/// Encodes an image in the format that `extension`, such as ".jpg", names. `quality` applies only to JPEG.
 std::string encode_image_file(const Image& image, const std::string& extension, int quality = 95);
 
-/// Atomic. The extension names the format.
+/// Writes an image atomically, in the format that the path's extension names.
 void write_image(const fs::path& path, const Image& image);
 
-/// Antialiased bilinear filtering on 8-bit values, which released weights depend on.
+/// Resizes with Pillow's antialiased bilinear filter on 8-bit values, which the released weights were trained on.
 Image resize_image(const Image& image, Size size);
 
-}  // namespace pathvg
+}  // namespace pathvg::image

@@ -6,11 +6,11 @@
 
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::image {
 
 using TiffFile = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
 
-/// Null if it cannot be opened. libtiff prints nothing about this file.
+/// Opens a TIFF file, or returns null if it cannot. libtiff prints no errors or warnings about this file.
 inline TiffFile open_tiff(const fs::path& path, const char* mode) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                  TIFFOpenOptionsFree);
@@ -20,4 +20,4 @@ inline TiffFile open_tiff(const fs::path& path, const char* mode) {
   return {TIFFOpenExt(path.c_str(), mode, options.get()), TIFFClose};
 }
 
-}  // namespace pathvg
+}  // namespace pathvg::image

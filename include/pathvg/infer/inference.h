@@ -2,37 +2,41 @@
 
 #include <vector>
 
-#include "pathvg/infer/predictor.h"
-#include "pathvg/grounding/model.h"
 #include "pathvg/device/runtime.h"
+#include "pathvg/grounding/model.h"
+#include "pathvg/infer/predictor.h"
 
-namespace pathvg {
+namespace pathvg::infer {
 
-/// The one path from a batch to boxes, which validation, eval, Predictor and search share.
+/// The one path from a batch to boxes, which validation, eval, Predictor and search share. The caller holds a
+/// RuntimeScope.
 class Inference {
  public:
-  /// Takes the model out of training mode. It must be on the runtime's device, and outlive this.
-  Inference(Model& model, const Runtime& runtime);
+  /// Takes the model out of training mode. The model must be on the runtime's device, and must outlive this object.
+  Inference(grounding::Model& model, const device::Runtime& runtime);
 
-  [[nodiscard]] Batch collate(std::span<const Sample> samples) const { return collator_(samples); }
+  [[nodiscard]] pipeline::Batch collate(std::span<const pipeline::Sample> samples) const { return collator_(samples); }
   /// Up to `count` boxes for each text of the batch.
-  [[nodiscard]] std::vector<Prediction> run(const Batch& batch, int count) const;
+  [[nodiscard]] std::vector<Prediction> run(const pipeline::Batch& batch, int count) const;
   // The steps of run(), for callers that use one image or one text many times.
-  [[nodiscard]] ImageFeatures encode_images(const Batch& batch) const;
-  [[nodiscard]] TextFeatures encode_texts(const TextIds& text) const;
-  [[nodiscard]] std::vector<Prediction> ground(const ImageFeatures& image, const TextFeatures& text,
-                                               std::span<const Placement> placements, int count) const;
+  [[nodiscard]] grounding::ImageFeatures encode_images(const pipeline::Batch& batch) const;
+  [[nodiscard]] grounding::TextFeatures encode_texts(const pipeline::TextIds& text) const;
+  [[nodiscard]] std::vector<Prediction> ground(const grounding::ImageFeatures& image,
+                                               const grounding::TextFeatures& text,
+                                               std::span<const pipeline::Placement> placements, int count) const;
 
-  /// A query without knowledge takes it from the model's glossary. Refuses one that is empty or not UTF-8.
-  [[nodiscard]] TextFeatures encode_queries(std::span<const Query> queries) const;
+  /// A query without knowledge takes it from the model's glossary. Refuses a text that is empty or not UTF-8.
+  [[nodiscard]] grounding::TextFeatures encode_queries(std::span<const Query> queries) const;
 
-  [[nodiscard]] const ModelSpec& spec() const { return model_->spec(); }
-  [[nodiscard]] const Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] const pipeline::Collator& collator() const { return collator_; }
+  [[nodiscard]] const grounding::Model& model() const { return *model_; }
+  [[nodiscard]] const grounding::ModelSpec& spec() const { return model_->spec(); }
+  [[nodiscard]] const device::Runtime& runtime() const { return runtime_; }
 
  private:
-  Model* model_;
-  Runtime runtime_;
-  Collator collator_;
+  grounding::Model* model_;
+  device::Runtime runtime_;
+  pipeline::Collator collator_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::infer

@@ -6,16 +6,17 @@
 
 namespace pathvg {
 
-/// Where the model looks for the text: a grid of shares that sum to at most 1. The rest goes to "nothing here".
+/// Where the model looks for the text: a probability for each grid position. They sum to at most 1; in a model with a
+/// confidence, the rest is the probability that the target is absent.
 struct HeatMap {
-  Size cells;
+  Size cells;                 ///< The number of grid positions across and down.
   Box extent;                 ///< What the grid covers, in image pixels. It overhangs an image that is not square.
-  std::vector<float> shares;  ///< Row by row.
+  std::vector<float> shares;  ///< The probability of each grid position, row by row.
 };
 
 struct Prediction {
   std::vector<ScoredBox> boxes;  ///< Best first, and at least one.
-  HeatMap heat = {};             ///< From models that give a single box, their regression token's attention.
+  HeatMap heat = {};             ///< For a model that gives a single box, this is its regression token's attention.
 };
 
 }  // namespace pathvg

@@ -3,28 +3,31 @@
 #include <functional>
 #include <memory>
 
+#include "pathvg/core/observer.h"
 #include "pathvg/datasets/split.h"
 #include "pathvg/dist/group.h"
-#include "pathvg/dist/options.h"
 #include "pathvg/infer/inference.h"
 
-namespace pathvg {
+namespace pathvg::infer {
 
 // Running one model on several ranks.
 
-/// Chooses this rank's device, and connects the group over it.
-Runtime start_rank(const RuntimeOptions& hardware, const Group& group);
+/// Gives every rank a model of the main rank's spec, on its own device. The other ranks pass null, and get a model
+/// whose weights are uninitialised. Every rank must call it.
+std::shared_ptr<grounding::Model> share_architecture(std::shared_ptr<grounding::Model> model, const dist::Group& group,
+                                                     const device::Runtime& runtime);
 
-/// The main rank's model, on every rank's device. The others pass null.
-std::shared_ptr<Model> share_model(std::shared_ptr<Model> model, const Group& group, const Runtime& runtime);
+/// Gives every rank a copy of the main rank's model, weights included, on its own device. The other ranks pass null.
+std::shared_ptr<grounding::Model> share_model(std::shared_ptr<grounding::Model> model, const dist::Group& group,
+                                              const device::Runtime& runtime);
 
-/// The best box for each row, on every rank. The ranks take turns at whole batches, so that a row's result does
-/// not depend on their number. All call `between_batches` equally often.
-std::vector<ScoredBox> predict_split(
-    const Inference& inference, const Split& split, int batch_size, const Group& group,
-    const std::function<void()>& between_batches = [] {});
+/// Returns the best box for each row, on every rank. The ranks take whole batches in turn, so that a row's result does
+/// not depend on the number of ranks. Every rank calls `between_batches` equally often.
+std::vector<ScoredBox> predict_split(const Inference& inference, const datasets::Split& split, int batch_size,
+                                     const dist::Group& group,
+                                     const std::function<void()>& between_batches = stop_if_asked);
 
 /// Warns where a split's knowledge differs from what a model was trained with, and fills in from its glossary.
-void match_knowledge(Split& split, const ModelSpec& spec);
+void match_knowledge(datasets::Split& split, const grounding::ModelSpec& spec);
 
-}  // namespace pathvg
+}  // namespace pathvg::infer

@@ -4,7 +4,7 @@
 
 #include "pathvg/metrics/metrics.h"
 
-namespace pathvg {
+namespace pathvg::metrics {
 
 /// A figure with the ends of its 95% interval.
 struct Estimate {
@@ -15,24 +15,24 @@ struct Estimate {
 
 inline constexpr std::array headline_keys{"Acc@0.50", "Acc@0.70", "Mean_iou"};
 
-/// In the order of headline_keys.
+/// The three main figures of a split, in the order of headline_keys.
 using Headline = std::array<Estimate, headline_keys.size()>;
 
-/// Each key with [low, high].
+/// Maps each of headline_keys to its interval, [low, high].
 Json intervals_to_json(const Headline& headline);
 
-/// A percentile bootstrap that draws whole groups, since their rows are not independent, or images where the rows
-/// name no two groups. Every call draws the same ones.
+/// A percentile bootstrap that resamples whole groups, since the rows of a group are not independent. Where the rows
+/// name fewer than two groups, it resamples images. Every call makes the same draws.
 class Bootstrap {
  public:
-  explicit Bootstrap(const Split& split);
+  explicit Bootstrap(const datasets::Split& split);
 
   [[nodiscard]] size_t units() const { return rows_of_unit_.size(); }
 
-  /// The mean of one value for each row.
+  /// Estimates the mean of `values`, which has one entry for each row of the split.
   [[nodiscard]] Estimate mean(const std::vector<double>& values) const;
   [[nodiscard]] Headline headline(const Metrics& metrics) const;
-  /// `own` less `other`, row by row.
+  /// Estimates `own` minus `other`, paired row by row.
   [[nodiscard]] Headline difference(const Metrics& own, const Metrics& other) const;
 
  private:
@@ -40,4 +40,4 @@ class Bootstrap {
   std::vector<double> rows_of_unit_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

@@ -5,13 +5,13 @@
 
 #include "pathvg/datasets/split.h"
 
-namespace pathvg {
+namespace pathvg::metrics {
 
-/// A JSONL file with a line for each row, in the split's order.
-void write_predictions(const fs::path& path, const Split& split, std::span<const ScoredBox> predictions);
+/// Writes a JSONL file with a line for each row, in the split's order.
+void write_predictions(const fs::path& path, const datasets::Split& split, std::span<const ScoredBox> predictions);
 
-/// Any tool's predictions for each split. Where lines and rows all have a `bbox_id`, they are matched by it and
-/// the image's base name; otherwise the lines follow the splits' rows in order.
-std::vector<std::vector<ScoredBox>> read_predictions(const fs::path& path, std::span<const Split> splits);
+/// Reads any tool's predictions, and returns those of each split. Where lines and rows all have a `bbox_id`, they are
+/// matched by it and the image's base name; otherwise the lines follow the splits' rows in order.
+std::vector<std::vector<ScoredBox>> read_predictions(const fs::path& path, std::span<const datasets::Split> splits);
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

@@ -4,47 +4,49 @@
 
 #include "pathvg/metrics/intervals.h"
 
-namespace pathvg {
+namespace pathvg::metrics {
 
 struct Scores {
   Metrics metrics;
   Headline headline;
 };
 
-/// All that is said about one split's predictions.
+/// One split's predictions, with their scores and the optional baseline and comparison.
 struct SplitResult {
   /// The split must outlive the result.
-  SplitResult(const Split& rows, std::vector<ScoredBox> boxes);
+  SplitResult(const datasets::Split& rows, std::vector<ScoredBox> boxes);
 
-  /// What the text alone scores, from the training split.
-  void add_blind(const Split& train);
+  /// Scores the baseline that predicts from the text alone, with boxes learnt from the training split.
+  void add_text_alone(const datasets::Split& train);
   void compare_with(std::span<const ScoredBox> other);
 
-  const Split* split;
+  const datasets::Split* split;
   std::vector<ScoredBox> predictions;
   Bootstrap bootstrap;
   Scores own;
-  std::optional<Scores> blind;
-  std::optional<Headline> gain;  ///< Over the other run.
+  std::optional<Scores> text_alone;
+  std::optional<Headline> gain;  ///< This run's figures minus those of the run given to compare_with.
 };
 
-// `with_blind` says whether the text alone was asked for.
+// In the next two functions, `with_text_alone` says whether to include the text-alone baseline.
 
-/// For a terminal, in percent.
-std::string results_table(std::span<const SplitResult> results, bool with_blind);
+/// Formats the results as a table for a terminal, in percent.
+std::string results_table(std::span<const SplitResult> results, bool with_text_alone);
 /// The contents of eval_results.json.
-Json results_to_json(std::span<const SplitResult> results, bool with_blind);
+Json results_to_json(std::span<const SplitResult> results, bool with_text_alone);
 
+/// The accuracy on a subset of a split's rows.
 struct Stratum {
   std::string label;
   size_t rows = 0;
-  Estimate accuracy;  ///< At 0.5.
+  Estimate accuracy;  ///< At an IoU threshold of 0.5.
 };
 
-// Strata without rows are left out.
+// Both functions leave out strata without rows.
 
-/// By the side of a square of the box's area: over the image's long side, or in pixels where sizes are unknown.
+/// Groups rows by the square root of their box's area: as a share of the image's long side, or in pixels where the
+/// images' sizes are unknown.
 std::vector<Stratum> by_box_size(const SplitResult& result);
 std::vector<Stratum> by_position_words(const SplitResult& result);
 
-}  // namespace pathvg
+}  // namespace pathvg::metrics

@@ -5,10 +5,10 @@
 
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::net {
 
 struct ChatSettings {
-  std::string endpoint;  ///< Up to, but without, /chat/completions.
+  std::string endpoint;  ///< The server's URL, up to but without /chat/completions.
   std::string model;
   std::string key;
   fs::path cache;
@@ -32,8 +32,8 @@ class Chat {
   ChatSettings settings_;
   std::string preamble_;
   std::map<std::string, std::string>
-      answers_;  // By the digest of the request, which names the model but not the server.
+      answers_;  // Keyed by the request's digest, which covers the model but not the server.
   size_t sent_ = 0;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::net

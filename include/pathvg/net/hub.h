@@ -6,7 +6,7 @@
 
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::net {
 
 struct HubSettings {
   std::string endpoint = "https://huggingface.co";
@@ -15,7 +15,7 @@ struct HubSettings {
   bool offline = false;
   int stall_seconds = 30;
 
-  /// From the HF_* variables, with the meanings that Hugging Face's own client gives them.
+  /// Reads the HF_* environment variables, with the meanings that Hugging Face's own client gives them.
   static HubSettings from_environment();
 };
 
@@ -26,16 +26,17 @@ class Repository {
   /// `source` is a folder if one has that name, else a hub id.
   explicit Repository(std::string source, HubSettings settings = HubSettings::from_environment());
 
-  /// A data set on the hub, never a folder.
+  /// Opens a data set on the hub. `id` is never taken for a local folder.
   static Repository data_set(const std::string& id, HubSettings settings);
 
-  /// Downloads the file if need be; nothing if the repository has no such file.
+  /// The file's local path, after downloading it if need be. Returns nothing if the repository has no such file.
   [[nodiscard]] std::optional<fs::path> find(const std::string& name) const;
   [[nodiscard]] fs::path file(const std::string& name) const;
-  /// The paths of all the files of a repository on the hub. Nothing if the server, such as a plain mirror, lists none.
+  /// The paths of all the files of a repository on the hub. Returns nothing if the server cannot list files, as with a
+  /// plain mirror.
   [[nodiscard]] std::optional<std::vector<std::string>> list_files() const;
 
-  /// model.safetensors, or else pytorch_model.bin.
+  /// The local path of model.safetensors or, if the repository has none, of pytorch_model.bin.
   [[nodiscard]] fs::path weights() const;
 
  private:
@@ -49,7 +50,7 @@ class Repository {
   std::string source_;
   HubSettings settings_;
   Kind kind_;
-  fs::path folder_;  // In the cache; empty for a local folder.
+  fs::path folder_;  // The repository's folder in the cache; empty if the source is a local folder.
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::net

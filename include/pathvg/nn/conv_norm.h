@@ -2,10 +2,10 @@
 
 #include "pathvg/nn/packed_module.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 
 enum class Norm : uint8_t {
-  frozen_batch,  ///< Pretrained statistics, scale and shift, none of them trained.
+  frozen_batch,  ///< Batch norm with pretrained statistics, scale and shift, none of which is trained.
   group,
 };
 
@@ -21,14 +21,16 @@ class ConvNormImpl : public PackedModule {
  public:
   ConvNormImpl(ConvShape shape, Norm norm);
 
-  /// x: [B, in, H, W], channels last.
-  Tensor forward(const Tensor& x) { return run(x, {}, Activation::none); }
-  /// The ReLU of that, plus `residual` if there is one, which may be overwritten.
-  Tensor rectified(const Tensor& x, const Tensor& residual = {}) { return run(x, residual, Activation::relu); }
+  /// x: [B, in, H, W], channels last. Returns [B, out, H / stride, W / stride].
+  Tensor forward(const Tensor& x) { return run(x, {}, device::Activation::none); }
+  /// Returns relu(forward(x) + residual). `residual` is optional, has the result's shape, and may be overwritten.
+  Tensor forward_relu(const Tensor& x, const Tensor& residual = {}) {
+    return run(x, residual, device::Activation::relu);
+  }
 
  private:
-  Tensor run(const Tensor& input, const Tensor& residual, Activation activation);
-  [[nodiscard]] Weights folded(at::ScalarType type) const;
+  Tensor run(const Tensor& input, const Tensor& residual, device::Activation activation);
+  [[nodiscard]] device::Weights folded(at::ScalarType type) const;
 
   ConvShape shape_;
   Norm norm_;
@@ -40,4 +42,4 @@ class ConvNormImpl : public PackedModule {
 };
 TORCH_MODULE(ConvNorm);
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

@@ -2,10 +2,10 @@
 
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 
-/// Zeroes a share `rate` of the values, and scales up the rest. On the CPU it stores no mask: both passes hash it from
-/// one draw of the default generator.
+/// Zeroes a random fraction `rate` of the values, and scales up the rest. On the CPU it stores no mask: the forward and
+/// backward passes both compute it by hashing one seed, which is drawn from the default generator.
 Tensor drop_out(const Tensor& x, double rate);
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

@@ -4,9 +4,10 @@
 
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 
-/// While it lives, this thread leaves new weights unset. Drawing weights that a checkpoint replaces takes a second.
+/// While it lives, the modules that this thread builds leave their weights uninitialised. Use it where a checkpoint
+/// will replace them, since drawing random weights takes about a second.
 class SkipInitialization {
  public:
   SkipInitialization();
@@ -21,7 +22,7 @@ class SkipInitialization {
 Tensor normal_weights(at::IntArrayRef shape, double deviation);
 Tensor uniform_weights(at::IntArrayRef shape, double bound);
 
-/// Starts each matrix of a module Xavier-uniform.
+/// Gives every parameter with more than one axis Xavier-uniform values.
 void initialize_matrices(const torch::nn::Module& module);
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

@@ -8,38 +8,30 @@
 #include <map>
 #include <mutex>
 
+#include "pathvg/device/fusion.h"
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 
-/// What a layer does to its result, in the same pass over memory where the device can.
-enum class Activation : uint8_t { none, relu, gelu };
-
-Tensor activate(const Tensor& x, Activation activation);
-
-struct Weights {
-  Tensor weight;
-  Tensor bias;  ///< May be undefined.
-};
-
-/// A layer that keeps its weights folded, cast and packed for as long as they cannot change.
+/// A layer that caches a ready-to-use copy of its weights for as long as they cannot change. The copy is "packed": any
+/// norm is folded in, and it has the type and memory layout that the kernel wants.
 class PackedModule : public torch::nn::Module {
  public:
-  /// Forgets the packed weights, so eval() after a change rebuilds them.
+  /// Also clears the cache. So after changing the weights, call eval() to have them packed again.
   void train(bool on = true) override;
 
  protected:
-  /// The arithmetic's type, and two sizes that the packing depends on.
+  /// Identifies one packed copy: the type that is computed in, and two sizes that the layer chooses.
   using Key = std::tuple<at::ScalarType, int64_t, int64_t>;
 
-  /// Whether `weight` is frozen or in evaluation, and no gradient goes to it or to `input`.
+  /// Whether a packed copy may be used: `weight` is not being trained, and neither it nor `input` needs a gradient.
   [[nodiscard]] bool can_pack(const Tensor& weight, const Tensor& input) const;
-  /// Calls `pack` once for each key. Several threads may use it at once.
-  Weights packed(const Key& key, const std::function<Weights()>& pack);
+  /// Returns the cached copy for `key`, and calls `pack` to make it the first time. It is thread-safe.
+  device::Weights packed(const Key& key, const std::function<device::Weights()>& pack);
 
  private:
   std::mutex mutex_;
-  std::map<Key, Weights> packed_;
+  std::map<Key, device::Weights> packed_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

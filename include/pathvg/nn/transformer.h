@@ -7,19 +7,19 @@
 #include "pathvg/nn/initialization.h"
 #include "pathvg/nn/linear.h"
 
-namespace pathvg {
+namespace pathvg::nn {
 
-/// A sequence and what goes with it. Either of the last two may be undefined.
+/// A batch of B sequences, each of L tokens of width D. `mask` and `position` may be undefined.
 struct Tokens {
   Tensor values;         ///< [B, L, D]
-  Tensor real = {};      ///< [B, L]; false at padding, which nothing attends to.
+  Tensor mask = {};      ///< [B, L]; false at padding, which nothing attends to.
   Tensor position = {};  ///< [1, L, D]; added to queries and keys in every layer, never to values.
 };
 
-/// What one token makes of a sequence.
-struct Reading {
+/// The output of a sequence's first token, and how it attended to the sequence.
+struct TokenSummary {
   Tensor values;     ///< [B, D]
-  Tensor attention;  ///< [B, L]: the log of each token's share, from the mean of the heads' scores.
+  Tensor attention;  ///< [B, L]: log probabilities over the tokens, from the mean of the heads' scores.
 };
 
 class AttentionImpl : public torch::nn::Module {
@@ -28,18 +28,21 @@ class AttentionImpl : public torch::nn::Module {
 
   /// Self-attention. Returns [B, L, D].
   Tensor forward(const Tokens& tokens);
-  /// queries: [B, N, D], returns [B, N, D].
+  /// Cross-attention from `queries` [B, N, D] to `context`. Returns [B, N, D].
   Tensor cross(const Tensor& queries, const Tokens& context);
   /// Self-attention for the first token alone.
-  Reading first(const Tokens& tokens);
+  TokenSummary first(const Tokens& tokens);
 
  private:
+  /// Applies `parts` consecutive projections, where part 0 is the query, 1 the key and 2 the value. input: [B, L, D],
+  /// returns [B, L, parts * D].
   Tensor project(const Tensor& input, int64_t first_part, int64_t parts);
-  Tensor attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Tensor& real);
+  /// queries: [B, N, D], keys and values: [B, L, D], mask: [B, L] or undefined. Returns [B, N, D].
+  Tensor attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Tensor& mask);
 
   int heads_;
   double dropout_;
-  Linear input_;  // Query, key and value, stacked.
+  Linear input_;  // The query, key and value projections, stacked in one layer.
   Linear output_;
 };
 TORCH_MODULE(Attention);
@@ -61,7 +64,7 @@ class EncoderLayerImpl : public torch::nn::Module {
  public:
   explicit EncoderLayerImpl(const EncoderOptions& options);
   Tensor forward(const Tokens& tokens);
-  Reading first(const Tokens& tokens);
+  TokenSummary first(const Tokens& tokens);
 
  private:
   [[nodiscard]] Tokens attention_input(const Tokens& tokens);
@@ -78,21 +81,21 @@ class EncoderLayerImpl : public torch::nn::Module {
 };
 TORCH_MODULE(EncoderLayer);
 
-/// Layers named 0, 1, ..., and no final norm.
+/// A stack of transformer layers, without a final norm. Checkpoints name the layers 0, 1, and so on.
 class EncoderImpl : public torch::nn::Module {
  public:
   explicit EncoderImpl(const EncoderOptions& options);
   /// Returns [B, L, D].
   Tensor forward(Tokens tokens);
-  /// Only the first token's result, which spares most of the last layer.
-  Reading first(Tokens tokens);
+  /// Computes only the first token's output, which saves most of the last layer's work.
+  TokenSummary first(Tokens tokens);
 
  private:
   std::vector<EncoderLayer> layers_;
 };
 TORCH_MODULE(Encoder);
 
-/// DETR's sines and cosines for a grid, row by row: [1, rows * columns, width].
+/// DETR's sine position encoding of a grid, row by row: [1, rows * columns, width].
 Tensor sine_positions(int64_t rows, int64_t columns, int64_t width, const at::TensorOptions& options);
 
-}  // namespace pathvg
+}  // namespace pathvg::nn

@@ -7,14 +7,14 @@
 
 #include "pathvg/core/random.h"
 #include "pathvg/image/image.h"
-#include "pathvg/datasets/options.h"
+#include "pathvg/pipeline/options.h"
 #include "pathvg/pipeline/placement.h"
 
-namespace pathvg {
+namespace pathvg::pipeline {
 
 /// An image with what is asked about it, in the image's own pixels.
 struct Scene {
-  Image image;
+  image::Image image;
   std::vector<std::string> texts;  ///< The expression, then its knowledge.
   std::vector<Box> targets;        ///< Every box that answers the expression, the row's own first.
   std::vector<Box> related = {};   ///< Other known boxes that may hold the same kind of thing.
@@ -22,7 +22,7 @@ struct Scene {
 
 /// A scene fitted to the canvas.
 struct Sample {
-  Image pixels;  ///< Of size placement.scaled.
+  image::Image pixels;  ///< The image after scaling to placement.scaled, without padding.
   Placement placement;
   std::vector<std::string> texts;
   std::vector<CanvasBox> targets;
@@ -30,20 +30,20 @@ struct Sample {
 
 Sample place_scene(const Scene& scene, const Placement& placement);
 
-/// As evaluation sees it: as large as fits, in the middle.
+/// Makes a sample without augmentation, as evaluation uses it: the image is centred, and as large as fits.
 Sample plain_sample(const Scene& scene, int canvas);
 
-/// The least share of an image's short side that a crop keeps.
+/// The smallest fraction of an image's short side that a crop keeps.
 inline constexpr double smallest_crop = 384.0 / 600;
 
-/// Decodes a scene whose whole image is about to be scaled to that long side, or with nothing, one that will be
-/// cropped.
+/// Decodes a scene. `long_side` is the size that the whole image is about to be scaled to; it is absent if the image
+/// will be cropped first.
 using SceneDecoder = std::function<Scene(std::optional<int> long_side)>;
 
-/// The published augmentation, its sizes in proportion to the canvas, resampled once. The size is drawn before the
-/// image is decoded, so that a large JPEG can be decoded at no more than that size needs.
+/// Applies the published augmentation, with its sizes in proportion to the canvas, and resamples the image only once.
+/// The random size is chosen before decoding, so that a large JPEG can be decoded at a reduced size.
 Sample augmented_sample(const std::string& expression, const SceneDecoder& decode, int canvas,
                         const AugmentationOptions& options, Random& random);
 Sample augmented_sample(const Scene& scene, int canvas, const AugmentationOptions& options, Random& random);
 
-}  // namespace pathvg
+}  // namespace pathvg::pipeline

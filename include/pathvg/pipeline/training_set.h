@@ -1,32 +1,33 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "pathvg/datasets/options.h"
-#include "pathvg/pipeline/sample.h"
 #include "pathvg/datasets/split.h"
+#include "pathvg/pipeline/options.h"
+#include "pathvg/pipeline/sample.h"
 
-namespace pathvg {
+namespace pathvg::pipeline {
 
-/// A training split as an endless run of augmented samples. Each depends only on the seed, the epoch and
-/// the row, so on neither threads nor ranks. Several threads may use it at once.
+/// Makes augmented samples from a training split. A sample depends only on the seed, the epoch and the row, so it is
+/// the same for any number of threads and ranks. Several threads may use the set at once.
 class TrainingSet {
  public:
   /// The split's images must have been located, and the split must outlive the set.
-  TrainingSet(const Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed);
+  TrainingSet(const datasets::Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed);
 
   /// The rows' indices, shuffled.
   [[nodiscard]] std::vector<size_t> order(int64_t epoch) const;
   [[nodiscard]] Sample sample(size_t row, int64_t epoch) const;
-  [[nodiscard]] const Split& split() const { return *split_; }
+  [[nodiscard]] const datasets::Split& split() const { return *split_; }
 
  private:
-  /// Those of the row that training uses.
-  [[nodiscard]] std::span<const std::string> expressions_of(const Annotation& row) const;
+  /// The row's expressions that training uses: all of them, or only the first without aug_expression.
+  [[nodiscard]] std::span<const std::string> expressions_of(const datasets::Annotation& row) const;
   [[nodiscard]] Scene scene(size_t row, size_t expression, std::optional<int> long_side) const;
 
-  const Split* split_;
+  const datasets::Split* split_;
   int canvas_;
   AugmentationOptions augmentation_;
   uint64_t seed_;
@@ -34,9 +35,8 @@ class TrainingSet {
   std::vector<size_t> image_of_row_;
 };
 
-/// An expression of the row, then its knowledge.
-std::vector<std::string> texts_of(const Annotation& row, size_t expression = 0);
-/// The rows as evaluation sees them. Neighbours of one image share its pixels, so it is decoded and encoded once.
-std::vector<Sample> plain_samples(std::span<const Annotation> rows, int canvas);
+/// Makes samples without augmentation, for evaluation. Consecutive rows of the same image share its pixels, so that it
+/// is decoded and encoded only once.
+std::vector<Sample> plain_samples(std::span<const datasets::Annotation> rows, int canvas);
 
-}  // namespace pathvg
+}  // namespace pathvg::pipeline

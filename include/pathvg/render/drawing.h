@@ -3,17 +3,17 @@
 #include "pathvg/image/image.h"
 #include "pathvg/infer/prediction.h"
 
-namespace pathvg {
+namespace pathvg::render {
 
-/// No larger than `long_side`.
-Image shrunk(const Image& image, int long_side);
+/// Scales the image down to at most `long_side` pixels. An image that already fits is returned without a copy.
+image::Image shrunk(const image::Image& image, int long_side);
 
 /// The image with the boxes and their ranks on it.
-Image with_boxes(const Image& image, const std::vector<ScoredBox>& boxes);
+image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>& boxes);
 
 /// The image in grey, coloured where `heat` (0 to 1, of the image's size) is high.
-Image with_heat(const Image& image, const cv::Mat1f& heat);
-/// Scaled so that the hottest cell is 1.
-Image with_heat(const Image& image, const HeatMap& heat);
+image::Image with_heat(const image::Image& image, const cv::Mat1f& heat);
+/// Draws a model's heat map over the image, scaled so that the most probable grid position is 1.
+image::Image with_heat(const image::Image& image, const HeatMap& heat);
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -2,9 +2,10 @@
 
 #include "pathvg/metrics/results.h"
 
-namespace pathvg {
+namespace pathvg::render {
 
 /// The galleries show the rows whose images have been located. `source` names what made the predictions.
-void write_evaluation_report(const fs::path& path, const std::string& source, std::span<const SplitResult> results);
+void write_evaluation_report(const fs::path& path, const std::string& source,
+                             std::span<const metrics::SplitResult> results);
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -7,9 +7,9 @@
 
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::render {
 
-/// Markup. Text gets into it only through html(), which escapes it.
+/// A piece of HTML. Put text into it through html(), which escapes the text.
 struct Html {
   std::string markup;
 
@@ -32,17 +32,17 @@ auto as_markup(const Value& value) {
   }
 }
 
-/// Like fmt::format, for a pattern that is markup. Every argument but Html and numbers stays text.
+/// Like fmt::format, for a pattern that is markup. Every argument is escaped, except Html values and numbers.
 template <class... Args>
 Html html(fmt::format_string<decltype(as_markup(std::declval<Args>()))...> pattern, const Args&... args) {
   return {fmt::format(pattern, as_markup(args)...)};
 }
 
-/// A heading, a line that says how to read what follows, and that.
+/// A heading, then a note that says how to read the contents, then the contents.
 Html section(std::string_view heading, std::string_view note, const Html& contents);
 Html table(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& rows);
 
-/// One self-contained file, whose policy lets it neither run a script nor use the network.
+/// Writes one self-contained page, whose content security policy forbids scripts and network access.
 void write_page(const fs::path& path, std::string_view title, std::string_view subtitle, const Html& body);
 
-}  // namespace pathvg
+}  // namespace pathvg::render

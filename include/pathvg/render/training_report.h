@@ -1,21 +1,22 @@
 #pragma once
 
+#include "pathvg/core/json.h"
 #include "pathvg/pipeline/training_set.h"
 #include "pathvg/render/html.h"
 
-namespace pathvg {
+namespace pathvg::render {
 
-/// A run's page: its curves so far, and rows as the model sees them.
+/// The HTML report of a training run: its curves so far, and some augmented rows as the model sees them.
 class TrainingReport {
  public:
-  TrainingReport(const TrainingSet& set, std::string summary);
+  TrainingReport(const pipeline::TrainingSet& set, std::string summary);
 
-  /// `metrics` is the run's metrics.jsonl.
-  void write(const fs::path& path, const fs::path& metrics) const;
+  /// `metrics` are the rows of the run's metrics.jsonl.
+  void write(const fs::path& path, const std::vector<Json>& metrics) const;
 
  private:
   std::string summary_;
   Html samples_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::render

@@ -1,26 +1,25 @@
 #pragma once
 
-#include <fstream>
 #include <map>
 
+#include "pathvg/core/journal.h"
 #include "pathvg/search/merging.h"
 
-namespace pathvg {
+namespace pathvg::search {
 
-/// The tiles that a search has finished, on disk, so that a kill loses only those in hand.
+/// Records each finished tile on disk, so that a killed search loses only the tiles that it was working on.
 class Journal {
  public:
-  /// Takes up the file if it was written under the same `key`, and otherwise starts it afresh.
-  Journal(fs::path path, const std::string& key, size_t texts);
+  /// Resumes from the file if it was written under the same `key`, and otherwise starts it afresh.
+  Journal(const fs::path& path, const std::string& key, size_t texts);
 
-  /// Null if the tile is not finished.
-  [[nodiscard]] const ScannedTile* find(const Tile& tile) const;
+  /// Returns the tile's boxes from an earlier search, or null if that search did not finish the tile.
+  [[nodiscard]] const ScannedTile* find(const slide::Tile& tile) const;
   void add(const ScannedTile& scanned);
 
  private:
-  fs::path path_;
   std::map<std::string, ScannedTile> earlier_;
-  std::ofstream file_;
+  JournalWriter file_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::search

@@ -2,16 +2,17 @@
 
 #include "pathvg/slide/tiling.h"
 
-namespace pathvg {
+namespace pathvg::search {
 
 struct ScannedTile {
-  Tile tile;
+  slide::Tile tile;
   std::vector<std::vector<ScoredBox>> boxes;  ///< For each text, in level-0 pixels.
 };
 
-/// One text's boxes of at least `min_score`, each thing once, best first. A box that a tile's edge cuts gives way to a
-/// tile that sees that place better; where there is none, the pieces are joined.
+/// Merges the tiles' boxes for one text into one box for each object, best first, and ignores those below `min_score`.
+/// A box that a tile's edge cuts is dropped if another tile of that size sees the place whole. Otherwise it is joined
+/// with its other pieces from neighbouring tiles.
 std::vector<ScoredBox> merge_tiles(std::span<const ScannedTile> tiles, size_t text, double min_score,
-                                   const Window& bounds);
+                                   const slide::Window& bounds);
 
-}  // namespace pathvg
+}  // namespace pathvg::search

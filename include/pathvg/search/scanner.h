@@ -1,51 +1,45 @@
 #pragma once
 
 #include "pathvg/infer/inference.h"
-#include "pathvg/tiles/feature_store.h"
 #include "pathvg/search/journal.h"
+#include "pathvg/tiles/tile_reader.h"
 
-namespace pathvg {
+namespace pathvg::search {
 
-/// What is asked of every slide, encoded once.
+/// The texts that are searched for in every slide, with their features, which are computed once.
 struct Question {
-  const Inference& inference;
+  const infer::Inference& inference;
   std::vector<std::string> texts;
-  std::vector<TextFeatures> features;
+  std::vector<grounding::TextFeatures> features;
   double least_score;  ///< Below this, only a tile's best few boxes are kept.
   int batch_size;
 };
 
-struct ScanRecord {
-  size_t read = 0;     ///< Tiles decoded and encoded.
-  size_t stored = 0;   ///< Tiles whose features were in the store.
-  size_t resumed = 0;  ///< Tiles that the journal had.
+struct ScanRecord : tiles::TileCounts {
+  size_t resumed = 0;  ///< Tiles that the journal already had.
   double seconds = 0;
-  std::vector<std::pair<Tile, std::string>> unreadable;  ///< With the reason.
 };
 
-/// Takes a slide's tiles through the model, while other threads read the next ones.
+/// Asks a question of a slide's tiles, and skips those that the journal has.
 class Scanner {
  public:
-  /// `store` may be null. All must outlive the scanner.
-  Scanner(const Slide& slide, const Question& question, Journal& journal, FeatureStore* store)
-      : slide_(&slide), question_(&question), journal_(&journal), store_(store) {}
+  /// `journal` and `store` may be null. All must outlive the scanner.
+  Scanner(const slide::Slide& slide, const Question& question, Journal* journal, tiles::FeatureStore* store)
+      : slide_(&slide), question_(&question), journal_(journal), store_(store) {}
 
   /// In the order of `tiles`, without those that cannot be read.
-  std::vector<ScannedTile> scan(std::span<const Tile> tiles);
+  std::vector<ScannedTile> scan(std::span<const slide::Tile> tiles);
   [[nodiscard]] const ScanRecord& record() const { return record_; }
 
  private:
-  struct Loaded;
+  [[nodiscard]] std::vector<ScannedTile> ask(std::span<const slide::Tile> tiles,
+                                             const grounding::ImageFeatures& features) const;
 
-  [[nodiscard]] Loaded load(std::span<const Tile> tiles) const;
-  [[nodiscard]] Placement placement_of(const Tile& tile) const;
-  [[nodiscard]] std::vector<ScannedTile> ask(std::span<const Tile> tiles, const ImageFeatures& features) const;
-
-  const Slide* slide_;
+  const slide::Slide* slide_;
   const Question* question_;
   Journal* journal_;
-  FeatureStore* store_;
+  tiles::FeatureStore* store_;
   ScanRecord record_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::search

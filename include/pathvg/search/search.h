@@ -1,32 +1,33 @@
 #pragma once
 
+#include "pathvg/search/options.h"
 #include "pathvg/search/scanner.h"
 #include "pathvg/search/zooming.h"
 
-namespace pathvg {
+namespace pathvg::search {
 
 struct SearchResult {
-  SlideScale scale;
-  std::vector<int> sides;  ///< Of the tiles, widest first.
-  TissueMap tissue;
+  slide::SlideScale scale;
+  std::vector<int> sides;  ///< The tiles' sides in level-0 pixels, widest first.
+  slide::TissueMap tissue;
   std::vector<std::string> texts = {};
-  std::vector<ScannedTile> tiles = {};  ///< Those whose boxes count.
+  std::vector<ScannedTile> tiles = {};  ///< The scanned tiles, without those that served only to guide zooming.
   std::vector<Zoom> zooms = {};
-  std::vector<Region> regions = {};  ///< Best first, in whole pixels.
+  std::vector<slide::Region> regions = {};  ///< Best first, in whole pixels.
   ScanRecord record = {};
 
-  /// found, no_match or no_tissue: for one text, or for all.
+  /// Returns "found", "no_match" or "no_tissue" for one text, or for the whole search if `text` is empty.
   [[nodiscard]] std::string status(const std::string& text = "") const;
 };
 
 /// Refuses a model whose confidence cannot be compared between tiles. `config` is that of its training.
-void check_searchable(const ModelOptions& model, const Json& config);
+void check_searchable(const grounding::ModelOptions& model, const Json& config);
 
-/// Refuses a slide of which no tile can be read. `store` may be null.
-SearchResult search_slide(const Slide& slide, const Question& question, const SearchOptions& options, Journal& journal,
-                          FeatureStore* store);
+/// Refuses a slide of which no tile can be read. `journal` and `store` may be null.
+SearchResult search_slide(const slide::Slide& slide, const Question& question, const SearchOptions& options,
+                          Journal* journal, tiles::FeatureStore* store);
 
-/// The contents of regions.json, but for the record of the run.
-Json search_to_json(const Slide& slide, const SearchResult& result);
+/// The contents of regions.json, except for the keys that describe the run, which SlideJob adds.
+Json search_to_json(const slide::Slide& slide, const SearchResult& result);
 
-}  // namespace pathvg
+}  // namespace pathvg::search

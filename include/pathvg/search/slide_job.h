@@ -1,31 +1,42 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include <functional>
+#include <string>
 
-#include "pathvg/api/commands.h"
 #include "pathvg/search/search.h"
+#include "pathvg/search/slide_outcome.h"
 
-namespace pathvg {
+namespace pathvg::search {
 
-/// One question, put to slides in turn. Each has a folder of its own, which shows how far it got.
+/// Searches slides for the same texts, one slide at a time. A slide's output folder records how far its search got, so
+/// that finished work is not repeated.
 class SlideJob {
  public:
-  /// `model_key` is a digest of all that decides a tile's features but the tile. The arguments must outlive the job.
-  SlideJob(const SearchSettings& settings, const Question& question, std::string model_key);
+  struct Settings {
+    SearchOptions search;
+    fs::path checkpoint;
+    fs::path features;  ///< The folder of the feature store; empty for none.
+    uintmax_t feature_bytes = 0;
+    std::string model_key;  ///< A digest of the model and the settings that a tile's features depend on.
+    /// Writes report.html and the pictures into a slide's folder.
+    std::function<void(const fs::path& folder, const slide::Slide&, const SearchResult&)> write_pictures;
+  };
 
-  /// Searches the slide unless the folder has this answer. If the slide is at fault, it leaves error.txt there.
-  void run(const fs::path& slide, const fs::path& folder) const;
+  /// The question must outlive the job.
+  SlideJob(Settings settings, const Question& question) : settings_(std::move(settings)), question_(&question) {}
+
+  /// Searches the slide, unless the folder already has this answer. With an empty `folder`, nothing is written. If the
+  /// slide is at fault, the outcome says so, and so does error.txt in the folder.
+  [[nodiscard]] SlideOutcome run(const fs::path& slide, const fs::path& folder) const;
 
  private:
-  void search(const Slide& slide, const fs::path& folder) const;
+  [[nodiscard]] SlideOutcome search(const slide::Slide& slide, const fs::path& folder) const;
+  void write_answer(const slide::Slide& slide, const SearchResult& result, const fs::path& folder,
+                    const std::string& key) const;
 
-  const SearchSettings* settings_;
+  Settings settings_;
   const Question* question_;
-  std::string model_key_;
   fs::file_time_type started_ = fs::file_time_type::clock::now();
 };
 
-/// What a folder says of its slide: status (which may be failed), the number of regions, and any error.
-Json read_slide_outcome(const fs::path& folder);
-
-}  // namespace pathvg
+}  // namespace pathvg::search

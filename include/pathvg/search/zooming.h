@@ -2,17 +2,18 @@
 
 #include "pathvg/search/merging.h"
 
-namespace pathvg {
+namespace pathvg::search {
 
-/// A narrow tile that was worth a look, and the box of a wide one that said so.
+/// A narrow tile that coarse-to-fine search chose to scan. Its `lead` is the box, found in wide tiles, that led to it.
 struct Zoom {
-  Tile tile;
+  slide::Tile tile;
   size_t text = 0;
   ScoredBox lead;
 };
 
-/// Up to a tenth of the `narrow` tiles. The texts take turns to follow their best leads, each to the tile that holds it
-/// best.
-std::vector<Zoom> choose_zooms(std::span<const ScannedTile> wide, std::span<const Tile> narrow, const Window& bounds);
+/// Chooses up to a tenth of the `narrow` tiles, rounded up. The texts take turns: each takes its next best box from the
+/// `wide` tiles, and chooses the narrow tile in which that box is furthest from the edges.
+std::vector<Zoom> choose_zooms(std::span<const ScannedTile> wide, std::span<const slide::Tile> narrow,
+                               const slide::Window& bounds);
 
-}  // namespace pathvg
+}  // namespace pathvg::search

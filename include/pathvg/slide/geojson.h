@@ -5,19 +5,19 @@
 #include "pathvg/core/json.h"
 #include "pathvg/slide/slide.h"
 
-// Annotations as QuPath exchanges them.
+// Reads and writes annotations in GeoJSON, as QuPath exchanges them.
 
-namespace pathvg {
+namespace pathvg::slide {
 
 /// One polygon of an annotation, in level-0 pixels.
 struct Outline {
-  std::vector<std::vector<cv::Point2d>> rings;  ///< The outer one, then the holes.
+  std::vector<std::vector<cv::Point2d>> rings;  ///< The outer ring, then the holes.
   Box box;
-  // Each may be empty.
+  // Each of these three labels may be empty.
   std::string name;
   std::string description;
   std::string classification;
-  size_t feature = 0;  ///< Its number in the file, from 1.
+  size_t feature = 0;  ///< The number of its feature in the file, from 1.
 
   [[nodiscard]] bool contains(cv::Point2d point) const;
 };
@@ -32,7 +32,8 @@ struct Region {
   std::string text;
 };
 
-/// Each region is an annotation whose class is its text, so that a wrong one is corrected by setting the class.
+/// Writes each region as an annotation whose class is its text, so that a reviewer corrects a wrong one by setting the
+/// class.
 void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin);
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

@@ -2,21 +2,21 @@
 
 #include "pathvg/slide/slide.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 
 struct SlideScale {
-  double mpp = 0;      ///< Microns a pixel; 0 where unknown.
-  std::string source;  ///< Of `mpp`, or why there is none.
+  double mpp = 0;      ///< Microns per pixel; 0 where unknown.
+  std::string source;  ///< Where `mpp` came from, or why it is unknown.
 
-  /// Refuses an unknown scale, and asks for --mpp.
+  /// Returns `mpp`. If it is unknown, refuses with a message that asks for --mpp.
   [[nodiscard]] double required(const Slide& slide) const;
 };
 
-/// The first plausible one of `given` (0 for none), the vendor's metadata, the TIFF resolution and the objective's
-/// power.
+/// Takes the first plausible scale among `given` (0 for none), the vendor's metadata, the TIFF resolution and the
+/// objective's power.
 SlideScale find_scale(const Slide& slide, double given);
 
-/// By the convention that 20X is half a micron a pixel.
+/// The microns per pixel at a magnification, by the convention that 20X is half a micron per pixel.
 inline double mpp_at(double magnification) { return 10 / magnification; }
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

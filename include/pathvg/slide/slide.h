@@ -5,9 +5,9 @@
 
 #include "pathvg/image/image.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 
-/// Whole pixels of a slide's level 0.
+/// A rectangle in whole pixels of a slide's level 0, its full resolution.
 using Window = cv::Rect;
 
 Box box_of(const Window& window);
@@ -22,16 +22,17 @@ class Slide {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] Size size() const { return size_; }
-  /// The scanned part. QuPath's coordinates start at its corner.
+  /// The scanned part of the slide. QuPath's coordinates start at its top left corner.
   [[nodiscard]] const Window& bounds() const { return bounds_; }
-  /// One of OpenSlide's; empty if the slide lacks it.
+  /// The value of an OpenSlide property, or an empty string if the slide lacks it.
   [[nodiscard]] std::string property(const std::string& name) const;
-  /// Changes when the file does.
+  /// A digest that changes when the file does. It hashes the size, the modification time and the start of the file.
   [[nodiscard]] std::string fingerprint() const;
 
   enum class Levels : uint8_t { any, finest };
-  /// The window, resized to `size`; what was not scanned is white. Refuses damaged pixels, and can go on after that.
-  [[nodiscard]] Image read(const Window& window, Size size, Levels levels = Levels::any) const;
+  /// Reads a window and resizes it to `size`; what was not scanned is white. Refuses a window with damaged pixels,
+  /// after which other windows can still be read.
+  [[nodiscard]] image::Image read(const Window& window, Size size, Levels levels = Levels::any) const;
 
  private:
   class Pyramid;
@@ -40,13 +41,13 @@ class Slide {
   Size size_;
   Window bounds_;
   std::unique_ptr<Pyramid> pyramid_;
-  Image plain_;  // If there is no pyramid.
+  image::Image plain_;  // The whole image, if there is no pyramid.
 };
 
-/// The slide itself, or those in a folder. Refuses a folder without any.
+/// Lists the slides in a folder, or returns `path` itself if it is not a folder. Refuses a folder without any slide.
 std::vector<fs::path> list_slides(const fs::path& path);
 
-/// For each slide its stem, or its whole name where two share a stem.
+/// Names each slide by its file's stem, or by its whole file name where two share a stem.
 std::vector<std::string> slide_names(const std::vector<fs::path>& slides);
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

@@ -4,26 +4,26 @@
 #include "pathvg/slide/scale.h"
 #include "pathvg/slide/tissue_map.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 
 struct Tile {
   Window window;  ///< Square, unless the slide is narrower than `side`.
   int side = 0;   ///< The level-0 pixels that fill the model's canvas.
 
-  /// Unique within a slide, and fit for a file.
+  /// A name that is unique within a slide, and can be used as a file name.
   [[nodiscard]] std::string name() const;
-  /// How far a box stays from the edges at which the slide goes on, as a share of `side`.
+  /// The distance from a box to the nearest tile edge, as a share of `side`. Edges that lie on the slide's own `bounds`
+  /// do not count, since they cut nothing off.
   [[nodiscard]] double clearance(const Box& box, const Window& bounds) const;
 };
 
-/// Refuses scales that are no numbers, or are given in two ways.
-void check_scales(const SearchOptions& options);
-
-/// The sides of the tiles in level-0 pixels, widest first. Where the options name none, `fields_of_view` (microns) do.
-std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const SearchOptions& options,
+/// The sides of the tiles in level-0 pixels, widest first. If the options give no width, `fields_of_view` (in microns)
+/// is used.
+std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const ScaleOptions& options,
                             const std::vector<double>& fields_of_view);
 
-/// The tiles of an overlapping grid that touch tissue, row by row. The last of a row or column moves in to fit.
-std::vector<Tile> lay_tiles(const Window& bounds, const TissueMap& tissue, int side, double overlap);
+/// The tiles of an overlapping grid that touch tissue, row by row. The last tile of a row or column is moved inwards so
+/// that it fits within `bounds`.
+std::vector<Tile> make_tile_grid(const Window& bounds, const TissueMap& tissue, int side, double overlap);
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

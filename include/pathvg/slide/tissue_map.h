@@ -2,12 +2,12 @@
 
 #include "pathvg/slide/geojson.h"
 
-namespace pathvg {
+namespace pathvg::slide {
 
 struct TissueRules {
-  double downsample = 32;  ///< Level-0 pixels to one of the map's; more if that would pass 4096 a side.
-  int saturation = 8;
-  double least_area = 0;  ///< Of a piece or a hole, in level-0 pixels.
+  double downsample = 32;  ///< Level-0 pixels per map pixel; raised if a side of the map would pass 4096.
+  int saturation = 8;      ///< A pixel is tissue if its HSV saturation, from 0 to 255, is above this.
+  double least_area = 0;   ///< Smaller pieces are dropped and smaller holes filled; in level-0 pixels.
 };
 
 /// A small picture of a slide's scanned part, and where it shows tissue.
@@ -16,13 +16,13 @@ class TissueMap {
   /// Parts that cannot be read count as tissue, so that a search tries them and says so.
   TissueMap(const Slide& slide, const TissueRules& rules);
 
-  /// Forgets the tissue outside all the outlines.
-  void confine(std::span<const Outline> outlines);
+  /// Keeps only the tissue that lies inside at least one of the outlines.
+  void restrict_to(std::span<const Outline> outlines);
 
   [[nodiscard]] bool has_tissue(const Window& window) const;
-  /// In level-0 pixels.
+  /// The area of the tissue, in level-0 pixels.
   [[nodiscard]] double area() const;
-  [[nodiscard]] const Image& overview() const { return overview_; }
+  [[nodiscard]] const image::Image& overview() const { return overview_; }
   [[nodiscard]] const cv::Mat1b& mask() const { return mask_; }
 
  private:
@@ -31,8 +31,8 @@ class TissueMap {
   cv::Mat1b read_overview(const Slide& slide);
 
   Window bounds_;
-  Image overview_;
+  image::Image overview_;
   cv::Mat1b mask_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::slide

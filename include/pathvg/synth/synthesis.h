@@ -5,9 +5,9 @@
 #include "pathvg/core/files.h"
 #include "pathvg/core/random.h"
 #include "pathvg/image/image.h"
-#include "pathvg/datasets/options.h"
+#include "pathvg/synth/options.h"
 
-namespace pathvg {
+namespace pathvg::synth {
 
 /// Draws H&E-like images with generated expressions and knowledge, as images/ and the splits train, val,
 /// testA (high magnification) and testB (low). Each image holds several kinds of structure.
@@ -16,12 +16,12 @@ void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options
 std::vector<std::string> structure_names();
 
 struct DrawnPatch {
-  Image image;
+  image::Image image;
   std::vector<std::pair<std::string, Box>> structures;
 };
 
-/// A square of the same tissue at `mpp` microns a pixel. It has a place for each kind of structure, and `keeps` says
-/// by name whether that is drawn.
+/// Draws a square of the same tissue at `mpp` microns per pixel. It lays out a place for each kind of structure, and
+/// `keeps(name)` decides whether that structure is drawn.
 DrawnPatch draw_patch(int side, double mpp, const std::function<bool(const std::string&)>& keeps, Random& random);
 
-}  // namespace pathvg
+}  // namespace pathvg::synth

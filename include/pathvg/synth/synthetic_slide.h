@@ -1,11 +1,12 @@
 #pragma once
 
 #include "pathvg/slide/geojson.h"
-#include "pathvg/slide/options.h"
+#include "pathvg/synth/options.h"
 
-namespace pathvg {
+namespace pathvg::synth {
 
 /// Writes a pyramidal TIFF with a round piece of the tissue that synthetic sets show, and returns the structures in it.
-std::vector<Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options, uint64_t seed);
+std::vector<slide::Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options,
+                                                 uint64_t seed);
 
-}  // namespace pathvg
+}  // namespace pathvg::synth

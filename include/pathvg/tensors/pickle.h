@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pathvg {
+namespace pathvg::tensors {
 
 /// A Python value as inert data. A class or function is only its name, and a call of one is only a
 /// record of its arguments: nothing is ever looked up or run.
@@ -20,7 +20,7 @@ struct PickleValue {
   std::string_view text;
   /// A sequence's items; a dict's keys and values in turn; a call's arguments; an id's fields.
   std::vector<PickleValue*> items;
-  /// Of an object that a call would make; may be null.
+  /// The state that the pickle sets on the object that a call would make; may be null.
   const PickleValue* attributes = nullptr;
 
   /// A dict's value for a text key, or null.
@@ -42,9 +42,10 @@ class Pickle {
  private:
   class Parser;
 
-  std::deque<PickleValue> values_;  // Flat, so that cycles and deep nesting cost nothing to free.
+  // Owns every value in one flat list, so that freeing cycles or deep nesting needs no recursion.
+  std::deque<PickleValue> values_;
   std::deque<std::string> names_;
   PickleValue* root_ = nullptr;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

@@ -6,9 +6,9 @@
 #include "pathvg/tensors/pickle.h"
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::tensors {
 
-/// What torch.save wrote, in its zip format or the older one, read without running any code.
+/// A file that torch.save wrote, in its zip format or the older one, read without running any code.
 class PthFile {
  public:
   explicit PthFile(const fs::path& path);
@@ -41,7 +41,8 @@ bool is_pth_file(const fs::path& path);
 /// The tensors of a safetensors or .pth file.
 TensorMap read_weights(const fs::path& path);
 
-/// As torch.save would, for plain data and tensors on the CPU, which torch.load(weights_only=True) accepts. Atomic.
+/// Atomically writes plain data and CPU tensors as torch.save would, in a form that torch.load(weights_only=True)
+/// accepts.
 void write_pth(const fs::path& path, const c10::IValue& value);
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

@@ -3,17 +3,19 @@
 #include "pathvg/core/files.h"
 #include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::tensors {
+
+using Metadata = std::map<std::string, std::string>;
 
 struct Safetensors {
   TensorMap tensors;
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 };
 
 /// The tensors are views of a private mapping of the file, so only those that are used get read.
 Safetensors read_safetensors(const fs::path& path);
 
-/// Atomic. The tensors may be on any device.
+/// Writes the file atomically. The tensors may be on any device.
 void write_safetensors(const fs::path& path, const Safetensors& contents);
 
-}  // namespace pathvg
+}  // namespace pathvg::tensors

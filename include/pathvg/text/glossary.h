@@ -7,21 +7,21 @@
 
 #include "pathvg/core/files.h"
 
-namespace pathvg {
+namespace pathvg::text {
 
-/// Knowledge sentences, of the form "Term - description", by their terms.
+/// Maps terms to the knowledge sentences that explain them. A sentence has the form "Term - description".
 class Glossary {
  public:
   using Entries = std::map<std::string, std::string>;
 
   Glossary() = default;
-  /// From terms, in any spelling, to whole sentences.
+  /// `entries` maps terms, in any spelling, to whole sentences.
   explicit Glossary(const Entries& entries);
-  /// A text file with one "Term - description" a line.
+  /// Reads a text file that has one "Term - description" on each line.
   static Glossary from_file(const fs::path& path);
 
-  /// A sentence for each term in the text, in the text's order. Where terms overlap, the longest wins.
-  /// Letter case, accents, punctuation and a plural s make no difference.
+  /// Finds a sentence for each term in the text, in the text's order. Where terms overlap, the longest wins. Letter
+  /// case, accents, punctuation and a plural s make no difference.
   [[nodiscard]] std::vector<std::string> explain(std::string_view text) const;
   [[nodiscard]] const Entries& entries() const { return entries_; }
 
@@ -30,8 +30,8 @@ class Glossary {
   size_t longest_term_ = 0;  // In words.
 };
 
-/// Gives each term its most frequent sentence. A recurring phrase that names none of its own terms
-/// ("white blood cell", explained as "Leukocyte - ...") becomes a term too.
+/// Learns a glossary from annotated rows, giving each term its most frequent sentence. A recurring phrase that contains
+/// none of the terms in its own knowledge ("white blood cell", explained as "Leukocyte - ...") becomes a term too.
 class GlossaryLearner {
  public:
   void add(std::string_view expression, std::span<const std::string> knowledge);
@@ -45,7 +45,7 @@ class GlossaryLearner {
 
 /// The words that could tell one kind of thing from another: no position words, articles or prepositions.
 std::vector<std::string> content_words(std::string_view text);
-/// What a knowledge sentence explains; empty if it is not of the form "Term - description".
+/// The term that a knowledge sentence explains, or an empty text if it is not of the form "Term - description".
 std::string_view term_of(std::string_view sentence);
 
-}  // namespace pathvg
+}  // namespace pathvg::text

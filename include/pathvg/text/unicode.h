@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pathvg {
+namespace pathvg::text {
 
 struct Normalization {
   bool lower_case = true;
@@ -15,9 +15,10 @@ struct Normalization {
 bool is_punctuation(char32_t point);
 bool is_utf8(std::string_view text);
 
-/// BERT's words: control characters go, spaces separate, and each punctuation mark stands alone.
+/// Splits text into words as BERT does: control characters are dropped, spaces separate words, and each punctuation
+/// mark is a word of its own.
 std::vector<std::u32string> split_words(std::string_view text, const Normalization& normalization);
 
 std::string to_utf8(std::u32string_view text);
 
-}  // namespace pathvg
+}  // namespace pathvg::text

@@ -6,26 +6,29 @@
 #include <vector>
 
 #include "pathvg/core/files.h"
+#include "pathvg/text/tokenizer.h"
 #include "pathvg/text/unicode.h"
 
-namespace pathvg {
+namespace pathvg::text {
 
 /// BERT's tokenizer. Text that spells a special token, such as "[SEP]", stays ordinary text.
-class WordPiece {
+class WordPiece final : public Tokenizer {
  public:
   /// A piece's id is its place in `vocabulary`, which starts with [PAD].
   WordPiece(std::vector<std::string> vocabulary, Normalization normalization);
 
   static WordPiece from_file(const fs::path& vocabulary, Normalization normalization = {});
-  /// An uncased vocabulary of the texts' recurring words, and of all their letters for spelling other words.
+  /// Builds an uncased vocabulary of the texts' recurring words, and of all their letters for spelling other words.
   static WordPiece from_texts(const std::vector<std::string>& texts);
 
-  [[nodiscard]] std::vector<int64_t> encode(std::string_view text) const;
-  /// Exactly `length` ids: [CLS], as many pieces as fit, [SEP], then zeros.
-  [[nodiscard]] std::vector<int64_t> encode_segment(std::string_view text, size_t length) const;
+  static std::shared_ptr<const Tokenizer> restore(std::vector<std::string> vocabulary, const Json& settings);
 
-  [[nodiscard]] const std::vector<std::string>& vocabulary() const { return vocabulary_; }
-  [[nodiscard]] const Normalization& normalization() const { return normalization_; }
+  [[nodiscard]] std::vector<int64_t> encode(std::string_view text) const override;
+  [[nodiscard]] std::vector<int64_t> encode_segment(std::string_view text, size_t length) const override;
+  [[nodiscard]] bool is_unknown(int64_t id) const override { return vocabulary_[id] == "[UNK]"; }
+  [[nodiscard]] std::string kind() const override { return "wordpiece"; }
+  [[nodiscard]] const std::vector<std::string>& vocabulary() const override { return vocabulary_; }
+  [[nodiscard]] Json settings() const override;
 
  private:
   [[nodiscard]] std::vector<int64_t> encode_word(std::u32string_view word) const;
@@ -35,4 +38,4 @@ class WordPiece {
   std::unordered_map<std::string, int64_t> ids_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::text

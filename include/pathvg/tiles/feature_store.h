@@ -3,27 +3,30 @@
 #include <optional>
 
 #include "pathvg/core/files.h"
-#include "pathvg/grounding/visual_encoder.h"
 #include "pathvg/slide/tiling.h"
+#include "pathvg/tensors/tensor_map.h"
 
-namespace pathvg {
+namespace pathvg::tiles {
 
-/// The text-independent features of one slide's tiles under one model, in a folder that many slides and processes
-/// share. To stay under its cap it drops the slides that were used longest ago, and then stores no more.
+/// A disk cache of the features of one slide's tiles under one encoder, in a folder that many slides and processes
+/// share. To stay under its size cap it deletes the least recently used slides. If that is not enough, it stops
+/// storing.
 class FeatureStore {
  public:
   /// `key` is a digest of the slide and the model. Slides that were used after `run_start` are never dropped, or a
   /// folder that outgrows the cap would drop each slide just before the next question needs it.
   FeatureStore(fs::path root, const std::string& key, uintmax_t cap_bytes, fs::file_time_type run_start);
 
-  /// Nothing if they are absent or damaged. Several threads may call it at once.
-  [[nodiscard]] std::optional<ImageFeatures> find(const Tile& tile, at::Device device) const;
-  /// The features of a batch of one.
-  void add(const Tile& tile, const ImageFeatures& features);
+  /// Returns the tile's tensors with these names, or nothing if they are absent or damaged. It is thread-safe.
+  [[nodiscard]] std::optional<TensorMap> find(const slide::Tile& tile, const std::vector<std::string>& names,
+                                              at::Device device) const;
+  /// Stores one tile's features, each of shape [1, ...], unless the store is full.
+  void add(const slide::Tile& tile, const TensorMap& features);
 
  private:
-  [[nodiscard]] fs::path file_of(const Tile& tile) const;
-  /// Counts the bytes in use afresh, and drops other slides until `wanted` more fit. The caller holds the lock.
+  [[nodiscard]] fs::path file_of(const slide::Tile& tile) const;
+  /// Deletes other slides until `wanted` more bytes fit, as far as it may, and returns the bytes that are then in use.
+  /// The caller holds the lock.
   [[nodiscard]] uintmax_t make_room(uintmax_t wanted) const;
 
   fs::path root_;
@@ -33,4 +36,4 @@ class FeatureStore {
   bool is_full_ = false;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::tiles

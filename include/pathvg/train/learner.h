@@ -3,41 +3,41 @@
 #include <functional>
 #include <optional>
 
-#include "pathvg/dist/gradient_averager.h"
 #include "pathvg/device/runtime.h"
+#include "pathvg/dist/gradient_averager.h"
 #include "pathvg/train/optimizer.h"
 
-namespace pathvg {
+namespace pathvg::train {
 
-/// The weighted loss, then its L1, GIoU and score terms unweighted.
-using LossValues = std::array<double, 4>;
-
-/// One rank's share of the updates: forward, backward, averaging over ranks, optimiser.
+/// One rank's part of a training step: the forward and backward passes, averaging over the ranks, and the update.
 class Learner {
  public:
-  /// The model must outlive it.
-  Learner(Model& model, const TrainOptions& options, const Schedule& schedule, const Runtime& runtime, Group group);
+  /// The task must outlive it.
+  Learner(const Task& task, const TrainOptions& options, const Schedule& schedule, const device::Runtime& runtime,
+          dist::Group group);
 
-  /// Gets ready for the parameters that learn in `step`, with a pass over `batch` that changes nothing.
-  /// So a lack of memory shows now, and gradients are summed in the same order in a resumed run.
-  void rehearse(int64_t step, const Batch& batch);
-  /// Calls `next_batch` once for each accumulated batch.
-  void learn(int64_t step, const std::function<Batch()>& next_batch);
-  /// The sums, over the steps since the last call, of the means over ranks. Waits for the device.
-  LossValues collect_losses();
+  /// Prepares to train the parameters that learn in `step`, with a trial pass over `batch` that leaves the model
+  /// unchanged. The pass shows a lack of memory early. It also settles the order in which the ranks sum their
+  /// gradients, so that a resumed run sums them in the same order.
+  void warm_up(int64_t step, const LoadedBatch& batch);
+  /// Makes one update, and calls `next_batch` once for each accumulated batch.
+  void learn(int64_t step, const std::function<LoadedBatch()>& next_batch);
+  /// Returns each loss, averaged over the ranks and summed over the steps since the last call. Every rank must call it,
+  /// and it waits for the device.
+  std::vector<double> collect_losses();
 
   [[nodiscard]] const Optimizer& optimizer() const { return optimizer_; }
 
  private:
-  Tensor forward_and_backward(const Batch& batch, bool is_last);
+  Tensor forward_and_backward(const LoadedBatch& batch, bool is_last);
 
-  Model* model_;
+  torch::nn::Module* model_;
   TrainOptions options_;
-  Runtime runtime_;
-  Group group_;
+  device::Runtime runtime_;
+  dist::Group group_;
   Optimizer optimizer_;
-  std::unique_ptr<GradientAverager> averager_;
+  std::unique_ptr<dist::GradientAverager> averager_;
   Tensor loss_sums_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::train

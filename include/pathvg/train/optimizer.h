@@ -2,29 +2,30 @@
 
 #include <vector>
 
-#include "pathvg/grounding/model.h"
 #include "pathvg/train/schedule.h"
+#include "pathvg/train/task.h"
 
-namespace pathvg {
+namespace pathvg::train {
 
 /// AdamW with gradient clipping, in fused kernels that never make the host wait for the device.
 class Optimizer {
  public:
-  /// Freezes what the options leave untrained.
-  Optimizer(const Model& model, const TrainOptions& options, Schedule schedule);
+  /// Freezes the groups whose rate is 0.
+  Optimizer(const std::vector<ParameterGroup>& groups, const TrainOptions& options, Schedule schedule);
 
-  /// Freezes or thaws the parameters as they are in that step, and returns those that learn.
+  /// Freezes or unfreezes each parameter as the schedule says for `step`, and returns those that learn.
   std::vector<Tensor> select_for(int64_t step);
-  /// Uses up the gradients. If they are not finite, this update and all later ones are skipped.
+  /// Applies the gradients and clears them. If they are not finite, this update and all later ones are skipped.
   void update(int64_t step);
   void drop_gradients();
 
   /// How many updates have been skipped. Waits for the device.
   [[nodiscard]] int64_t skipped() const { return skipped_.item<int64_t>(); }
-  /// The moments, by name. They are the optimiser's own tensors.
+  /// Adam's moments, by name. They are the optimiser's own tensors, so writing to them restores its state.
   [[nodiscard]] const TensorMap& state() const { return state_; }
 
  private:
+  /// A parameter group, with Adam's first moments (`means`) and second moments (`squares`).
   struct Part {
     double rate = 0;
     int64_t first_step = 0;
@@ -42,4 +43,4 @@ class Optimizer {
   Tensor skipped_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::train

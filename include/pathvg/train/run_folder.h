@@ -4,38 +4,43 @@
 
 #include <optional>
 
-#include "pathvg/grounding/checkpoint.h"
 #include "pathvg/train/state.h"
+#include "pathvg/train/task.h"
 
-namespace pathvg {
+namespace pathvg::train {
 
-/// What checkpoint_last holds besides the model.
+/// What checkpoint_last holds: the weights, and all that resuming needs.
 struct SavedTraining {
   TrainingState state;
-  TensorMap tensors;    ///< The optimiser's.
-  std::string metrics;  ///< metrics.jsonl as it was.
+  TensorMap weights = {};
+  TensorMap optimizer = {};
+  std::string metrics = {};  ///< The text of metrics.jsonl at the time of the save.
+  Json config = {};
 
   /// Refuses a checkpoint that has weights only.
-  static SavedTraining read(const Checkpoint& checkpoint);
+  static SavedTraining read(const fs::path& path);
 };
 
 /// The files of one run. Only the main rank has one.
 class RunFolder {
  public:
-  /// If the folder holds a run, takes it over, and refuses one that another process is training. Writes nothing.
+  /// Locks the folder if it already holds a run, and refuses it if another process is training there. Writes nothing.
   explicit RunFolder(fs::path folder);
 
   [[nodiscard]] const fs::path& path() const { return folder_; }
   [[nodiscard]] fs::path config_path() const { return folder_ / "config.json"; }
+  [[nodiscard]] fs::path log_path() const { return folder_ / "train.log"; }
   [[nodiscard]] fs::path metrics_path() const { return folder_ / "metrics.jsonl"; }
-  [[nodiscard]] fs::path last_path() const { return folder_ / "checkpoint_last.safetensors"; }
-  [[nodiscard]] fs::path best_path() const { return folder_ / "checkpoint_best.safetensors"; }
+  [[nodiscard]] fs::path last_path() const;
+  [[nodiscard]] fs::path best_path() const;
 
-  /// Starts the log, and writes config.json, and metrics.jsonl as far as the run had been saved.
+  /// Writes config.json, and metrics.jsonl as far as the run had been saved.
   void open(Json config, std::string metrics);
   void add_metrics(const Json& row);
-  void save_best(const Model& model) const;
-  void save_last(const Model& model, const TrainingState& state, const TensorMap& tensors) const;
+  /// The rows of metrics.jsonl, from the run's first step on.
+  [[nodiscard]] std::vector<Json> metrics() const;
+  void save_best(const Task& task) const;
+  void save_last(const Task& task, const TrainingState& state, const TensorMap& optimizer) const;
 
  private:
   void lock();
@@ -46,4 +51,4 @@ class RunFolder {
   std::string metrics_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::train

@@ -4,9 +4,9 @@
 
 #include "pathvg/train/options.h"
 
-namespace pathvg {
+namespace pathvg::train {
 
-/// What happens when. A step is one update, and `step` is how many were made before.
+/// Says what happens at each step of a run. A step is one update, and `step` counts the updates made before it.
 class Schedule {
  public:
   Schedule(const TrainOptions& options, int64_t rows, int ranks);
@@ -19,7 +19,7 @@ class Schedule {
   /// What the learning rates are multiplied by.
   [[nodiscard]] double rate_factor(int64_t step) const;
 
-  // Once `step` updates have been made.
+  // These say whether to validate, save or log once `step` updates have been made.
   [[nodiscard]] bool validates(int64_t step) const { return ends_epochs(step, options_.val_every); }
   [[nodiscard]] bool saves(int64_t step) const { return ends_epochs(step, options_.checkpoint_step); }
   [[nodiscard]] bool logs(int64_t step) const { return step % options_.log_every == 0 || validates(step); }
@@ -35,4 +35,4 @@ class Schedule {
   int64_t total_steps_;
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::train

@@ -2,23 +2,25 @@
 
 #include <array>
 #include <string>
+#include <vector>
 
 #include "pathvg/core/json.h"
 
-namespace pathvg {
+namespace pathvg::train {
 
 /// All that a run must remember besides tensors.
 struct TrainingState {
   int64_t step = 0;
-  int64_t logged_step = 0;            ///< Of the last row of metrics; behind `step` if a stop cut validation short.
-  std::array<double, 4> losses{};     ///< Summed since that row.
-  std::array<double, 2> best{-1, 0};  ///< Acc@0.5 and mean IoU of checkpoint_best.
+  /// The step of the last row of metrics. A stop during validation leaves it behind `step`.
+  int64_t logged_step = 0;
+  std::vector<double> losses = {};    ///< Each loss, summed over the steps since that row.
+  std::array<double, 2> best{-1, 0};  ///< The validation score of checkpoint_best.
   int64_t total_steps = 0;
   int64_t global_batch = 0;
-  std::string rows;  ///< The fingerprints of the training and validation splits.
+  std::string rows = {};  ///< The fingerprints of the training and validation splits.
 
   [[nodiscard]] std::string to_text() const;
   static TrainingState from_text(const std::string& text);
 };
 
-}  // namespace pathvg
+}  // namespace pathvg::train

@@ -1,7 +1,7 @@
 #pragma once
 
-// ProcessGroupGloo.hpp includes five of Gloo's headers, which LibTorch does not ship. This one declares
-// the little that it needs to parse, and the other four stand in by including this.
+// ProcessGroupGloo.hpp includes five of Gloo's headers, which LibTorch does not ship. This file declares the little
+// that it needs in order to compile, and the stand-ins for the other four only include this one.
 
 #include <chrono>
 #include <string>

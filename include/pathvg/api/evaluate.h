@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "pathvg/core/observer.h"
+#include "pathvg/datasets/options.h"
+#include "pathvg/device/options.h"
+#include "pathvg/dist/group.h"
+#include "pathvg/dist/options.h"
+#include "pathvg/grounding/options.h"
+#include "pathvg/metrics/results.h"
+
+namespace pathvg::api {
+
+struct EvalSettings {
+  fs::path checkpoint;
+  fs::path predictions;
+  fs::path config;  ///< Only resolve_eval_settings reads this.
+  fs::path output_dir;
+  fs::path compare;
+  int batch_size = 0;
+  bool text_alone = false;
+  grounding::LoadOptions load;
+  datasets::DataOptions data;
+  device::RuntimeOptions runtime{.precision = device::Precision::fp32};
+  dist::DistOptions dist;  ///< For run_ranks. The command itself works with the group that it is given.
+
+  void declare(OptionSet& set);
+};
+
+struct EvalResult {
+  std::vector<metrics::SplitResult> splits;
+  std::shared_ptr<const std::vector<datasets::Split>> rows;  ///< What `splits` point into.
+};
+
+/// Merges the flags with their config and with where the checkpoint's run found its data. Every rank of the group calls
+/// it, and only the main one reads the checkpoint.
+EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group = {});
+
+/// Scores a checkpoint, or a file of predictions, and writes nothing. Only the main rank's result is filled in.
+EvalResult evaluate(const EvalSettings& settings, Observer& observer, const dist::Group& group = {});
+
+/// Writes the predictions, eval_results.json and the report into the output folder, if the settings name one.
+void write_evaluation(const EvalSettings& settings, const EvalResult& result, Observer& observer);
+
+}  // namespace pathvg::api

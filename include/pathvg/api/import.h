@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pathvg/core/observer.h"
+#include "pathvg/datasets/importing.h"
+
+namespace pathvg::api {
+
+struct ImportSettings : datasets::ImportOptions {
+  fs::path parquet;
+
+  void declare(OptionSet& set);
+};
+
+struct ImportedSplit {
+  fs::path file;
+  size_t rows = 0;
+  std::optional<size_t> units = {};  ///< Its patients, slides or images, where the import divided them itself.
+};
+
+struct ImportResult {
+  std::vector<ImportedSplit> splits = {};
+  std::optional<size_t> unpacked_images = {};  ///< For parquet shards.
+};
+
+/// Makes a data set from COCO JSON, a table, parquet shards or annotated slides.
+ImportResult import_data_set(const ImportSettings& settings, Observer& observer);
+
+}  // namespace pathvg::api

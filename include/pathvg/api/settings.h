@@ -1,0 +1,43 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <string_view>
+
+#include "pathvg/core/options.h"
+
+namespace pathvg::api {
+
+// How a command's settings come about. `flags` are the settings that the user gave, as a JSON object. The command line
+// resolves them once, with a command's resolve_ function or plain settings_from, and the command sees only the result.
+
+/// The one rule of precedence: flags win over a config file, which wins over what a checkpoint stored.
+Json merge_settings(Json stored, Json config, const Json& flags);
+
+/// The settings in the training config that the flag "config" names; none if there is no such flag.
+Json read_training_config(const Json& flags);
+
+/// Those of the values that `Options` declares.
+template <class Options>
+Json settings_of(const Json& values) {
+  Options options;
+  Json known = Json::object();
+  for (const std::string& name : OptionSet(options).names()) {
+    if (values.contains(name)) known[name] = values[name];
+  }
+  return known;
+}
+
+/// The training config's data_root alone, for the commands that only look for a file there.
+Json data_root_of(const Json& config);
+
+/// The path as it is, unless it exists only under `root`.
+fs::path as_given_or_under(const fs::path& path, const fs::path& root);
+
+/// Refuses a flag that was not given.
+void require(bool is_given, std::string_view flag);
+
+/// Declares --checkpoint, which once was called --resume.
+void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help);
+
+}  // namespace pathvg::api

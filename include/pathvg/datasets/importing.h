@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "pathvg/datasets/options.h"
+#include "pathvg/datasets/split.h"
+
+namespace pathvg::datasets {
+
+/// Where another tool's annotations are, and how they become a set's splits.
+struct ImportOptions {
+  fs::path coco;
+  fs::path csv;
+  fs::path slide;
+  fs::path output_dir;
+  fs::path image_base;
+  std::string text_key;
+  std::string group_key;
+  std::string group_pattern;
+  fs::path geojson;
+  double val_share = 0.1;
+  double test_share = 0.2;
+  int seed = 0;
+  bool skip_invalid = false;
+  CuttingOptions cutting;
+};
+
+/// Reads the rows of the COCO or CSV file. The images are not copied: their paths are made relative to the output
+/// folder.
+Split import_boxes(const ImportOptions& options);
+
+/// Cuts tiles around the slides' annotations into the output folder, and gives their rows. Every slide is planned
+/// before any tile is written, so that a bad annotation leaves nothing behind.
+Split import_slides(const ImportOptions& options);
+
+/// Divides rows into train, val and test by patient, slide or image. With too few of those for all three, val is left
+/// empty first, and then test.
+std::array<Split, 3> divide_rows(Split train, const ImportOptions& options);
+
+}  // namespace pathvg::datasets

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <c10/core/DeviceGuard.h>
+
+#include "pathvg/device/runtime.h"
+
+namespace pathvg::device {
+
+/// Applies a runtime to the calling thread while it lives, and then puts back what was there. So pathvg leaves a host
+/// program's settings alone, and two Predictors cannot change each other.
+///
+/// The exception is TF32, which LibTorch keeps for the whole process: it is put back too, but GPU work that runs on
+/// other threads at the same moment sees this scope's setting.
+class RuntimeScope {
+ public:
+  explicit RuntimeScope(const Runtime& runtime);
+  RuntimeScope(const RuntimeScope&) = delete;
+  RuntimeScope& operator=(const RuntimeScope&) = delete;
+  ~RuntimeScope();
+
+ private:
+  c10::DeviceGuard device_guard_;
+  bool is_gpu_;
+  int earlier_openmp_threads_ = 0;
+  int earlier_mkl_threads_ = 0;
+  bool earlier_cudnn_tf32_ = false;
+  bool earlier_cublas_tf32_ = false;
+};
+
+/// Makes LibTorch compute on the calling thread alone, for the rest of that thread's life. Use it only on threads that
+/// pathvg starts.
+void use_one_thread();
+
+}  // namespace pathvg::device

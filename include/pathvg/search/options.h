@@ -1,0 +1,21 @@
+#pragma once
+
+#include "pathvg/slide/options.h"
+
+namespace pathvg::search {
+
+/// Where a search looks, and what it keeps.
+struct SearchOptions {
+  slide::ScaleOptions scale;
+  double overlap = 0.25;
+  bool coarse_to_fine = false;
+  fs::path region;
+  int saturation = 8;
+  double min_tissue = 10'000;
+  double min_score = 0.5;
+  int top_k = 0;
+
+  void declare(OptionSet& set);
+};
+
+}  // namespace pathvg::search

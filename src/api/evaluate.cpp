@@ -1,0 +1,197 @@
+#include "pathvg/api/evaluate.h"
+
+#include "pathvg/api/settings.h"
+#include "pathvg/compat/pth_split.h"
+#include "pathvg/compat/released_file.h"
+#include "pathvg/compat/released_settings.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/datasets/image_files.h"
+#include "pathvg/datasets/validation_split.h"
+#include "pathvg/device/runtime_scope.h"
+#include "pathvg/dist/rank_runtime.h"
+#include "pathvg/infer/sharded.h"
+#include "pathvg/metrics/prediction_files.h"
+#include "pathvg/nn/checkpoint_file.h"
+#include "pathvg/render/evaluation_report.h"
+
+namespace pathvg::api {
+namespace {
+
+constexpr size_t fewest_units_to_trust = 10;
+constexpr int eval_batch_on_cpu = 8;
+
+using SplitPredictions = std::vector<std::vector<ScoredBox>>;
+
+std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data,
+                                              const std::function<datasets::Split(const std::string&)>& open) {
+  std::vector<datasets::Split> splits;
+  for (const std::string& name : data.test_split_names()) {
+    datasets::Split split = open(name);
+    if (std::ranges::find(splits, split.name, &datasets::Split::name) != splits.end())
+      refuse("two of the splits are called {}; evaluate them in turn", split.name);
+    splits.push_back(std::move(split));
+  }
+  if (splits.empty())
+    refuse("no split testA, testB or test is in {}; set --data_root or --test_split",
+           data.options().splits_folder().string());
+  return splits;
+}
+
+/// Scoring a file of predictions needs no images. They are looked for only for the report's pictures.
+datasets::Split open_without_images(const datasets::DataSet& data, const std::string& name, bool has_report) {
+  datasets::Split split = data.open_split(name);
+  datasets::log_split(split);
+  datasets::clip_boxes(split);
+  try {
+    if (has_report) datasets::locate_images(split, data.options());
+  } catch (const InputError& error) {
+    log_warning("the report may show the wrong pictures: {}", error.what());
+  }
+  return split;
+}
+
+fs::path predictions_file(const fs::path& folder, const datasets::Split& split) {
+  return folder / fmt::format("predictions_{}.jsonl", split.name);
+}
+
+/// The other run's boxes, read before the long work. Refuses to write over any file that is read.
+SplitPredictions read_comparison(const EvalSettings& settings, const std::vector<datasets::Split>& splits) {
+  const bool is_folder = fs::is_directory(settings.compare);
+  SplitPredictions other;
+  for (const datasets::Split& split : splits) {
+    const fs::path file = is_folder ? predictions_file(settings.compare, split) : fs::path(settings.compare);
+    if (is_folder) other.push_back(metrics::read_predictions(file, {&split, 1})[0]);
+    if (settings.output_dir.empty()) continue;
+    refuse_same_file(file, predictions_file(settings.output_dir, split));
+    refuse_same_file(settings.predictions, predictions_file(settings.output_dir, split));
+  }
+  return is_folder || settings.compare.empty() ? other : metrics::read_predictions(settings.compare, splits);
+}
+
+/// The report shows the text alone wherever there is a training split, and --text_alone insists on it.
+void score_text_alone(const EvalSettings& settings, const datasets::DataSet& data,
+                      std::vector<metrics::SplitResult>& results) {
+  if (!settings.text_alone && (settings.output_dir.empty() || !data.has_split(settings.data.train_split))) return;
+  try {
+    const datasets::Split train = data.open_split(settings.data.train_split);
+    datasets::log_split(train);
+    for (metrics::SplitResult& result : results) result.add_text_alone(train);
+  } catch (const InputError& error) {
+    if (settings.text_alone) throw;
+    log_warning("the report has no score for the text alone: {}", error.what());
+  }
+}
+
+EvalResult score_predictions(const EvalSettings& settings, const datasets::DataSet& data,
+                             std::vector<datasets::Split> splits, const SplitPredictions& predictions,
+                             const SplitPredictions& other) {
+  EvalResult result{.splits = {}, .rows = std::make_shared<const std::vector<datasets::Split>>(std::move(splits))};
+  for (size_t i = 0; i < predictions.size(); ++i) {
+    const datasets::Split& split = (*result.rows)[i];
+    result.splits.emplace_back(split, predictions[i]);
+    if (const size_t units = datasets::count_independent(split); units < fewest_units_to_trust)
+      log_warning("{} has only {} patients, slides or images, so its intervals are too narrow", split.name, units);
+    if (!other.empty()) result.splits.back().compare_with(other[i]);
+  }
+  score_text_alone(settings, data, result.splits);
+  return result;
+}
+
+EvalResult evaluate_file(const EvalSettings& settings, const datasets::DataSet& data) {
+  std::vector<datasets::Split> splits = open_test_splits(
+      data, [&](const std::string& name) { return open_without_images(data, name, !settings.output_dir.empty()); });
+  const SplitPredictions predictions = metrics::read_predictions(settings.predictions, splits);
+  const SplitPredictions other = read_comparison(settings, splits);
+  return score_predictions(settings, data, std::move(splits), predictions, other);
+}
+
+EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet& data, const dist::Group& group) {
+  const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
+  const device::RuntimeScope scope(runtime);
+  const datasets::ImageHeaders headers = group.is_main() ? datasets::ImageHeaders::read : datasets::ImageHeaders::skip;
+  std::vector<datasets::Split> splits =
+      open_test_splits(data, [&](const std::string& name) { return data.load_split(name, headers); });
+  const SplitPredictions other = group.is_main() ? read_comparison(settings, splits) : SplitPredictions();
+  auto model = group.is_main()
+                   ? compat::open_checkpoint(settings.checkpoint).load_for_inference(settings.load, runtime.dtype)
+                   : nullptr;
+  model = infer::share_model(model, group, runtime);
+
+  SplitPredictions predictions;
+  for (datasets::Split& split : splits) {
+    infer::match_knowledge(split, model->spec());
+    predictions.push_back(infer::predict_split(infer::Inference(*model, runtime), split,
+                                               runtime.batch_size(settings.batch_size, eval_batch_on_cpu), group));
+  }
+  return group.is_main() ? score_predictions(settings, data, std::move(splits), predictions, other) : EvalResult();
+}
+
+}  // namespace
+
+void EvalSettings::declare(OptionSet& set) {
+  set.begin_group("Evaluation");
+  add_checkpoint_option(set, &checkpoint, "The model to score: a checkpoint, a run's folder, or a released .pth file");
+  set.add("predictions", &predictions,
+          "Score a JSONL file of any tool's boxes, given as pred_box, in place of a model");
+  set.add("config", &config, "A training config that says where the data is; by default the checkpoint says");
+  set.add("output_dir", &output_dir, "Folder for the results; by default eval_results/ beside the checkpoint");
+  set.add("compare", &compare,
+          "Report the difference from another run: its results folder, or its file of predictions");
+  set.add("batch_size", &batch_size, "Rows that each process takes at once; 0 is 8 on a CPU and 32 on a GPU")
+      .range(0, 65536);
+  set.add("text_alone", &text_alone,
+          "Also score a baseline that never sees the image: each expression's median training box");
+  load.declare(set);
+  data.declare(set);
+  runtime.declare(set);
+  dist.declare(set);
+}
+
+EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group) {
+  const auto given = settings_from<EvalSettings>(flags);
+  const Json whole_config = read_training_config(flags);
+  Json config = settings_of<datasets::DataOptions>(whole_config);
+  if (given.checkpoint.empty() || !given.predictions.empty())
+    return settings_from<EvalSettings>(merge_settings(Json::object(), config, flags));
+
+  const Json facts = parse_json(group.from_main([&] {
+    const grounding::Checkpoint checkpoint = compat::open_checkpoint(given.checkpoint);
+    return json_line({{"config", checkpoint.config()}, {"is_released", checkpoint.is_imported()}});
+  }));
+  Json stored = settings_of<datasets::DataOptions>(facts["config"]);
+  // A released checkpoint may not say how it reads text. Its data set's name or its .py config then does.
+  if (facts["is_released"] == true) {
+    if (datasets::is_transcp_set(settings_from<EvalSettings>(merge_settings(stored, config, flags)).data.dataset))
+      stored["knowledge_segments"] = 0;
+    if (compat::is_python_config(given.config)) config.update(settings_of<grounding::LoadOptions>(whole_config));
+  }
+  auto settings = settings_from<EvalSettings>(merge_settings(stored, config, flags));
+  if (settings.output_dir.empty())
+    settings.output_dir = nn::checkpoint_file(given.checkpoint).parent_path() / "eval_results";
+  return settings;
+}
+
+EvalResult evaluate(const EvalSettings& settings, Observer& observer, const dist::Group& group) {
+  const ObserverScope observing(observer);
+  if (settings.checkpoint.empty() == settings.predictions.empty()) refuse("give either --checkpoint or --predictions");
+  const datasets::DataSet data(settings.data, compat::read_pth_or_jsonl_rows);
+  return settings.checkpoint.empty() ? evaluate_file(settings, data) : evaluate_model(settings, data, group);
+}
+
+void write_evaluation(const EvalSettings& settings, const EvalResult& result, Observer& observer) {
+  const ObserverScope observing(observer);
+  const fs::path& folder = settings.output_dir;
+  if (folder.empty()) return;
+  for (const metrics::SplitResult& one : result.splits)
+    metrics::write_predictions(predictions_file(folder, *one.split), *one.split, one.predictions);
+  write_json(folder / "eval_results.json", metrics::results_to_json(result.splits, settings.text_alone));
+  // In a run's folder, report.html is the training's.
+  const char* report = fs::exists(folder / "metrics.jsonl") ? "eval_report.html" : "report.html";
+  std::string source = settings.checkpoint.empty() ? settings.predictions : settings.checkpoint;
+  if (!settings.compare.empty()) source += "; the other run is " + settings.compare.string();
+  render::write_evaluation_report(folder / report, source, result.splits);
+  log_info("results and {} are in {}", report, folder.string());
+}
+
+}  // namespace pathvg::api

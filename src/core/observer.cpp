@@ -1,0 +1,25 @@
+#include "pathvg/core/observer.h"
+
+#include <utility>
+
+#include "pathvg/core/console.h"
+#include "pathvg/core/signals.h"
+
+namespace pathvg {
+namespace {
+
+thread_local Observer* scoped_observer = nullptr;
+
+}  // namespace
+
+ObserverScope::ObserverScope(Observer& observer) : outer_(std::exchange(scoped_observer, &observer)) {}
+
+ObserverScope::~ObserverScope() { scoped_observer = outer_; }
+
+Observer& current_observer() { return scoped_observer != nullptr ? *scoped_observer : console(); }
+
+void stop_if_asked() {
+  if (const int signal = current_observer().stop_signal(); signal != 0) throw Stopped(signal);
+}
+
+}  // namespace pathvg

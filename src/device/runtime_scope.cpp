@@ -1,0 +1,62 @@
+#include "pathvg/device/runtime_scope.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <omp.h>
+
+#include <tuple>
+
+// The symbol is weak, so that pathvg links with or without MKL.
+// NOLINTNEXTLINE(readability-identifier-naming): MKL's own name.
+extern "C" [[gnu::weak]] int MKL_Set_Num_Threads_Local(int threads);
+
+namespace pathvg::device {
+namespace {
+
+/// The first time that a thread computes, ATen sets its thread count to the process's, which would undo an earlier
+/// choice. So this triggers that step now. Its "already done" flag is defined in a header, and exists twice: the first
+/// call sets this program's copy, and get_num_threads sets LibTorch's.
+void let_aten_set_up_this_thread() {
+  at::internal::lazy_init_num_threads();
+  std::ignore = at::get_num_threads();
+}
+
+/// Returns the earlier number, where 0 means MKL's own choice. Does nothing in a LibTorch without MKL.
+int set_mkl_threads(int threads) {
+  return MKL_Set_Num_Threads_Local != nullptr ? MKL_Set_Num_Threads_Local(threads) : 0;
+}
+
+}  // namespace
+
+RuntimeScope::RuntimeScope(const Runtime& runtime) : device_guard_(runtime.device), is_gpu_(runtime.device.is_cuda()) {
+  // OpenMP and MKL are set directly, because their counts belong to this thread alone. at::set_num_threads would also
+  // change every thread that starts later.
+  let_aten_set_up_this_thread();
+  earlier_openmp_threads_ = omp_get_max_threads();
+  const int threads = runtime.threads > 0 ? runtime.threads : earlier_openmp_threads_;
+  omp_set_num_threads(threads);
+  earlier_mkl_threads_ = set_mkl_threads(threads);
+  if (!is_gpu_) return;
+  at::Context& context = at::globalContext();
+  earlier_cudnn_tf32_ = context.allowTF32CuDNN();
+  earlier_cublas_tf32_ = context.allowTF32CuBLAS();
+  context.setAllowTF32CuDNN(runtime.tf32 || runtime.bfloat16);
+  // Under bfloat16, a matrix product stays in float32 only where it needs that precision, so it must not use TF32.
+  context.setAllowTF32CuBLAS(runtime.tf32);
+}
+
+RuntimeScope::~RuntimeScope() {
+  omp_set_num_threads(earlier_openmp_threads_);
+  set_mkl_threads(earlier_mkl_threads_);
+  if (!is_gpu_) return;
+  at::globalContext().setAllowTF32CuDNN(earlier_cudnn_tf32_);
+  at::globalContext().setAllowTF32CuBLAS(earlier_cublas_tf32_);
+}
+
+void use_one_thread() {
+  let_aten_set_up_this_thread();
+  omp_set_num_threads(1);
+  set_mkl_threads(1);
+}
+
+}  // namespace pathvg::device

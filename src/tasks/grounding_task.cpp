@@ -1,0 +1,77 @@
+#include "pathvg/tasks/grounding_task.h"
+
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "pathvg/device/autocast.h"
+#include "pathvg/infer/sharded.h"
+#include "pathvg/metrics/metrics.h"
+
+namespace pathvg::tasks {
+
+GroundingTask::GroundingTask(Parts parts)
+    : parts_(std::move(parts)), collator_(parts_.model.spec().collator(parts_.runtime.floats())) {
+  parts_.model.set_averaging(
+      {parts_.options.freeze_prototypes, [ranks = parts_.group](Tensor& tensor) { ranks.sum(tensor); }});
+}
+
+std::vector<train::ParameterGroup> GroundingTask::parameter_groups() const {
+  const GroundingOptions& options = parts_.options;
+  const auto group_at = [](double rate) { return train::ParameterGroup{.parameters = {}, .rate = rate}; };
+  std::map<grounding::ModelPart, train::ParameterGroup> by_part{
+      {grounding::ModelPart::backbone, group_at(options.lr_backbone)},
+      {grounding::ModelPart::visual_encoder, group_at(options.lr_vis_enc)},
+      {grounding::ModelPart::text_encoder, group_at(options.lr_bert)},
+      {grounding::ModelPart::phrase, group_at(options.freeze_phrase ? 0 : parts_.head_rate)},
+      {grounding::ModelPart::head, group_at(parts_.head_rate)}};
+  by_part[grounding::ModelPart::backbone].starts_frozen = true;
+  for (const auto& item : parts_.model.named_parameters())
+    by_part[parts_.model.part_of(item.key())].parameters.emplace_back(item.key(), item.value());
+  std::vector<train::ParameterGroup> groups;
+  for (auto& [part, group] : by_part) groups.push_back(std::move(group));
+  return groups;
+}
+
+std::string GroundingTask::fingerprint() const {
+  return datasets::fingerprint(parts_.set.split()) + "/" + datasets::fingerprint(parts_.validation);
+}
+
+std::string GroundingTask::describe_rows(std::span<const size_t> rows) const {
+  std::vector<size_t> lines;
+  for (const size_t row : rows) lines.push_back(parts_.set.split().rows[row].line);
+  return fmt::format("lines {} of {}", fmt::join(lines, ", "), parts_.set.split().source);
+}
+
+train::LoadedBatch GroundingTask::load(std::span<const size_t> rows, int64_t epoch) const {
+  std::vector<pipeline::Sample> samples;
+  for (const size_t row : rows) samples.push_back(parts_.set.sample(row, epoch));
+  return [this, batch = collator_(samples)] { return losses(batch); };
+}
+
+std::vector<Tensor> GroundingTask::losses(const pipeline::Batch& batch) const {
+  grounding::Grounding grounding;
+  {
+    const device::Autocast cast(parts_.runtime.device, parts_.runtime.bfloat16);
+    grounding = parts_.model.forward(batch);
+  }
+  const GroundingOptions& options = parts_.options;
+  auto [l1, giou, score] = parts_.model.loss(grounding, batch.targets);
+  if (options.attention_loss_coef > 0 && grounding.attention.defined())
+    score = score + options.attention_loss_coef * grounding::attention_loss(grounding, batch.targets);
+  return {options.bbox_loss_coef * l1 + options.giou_loss_coef * giou + score, l1, giou, score};
+}
+
+std::optional<train::Validation> GroundingTask::validate(const std::function<void()>& between_batches) const {
+  const datasets::Split& split = parts_.validation;
+  if (split.rows.empty()) return std::nullopt;
+  const metrics::Metrics metrics(
+      split, infer::predict_split(infer::Inference(parts_.model, parts_.runtime), split, parts_.options.batch_size_test,
+                                  parts_.group, between_batches));
+  return train::Validation{.score = {metrics.accuracy(0.5), metrics.mean_iou()},
+                           .metrics = metrics.to_json(),
+                           .summary = fmt::format("{}: Acc@0.50 {:.2f}, mean IoU {:.2f}", split.name,
+                                                  100 * metrics.accuracy(0.5), 100 * metrics.mean_iou())};
+}
+
+}  // namespace pathvg::tasks

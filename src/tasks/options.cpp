@@ -1,0 +1,32 @@
+#include "pathvg/tasks/options.h"
+
+namespace pathvg::tasks {
+
+void GroundingOptions::declare(OptionSet& set) {
+  set.begin_group("Parts of the model");
+  set.add("lr_backbone", &lr_backbone, "Learning rate of the backbone; 0 freezes it");
+  set.add("lr_vis_enc", &lr_vis_enc,
+          "Learning rate of the transformer over the image, and its input projection; 0 freezes them");
+  set.add("lr_bert", &lr_bert, "Learning rate of the text encoder; 0 freezes it");
+  set.add("freeze_phrase", &freeze_phrase,
+          "For transcp: leave the GRU that sums up the text untrained, as the released code does");
+  set.add("freeze_prototypes", &freeze_prototypes, "For transcp: do not update the bank of prototypes");
+
+  set.begin_group("Losses");
+  set.add("bbox_loss_coef", &bbox_loss_coef, "Weight of the L1 loss on the box");
+  set.add("giou_loss_coef", &giou_loss_coef, "Weight of the generalised IoU loss on the box");
+  set.add("attention_loss_coef", &attention_loss_coef,
+          "For transcp and pknet: weight of a loss that draws the model's attention to the box");
+
+  set.begin_group("Validation");
+  set.add("val_split", &val_split,
+          "The split that chooses the best checkpoint, or none; auto is val if it shares no image with a test split, "
+          "and "
+          "otherwise 5% of the training images")
+      .incidental();
+  set.add("batch_size_test", &batch_size_test, "Rows that each process takes at once in validation")
+      .range(1, 65536)
+      .incidental();
+}
+
+}  // namespace pathvg::tasks

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "pathvg/train/run.h"
+
+namespace pathvg::train {
+
+/// What only the main rank has.
+struct MainRank {
+  RunFolder& folder;
+  LogFile& log;
+  SavedTraining start;  ///< For a new run, step 0 and no tensors.
+};
+
+/// Runs the training loop, which is the same for one rank and for many. `main` is null on all but the main rank.
+void run_training_loop(const TrainingJob& job, const dist::Group& group, MainRank* main);
+
+}  // namespace pathvg::train

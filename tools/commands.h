@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "command_line.h"
+
+namespace pathvg {
+
+// The commands of the programs. Each resolves its settings, calls the typed function in api/, and prints its result.
+
+/// train, eval, predict, search, export and bench.
+std::vector<Command> model_commands();
+/// check, import, knowledge, fetch and synth.
+std::vector<Command> data_commands();
+/// The one command of jsonl2pth.
+Command convert_command();
+
+}  // namespace pathvg

@@ -1,0 +1,137 @@
+#include <ranges>
+
+#include "commands.h"
+#include "pathvg/api/bench.h"
+#include "pathvg/api/evaluate.h"
+#include "pathvg/api/export.h"
+#include "pathvg/api/predict.h"
+#include "pathvg/api/search.h"
+#include "pathvg/api/settings.h"
+#include "pathvg/api/train.h"
+#include "pathvg/compat/released_settings.h"
+#include "pathvg/core/console.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/dist/launch.h"
+
+namespace pathvg {
+namespace {
+
+void run_train(const Json& flags) {
+  LogFile log(console());
+  const ObserverScope observing(log);
+  const api::TrainSettings settings = api::resolve_train_settings(compat::from_released_settings(flags));
+  dist::run_ranks(settings.dist, [&](const dist::Group& group) {
+    const train::TrainResult result = api::train_model(settings, log, group);
+    if (group.is_main()) fmt::print("{}\n", result.best_checkpoint.string());
+  });
+}
+
+void run_eval(const Json& flags) {
+  const Json ours = compat::from_released_eval_flags(flags);
+  const auto evaluate_and_print = [&](const dist::Group& group) {
+    const api::EvalSettings settings = api::resolve_eval_settings(ours, group);
+    const api::EvalResult result = api::evaluate(settings, console(), group);
+    if (!group.is_main()) return;
+    // The table comes first, so that a folder that cannot be written does not cost the figures.
+    fmt::print("{}", metrics::results_table(result.splits, settings.text_alone));
+    api::write_evaluation(settings, result, console());
+  };
+  if (const auto given = settings_from<api::EvalSettings>(ours);
+      given.checkpoint.empty() || !given.predictions.empty()) {
+    evaluate_and_print(dist::Group());
+  } else {
+    dist::run_ranks(given.dist, evaluate_and_print);
+  }
+}
+
+void run_predict(const Json& flags) {
+  const api::PredictSettings settings = api::resolve_predict_settings(flags);
+  const api::PredictResult result =
+      api::predict_images(settings, console(), [&](const api::Answer& answer, bool is_one_of_several) {
+        if (settings.json) return fmt::print("{}", json_line(answer.to_json()));
+        if (is_one_of_several) fmt::print("{}: {}", answer.image, json_line(answer.text));
+        fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
+        for (const auto& [box, score] : answer.boxes)
+          fmt::print("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
+      });
+  if (!result.failures.empty())
+    refuse("{} of {} images got no answer:{}", result.failures.size(), result.images, list_some(result.failures));
+}
+
+void print_one_slide(const search::SlideOutcome& outcome) {
+  if (outcome.status != "failed")
+    fmt::print("{}: {} regions; see {}\n", outcome.status, outcome.regions.size(),
+               (outcome.folder / "report.html").string());
+  if (!outcome.regions.empty()) fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}  text\n", "x1", "y1", "x2", "y2", "score");
+  for (const auto& [box, score, text] : outcome.regions | std::views::take(10))
+    fmt::print("{:8.0f}{:8.0f}{:8.0f}{:8.0f}{:8.3f}  {}\n", box.x1, box.y1, box.x2, box.y2, score, text);
+  if (!outcome.error.empty()) refuse("{}", outcome.error);
+}
+
+void print_slides(const std::vector<search::SlideOutcome>& outcomes) {
+  std::vector<std::string> errors;
+  for (const search::SlideOutcome& outcome : outcomes) {
+    if (!outcome.error.empty()) errors.push_back(outcome.error);
+    fmt::print("{:<10}{:7} regions  {}{}\n", outcome.status, outcome.regions.size(), outcome.folder.filename().string(),
+               !outcome.error.empty() && outcome.status != "failed" ? " (incomplete)" : "");
+  }
+  std::fflush(stdout);
+  if (!errors.empty())
+    refuse("{} of {} slides failed, wholly or in part:{}", errors.size(), outcomes.size(), list_some(errors));
+}
+
+void run_search(const Json& flags) {
+  const api::SearchSettings settings = api::resolve_search_settings(flags);
+  api::require(!settings.output_dir.empty(), "output_dir");
+  dist::run_ranks(settings.dist, [&](const dist::Group& group) {
+    const api::SearchOutcome outcome = api::search_slides(settings, console(), group);
+    if (!group.is_main()) return;
+    if (outcome.is_folder) {
+      print_slides(outcome.slides);
+    } else {
+      print_one_slide(outcome.slides[0]);
+    }
+  });
+}
+
+void run_export(const Json& flags) {
+  fmt::print("{}\n", api::export_model(settings_from<api::ExportSettings>(flags), console()).string());
+}
+
+void print_latest_task(const api::BenchResult& result, bool with_operators) {
+  if (result.tasks.size() == 1) {
+    fmt::print("share is of a large convolution's rate here, {:.0f} GFLOP/s\n{:<9}{:>9}{:>9}{:>11}{:>7}{:>9}\n",
+               result.convolution_gflops, "task", "rows/s", "s/call", "GFLOP/row", "share", "peak MB");
+  }
+  const api::TaskFigures& task = result.tasks.back();
+  fmt::print("{:<9}{:9.2f}{:9.3f}{:11.1f}{:6.0f}%{:9.0f}\n", task.name, task.rows_per_second, task.seconds,
+             task.gflop_per_row, 100 * task.share, task.peak_mb);
+  for (const auto& [name, seconds, flops] : task.operators | std::views::take(with_operators ? 15 : 0))
+    fmt::print("{:18.3f}  {}{}\n", seconds, name, flops > 0 ? fmt::format(", {:.0f} GFLOP", flops / 1e9) : "");
+}
+
+void run_bench(const Json& flags) {
+  const api::BenchSettings settings = api::resolve_bench_settings(flags);
+  if (settings.json && settings.profile) refuse("--profile is part of the table; leave out --json");
+  const api::BenchResult result = api::run_benchmarks(settings, console(), [&](const api::BenchResult& so_far) {
+    if (!settings.json) print_latest_task(so_far, settings.profile);
+  });
+  if (settings.json) fmt::print("{}", json_line(result.to_json()));
+}
+
+}  // namespace
+
+std::vector<Command> model_commands() {
+  return {command<api::TrainSettings>("train", "Train a model, or go on with a run that was stopped", run_train,
+                                      compat::released_train_flags()),
+          command<api::EvalSettings>("eval", "Score a checkpoint, or another tool's predictions", run_eval,
+                                     compat::released_eval_flags()),
+          command<api::PredictSettings>("predict", "Find what a text describes in an image", run_predict),
+          command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
+          command<api::ExportSettings>("export", "Write a checkpoint's weights, to share or for the released code",
+                                       run_export),
+          command<api::BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine",
+                                      run_bench)};
+}
+
+}  // namespace pathvg
