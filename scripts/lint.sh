@@ -16,9 +16,9 @@ ruff format --check .
 ruff check .
 mypy benchmarks
 
-# On the build's unity files, so that LibTorch's headers are parsed once a layer.
-{ find "$1" -name 'unity_*.cxx' -print0 && printf '%s\0' src/device/onednn.cpp src/dist/gloo_backend.cpp; } |
-  xargs -0 -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \
+# These are the files that the build compiles. Most are unity files, so LibTorch's headers are parsed once a layer.
+sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$1/compile_commands.json" |
+  xargs -d '\n' -n 1 -P "$3" clang-tidy --quiet -p "$1" --config-file .clang-tidy \
   --header-filter="^$PWD/(examples|include|src|tools|tests)/" \
   --extra-arg="-isystem$2/include" --extra-arg="--sysroot=$("$2/bin/g++" -print-sysroot)" \
   --extra-arg="--gcc-install-dir=$(dirname "$("$2/bin/g++" -print-libgcc-file-name)")"

@@ -19,7 +19,7 @@ std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
 }  // namespace
 
 Optimizer::Optimizer(const std::vector<ParameterGroup>& groups, const TrainOptions& options, Schedule schedule)
-    : options_(options), schedule_(std::move(schedule)) {
+    : options_(options), schedule_(schedule) {
   for (const ParameterGroup& group : groups) {
     Part& part =
         parts_.emplace_back(Part{.rate = group.rate, .first_step = group.starts_frozen ? schedule_.thaw_step() : 0});
