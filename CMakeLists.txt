@@ -44,10 +44,10 @@ pathvg_layer(infer USES core text image datasets device dist nn pipeline groundi
 pathvg_layer(train USES core tensors device dist nn)
 pathvg_layer(tasks USES core datasets metrics device dist pipeline grounding infer train)
 pathvg_layer(tiles USES core slide tensors device pipeline)
-pathvg_layer(search USES core slide datasets infer tiles)
-pathvg_layer(render USES core image metrics pipeline infer search PRIVATE opencv_imgproc OpenSSL::Crypto)
+pathvg_layer(search USES core slide datasets grounding infer tiles)
+pathvg_layer(render USES core image slide metrics pipeline infer search PRIVATE opencv_imgproc OpenSSL::Crypto)
 pathvg_layer(bench USES core device nn pipeline grounding infer train tasks)
-pathvg_layer(api USES core net text datasets metrics synth tensors device dist nn pipeline grounding compat infer train
+pathvg_layer(api USES core net text slide datasets metrics synth tensors device dist nn pipeline grounding compat infer train
   tasks search render bench)
 
 pathvg_optimize_lightly(pathvg_render pathvg_api)

@@ -36,7 +36,8 @@ void add_flags(CLI::App& app, const Command& command, Json& flags) {
     };
     const std::string help =
         default_of(option).empty() ? option.help() : fmt::format("{} [{}]", option.help(), default_of(option));
-    const std::string names = "--" + option.name() + (option.alias().empty() ? "" : ",--" + option.alias());
+    std::string names = "--" + option.name() + (option.alias().empty() ? "" : ",--" + option.alias());
+    if (option.is_positional()) names += "," + option.name();
     CLI::Option* flag = app.add_option_function<std::string>(names, note, help);
     flag->group(option.group())->type_name("")->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     if (option.is_list()) flag->trigger_on_parse();

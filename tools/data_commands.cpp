@@ -56,9 +56,9 @@ void run_import(const Json& flags) {
   const api::ImportResult result = api::import_data_set(settings, console());
   if (result.unpacked_images)
     fmt::print("{}: {} images\n", (settings.output_dir / "images").string(), *result.unpacked_images);
-  for (const auto& [file, rows, units] : result.splits)
-    fmt::print("{}: {} rows{}\n", file.string(), rows,
-               units ? fmt::format(" from {} patients, slides or images", *units) : "");
+  for (const auto& [file, rows, negatives, units] : result.splits)
+    fmt::print("{}: {} rows{}{}\n", file.string(), rows, units ? fmt::format(" from {} patients, slides or images", *units) : "",
+               negatives > 0 ? fmt::format("; {} are negative", negatives) : "");
 }
 
 void run_knowledge(const Json& flags) {

@@ -12,6 +12,10 @@
 #include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/dist/launch.h"
+#include "pathvg/core/text_table.h"
+#include "pathvg/api/score.h"
+#include "pathvg/api/info.h"
+#include "pathvg/core/log.h"
 
 namespace pathvg {
 namespace {
@@ -50,7 +54,8 @@ void run_predict(const Json& flags) {
       api::predict_images(settings, console(), [&](const api::Answer& answer, bool is_one_of_several) {
         if (settings.json) return fmt::print("{}", json_line(answer.to_json()));
         if (is_one_of_several) fmt::print("{}: {}", answer.image, json_line(answer.text));
-        fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
+        if (answer.threshold) fmt::print("{} boxes reach the threshold of {:.2f}\n", answer.boxes.size(), *answer.threshold);
+        if (!answer.boxes.empty()) fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
         for (const auto& [box, score] : answer.boxes)
           fmt::print("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
       });
@@ -87,11 +92,24 @@ void run_search(const Json& flags) {
     const api::SearchOutcome outcome = api::search_slides(settings, console(), group);
     if (!group.is_main()) return;
     if (outcome.is_folder) {
+      log_info("the counts are in {}", (settings.output_dir / "cohort.html").string());
       print_slides(outcome.slides);
     } else {
       print_one_slide(outcome.slides[0]);
     }
   });
+}
+
+void run_score(const Json& flags) {
+  const auto settings = settings_from<api::ScoreSettings>(flags);
+  const metrics::RegionScores scores = api::score_regions(settings, console());
+  fmt::print("{}", settings.json ? json_line(scores.to_json()) : text_table(scores.cells()));
+}
+
+void run_info(const Json& flags) {
+  const auto settings = settings_from<api::InfoSettings>(flags);
+  const api::ModelInfo info = api::describe_checkpoint(settings, console());
+  fmt::print("{}", settings.json ? json_line(info.to_json()) : info.to_text());
 }
 
 void run_export(const Json& flags) {
@@ -128,6 +146,8 @@ std::vector<Command> model_commands() {
                                      compat::released_eval_flags()),
           command<api::PredictSettings>("predict", "Find what a text describes in an image", run_predict),
           command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
+          command<api::ScoreSettings>("score", "Score a search's regions against annotations", run_score),
+          command<api::InfoSettings>("info", "Tell what a checkpoint knows: its texts, scale and thresholds", run_info),
           command<api::ExportSettings>("export", "Write a checkpoint's weights, to share or for the released code",
                                        run_export),
           command<api::BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine",

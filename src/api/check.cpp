@@ -45,6 +45,7 @@ Percentiles box_sides(const datasets::Split& split, bool over_image_side) {
   std::vector<double> sides;
   for (const datasets::Annotation& row : split.rows)
     sides.push_back(std::sqrt(row.box.area()) / (over_image_side ? std::max(row.size.width, row.size.height) : 1));
+  if (sides.empty()) return {};
   std::ranges::sort(sides);
   return {sides[sides.size() / 10], sides[sides.size() / 2], sides[sides.size() * 9 / 10]};
 }
@@ -54,19 +55,20 @@ CheckedSplit describe_split(const datasets::Split& split, const datasets::Split*
   std::set<std::string> images;
   for (const datasets::Annotation& row : split.rows) images.insert(row.image);
   const auto has_several = [](const datasets::Annotation& row) { return row.expressions.size() > 1; };
-  const bool has_baseline = train != nullptr && train != &split;
+  const datasets::Split boxed = datasets::with_boxes_only(split);
+  const bool has_baseline = train != nullptr && train != &split && !boxed.rows.empty();
   return {.name = split.name,
           .source = split.source,
           .rows = split.rows.size(),
           .images = images.size(),
           .rows_with_knowledge = split.rows_with_knowledge(),
           .rows_with_several_expressions = static_cast<size_t>(std::ranges::count_if(split.rows, has_several)),
-          .ambiguity = datasets::measure_ambiguity(split),
-          .box_side_px = box_sides(split, false),
-          .box_side_share = split.knows_sizes() ? std::optional(box_sides(split, true)) : std::nullopt,
+          .ambiguity = datasets::measure_ambiguity(boxed),
+          .box_side_px = box_sides(boxed, false),
+          .box_side_share = split.knows_sizes() ? std::optional(box_sides(boxed, true)) : std::nullopt,
           .text_alone =
               has_baseline ? std::optional(
-                                 metrics::Metrics(split, metrics::predict_from_text_alone(*train, split)).accuracy(0.5))
+                                 metrics::Metrics(boxed, metrics::predict_from_text_alone(*train, boxed)).accuracy(0.5))
                            : std::nullopt,
           .findings = std::move(findings)};
 }

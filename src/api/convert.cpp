@@ -13,6 +13,7 @@ namespace {
 
 datasets::Annotation converted_row(const Json& json, const fs::path& image_base, datasets::BaseNames& names) {
   datasets::Annotation row = datasets::as_pth_row(datasets::parse_annotation(json));
+  if (json["bbox"].is_null()) refuse("a .pth split cannot hold a row without a box; train on the JSONL file itself");
   if (row.box.area() == 0)
     refuse("bbox {} is under a pixel wide or high, and a .pth split holds whole pixels", excerpt(json["bbox"]));
   if (row.expressions[0].empty()) refuse("the expression is empty without its brackets");

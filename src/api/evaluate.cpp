@@ -30,6 +30,7 @@ std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data,
     datasets::Split split = open(name);
     if (std::ranges::find(splits, split.name, &datasets::Split::name) != splits.end())
       refuse("two of the splits are called {}; evaluate them in turn", split.name);
+    if (split.rows_with_boxes() == 0) refuse("{}: has no row with a box to score against", split.source);
     splits.push_back(std::move(split));
   }
   if (splits.empty())
@@ -40,7 +41,7 @@ std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data,
 
 /// Scoring a file of predictions needs no images. They are looked for only for the report's pictures.
 datasets::Split open_without_images(const datasets::DataSet& data, const std::string& name, bool has_report) {
-  datasets::Split split = data.open_split(name);
+  datasets::Split split = datasets::with_boxes_only(data.open_split(name));
   datasets::log_split(split);
   datasets::clip_boxes(split);
   try {
@@ -56,7 +57,8 @@ fs::path predictions_file(const fs::path& folder, const datasets::Split& split) 
 }
 
 /// The other run's boxes, read before the long work. Refuses to write over any file that is read.
-SplitPredictions read_comparison(const EvalSettings& settings, const std::vector<datasets::Split>& splits) {
+SplitPredictions read_comparison(const EvalSettings& settings, std::vector<datasets::Split> splits) {
+  std::ranges::transform(splits, splits.begin(), datasets::with_boxes_only);
   const bool is_folder = fs::is_directory(settings.compare);
   SplitPredictions other;
   for (const datasets::Split& split : splits) {
@@ -83,13 +85,23 @@ void score_text_alone(const EvalSettings& settings, const datasets::DataSet& dat
   }
 }
 
+/// What a model or a file predicts for one split.
+struct SplitAnswers {
+  std::vector<ScoredBox> best;  ///< For each row that has a box.
+  metrics::DetectionScores detection;
+};
+
 EvalResult score_predictions(const EvalSettings& settings, const datasets::DataSet& data,
-                             std::vector<datasets::Split> splits, const SplitPredictions& predictions,
+                             const std::vector<datasets::Split>& splits, const std::vector<SplitAnswers>& answers,
                              const SplitPredictions& other) {
-  EvalResult result{.splits = {}, .rows = std::make_shared<const std::vector<datasets::Split>>(std::move(splits))};
-  for (size_t i = 0; i < predictions.size(); ++i) {
+  const auto boxed = std::make_shared<std::vector<datasets::Split>>();
+  std::ranges::transform(splits, std::back_inserter(*boxed), datasets::with_boxes_only);
+  EvalResult result{.splits = {}, .rows = boxed};
+  for (size_t i = 0; i < answers.size(); ++i) {
     const datasets::Split& split = (*result.rows)[i];
-    result.splits.emplace_back(split, predictions[i]);
+    metrics::SplitResult& scores = result.splits.emplace_back(split, answers[i].best);
+    scores.detection = answers[i].detection;
+    scores.has_many_targets = splits[i].has_negatives() || scores.ceiling < 1;
     if (const size_t units = datasets::count_independent(split); units < fewest_units_to_trust)
       log_warning("{} has only {} patients, slides or images, so its intervals are too narrow", split.name, units);
     if (!other.empty()) result.splits.back().compare_with(other[i]);
@@ -98,12 +110,24 @@ EvalResult score_predictions(const EvalSettings& settings, const datasets::DataS
   return result;
 }
 
+/// A file has one box for each row. The boxes of the rows that share an image and a text are together its answer.
+SplitAnswers pool_predictions(const datasets::Split& split, std::vector<ScoredBox> boxes) {
+  const datasets::Questions questions(split);
+  metrics::Answers answers(questions.asked.rows.size());
+  for (size_t row = 0; row < boxes.size(); ++row) {
+    std::vector<ScoredBox>& answer = answers[questions.asked_of_row[row]];
+    if (std::ranges::count(answer, boxes[row].box, &ScoredBox::box) == 0) answer.push_back(boxes[row]);
+  }
+  return {std::move(boxes), {questions, answers, [](const std::string& /*text*/) { return 0.0; }}};
+}
+
 EvalResult evaluate_file(const EvalSettings& settings, const datasets::DataSet& data) {
-  std::vector<datasets::Split> splits = open_test_splits(
+  const std::vector<datasets::Split> splits = open_test_splits(
       data, [&](const std::string& name) { return open_without_images(data, name, !settings.output_dir.empty()); });
-  const SplitPredictions predictions = metrics::read_predictions(settings.predictions, splits);
-  const SplitPredictions other = read_comparison(settings, splits);
-  return score_predictions(settings, data, std::move(splits), predictions, other);
+  std::vector<SplitAnswers> answers;
+  for (std::vector<ScoredBox>& boxes : metrics::read_predictions(settings.predictions, splits))
+    answers.push_back(pool_predictions(splits[answers.size()], std::move(boxes)));
+  return score_predictions(settings, data, splits, answers, read_comparison(settings, splits));
 }
 
 EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet& data, const dist::Group& group) {
@@ -118,13 +142,17 @@ EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet&
                    : nullptr;
   model = infer::share_model(model, group, runtime);
 
-  SplitPredictions predictions;
+  const auto threshold_for = [&](const std::string& text) { return model->spec().threshold_for(text); };
+  std::vector<SplitAnswers> answers;
   for (datasets::Split& split : splits) {
     infer::match_knowledge(split, model->spec());
-    predictions.push_back(infer::predict_split(infer::Inference(*model, runtime), split,
-                                               runtime.batch_size(settings.batch_size, eval_batch_on_cpu), group));
+    const datasets::Questions questions(split);
+    const metrics::Answers boxes =
+        infer::predict_split(infer::Inference(*model, runtime), questions.asked, questions.boxes_wanted(),
+                             runtime.batch_size(settings.batch_size, eval_batch_on_cpu), group);
+    if (group.is_main()) answers.push_back({metrics::best_boxes(split, questions, boxes), {questions, boxes, threshold_for}});
   }
-  return group.is_main() ? score_predictions(settings, data, std::move(splits), predictions, other) : EvalResult();
+  return group.is_main() ? score_predictions(settings, data, splits, answers, other) : EvalResult();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "pathvg/api/predict.h"
 
 #include <optional>
+#include <set>
 
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
@@ -9,6 +10,7 @@
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/infer/predictor.h"
 #include "pathvg/render/drawing.h"
+#include "pathvg/compat/released_file.h"
 
 namespace pathvg::api {
 namespace {
@@ -120,6 +122,21 @@ PredictorOptions predictor_options(const PredictSettings& settings) {
           .knowledge_segments = settings.load.knowledge_segments};
 }
 
+void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor, const std::vector<ImageQueries>& images) {
+  constexpr size_t most_warnings = 5;
+  std::set<std::string> doubts;
+  for (const ImageQueries& image : images) {
+    for (const Query& query : image.queries) {
+      const std::string doubt = doubts.size() < most_warnings ? predictor.doubt_about(query.text) : "";
+      if (!doubt.empty() && doubts.insert(doubt).second) log_warning("{}", doubt);
+    }
+  }
+  if (!settings.all) return;
+  const grounding::ModelSpec spec = compat::open_checkpoint(settings.checkpoint).spec(settings.load.vocab);
+  if (grounding::traits_of(spec.options).has_confidence && !spec.thresholds.shared)
+    log_warning("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for(""));
+}
+
 }  // namespace
 
 void PredictSettings::declare(OptionSet& set) {
@@ -132,14 +149,16 @@ void PredictSettings::declare(OptionSet& set) {
   set.add("data_root", &data_root, "Look for an image in this folder if it is not at the path given");
   set.add("config", &config, "A training config, from which to take data_root");
   set.add("top_k", &top_k, "For dense: how many boxes to give for each query").range(1, 1000);
+  set.add("all", &all, "For dense: give every box that reaches the checkpoint's threshold for the text, which may be none");
   set.add("json", &json, "Print a JSON object for each query in place of a table");
   load.declare(set);
   runtime.declare(set);
 }
 
 Json Answer::to_json() const {
-  Json row = {
-      {"image", image}, {"text", text}, {"pred_box", datasets::box_to_json(boxes[0].box)}, {"score", boxes[0].score}};
+  Json row = {{"image", image}, {"text", text}, {"pred_box", nullptr}, {"score", nullptr}, {"boxes", Json::array()}};
+  if (!boxes.empty()) row.update({{"pred_box", datasets::box_to_json(boxes[0].box)}, {"score", boxes[0].score}});
+  if (threshold) row["threshold"] = *threshold;
   for (const auto& [box, score] : boxes)
     row["boxes"].push_back({{"box", datasets::box_to_json(box)}, {"score", score}});
   if (!overlay.empty()) row.update({{"overlay", overlay}, {"heat_map", heat_map}});
@@ -155,8 +174,10 @@ PredictResult predict_images(const PredictSettings& settings, Observer& observer
                              const std::function<void(const Answer&, bool)>& on_answer) {
   const ObserverScope observing(observer);
   require(!settings.checkpoint.empty(), "checkpoint");
+  if (settings.all && settings.top_k > 1) refuse("give either --all or --top_k");
   const std::vector<ImageQueries> images = gather_queries(settings);
   const Predictor predictor(settings.checkpoint, predictor_options(settings));
+  warn_of_doubts(settings, predictor, images);
   std::optional<AnswerFolder> folder;
   if (!settings.output_dir.empty()) folder.emplace(settings);
 
@@ -164,10 +185,11 @@ PredictResult predict_images(const PredictSettings& settings, Observer& observer
   for (const ImageQueries& image : images) {
     stop_if_asked();
     try {
-      const std::vector<Prediction> predictions = predictor.predict(image.file, image.queries, settings.top_k);
+      const std::vector<Prediction> predictions = settings.all ? predictor.find_all(image.file, image.queries) : predictor.predict(image.file, image.queries, settings.top_k);
       const image::Image pixels = folder ? image::read_image(image.file) : image::Image();
       for (size_t i = 0; i < predictions.size(); ++i) {
         Answer answer{image.name, image.queries[i].text, predictions[i].boxes};
+        if (settings.all) answer.threshold = predictor.threshold(answer.text);
         if (folder) folder->add(answer, image.file, pixels, predictions[i].heat);
         if (on_answer) on_answer(answer, images.size() > 1 || image.queries.size() > 1);
         result.answers.push_back(std::move(answer));

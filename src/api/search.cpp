@@ -8,6 +8,9 @@
 #include "pathvg/dist/rank_runtime.h"
 #include "pathvg/render/search_report.h"
 #include "pathvg/search/slide_job.h"
+#include "pathvg/render/cohort_report.h"
+#include "pathvg/search/tables.h"
+#include "pathvg/core/log.h"
 
 namespace pathvg::api {
 namespace {
@@ -17,25 +20,30 @@ constexpr int tiles_at_once_on_cpu = 4;
 /// A rank may wait only so long for the others, so they meet after this many slides each.
 constexpr size_t slides_between_barriers = 8;
 
-void check_request(const SearchSettings& settings, const fs::path& slide) {
+void check_request(const SearchSettings& settings, const std::vector<fs::path>& sources) {
   require(!settings.checkpoint.empty(), "checkpoint");
   require(!settings.slide.empty(), "slide");
   require(!settings.text.empty(), "text");
   if (!settings.output_dir.empty() && fs::exists(settings.output_dir / "metrics.jsonl"))
     refuse("{}: holds a training run and its report; name another --output_dir", settings.output_dir.string());
   settings.search.scale.check();
-  if (!fs::is_directory(slide)) open_input(slide);
-  if (settings.search.region.empty()) return;
+  if (settings.search.min_score < 0 && settings.search.min_score != -1) refuse("min_score must be from 0 to 1, or -1");
+  for (const fs::path& source : sources) {
+    if (!fs::is_directory(source)) open_input(source);
+  }
+  if (settings.search.region.empty() || fs::is_directory(settings.search.region)) return;
   open_input(settings.search.region);
   if (!settings.output_dir.empty()) refuse_same_file(settings.search.region, settings.output_dir / "regions.geojson");
 }
 
 search::Question encode_question(const infer::Inference& inference, const SearchSettings& settings) {
+  constexpr double faint_score = 0.05;  // The heat map shows faint boxes too. No fitted threshold is lower.
+  const double min_score = settings.search.min_score;
   search::Question question{
       .inference = inference,
       .texts = {},
       .features = {},
-      .least_score = std::min(settings.search.min_score, 0.05),  // The heat map shows faint boxes too.
+      .least_score = min_score < 0 ? faint_score : std::min(min_score, faint_score),
       .batch_size = inference.runtime().batch_size(settings.batch_size, tiles_at_once_on_cpu)};
   for (const std::string& text : settings.text) {
     if (std::ranges::count(question.texts, text) > 0) continue;
@@ -46,8 +54,18 @@ search::Question encode_question(const infer::Inference& inference, const Search
   return question;
 }
 
+/// Each slide's output folder. Refuses a folder in which the search would replace a table of the user's.
+std::vector<fs::path> output_folders(const fs::path& output_dir, const std::vector<slide::ListedSlide>& slides, bool is_cohort) {
+  if (output_dir.empty()) return std::vector<fs::path>(slides.size());
+  search::refuse_foreign_tables(output_dir);
+  std::vector<fs::path> folders;
+  for (const slide::ListedSlide& slide : slides)
+    search::refuse_foreign_tables(folders.emplace_back(is_cohort ? output_dir / slide.name : output_dir));
+  return folders;
+}
+
 /// The ranks take the slides in turn. `folders` has each slide's output folder.
-std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job, const std::vector<fs::path>& slides,
+std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job, const std::vector<slide::ListedSlide>& slides,
                                                  const std::vector<fs::path>& folders, const dist::Group& group) {
   const auto ranks = static_cast<size_t>(group.size());
   std::vector<search::SlideOutcome> outcomes;
@@ -60,7 +78,7 @@ std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job, co
     for (const std::string& text : group.gather(json_line(own))) by_rank.push_back(parse_json(text));
     for (size_t index = first; index < end; ++index) {
       outcomes.push_back(search::SlideOutcome::from_json(by_rank[index % ranks][(index - first) / ranks]));
-      outcomes.back().slide = slides[index];
+      outcomes.back().slide = slides[index].path;
       outcomes.back().folder = folders[index];
     }
   }
@@ -85,9 +103,9 @@ void write_summary(const fs::path& folder, const std::vector<search::SlideOutcom
 void SearchSettings::declare(OptionSet& set) {
   set.begin_group("Search");
   add_checkpoint_option(set, &checkpoint, "A dense model: its checkpoint, or its run's folder");
-  set.add("slide", &slide, "A slide or a large image, or a folder of them");
+  set.add("slide", &slide, "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
   set.add("text", &text, "What to find; may be repeated");
-  set.add("output_dir", &output_dir, "Folder for the results; for a folder of slides, each gets a subfolder");
+  set.add("output_dir", &output_dir, "Folder for the results; with several slides, each gets a subfolder");
   set.add("data_root", &data_root, "Look for the slide in this folder if it is not at the path given");
   set.add("config", &config, "A training config, from which to take data_root");
   set.add("features", &features,
@@ -109,18 +127,22 @@ SearchSettings resolve_search_settings(const Json& flags) {
 
 SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, const dist::Group& group) {
   const ObserverScope observing(observer);
-  const fs::path path = as_given_or_under(settings.slide, settings.data_root);
-  check_request(settings, path);
-  const std::vector<fs::path> slides = slide::list_slides(path);
+  std::vector<fs::path> sources;
+  for (const std::string& source : settings.slide) sources.push_back(as_given_or_under(source, settings.data_root));
+  check_request(settings, sources);
+  const std::vector<slide::ListedSlide> slides = slide::list_slides(sources);
+  SearchOutcome outcome{.is_folder = sources.size() > 1 || slide::is_cohort(sources[0]), .slides = {}};
+  const std::vector<fs::path> folders = output_folders(settings.output_dir, slides, outcome.is_folder);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
   const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
-  within(checkpoint.path().string(),
-         [&] { search::check_searchable(checkpoint.model_options(), checkpoint.config()); });
+  search::check_searchable(checkpoint);
   const auto model = checkpoint.load_for_inference({.vocab = {}, .imsize = settings.imsize}, runtime.dtype);
   model->to(runtime.device);
   const infer::Inference inference(*model, runtime);
   const search::Question question = encode_question(inference, settings);
+  for (const std::string& caution : search::cautions_about(model->spec(), question.texts, settings.search))
+    log_warning("{}", caution);
   const std::string model_key = group.from_main([&] {
     return fmt::format("{} {} {} {}", file_sha256(checkpoint.path()), model->spec().input.imsize,
                        c10::toString(runtime.dtype), runtime.bfloat16);
@@ -133,13 +155,12 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
                               .write_pictures = render::write_search_pictures},
                              question);
 
-  SearchOutcome outcome{.is_folder = fs::is_directory(path), .slides = {}};
-  const bool has_subfolders = outcome.is_folder && !settings.output_dir.empty();
-  std::vector<fs::path> folders;
-  for (const std::string& name : slide::slide_names(slides))
-    folders.push_back(has_subfolders ? settings.output_dir / name : settings.output_dir);
   outcome.slides = search_in_turn(job, slides, folders, group);
-  if (has_subfolders && group.is_main()) write_summary(settings.output_dir, outcome.slides);
+  if (outcome.is_folder && !settings.output_dir.empty() && group.is_main()) {
+    write_summary(settings.output_dir, outcome.slides);
+    search::write_tables(settings.output_dir, outcome.slides, question.texts);
+    render::write_cohort_report(settings.output_dir / "cohort.html", outcome.slides, question.texts);
+  }
   return outcome;
 }
 

@@ -84,9 +84,23 @@ TrainingData load_training_data(const TrainSettings& settings, const dist::Group
   return data;
 }
 
+/// A model without a confidence must answer every sample with one box. So it goes without negative rows, and without
+/// the settings that could take a sample's box away.
+void keep_single_answers(TrainingData& data, pipeline::AugmentationOptions& augmentation, const std::string& model) {
+  if (const size_t negatives = data.train.rows.size() - data.train.rows_with_boxes(); negatives > 0)
+    log_warning("{} cannot answer that nothing is there, so the {} rows without a box are left out", model, negatives);
+  for (datasets::Split* split : {&data.train, &data.validation}) {
+    *split = datasets::with_boxes_only(std::move(*split));
+    split->exhaustive = false;
+  }
+  augmentation.jitter = 0;
+  augmentation.texts_per_image = 1;
+}
+
 /// For the main rank. A resumed run's weights are left unset, since the run loads them.
 std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, const train::Run& run,
-                                                 const datasets::Split& train, at::ScalarType dtype, int ranks) {
+                                                 const pipeline::TrainingSet& set, at::ScalarType dtype, int ranks) {
+  const datasets::Split& train = set.split();
   if (settings.augmentation.window > 0 && !grounding::traits_of(settings.model).has_confidence)
     refuse("aug_window needs the dense model, since {} cannot answer that nothing is there", settings.model.model);
   if (const std::optional<fs::path> last = run.resumes_from()) {
@@ -94,7 +108,7 @@ std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, 
     return grounding::make_model(grounding::Checkpoint(*last).spec());
   }
   // This refuses a batch that is larger than the split before any weights are downloaded.
-  const train::Schedule check(settings.train, std::ssize(train.rows), ranks);
+  const train::Schedule check(settings.train, std::ssize(set), ranks);
   device::seed_device(at::kCPU, settings.train.seed);
   if (settings.init_from.empty())
     return tasks::start_from_pretrained(settings.model, settings.input, settings.pretrained, train);
@@ -174,12 +188,15 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   TrainingData data = load_training_data(settings, group);
 
   train::Run run(settings.output_dir, settings, group);
+  pipeline::AugmentationOptions augmentation = settings.augmentation;
+  if (!grounding::traits_of(settings.model).has_confidence) keep_single_answers(data, augmentation, settings.model.model);
+  if (data.train.rows_with_boxes() == 0) refuse("{}: has no row with a box to learn from", data.train.source);
+  const pipeline::TrainingSet set(data.train, settings.input.imsize, augmentation, settings.train.seed);
   const auto model = infer::share_architecture(
-      group.is_main() ? model_to_train(settings, run, data.train, runtime.dtype, group.size()) : nullptr, group,
+      group.is_main() ? model_to_train(settings, run, set, runtime.dtype, group.size()) : nullptr, group,
       runtime);
   const grounding::ModelSpec& spec = model->spec();
   infer::match_knowledge(data.validation, spec);
-  const pipeline::TrainingSet set(data.train, spec.input.imsize, settings.augmentation, settings.train.seed);
   const tasks::GroundingTask task({.model = *model,
                                    .set = set,
                                    .validation = data.validation,
@@ -190,7 +207,7 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   const std::string summary = fmt::format(
       "{}: {} with {} at {} px, on {} rows of {}; {} steps", settings.output_dir.string(), spec.options.model,
       spec.options.backbone, spec.input.imsize, data.train.rows.size(), datasets::base_name(data.train.source),
-      train::Schedule(settings.train, std::ssize(data.train.rows), group.size()).total_steps());
+      train::Schedule(settings.train, std::ssize(set), group.size()).total_steps());
   log_info("training {} with {} at {} px", spec.options.model, spec.options.backbone, spec.input.imsize);
   return run.train({.task = task,
                     .options = settings.train,

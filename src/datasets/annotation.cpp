@@ -87,9 +87,11 @@ Annotation parse_annotation(const Json& row) {
     refuse("image must name a file, not {}", excerpt(image));
   annotation.image = image.get<std::string>();
 
-  const Json& box = required_field(row, "bbox");
-  annotation.box = parse_box(box, "bbox");
-  check_corners(annotation.box, box);
+  if (!row.contains("bbox") || !row["bbox"].is_null()) {
+    const Json& box = required_field(row, "bbox");
+    annotation.box = parse_box(box, "bbox");
+    check_corners(annotation.box, box);
+  }
 
   annotation.expressions = parse_sentences(required_field(row, "expression"), "expression");
   std::erase_if(annotation.expressions, is_blank);
@@ -101,16 +103,18 @@ Annotation parse_annotation(const Json& row) {
   annotation.bbox_id = parse_id(row, "bbox_id");
   annotation.group = parse_id(row, "group");
   if (has_field(row, "mpp") && row["mpp"].is_number() && row["mpp"] > 0) annotation.mpp = row["mpp"].get<double>();
+  annotation.exhaustive = row.contains("exhaustive") && row["exhaustive"] == true;
   return annotation;
 }
 
 Json annotation_to_json(const Annotation& row) {
-  Json json = {{"image", row.image}, {"bbox", box_to_json(row.box)}, {"expression", row.expressions}};
+  Json json = {{"image", row.image}, {"bbox", row.has_box() ? box_to_json(row.box) : Json()}, {"expression", row.expressions}};
   if (row.has_knowledge()) json["knowledge"] = row.knowledge;
   if (row.size != Size{}) json.update({{"width", row.size.width}, {"height", row.size.height}});
   if (!row.bbox_id.empty()) json["bbox_id"] = row.bbox_id;
   if (!row.group.empty()) json["group"] = row.group;
   if (row.mpp > 0) json["mpp"] = row.mpp;
+  if (row.exhaustive) json["exhaustive"] = true;
   return json;
 }
 

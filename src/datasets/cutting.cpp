@@ -1,46 +1,16 @@
 #include "pathvg/datasets/cutting.h"
 
 #include "pathvg/core/box_index.h"
-#include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
-#include "pathvg/core/random.h"
-#include "pathvg/slide/scale.h"
+#include "pathvg/datasets/tile_names.h"
+#include "pathvg/slide/tiling.h"
+#include "pathvg/text/trained_texts.h"
 
 namespace pathvg::datasets {
 namespace {
 
 constexpr int window_tries = 20;
-
-std::string expression_of(const slide::Outline& outline, const std::string& label) {
-  for (const auto& [key, text] :
-       {std::pair{"name", outline.name}, {"description", outline.description}, {"class", outline.classification}}) {
-    if (!text.empty() && (label == "auto" || label == key)) return text;
-  }
-  return "";
-}
-
-/// Reads a slide's annotations as rows whose boxes are in level-0 pixels.
-Split labelled_boxes(const slide::Slide& slide, const fs::path& geojson, const std::string& label) {
-  Split split{"", geojson, {}};
-  for (const slide::Outline& outline : slide::read_geojson(geojson, slide.bounds().tl())) {
-    Annotation row;
-    row.box = intersection(outline.box, slide::box_of(slide.bounds()));
-    row.expressions = {expression_of(outline, label)};
-    row.line = outline.feature;
-    const std::string place = fmt::format("{}: feature {}", split.source, outline.feature);
-    if (row.box.area() == 0) {
-      split.bad_rows.push_back(
-          fmt::format("{}: has no area on {}; was it drawn on another slide?", place, slide.path().string()));
-    } else if (row.expressions[0].empty()) {
-      split.bad_rows.push_back(
-          fmt::format("{}: has no {}", place, label == "auto" ? "name, description or class" : label));
-    } else {
-      split.rows.push_back(row);
-    }
-  }
-  return split;
-}
 
 slide::Window tight_window(const Box& box) {
   return {cv::Point(cvFloor(box.x1), cvFloor(box.y1)), cv::Point(cvCeil(box.x2), cvCeil(box.y2))};
@@ -59,81 +29,159 @@ slide::Window window_around(const Box& box, int side, const slide::Window& bound
   return {{x, y}, size};
 }
 
-/// Chooses windows that cut few other annotations, since a cut one is seen without its box.
+/// Chooses windows for boxes. Each window cuts few other boxes, and repeats few that an earlier one holds.
 class WindowChooser {
  public:
-  WindowChooser(const std::vector<Annotation>& rows, int side, const slide::Window& bounds, uint64_t seed)
-      : rows_(rows), side_(side), bounds_(bounds), random_(seed, Stream::tiling), index_(side), is_held_(rows.size()) {
-    for (size_t i = 0; i < rows.size(); ++i) index_.insert(rows[i].box, i);
+  WindowChooser(std::vector<Box> boxes, int side, const slide::Window& bounds)
+      : boxes_(std::move(boxes)), side_(side), bounds_(bounds), index_(side), is_held_(boxes_.size()) {
+    for (size_t i = 0; i < boxes_.size(); ++i) index_.insert(boxes_[i], i);
   }
 
-  [[nodiscard]] bool is_held(size_t row) const { return is_held_[row]; }
+  [[nodiscard]] bool is_held(size_t box) const { return is_held_[box]; }
 
-  /// Chooses a window for a row, and returns it with all the rows that it holds whole.
-  std::pair<slide::Window, std::vector<size_t>> choose(size_t row) {
+  [[nodiscard]] slide::Window choose(const Box& box, Random& random) const {
     std::vector<slide::Window> windows;
-    for (int i = 0; i < window_tries; ++i) windows.push_back(window_around(rows_[row].box, side_, bounds_, random_));
-    // The best window touches the fewest annotations that it would cut, or that an earlier window already holds.
-    const slide::Window best = *std::ranges::min_element(windows, {}, [&](const slide::Window& window) {
+    for (int i = 0; i < window_tries; ++i) windows.push_back(window_around(box, side_, bounds_, random));
+    return *std::ranges::min_element(windows, {}, [&](const slide::Window& window) {
       return std::ranges::count_if(index_.near(slide::box_of(window)), [&](size_t other) {
-        return intersection(rows_[other].box, slide::box_of(window)).area() > 0 &&
-               (is_held_[other] || !holds(window, other));
+        return intersection(boxes_[other], slide::box_of(window)).area() > 0 && (is_held_[other] || !holds(window, other));
       });
     });
+  }
+
+  /// Notes that the window has been cut, and returns the boxes that it holds.
+  std::vector<size_t> take(const slide::Window& window) {
     std::vector<size_t> held;
-    std::ranges::copy_if(index_.near(slide::box_of(best)), std::back_inserter(held),
-                         [&](size_t other) { return holds(best, other); });
-    for (const size_t other : held) is_held_[other] = true;
-    return {best, held};
+    std::ranges::copy_if(index_.near(slide::box_of(window)), std::back_inserter(held), [&](size_t box) { return holds(window, box); });
+    for (const size_t box : held) is_held_[box] = true;
+    return held;
   }
 
  private:
-  /// Whether the window holds the row's box whole. A window that grew for a large annotation does not count as holding
-  /// small ones, so that those get tiles at the chosen magnification.
-  [[nodiscard]] bool holds(const slide::Window& window, size_t row) const {
-    if (longer_side(window) > side_ && longer_side(tight_window(rows_[row].box)) <= side_) return false;
-    return intersection(rows_[row].box, slide::box_of(window)) == rows_[row].box;
+  /// Whether the window holds the box whole. A window that grew for a large box does not count as holding small ones,
+  /// so that those get tiles at the chosen magnification.
+  [[nodiscard]] bool holds(const slide::Window& window, size_t box) const {
+    if (longer_side(window) > side_ && longer_side(tight_window(boxes_[box])) <= side_) return false;
+    return intersection(boxes_[box], slide::box_of(window)) == boxes_[box];
   }
 
-  const std::vector<Annotation>& rows_;
+  std::vector<Box> boxes_;
   int side_;
   slide::Window bounds_;
-  Random random_;
   BoxIndex index_;
   std::vector<bool> is_held_;
 };
 
+/// A tile shows a target if it has a quarter of it, or is half filled by it. A sliver would not be recognisable.
+bool shows(const Box& window, const Box& target) {
+  const double visible = intersection(window, target).area();
+  return visible >= target.area() / 4 || visible >= window.area() / 2;
+}
+
+template <class Items>
+std::vector<Box> boxes_of(const Items& items) {
+  std::vector<Box> boxes;
+  for (const auto& item : items) boxes.push_back(item.box);
+  return boxes;
+}
+
 }  // namespace
 
-CutSlide plan_cuts(const slide::Slide& slide, const std::string& name, const fs::path& geojson,
-                   const std::string& label, const CuttingOptions& options, uint64_t seed) {
+SlideCuts::SlideCuts(const slide::Slide& slide, std::string name, const CuttingOptions& options, uint64_t seed)
+    : name_(std::move(name)), bounds_(slide.bounds()), tile_size_(options.tile_size), random_(seed, Stream::tiling) {
   const slide::SlideScale scale = slide::find_scale(slide, options.mpp);
-  const double downsample =
-      options.magnification > 0 ? slide::mpp_at(options.magnification) / scale.required(slide) : 1;
+  const double downsample = options.magnification > 0 ? slide::mpp_at(options.magnification) / scale.required(slide) : 1;
   if (downsample < 0.95)
-    log_warning("{}: was scanned below {}X, so its tiles are upsampled", slide.path().string(), options.magnification);
-  const int side = cvRound(std::clamp(options.tile_size * downsample, 1.0, 1e6));
-  const Split whole = labelled_boxes(slide, geojson, label);
-  CutSlide cut{.tiles = {}, .split = {.name = name, .source = whole.source, .rows = {}, .bad_rows = whole.bad_rows}};
-  WindowChooser chooser(whole.rows, side, slide.bounds(), seed);
-  for (size_t first = 0; first < whole.rows.size(); ++first) {
-    if (chooser.is_held(first)) continue;
-    const auto [window, held] = chooser.choose(first);
-    const double factor = 1.0 * options.tile_size / std::max(side, longer_side(window));
-    cut.tiles.push_back({window,
-                         {std::max(1, cvRound(window.width * factor)), std::max(1, cvRound(window.height * factor))},
-                         fmt::format("images/{}_x{}_y{}_w{}.jpg", name, window.x, window.y, window.width)});
-    for (const size_t index : held) {
-      Annotation& row = cut.split.rows.emplace_back(whole.rows[index]);
-      row.image = cut.tiles.back().image;
-      row.size = cut.tiles.back().size;
-      row.box = clip(scaled(shifted(row.box, -window.x, -window.y), factor), row.size);
-      row.bbox_id = std::to_string(index);
-      row.group = name;
-      row.mpp = scale.mpp / factor;
+    log_warning("{}: was scanned below {:.3g}X, so its tiles are upsampled", slide.path().string(), options.magnification);
+  mpp_ = scale.mpp;
+  side_ = cvRound(std::clamp(options.tile_size * downsample, 1.0, 1e6));
+}
+
+CutTile& SlideCuts::add_tile(const slide::Window& window) {
+  const double factor = 1.0 * tile_size_ / std::max(side_, longer_side(window));
+  const Size size{std::max(1, cvRound(window.width * factor)), std::max(1, cvRound(window.height * factor))};
+  return tiles_.try_emplace(tile_image({name_, window}), CutTile{window, size}).first->second;
+}
+
+std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
+  std::vector<Annotation> targets;
+  std::map<std::string, size_t> target_with_id;
+  for (const Annotation& row : rows) {
+    const slide::Window window = tile_place(row).value_or(TilePlace()).window;
+    CutTile& tile = add_tile(window);
+    tile.is_new = false;
+    if (row.size != Size{}) tile.size = row.size;
+    if (!row.has_box()) {
+      tile.absent.insert(row.expressions[0]);
+      continue;
+    }
+    // Some tile holds each target whole, and the others hold parts of it under the same id.
+    const Box box = intersection(shifted(scaled(row.box, 1.0 * window.width / tile.size.width), window.x, window.y),
+                                 slide::box_of(window & bounds_));
+    const auto [entry, is_new] = target_with_id.try_emplace(row.bbox_id, targets.size());
+    if (is_new || row.bbox_id.empty()) {
+      targets.emplace_back(row).box = box;
+    } else if (box.area() > targets[entry->second].box.area()) {
+      targets[entry->second].box = box;
     }
   }
-  return cut;
+  return targets;
+}
+
+void SlideCuts::cut_around(const SlideLabels& labels) {
+  WindowChooser targets(boxes_of(labels.targets), side_, bounds_);
+  for (const auto& [image, tile] : tiles_) targets.take(tile.window);
+  for (size_t index = 0; index < labels.targets.size(); ++index) {
+    if (!targets.is_held(index)) targets.take(add_tile(targets.choose(labels.targets[index].box, random_)).window);
+  }
+  // Every target is held by now, so its chooser gives the windows that touch the fewest targets.
+  WindowChooser rejected(boxes_of(labels.rejected), side_, bounds_);
+  for (size_t index = 0; index < labels.rejected.size(); ++index) {
+    if (rejected.is_held(index)) continue;
+    CutTile& tile = add_tile(targets.choose(labels.rejected[index].box, random_));
+    for (const size_t held : rejected.take(tile.window)) tile.absent.insert(labels.rejected[held].text);
+  }
+}
+
+void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std::string>& texts, size_t count) {
+  const slide::TissueMap tissue(slide, {.downsample = side_ / 32.0, .least_area = std::pow(side_ / 4.0, 2)});
+  std::vector<slide::Tile> grid = slide::make_tile_grid(bounds_, tissue, side_, 0);
+  if (grid.empty()) log_warning("{}: has no tissue to cut", slide.path().string());
+  random_.shuffle(grid);
+  grid.resize(std::min(grid.size(), count));
+  for (const slide::Tile& tile : grid) add_tile(tile.window).absent.insert(texts.begin(), texts.end());
+}
+
+std::vector<Annotation> SlideCuts::rows(std::span<const Annotation> targets) const {
+  BoxIndex index(side_);
+  for (size_t i = 0; i < targets.size(); ++i) index.insert(targets[i].box, i);
+  std::vector<Annotation> rows;
+  for (const auto& [image, tile] : tiles_) {
+    const Box window = slide::box_of(tile.window);
+    const double factor = 1.0 * std::max(tile.size.width, tile.size.height) / longer_side(tile.window);
+    const auto add = [&](Annotation row) {
+      row.image = image;
+      row.size = tile.size;
+      row.group = name_;
+      row.mpp = mpp_ / factor;
+      rows.push_back(std::move(row));
+    };
+    std::set<std::string> present;
+    for (const size_t target : index.near(window)) {
+      Annotation row = targets[target];
+      if (intersection(row.box, window).area() > 0) present.insert(text::text_key(row.expressions[0]));
+      if (!shows(window, row.box)) continue;
+      row.box = clip(scaled(shifted(row.box, -window.x1, -window.y1), factor), tile.size);
+      row.bbox_id = std::to_string(target);
+      if (row.box.area() > 0) add(std::move(row));
+    }
+    for (const std::string& text : tile.absent) {
+      Annotation negative;
+      negative.expressions = {text};
+      if (present.insert(text::text_key(text)).second) add(std::move(negative));
+    }
+  }
+  return rows;
 }
 
 }  // namespace pathvg::datasets

@@ -62,6 +62,7 @@ Split DataSet::join_test_splits() const {
   Split joined = open_split("testA");
   const Split second = open_split("testB");
   joined.name = "val";
+  joined.exhaustive &= second.exhaustive;
   joined.source += " + " + second.source;
   joined.rows.insert(joined.rows.end(), second.rows.begin(), second.rows.end());
   return joined;
@@ -83,6 +84,7 @@ Split DataSet::open_split(const std::string& name, BadRows bad_rows) const {
     }
   }
   if (!is_split_path(name)) split.name = name;
+  split.exhaustive |= options_.exhaustive;
   return split;
 }
 

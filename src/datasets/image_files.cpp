@@ -89,6 +89,7 @@ BoxFaults fit_boxes(Split& split) {
   BoxFaults faults;
   for (size_t index = 0; index < split.rows.size(); ++index) {
     Annotation& row = split.rows[index];
+    if (!row.has_box()) continue;
     const Box inside = row.size == Size{} ? row.box : clip(row.box, row.size);
     if (inside.area() == 0) {
       faults.outside.push_back(index);

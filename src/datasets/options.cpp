@@ -15,6 +15,8 @@ void DataOptions::declare(OptionSet& set) {
   set.add("test_split", &test_split,
           "Names or paths of the test splits, with commas; by default those of testA, testB and test that exist")
       .incidental();
+  set.add("exhaustive", &exhaustive,
+          "Every target in every image is labelled, so a text without a row on an image is absent from it");
 }
 
 void CuttingOptions::declare(OptionSet& set) {

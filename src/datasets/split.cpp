@@ -23,6 +23,8 @@ size_t Split::rows_with_knowledge() const {
   return static_cast<size_t>(std::ranges::count_if(rows, &Annotation::has_knowledge));
 }
 
+size_t Split::rows_with_boxes() const { return static_cast<size_t>(std::ranges::count_if(rows, &Annotation::has_box)); }
+
 bool Split::knows_sizes() const { return std::ranges::count(rows, Size{}, &Annotation::size) == 0; }
 
 Split read_split(const fs::path& path, RowReader read_rows, BadRows bad_rows) {
@@ -30,6 +32,12 @@ Split read_split(const fs::path& path, RowReader read_rows, BadRows bad_rows) {
   split.rows = read_rows(path, split.bad_rows);
   if (bad_rows == BadRows::refuse || split.rows.empty()) refuse_bad_rows(split.bad_rows);
   if (split.rows.empty()) refuse("{}: has no rows", path.string());
+  split.exhaustive = std::ranges::all_of(split.rows, &Annotation::exhaustive);
+  return split;
+}
+
+Split with_boxes_only(Split split) {
+  std::erase_if(split.rows, [](const Annotation& row) { return !row.has_box(); });
   return split;
 }
 

@@ -5,6 +5,8 @@
 namespace pathvg::grounding {
 namespace {
 
+constexpr double tiny = 1e-12;
+
 Tensor first_pair(const Tensor& boxes) { return boxes.narrow(-1, 0, 2); }
 Tensor second_pair(const Tensor& boxes) { return boxes.narrow(-1, 2, 2); }
 
@@ -27,8 +29,15 @@ Tensor to_corners(const Tensor& centre_form) {
 
 Tensor box_l1(const Tensor& boxes, const Tensor& targets) { return to_centre_form(boxes - targets).abs().sum(-1); }
 
+Tensor box_iou(const Tensor& boxes, const Tensor& targets) {
+  const Tensor shared = area_between(at::maximum(first_pair(boxes), first_pair(targets)),
+                                     at::minimum(second_pair(boxes), second_pair(targets)));
+  const Tensor both = area_between(first_pair(boxes), second_pair(boxes)) +
+                      area_between(first_pair(targets), second_pair(targets));
+  return shared / (both - shared).clamp_min(tiny);
+}
+
 Tensor giou_loss(const Tensor& boxes, const Tensor& targets) {
-  constexpr double tiny = 1e-12;
   const Tensor shared = area_between(at::maximum(first_pair(boxes), first_pair(targets)),
                                      at::minimum(second_pair(boxes), second_pair(targets)));
   const Tensor hull = area_between(at::minimum(first_pair(boxes), first_pair(targets)),

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "pathvg/device/autocast.h"
-#include "pathvg/grounding/box_losses.h"
+#include "pathvg/grounding/detection_loss.h"
 #include "pathvg/grounding/grid_targets.h"
 #include "pathvg/grounding/suppression.h"
 
@@ -47,6 +47,15 @@ Dense::Dense(const ModelSpec& spec)
       prior_(register_module("prior", nn::Linear(spec.options.hidden_dim, 4, nn::Bias::zero))) {
   torch::nn::init::zeros_(prior_->weight());
   torch::nn::init::normal_(proposal_->weight(), 0, 0.01);
+  Dense::reset_scoring();
+}
+
+void Dense::reset_scoring() {
+  // Nearly all positions are background. Starting every confidence at 0.01 keeps them from swamping the first steps.
+  constexpr double first_logit = -4.6;
+  const at::NoGradGuard no_gradients;
+  proposal_->weight()[0].normal_(0, 0.01);
+  proposal_->bias()[0].fill_(first_logit);
 }
 
 ImageFeatures Dense::encode_image(const Tensor& images) {
@@ -100,25 +109,20 @@ Grounding Dense::propose(const Tensor& map, const nn::Tokens& words) {
 }
 
 Losses Dense::loss(const Grounding& grounding, const pipeline::Targets& targets) const {
-  const Tensor weights = target_weights(targets, grounding.logits.size(1));
-  const Tensor boxes = grounding.boxes.unsqueeze(1);
-  const Tensor wanted = targets.boxes.unsqueeze(2);
-  const auto weighted = [&](const Tensor& losses) { return (weights * losses).sum({1, 2}).mean(); };
-
-  const Tensor on_grid = weights.sum(1);
-  // The class that means the target is absent comes first. It gets 1 in a row without a target, and otherwise 0.
-  const Tensor probabilities = at::cat({(1 - on_grid.sum(1, true)).clamp_min(0), on_grid}, 1);
-  const Tensor score = divergence(probabilities, grounding.log_probabilities()) +
-                       divergence(on_grid, grounding.prior - std::log(grounding.prior.size(1)));
-  return {weighted(box_l1(boxes, wanted)), weighted(giou_loss(boxes, wanted)), score};
+  return detection_loss(grounding, targets);
 }
 
 std::vector<std::vector<Candidate>> Dense::rank(const Grounding& grounding, int count) const {
   const Tensor boxes = grounding.boxes.to(at::kCPU, at::kDouble);
   const Tensor logits = grounding.logits.to(at::kCPU, at::kDouble);
   std::vector<std::vector<Candidate>> ranked;
-  for (int64_t row = 0; row < boxes.size(0); ++row) ranked.push_back(merge_proposals(boxes[row], logits[row], count));
+  for (int64_t row = 0; row < boxes.size(0); ++row) ranked.push_back(suppress_duplicates(boxes[row], logits[row].sigmoid(), count));
   return ranked;
+}
+
+/// The confidences, scaled so that they sum to the highest of them.
+Tensor Dense::heat(const Grounding& grounding) const {
+  return at::log_sigmoid(grounding.logits).softmax(1) * grounding.logits.amax(1, true).sigmoid();
 }
 
 }  // namespace pathvg::grounding

@@ -23,9 +23,9 @@ class RefinerImpl : public torch::nn::Module {
 };
 TORCH_MODULE(Refiner);
 
-/// Each grid position of the fine map proposes a box and gets a probability. One more class, whose logit is fixed at 0,
-/// means that the target is absent. So a box's odds against that class give a confidence that is comparable between
-/// images.
+/// Each grid position of the fine map proposes a box, and has its own confidence: an estimate of that box's IoU with a
+/// target, which is 0 where there is none. So an image may have any number of answers, and confidences are comparable
+/// between images.
 class Dense : public Model {
  public:
   explicit Dense(const ModelSpec& spec);
@@ -38,6 +38,8 @@ class Dense : public Model {
   Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
   [[nodiscard]] Losses loss(const Grounding& grounding, const pipeline::Targets& targets) const override;
   [[nodiscard]] std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const override;
+  [[nodiscard]] Tensor heat(const Grounding& grounding) const override;
+  void reset_scoring() override;
 
  private:
   Tensor place_prior(const nn::Tokens& words, int64_t side);

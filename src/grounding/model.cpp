@@ -5,8 +5,6 @@
 
 namespace pathvg::grounding {
 
-Tensor Grounding::log_probabilities() const { return at::constant_pad_nd(logits, {1, 0}).log_softmax(1); }
-
 TextFeatures TextFeatures::repeated(int64_t rows) const {
   return {{words.values.expand({rows, -1, -1}), words.mask.expand({rows, -1})},
           phrase.defined() ? phrase.expand({rows, -1}) : phrase};

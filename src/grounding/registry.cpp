@@ -1,6 +1,6 @@
 #include <map>
 
-#include "dense.h"
+#include "dense_softmax.h"
 #include "pathvg/grounding/model.h"
 #include "pathvg/grounding/transcp.h"
 #include "pknet.h"
@@ -13,11 +13,15 @@ std::shared_ptr<Model> construct(const ModelSpec& spec) {
   return std::make_shared<Kind>(spec);
 }
 
+std::shared_ptr<Model> construct_dense(const ModelSpec& spec) {
+  return spec.scoring == Scoring::softmax ? construct<SoftmaxDense>(spec) : construct<Dense>(spec);
+}
+
 }  // namespace
 
 Registry<ModelKind>& models() {
   static Registry<ModelKind> registry("model",
-                                      {{"dense", construct<Dense>, {.has_confidence = true, .takes_any_canvas = true}},
+                                      {{"dense", construct_dense, {.has_confidence = true, .takes_any_canvas = true}},
                                        {"pknet", construct<PKNet>},
                                        {"transcp", construct<TransCP>}});
   return registry;

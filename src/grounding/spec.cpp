@@ -6,11 +6,12 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/encoders/backbone.h"
+#include "pathvg/grounding/model.h"
 
 namespace pathvg::grounding {
 namespace {
 
-constexpr int model_format_version = 1;
+constexpr int model_format_version = 2;
 
 }  // namespace
 
@@ -30,6 +31,16 @@ void ModelSpec::check() const {
     refuse("{} sentences of max_query_len {} exceed the text encoder's {} positions", input.segments(),
            input.max_query_len, text_encoder.positions);
   }
+}
+
+bool ModelSpec::scores_each_position() const {
+  return traits_of(options).has_confidence && scoring == Scoring::per_position;
+}
+
+double ModelSpec::threshold_for(std::string_view text) const {
+  if (const std::optional<text::Threshold> fitted = thresholds.find(text)) return fitted->value;
+  // A per-position confidence estimates an IoU, so even a sure box seldom comes near 1.
+  return scores_each_position() ? 0.4 : 0.5;
 }
 
 nn::EncoderOptions ModelSpec::encoder(int layers) const {
@@ -57,7 +68,10 @@ tensors::Metadata spec_to_metadata(const ModelSpec& spec) {
                       {"pretrained_backbone", spec.pretrained_backbone},
                       {"trained_with_knowledge", spec.trained_with_knowledge},
                       {"glossary", nlohmann::json(spec.glossary.entries())},
-                      {"fields_of_view", spec.fields_of_view}};
+                      {"fields_of_view", spec.fields_of_view},
+{"scoring", spec.scoring == Scoring::softmax ? "softmax" : "per_position"},
+{"trained_texts", spec.trained_texts.to_json()},
+{"thresholds", spec.thresholds.to_json()}};
   return {{"pathvg.model", model.dump()},
           {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer->vocabulary(), "\n"))}};
 }
@@ -72,7 +86,7 @@ ModelSpec spec_from_metadata(const tensors::Metadata& metadata) {
     // A checkpoint that names no tokenizer or colours was written when there were only WordPiece and ImageNet's.
     const text::TokenizerKind& tokenizer = text::tokenizers().at(model.value("tokenizer", "wordpiece"));
     const image::ColourStatistics imagenet;
-    return {.options = settings_from<ModelOptions>(model.at("options")),
+    ModelSpec spec{.options = settings_from<ModelOptions>(model.at("options")),
             .input = settings_from<pipeline::InputOptions>(model.at("input")),
             .text_encoder = encoders::parse_text_encoder_config(model.at("bert")),
             .tokenizer = tokenizer.restore(split(metadata.at("pathvg.vocabulary"), '\n'), model.at("normalization")),
@@ -80,7 +94,12 @@ ModelSpec spec_from_metadata(const tensors::Metadata& metadata) {
             .pretrained_backbone = model.at("pretrained_backbone"),
             .trained_with_knowledge = model.at("trained_with_knowledge"),
             .glossary = text::Glossary(model.at("glossary").get<text::Glossary::Entries>()),
-            .fields_of_view = model.value("fields_of_view", std::vector<double>())};
+            .fields_of_view = model.value("fields_of_view", std::vector<double>()),
+.scoring = model.value("scoring", "softmax") == "softmax" ? Scoring::softmax : Scoring::per_position};
+    if (model["version"] == 1) return spec;
+    spec.trained_texts = text::TrainedTexts::from_json(model.at("trained_texts"));
+    spec.thresholds = text::Thresholds::from_json(model.at("thresholds"));
+    return spec;
   } catch (const Json::exception& error) {
     refuse("the description of its model is damaged: {}", error.what());
   }

@@ -69,10 +69,7 @@ std::vector<Prediction> Inference::ground(const grounding::ImageFeatures& image,
     return model_->ground(image, text);
   }();
   const auto ranked = model_->rank(grounding, count);
-  // The slice leaves out the first class, which means that the target is absent.
-  const Tensor log_probabilities =
-      grounding.logits.defined() ? grounding.log_probabilities().slice(1, 1) : grounding.attention;
-  const Tensor probabilities = log_probabilities.exp().to(at::kCPU, at::kFloat).contiguous();
+  const Tensor probabilities = model_->heat(grounding).to(at::kCPU, at::kFloat).contiguous();
 
   std::vector<Prediction> predictions;
   for (int64_t row = 0; const pipeline::Placement& placement : placements) {

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cstring>
+
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/datasets/knowledge.h"
@@ -10,6 +12,28 @@
 #include "pathvg/pipeline/training_set.h"
 
 namespace pathvg::infer {
+namespace {
+
+constexpr double least_scored_confidence = 0.01;
+
+/// Each rank has filled in its own rows, and afterwards has them all.
+void share_boxes(std::vector<std::vector<ScoredBox>>& boxes, const dist::Group& group) {
+  std::vector<double> own;  // For each box: its row, its four sides and its score.
+  for (size_t row = 0; row < boxes.size(); ++row) {
+    for (const auto& [box, score] : std::exchange(boxes[row], {}))
+      own.insert(own.end(), {static_cast<double>(row), box.x1, box.y1, box.x2, box.y2, score});
+  }
+  for (const std::string& bytes : group.gather({reinterpret_cast<const char*>(own.data()), own.size() * sizeof(double)})) {
+    std::array<double, 6> values{};
+    for (size_t start = 0; start < bytes.size(); start += sizeof values) {
+      std::memcpy(values.data(), bytes.data() + start, sizeof values);
+      const auto [row, x1, y1, x2, y2, score] = values;
+      boxes[static_cast<size_t>(row)].push_back({{x1, y1, x2, y2}, score});
+    }
+  }
+}
+
+}  // namespace
 
 std::shared_ptr<grounding::Model> share_architecture(std::shared_ptr<grounding::Model> model, const dist::Group& group,
                                                      const device::Runtime& runtime) {
@@ -31,7 +55,7 @@ std::shared_ptr<grounding::Model> share_model(std::shared_ptr<grounding::Model> 
   return model;
 }
 
-std::vector<ScoredBox> predict_split(const Inference& inference, const datasets::Split& split, int batch_size,
+std::vector<std::vector<ScoredBox>> predict_split(const Inference& inference, const datasets::Split& split, int count, int batch_size,
                                      const dist::Group& group, const std::function<void()>& between_batches) {
   const int64_t rows = std::ssize(split.rows);
   const int64_t round_size = int64_t{batch_size} * group.size();
@@ -46,25 +70,19 @@ std::vector<ScoredBox> predict_split(const Inference& inference, const datasets:
   device::Loader<pipeline::Batch> loader(0, first_row(rounds - 1) < rows ? rounds : rounds - 1, load,
                                          inference.runtime().loader_workers);
 
-  // Each rank fills in its own rows, so that a sum gathers them.
-  const Tensor results = at::zeros({rows, 5}, at::kDouble);  // x1, y1, x2, y2 and the score.
-  auto values = results.accessor<double, 2>();
+  std::vector<std::vector<ScoredBox>> boxes(rows);
   Progress progress({split.name, "rows", rows});
   for (int64_t round = 0; round < rounds; ++round) {
     between_batches();
     if (first_row(round) >= rows) continue;
-    for (int64_t row = first_row(round); const Prediction& prediction : inference.run(loader.next(), 1)) {
-      const auto& [box, score] = prediction.boxes[0];
-      std::ranges::copy(std::array{box.x1, box.y1, box.x2, box.y2, score}, values[row++].data());
+    for (int64_t row = first_row(round); const Prediction& prediction : inference.run(loader.next(), count)) {
+      const auto is_hopeless = [](const ScoredBox& box) { return box.score < least_scored_confidence; };
+      boxes[row++].assign(prediction.boxes.begin(),
+                          std::find_if(prediction.boxes.begin() + 1, prediction.boxes.end(), is_hopeless));
     }
     progress.update((round + 1) * round_size);
   }
-  group.sum(results);
-
-  std::vector<ScoredBox> boxes;
-  boxes.reserve(rows);
-  for (int64_t row = 0; row < rows; ++row)
-    boxes.push_back({{values[row][0], values[row][1], values[row][2], values[row][3]}, values[row][4]});
+  if (group.size() > 1) share_boxes(boxes, group);
   return boxes;
 }
 

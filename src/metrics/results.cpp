@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "pathvg/text/position_words.h"
+#include "pathvg/datasets/audit.h"
+#include "pathvg/core/text_table.h"
 
 namespace pathvg::metrics {
 namespace {
@@ -43,7 +45,7 @@ Json strata_to_json(const std::vector<Stratum>& strata) {
 }  // namespace
 
 SplitResult::SplitResult(const datasets::Split& rows, std::vector<ScoredBox> boxes)
-    : split(&rows), predictions(std::move(boxes)), bootstrap(rows), own(scores_of(rows, predictions, bootstrap)) {}
+    : split(&rows), predictions(std::move(boxes)), bootstrap(rows), own(scores_of(rows, predictions, bootstrap)), ceiling(datasets::measure_ambiguity(rows).ceiling) {}
 
 void SplitResult::add_text_alone(const datasets::Split& train) {
   text_alone = scores_of(*split, predict_from_text_alone(train, *split), bootstrap);
@@ -51,6 +53,12 @@ void SplitResult::add_text_alone(const datasets::Split& train) {
 
 void SplitResult::compare_with(std::span<const ScoredBox> other) {
   gain = bootstrap.difference(own.metrics, Metrics(*split, other));
+}
+
+std::string describe_ceiling(const SplitResult& result) {
+  if (result.ceiling == 1) return "";
+  return fmt::format("{}: some texts have several boxes in an image, so Acc@0.50 has a ceiling of about {:.1f}; AP50 scores them all",
+                     result.split->name, 100 * result.ceiling);
 }
 
 std::string results_table(std::span<const SplitResult> results, bool with_text_alone) {
@@ -72,6 +80,15 @@ std::string results_table(std::span<const SplitResult> results, bool with_text_a
                          100 * figures[0].value, 100 * figures[1].value, 100 * figures[2].value, 100 * figures[0].low,
                          100 * figures[0].high);
   }
+  constexpr size_t most_texts_listed = 30;
+  for (const SplitResult& result : results) {
+    if (!result.has_many_targets || !result.detection) continue;
+    auto cells = result.detection->cells();
+    cells[0][0] = result.split->name;
+    if (cells.size() > most_texts_listed + 2) cells = {{cells[0].begin(), cells[0].begin() + 3}, cells.back()};
+    table += "\n" + text_table(cells);
+    if (result.ceiling < 1) table += describe_ceiling(result) + "\n";
+  }
   return table;
 }
 
@@ -80,6 +97,8 @@ Json results_to_json(std::span<const SplitResult> results, bool with_text_alone)
   for (const SplitResult& result : results) {
     const std::string& name = result.split->name;
     json["splits"][name] = result.own.metrics.to_json();
+    json["splits"][name]["ceiling"] = result.ceiling;
+    if (result.detection) json["splits"][name].update(result.detection->to_json());
     json["intervals"][name] = intervals_to_json(result.own.headline);
     json["by_box_size"][name] = strata_to_json(by_box_size(result));
     json["by_position_words"][name] = strata_to_json(by_position_words(result));

@@ -26,11 +26,12 @@ std::vector<ScoredBox> predict_from_text_alone(const datasets::Split& train, con
   std::vector<Box> all;
   std::unordered_map<std::string, std::vector<Box>> by_wording;
   for (const datasets::Annotation& row : train.rows) {
+    if (!row.has_box()) continue;
     all.push_back(relative ? stretched(row.box, 1.0 / row.size.width, 1.0 / row.size.height) : row.box);
     by_wording[wording_of(row)].push_back(all.back());
   }
   for (auto& [wording, boxes] : by_wording) boxes = {median_box(boxes)};
-  const Box fallback = median_box(all);
+  const Box fallback = all.empty() ? Box{} : median_box(all);
 
   std::vector<ScoredBox> predictions;
   for (const datasets::Annotation& row : test.rows) {

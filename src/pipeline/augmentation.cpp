@@ -8,12 +8,12 @@
 #include "pathvg/core/geometry.h"
 #include "pathvg/pipeline/sample.h"
 #include "pathvg/text/position_words.h"
+#include "colour_jitter.h"
 
 namespace pathvg::pipeline {
 namespace {
 
 constexpr int crop_tries = 20;
-const cv::Matx13d luma(0.299, 0.587, 0.114);
 
 Box corners_of(const cv::Rect& window) {
   return {1.0 * window.x, 1.0 * window.y, 1.0 * window.br().x, 1.0 * window.br().y};
@@ -23,14 +23,53 @@ bool keeps_half(const cv::Rect& window, const Box& box) {
   return intersection(corners_of(window), box).area() >= 0.5 * box.area();
 }
 
+/// Calls `visit` with the list of targets of each of a scene's or a sample's texts.
+template <class SceneOrSample, class Visit>
+void for_each_targets(SceneOrSample& asked, const Visit& visit) {
+  visit(asked.targets);
+  for (auto& further : asked.further) visit(further.targets);
+}
+
 /// Crops the scene to the window, and drops the targets of which less than half remains.
 void cut_scene(Scene& scene, const cv::Rect& window) {
   scene.image = scene.image(window);
-  std::erase_if(scene.targets, [&](const Box& box) { return !keeps_half(window, box); });
-  for (Box& box : scene.targets) {
-    box =
-        clip({box.x1 - window.x, box.y1 - window.y, box.x2 - window.x, box.y2 - window.y}, image::size_of(scene.image));
-  }
+  for_each_targets(scene, [&](std::vector<Box>& targets) {
+    std::erase_if(targets, [&](const Box& box) { return !keeps_half(window, box); });
+    for (Box& box : targets) box = clip(shifted(box, -window.x, -window.y), image::size_of(scene.image));
+  });
+  // A further text whose boxes are gone may still have an unlabelled look-alike in view.
+  std::erase_if(scene.further, [](const auto& further) { return further.targets.empty() && !further.is_complete; });
+}
+
+/// For a change of framing, which would make position words false.
+void drop_texts_with_positions(Scene& scene) {
+  std::erase_if(scene.further, [](const auto& further) { return text::names_position(further.texts[0]); });
+}
+
+cv::Vec3b glass_colour(Random& random) { return cv::Vec3b::all(random.integer(225, 255)); }
+
+/// Reframes the scene through a square window that is up to a quarter narrower or wider than the image, and off its
+/// centre. Glass fills the part beyond the image. So a model meets targets at other sizes, cut targets and the tissue's
+/// edge, as it does in a slide's tiles.
+void jitter_frame(Scene& scene, Random& random) {
+  constexpr double most_zoom = 1.25;
+  constexpr double most_shift = 0.3;
+  const cv::Rect whole({0, 0}, scene.image.size());
+  const int side = std::max(2, cvRound(std::max(whole.width, whole.height) * std::pow(most_zoom, random.uniform(-1, 1))));
+  const auto start = [&](int length) {
+    return cvRound((length - side) / 2.0 + length * random.uniform(-most_shift, most_shift));
+  };
+  const cv::Rect window{start(whole.width), start(whole.height), side, side};
+  const cv::Rect seen = window & whole;
+  if (seen.empty()) return;
+  drop_texts_with_positions(scene);
+  cut_scene(scene, seen);
+  image::Image framed(window.size(), glass_colour(random));
+  scene.image.copyTo(framed(seen - window.tl()));
+  scene.image = framed;
+  for_each_targets(scene, [&](std::vector<Box>& targets) {
+    for (Box& box : targets) box = shifted(box, seen.x - window.x, seen.y - window.y);
+  });
 }
 
 /// Crops to random sides of 384 to 600 pixels, measured as if the image's short side were 400, 500 or 600. The crop
@@ -47,28 +86,12 @@ void crop_at_random(Scene& scene, Random& random) {
     window.height = side(size.height);
     window.x = random.integer(0, size.width - window.width);
     window.y = random.integer(0, size.height - window.height);
-    if (keeps_half(window, scene.targets[0])) {
+    if (scene.targets.empty() || keeps_half(window, scene.targets[0])) {
+      drop_texts_with_positions(scene);
       cut_scene(scene, window);
       return;
     }
   }
-}
-
-void scale_brightness(image::Image& image, double factor) { image.convertTo(image, -1, factor); }
-
-void scale_contrast(image::Image& image, double factor) {
-  const cv::Scalar mean = cv::mean(image);
-  image.convertTo(image, -1, factor, (1 - factor) * luma.dot({mean[0], mean[1], mean[2]}));
-}
-
-void scale_saturation(image::Image& image, double factor) {
-  cv::transform(image, image, cv::Matx33d::eye() * factor + cv::Matx31d::ones() * luma * (1 - factor));
-}
-
-void jitter_colour(image::Image& image, Random& random) {
-  std::array changes{scale_brightness, scale_contrast, scale_saturation};
-  random.shuffle(changes);
-  for (const auto change : changes) change(image, random.uniform(0.6, 1.4));
 }
 
 /// Flips or transposes the canvas with its boxes, and rewrites the expression's direction words to match. Knowledge
@@ -82,20 +105,28 @@ void turn_sample(Sample& sample, Symmetry symmetry) {
              .left = place.top,
              .top = place.left,
              .canvas = place.canvas};
-    for (CanvasBox& box : sample.targets) box = {box.y1, box.x1, box.y2, box.x2};
   }
   if (symmetry.flip_x) {
     cv::flip(sample.pixels, sample.pixels, 1);
     place.left = place.canvas - place.left - place.scaled.width;
-    for (CanvasBox& box : sample.targets) box = {1 - box.x2, box.y1, 1 - box.x1, box.y2};
   }
   if (symmetry.flip_y) {
     cv::flip(sample.pixels, sample.pixels, 0);
     place.top = place.canvas - place.top - place.scaled.height;
-    for (CanvasBox& box : sample.targets) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
   }
-  for (size_t i = 0; i < sample.texts.size(); ++i)
-    sample.texts[i] = text::turn_text(sample.texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
+  for_each_targets(sample, [&](std::vector<CanvasBox>& targets) {
+    for (CanvasBox& box : targets) {
+      if (symmetry.transpose) box = {box.y1, box.x1, box.y2, box.x2};
+      if (symmetry.flip_x) box = {1 - box.x2, box.y1, 1 - box.x1, box.y2};
+      if (symmetry.flip_y) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
+    }
+  });
+  const auto turn_texts = [&](std::vector<std::string>& texts) {
+    for (size_t i = 0; i < texts.size(); ++i)
+      texts[i] = text::turn_text(texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
+  };
+  turn_texts(sample.texts);
+  for (FurtherText<CanvasBox>& further : sample.further) turn_texts(further.texts);
 }
 
 /// Finds a random window that holds the row's own box or, if `is_negative`, touches no box that could answer the text.
@@ -109,7 +140,7 @@ std::optional<cv::Rect> find_window(const Scene& scene, bool is_negative, double
     window.x = random.integer(0, size.width - window.width);
     window.y = random.integer(0, size.height - window.height);
     const auto shows = [&](const Box& box) { return intersection(corners_of(window), box).area() > 0; };
-    const bool fits = is_negative
+    const bool fits = is_negative || scene.targets.empty()
                           ? std::ranges::none_of(scene.targets, shows) && std::ranges::none_of(scene.related, shows)
                           : intersection(corners_of(window), scene.targets[0]) == scene.targets[0];
     if (fits) return window;
@@ -158,7 +189,9 @@ void surround_window(Scene& scene, Random& random) {
   const bool on_glass = random.chance(0.25);
   const std::optional<cv::Rect> window = find_window(scene, random.chance(0.6), on_glass ? 0.1 : 0.3, random);
   if (!window) return;
-  const auto glass = cv::Vec3b::all(random.integer(225, 255));
+  // The backdrop is free only of the first text's targets.
+  scene.further.clear();
+  const cv::Vec3b glass = glass_colour(random);
   const image::Image whole = on_glass ? image::Image(scene.image.size(), glass) : tissue_backdrop(scene, glass, random);
   cut_scene(scene, *window);
   scene.image.copyTo(whole(*window));
@@ -177,14 +210,16 @@ Sample augmented_sample(const std::string& expression, const SceneDecoder& decod
                         const AugmentationOptions& options, Random& random) {
   // The order of the random draws is part of the result: changing it changes the samples of every seed.
   const bool through_window = random.chance(options.window);
-  const bool crops = options.crop && !through_window && random.chance(0.5) && !text::names_position(expression);
+  const bool may_reframe = !through_window && !text::names_position(expression);
+  const bool jitters = options.jitter > 0 && random.chance(options.jitter) && may_reframe;
+  const bool crops = options.crop && !through_window && random.chance(0.5) && may_reframe;
   Scene scene;
-  if (crops) {
+  if (crops || jitters) {
     scene = decode(std::nullopt);
-    crop_at_random(scene, random);
+    jitters ? jitter_frame(scene, random) : crop_at_random(scene, random);
   }
   const int long_side = options.scale ? canvas * random.integer(14, 20) / 20 : canvas;
-  if (!crops) scene = decode(long_side);
+  if (!crops && !jitters) scene = decode(long_side);
   Placement placement = Placement::centred(image::size_of(scene.image), long_side, canvas);
   if (options.translate) {
     placement.left = random.integer(0, canvas - placement.scaled.width);
@@ -192,6 +227,7 @@ Sample augmented_sample(const std::string& expression, const SceneDecoder& decod
   }
   if (through_window) options.surround ? surround_window(scene, random) : show_window(scene, placement, random);
   Sample sample = place_scene(scene, placement);
+  if (options.stain > 0) jitter_stain(sample.pixels, options.stain, random);
   if (options.color && random.chance(0.8)) jitter_colour(sample.pixels, random);
   turn_sample(sample, {options.turn && random.chance(0.5), (options.flip || options.turn) && random.chance(0.5),
                        options.turn && random.chance(0.5)});

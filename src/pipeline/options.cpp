@@ -28,7 +28,17 @@ void AugmentationOptions::declare(OptionSet& set) {
           "target, which teaches the confidence")
       .range(0, 1);
   set.add("aug_surround", &surround,
-          "Fill the area around an aug_window with glass or other tissue, which searching slides needs");
+          "Fill the area around an aug_window with glass or other tissue, as in a slide's tiles");
+  set.add("aug_stain", &stain, "Vary the optical density of red, green and blue by up to this fraction each")
+      .range(0, 0.9);
+  set.add("aug_jitter", &jitter,
+          "For dense: the fraction of images that are zoomed and shifted at random, with glass where they end; never "
+          "where the expression names a position")
+      .range(0, 1);
+  set.add("texts_per_image", &texts_per_image,
+          "For dense: ask each image up to this many texts in one pass: its other rows', and with exhaustive also "
+          "those that it lacks")
+      .range(1, 64);
 }
 
 }  // namespace pathvg::pipeline

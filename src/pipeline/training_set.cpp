@@ -1,7 +1,6 @@
 #include "pathvg/pipeline/training_set.h"
 
-#include <numeric>
-#include <unordered_map>
+#include <algorithm>
 
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
@@ -10,6 +9,8 @@
 
 namespace pathvg::pipeline {
 namespace {
+
+constexpr size_t least_exhaustive_epoch = 256;
 
 /// The words of a row's expressions, and of the terms that its knowledge explains.
 std::vector<std::string> subject_of(const datasets::Annotation& row) {
@@ -32,13 +33,8 @@ std::vector<Sample> plain_samples(std::span<const datasets::Annotation> rows, in
 }
 
 TrainingSet::TrainingSet(const datasets::Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed)
-    : split_(&split), canvas_(canvas), augmentation_(augmentation), seed_(seed) {
-  std::unordered_map<std::string_view, size_t> images;
+    : split_(&split), canvas_(canvas), augmentation_(augmentation), seed_(seed), index_(split) {
   for (const datasets::Annotation& row : split.rows) {
-    const auto [image, is_new] = images.try_emplace(row.file, images.size());
-    if (is_new) rows_of_image_.emplace_back();
-    rows_of_image_[image->second].push_back(image_of_row_.size());
-    image_of_row_.push_back(image->second);
     if (augmentation_.turn && !std::ranges::all_of(expressions_of(row), text::can_turn)) {
       log_warning("{} names a direction that cannot be rewritten, so this set's images are not turned",
                   split.place(row));
@@ -47,22 +43,86 @@ TrainingSet::TrainingSet(const datasets::Split& split, int canvas, AugmentationO
   }
 }
 
-std::vector<size_t> TrainingSet::order(int64_t epoch) const { return epoch_order(split_->rows.size(), seed_, epoch); }
+size_t TrainingSet::size() const {
+  const size_t images = index_.rows_of_image.size();
+  return split_->exhaustive ? images * ((least_exhaustive_epoch + images - 1) / images) : split_->rows.size();
+}
 
-Sample TrainingSet::sample(size_t row, int64_t epoch) const {
-  Random random(seed_, Stream::augmentation, epoch, row);
-  const datasets::Annotation& own = split_->rows[row];
-  const size_t expression = random.bits() % expressions_of(own).size();
-  const auto decode = [&](std::optional<int> long_side) { return scene(row, expression, long_side); };
-  return augmented_sample(own.expressions[expression], decode, canvas_, augmentation_, random);
+std::vector<size_t> TrainingSet::order(int64_t epoch) const { return epoch_order(size(), seed_, epoch); }
+
+size_t TrainingSet::line_of(size_t index) const {
+  return split_->rows[split_->exhaustive ? index_.rows_of_image[index % index_.rows_of_image.size()][0] : index].line;
+}
+
+Sample TrainingSet::sample(size_t index, int64_t epoch) const {
+  Random random(seed_, Stream::augmentation, epoch, index);
+  const size_t image = split_->exhaustive ? index % index_.rows_of_image.size() : index_.image_of_row[index];
+  std::optional<Wording> own;
+  if (!split_->exhaustive) own = {index, random.bits() % expressions_of(split_->rows[index]).size()};
+  const std::vector<Wording> wordings = choose_texts(image, own, random);
+  const auto decode = [&](std::optional<int> long_side) { return scene(image, wordings, long_side); };
+  return augmented_sample(split_->rows[wordings[0].row].expressions[wordings[0].expression], decode, canvas_,
+                          augmentation_, random);
+}
+
+std::vector<TrainingSet::Wording> TrainingSet::choose_texts(size_t image, std::optional<Wording> own,
+                                                            Random& random) const {
+  const auto wanted = static_cast<size_t>(augmentation_.texts_per_image);
+  std::vector<Wording> chosen;
+  if (own) chosen.push_back(*own);
+  const auto add_from = [&](std::vector<size_t> rows, size_t limit) {
+    if (chosen.size() >= limit) return;
+    random.shuffle(rows);
+    for (const size_t row : rows) {
+      const auto is_asked = [&](Wording earlier) { return answers(row, earlier); };
+      if (chosen.size() < limit && std::ranges::none_of(chosen, is_asked))
+        chosen.push_back({row, random.bits() % expressions_of(split_->rows[row]).size()});
+    }
+  };
+  if (!split_->exhaustive) {
+    add_from(index_.rows_of_image[image], wanted);
+    return chosen;
+  }
+  // The image's own texts get half of the places, and the rest go to any of the split's texts.
+  add_from(index_.rows_of_image[image], (wanted + random.bits() % 2) / 2);
+  add_from(index_.row_of_text, wanted);
+  return chosen;
 }
 
 std::span<const std::string> TrainingSet::expressions_of(const datasets::Annotation& row) const {
   return std::span(row.expressions).first(augmentation_.expression ? row.expressions.size() : 1);
 }
 
-Scene TrainingSet::scene(size_t row, size_t expression, std::optional<int> long_side) const {
-  const datasets::Annotation& own = split_->rows[row];
+bool TrainingSet::answers(size_t row, Wording wording) const {
+  const auto texts = std::span(index_.texts_of_row[row]).first(expressions_of(split_->rows[row]).size());
+  return std::ranges::count(texts, text_of(wording)) > 0;
+}
+
+std::vector<Box> TrainingSet::targets_of(size_t image, Wording wording) const {
+  std::vector<Box> targets;
+  const Box own = index_.image_of_row[wording.row] == image ? split_->rows[wording.row].box : Box{};
+  if (own != Box{}) targets.push_back(own);
+  for (const size_t row : index_.rows_of_image[image]) {
+    const datasets::Annotation& other = split_->rows[row];
+    if (other.has_box() && other.box != own && answers(row, wording)) targets.push_back(other.box);
+  }
+  return targets;
+}
+
+/// Another row's box is related if the rows share a content word. Windows without a target avoid it.
+std::vector<Box> TrainingSet::related_to(size_t image, Wording wording) const {
+  const std::vector<std::string> subject = subject_of(split_->rows[wording.row]);
+  std::vector<Box> related;
+  for (const size_t row : index_.rows_of_image[image]) {
+    const datasets::Annotation& other = split_->rows[row];
+    if (other.has_box() && !answers(row, wording) &&
+        std::ranges::find_first_of(subject, subject_of(other)) != subject.end())
+      related.push_back(other.box);
+  }
+  return related;
+}
+
+Scene TrainingSet::scene(size_t image, std::span<const Wording> wordings, std::optional<int> long_side) const {
   const double kept = augmentation_.crop ? smallest_crop : 1;
   const auto least_side = [&](Size size) {
     // A smaller image is decoded with enough pixels for any crop. Reducing it further while decoding would save little,
@@ -71,23 +131,19 @@ Scene TrainingSet::scene(size_t row, size_t expression, std::optional<int> long_
     const bool is_large = std::max(size.width, size.height) >= large_side;
     return long_side && is_large ? *long_side : canvas_ / kept;
   };
-  const auto [image, reduction] = image::read_reduced_image(own.file, least_side);
-  const auto box_of = [&](const datasets::Annotation& any) {
-    return clip(scaled(any.box, 1.0 / reduction), image::size_of(image));
+  const auto [pixels, reduction] =
+      image::read_reduced_image(split_->rows[index_.rows_of_image[image][0]].file, least_side);
+  const auto reduced = [&](std::vector<Box> boxes) {
+    for (Box& box : boxes) box = clip(scaled(box, 1.0 / reduction), image::size_of(pixels));
+    return boxes;
   };
-  Scene scene{image, datasets::texts_of(own, expression), {box_of(own)}};
-  // Another row's box on this image is a target too if it has the same expression. It is related if the rows share a
-  // content word, and windows without a target then avoid it.
-  const std::vector<std::string> subject = subject_of(own);
-  for (const size_t index : rows_of_image_[image_of_row_[row]]) {
-    const datasets::Annotation& other = split_->rows[index];
-    if (other.box == own.box) continue;
-    const Box box = box_of(other);
-    if (std::ranges::count(expressions_of(other), scene.texts[0]) > 0) {
-      scene.targets.push_back(box);
-    } else if (augmentation_.window > 0 && std::ranges::find_first_of(subject, subject_of(other)) != subject.end()) {
-      scene.related.push_back(box);
-    }
+  const auto texts_of = [&](Wording wording) { return datasets::texts_of(split_->rows[wording.row], wording.expression); };
+  Scene scene{pixels, texts_of(wordings[0]), reduced(targets_of(image, wordings[0]))};
+  if (augmentation_.window > 0 && !split_->exhaustive) scene.related = reduced(related_to(image, wordings[0]));
+  for (const Wording wording : wordings.subspan(1)) {
+    std::vector<Box> targets = reduced(targets_of(image, wording));
+    const bool is_complete = split_->exhaustive || targets.empty();
+    scene.further.push_back({texts_of(wording), std::move(targets), is_complete});
   }
   return scene;
 }

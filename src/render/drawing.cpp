@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
+#include <ranges>
+
 namespace pathvg::render {
 
 image::Image shrunk(const image::Image& image, int long_side) {
@@ -12,22 +14,30 @@ image::Image shrunk(const image::Image& image, int long_side) {
                              {std::max(1, cvRound(image.cols * factor)), std::max(1, cvRound(image.rows * factor))});
 }
 
+void draw_box(image::Image& image, const Box& box, const cv::Scalar& colour) {
+  const cv::Rect frame(cv::Point(cvRound(box.x1), cvRound(box.y1)), cv::Point(cvRound(box.x2) + 1, cvRound(box.y2) + 1));
+  const int widest = std::max(2, std::max(image.cols, image.rows) / 500);
+  const int pen = std::clamp(std::min(frame.width, frame.height) / 8, 1, widest);
+  cv::rectangle(image, frame, cv::Scalar::all(20), pen + 1, cv::LINE_AA);
+  cv::rectangle(image, frame, colour, pen, cv::LINE_AA);
+}
+
 image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>& boxes) {
+  constexpr size_t most_labels = 40;
   const cv::Scalar green(0, 230, 118);
-  const cv::Scalar ink(20, 20, 20);
-  const int pen = std::max(1, std::max(image.cols, image.rows) / 300);
+  const double font_size = std::max(0.35, std::max(image.cols, image.rows) / 1600.0);
+  const int stroke = cvCeil(font_size);
   image::Image drawn = image.clone();
   // The best box is drawn last, so that it lies on top.
-  for (size_t rank = boxes.size(); rank > 0; --rank) {
-    const auto& [box, score] = boxes[rank - 1];
-    const cv::Rect frame(cv::Point(cvRound(box.x1), cvRound(box.y1)), cv::Point(cvRound(box.x2), cvRound(box.y2)));
-    cv::rectangle(drawn, frame, ink, pen + 2);
-    cv::rectangle(drawn, frame, green, pen);
-    if (boxes.size() == 1) continue;
-    const cv::Point corner(frame.x, std::max(frame.y - 3 * pen, 10 * pen));
-    for (const auto& [colour, thickness] : {std::pair{ink, pen + 2}, {green, pen}})
-      cv::putText(drawn, fmt::format("{}: {:.2f}", rank, score), corner, cv::FONT_HERSHEY_SIMPLEX, 0.3 * pen, colour,
-                  thickness, cv::LINE_AA);
+  for (const ScoredBox& found : std::views::reverse(boxes)) draw_box(drawn, found.box, green);
+  if (boxes.size() == 1 || boxes.size() > most_labels) return drawn;
+  for (const auto& [box, score] : std::views::reverse(boxes)) {
+    const std::string label = fmt::format("{:.2f}", score);
+    const cv::Size size = cv::getTextSize(label, cv::FONT_HERSHEY_SIMPLEX, font_size, stroke, nullptr) + cv::Size(4, 6);
+    const cv::Point corner(std::min(cvRound(box.x1), image.cols - size.width), std::max(0, cvRound(box.y1) - size.height));
+    cv::rectangle(drawn, cv::Rect(corner, size), green, cv::FILLED);
+    cv::putText(drawn, label, corner + cv::Point(2, size.height - 4), cv::FONT_HERSHEY_SIMPLEX, font_size,
+                cv::Scalar::all(20), stroke, cv::LINE_AA);
   }
   return drawn;
 }

@@ -26,6 +26,18 @@ Html scores_table(std::span<const metrics::SplitResult> results) {
   return table({"Split", "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}, rows);
 }
 
+Html detection_table(const metrics::SplitResult& result) {
+  constexpr size_t most_texts = 200;
+  if (!result.has_many_targets || !result.detection) return {};
+  auto cells = result.detection->cells();
+  if (cells.size() > most_texts + 2) cells.erase(cells.begin() + 1 + most_texts, cells.end() - 1);
+  Html scores = table(cells[0], {cells.begin() + 1, cells.end()});
+  scores += html("<p>Precision and recall are of the boxes that reach the threshold. The count error is how many "
+                 "boxes too many or too few an image has, on average.</p>");
+  if (result.ceiling < 1) scores += html(R"(<p class="warning">{}.</p>)", metrics::describe_ceiling(result));
+  return scores;
+}
+
 Series accuracy_curve(std::string name, const metrics::Metrics& metrics, bool is_baseline) {
   Series series{std::move(name), {}, is_baseline};
   for (int step = 0; step <= 50; ++step) series.points.emplace_back(step / 50.0, 100 * metrics.accuracy(step / 50.0));
@@ -87,7 +99,8 @@ void write_evaluation_report(const fs::path& path, const std::string& source,
               "\"Text alone\" answers each expression with its median training box, and needs the training split.",
               scores_table(results));
   for (const metrics::SplitResult& result : results) {
-    Html contents = split_charts(result);
+    Html contents = detection_table(result);
+    contents += split_charts(result);
     contents += split_galleries(result);
     body += section(
         result.split->name,

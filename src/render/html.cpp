@@ -26,6 +26,8 @@ svg text{font-size:12px;fill:#566070}
 .gallery svg{aspect-ratio:1;background:#f3f4f6;margin-bottom:4px}
 .mark{fill:none;vector-effect:non-scaling-stroke;stroke-linejoin:round}
 .key{display:inline-block;width:14px;height:4px;margin:0 5px 3px 0}
+a{color:#0b5cad}
+small{font-weight:normal;color:#566070}
 .legend{margin-right:14px;white-space:nowrap}
 .warning{color:#8a3b00;background:#fff3e0;padding:8px 12px}
 )css";

@@ -1,8 +1,12 @@
 #include "pictures.h"
 
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
+#include <cmath>
+
 #include "pathvg/render/drawing.h"
+#include "pathvg/slide/geojson.h"
 
 namespace pathvg::render {
 namespace {
@@ -16,6 +20,8 @@ std::string base64(const std::string& bytes) {
 
 }  // namespace
 
+std::string css_colour(size_t index) { return fmt::format("#{:02x}", fmt::join(slide::text_colour(index), "")); }
+
 Html picture(const image::Image& image, int long_side, const Box& extent, const Html& marks) {
   return html(R"(<svg viewBox="{0} {1} {2} {3}" role="img"><image x="{0}" y="{1}" width="{2}" height="{3}" )"
               R"(preserveAspectRatio="none" href="data:image/jpeg;base64,{4}"/>{5}</svg>)",
@@ -23,11 +29,29 @@ Html picture(const image::Image& image, int long_side, const Box& extent, const 
               Html{base64(image::encode_image_file(shrunk(image, long_side), ".jpg", 85))}, marks);
 }
 
-Html box_mark(const Box& box, const char* colour, double width) {
+Html box_mark(const Box& box, std::string_view colour, double width) {
   const std::string path = fmt::format("M{:.1f} {:.1f}H{:.1f}V{:.1f}H{:.1f}z", box.x1, box.y1, box.x2, box.y2, box.x1);
   return html(R"(<path class="mark" d="{0}" stroke="#0008" stroke-width="{1}"/>)"
               R"(<path class="mark" d="{0}" stroke="{2}" stroke-width="{3}"/>)",
               path, width + 1.5, colour, width);
+}
+
+double scale_bar_microns(double width) {
+  const double longest = width / 3;
+  const double power = std::pow(10, std::floor(std::log10(longest)));
+  if (5 * power <= longest) return 5 * power;
+  return 2 * power <= longest ? 2 * power : power;
+}
+
+Html scale_bar_mark(const Box& extent, double mpp, double size) {
+  if (mpp == 0) return {};
+  const double microns = scale_bar_microns(extent.width() * mpp);
+  const double em = size * std::max(extent.width(), extent.height());
+  const std::string label = microns < 1000 ? fmt::format("{:g} µm", microns) : fmt::format("{:g} mm", microns / 1000);
+  // The group is drawn in tenths of the lettering's height, since browsers limit font sizes.
+  return html(R"svg(<g transform="translate({} {}) scale({})"><rect y="-20" width="{}" height="20" fill="#fffd"/>)svg"
+              R"(<rect x="4" y="-6" width="{}" height="2.5"/><text x="4" y="-9" style="font-size:10px;fill:#000">{}</text></g>)",
+              extent.x1, extent.y2, em / 10, std::max(microns / mpp / em * 10, 36.0) + 8, microns / mpp / em * 10, label);
 }
 
 Html card(const Html& picture, std::string_view text, std::string_view detail) {

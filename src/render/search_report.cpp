@@ -1,104 +1,61 @@
 #include "pathvg/render/search_report.h"
 
 #include <fmt/ranges.h>
-#include <opencv2/imgproc.hpp>
 
 #include <ranges>
+#include <regex>
 
+#include "count_cells.h"
 #include "pathvg/core/error.h"
-#include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
 #include "pathvg/render/drawing.h"
 #include "pictures.h"
+#include "slide_pictures.h"
 
 namespace pathvg::render {
 namespace {
 
 constexpr int map_side = 1400;
-constexpr int crops_kept = 24;
-constexpr int regions_drawn = 1000;
+constexpr size_t best_crops = 12;
+constexpr size_t doubtful_crops = 6;
+/// This many of the best regions of all get a file in crops/, whichever text they are of.
+constexpr size_t crops_always_kept = 24;
+constexpr double widest_crop = 4096;
+constexpr int regions_drawn = 5000;
 
-image::Image outlined_tissue(const slide::TissueMap& tissue) {
-  image::Image image = shrunk(tissue.overview(), map_side).clone();
-  cv::Mat1b mask;
-  cv::resize(tissue.mask(), mask, image.size(), 0, 0, cv::INTER_AREA);
-  std::vector<std::vector<cv::Point>> contours;
-  cv::findContours(mask > 127, contours, cv::RETR_LIST, cv::CHAIN_APPROX_SIMPLE);
-  cv::drawContours(image, contours, -1, {0, 114, 178}, 1 + std::max(image.cols, image.rows) / 500, cv::LINE_AA);
-  return image;
+/// Removes the files in a folder whose names match, which an earlier search with more texts or regions left there.
+void remove_numbered(const fs::path& folder, const char* pattern) {
+  if (!fs::is_directory(folder)) return;
+  const std::regex numbered(pattern);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (std::regex_match(entry.path().filename().string(), numbered)) fs::remove(entry.path());
+  }
 }
 
-/// Draws a heat map of the slide. Each box is an ellipse, and where they overlap, the highest confidence shows.
-image::Image confidence_map(const search::SearchResult& result, const slide::Window& bounds) {
-  std::vector<ScoredBox> boxes;
-  for (const search::ScannedTile& scanned : result.tiles) {
-    for (const auto& of_text : scanned.boxes) boxes.insert(boxes.end(), of_text.begin(), of_text.end());
-  }
-  std::ranges::sort(boxes, {}, &ScoredBox::score);
-  const image::Image image = shrunk(result.tissue.overview(), map_side);
-  cv::Mat1f heat = cv::Mat1f::zeros(image.size());
-  for (const auto& [box, score] : boxes) {
-    const Box on_map = scaled(shifted(box, -bounds.x, -bounds.y), 1.0 * image.cols / bounds.width);
-    cv::ellipse(heat, cv::Point(cvRound((on_map.x1 + on_map.x2) / 2), cvRound((on_map.y1 + on_map.y2) / 2)),
-                cv::Size(cvCeil(on_map.width() / 2) + 1, cvCeil(on_map.height() / 2) + 1), 0, 0, 360, score,
-                cv::FILLED);
-  }
-  cv::GaussianBlur(heat, heat, {}, 1.5);
-  return with_heat(image, heat);
-}
-
-Html region_marks(const search::SearchResult& result) {
+Html scan_marks(const search::SearchResult& result) {
   Html marks;
   for (const search::Zoom& zoom : result.zooms | std::views::take(regions_drawn))
     marks += box_mark(slide::box_of(zoom.tile.window), "#fff", 0.75);
   for (const auto& [tile, reason] : result.record.unreadable | std::views::take(regions_drawn))
     marks += box_mark(slide::box_of(tile.window), "#e53935", 1);
-  for (const slide::Region& region : result.regions | std::views::take(regions_drawn))
-    marks += box_mark(region.box, truth_colour, 1.5);
   return marks;
 }
 
-Html crop_card(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result, size_t rank) {
-  const auto& [box, score, text] = result.regions[rank - 1];
-  const int side = cvCeil(1.6 * std::max(box.width(), box.height()));
-  const slide::Window window =
-      slide::Window(cvRound((box.x1 + box.x2 - side) / 2), cvRound((box.y1 + box.y2 - side) / 2), side, side) &
-      slide.bounds();
-  const double factor = std::min(1.0, 1024.0 / side);
-  const double mpp = result.scale.mpp;
-  const std::string detail = fmt::format("confidence {:.2f}; at {}, {}; {:.0f} {} wide", score, box.x1, box.y1,
-                                         box.width() * (mpp > 0 ? mpp : 1), mpp > 0 ? "µm" : "px");
-  Html shown;
-  try {
-    const image::Image crop = slide.read(window, {cvCeil(window.width * factor), cvCeil(window.height * factor)});
-    image::write_image(folder / fmt::format("region_{:02}.jpg", rank), crop);
-    shown = picture(crop, 360, slide::box_of(window), box_mark(box, truth_colour));
-  } catch (const InputError& error) {
-    log_warning("region {} has no picture: {}", rank, error.what());
-  }
-  return card(shown, fmt::format("{}. {}", rank, text), detail);
-}
-
-Html crop_gallery(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result) {
-  for (int rank = 1; rank <= crops_kept; ++rank) fs::remove(folder / fmt::format("region_{:02}.jpg", rank));
-  Html cards;
-  for (size_t rank = 1; rank <= std::min<size_t>(result.regions.size(), crops_kept); ++rank)
-    cards += crop_card(folder, slide, result, rank);
-  return gallery(cards);
-}
-
 Html answers_table(const search::SearchResult& result) {
+  std::vector<std::string> header{"Text", "Where", "Threshold"};
+  header.insert(header.end(), count_header.begin(), count_header.end());
   std::vector<std::vector<std::string>> rows;
-  for (const std::string& text : result.texts) {
-    const auto best = std::ranges::find(result.regions, text, &slide::Region::text);
-    std::string status = result.status(text);
-    std::ranges::replace(status, '_', ' ');
-    rows.push_back({text, status, std::to_string(std::ranges::count(result.regions, text, &slide::Region::text)),
-                    best == result.regions.end() ? "" : fmt::format("{:.2f}", best->score)});
+  for (size_t index = 0; const search::Tally& tally : result.tallies) {
+    const char* whole = result.outlines.empty() ? "whole slide" : "all outlines";
+    rows.push_back({tally.text, tally.outline.empty() ? whole : tally.outline,
+                    fmt::format("{:.2f}", result.thresholds[index++ % result.texts.size()])});
+    std::ranges::move(count_cells(tally), std::back_inserter(rows.back()));
   }
-  Html answers = table({"Text", "Result", "Regions", "Best confidence"}, rows);
+  Html answers = table(header, rows);
+  if (result.tiles.empty()) answers += html(R"(<p class="warning">No tissue was found, so nothing was searched.</p>)");
   if (const size_t lost = result.record.unreadable.size(); lost > 0)
-    answers += html(R"(<p class="warning">Incomplete: {} tiles, red on the map, could not be read.</p>)", lost);
+    answers += html(R"(<p class="warning">Incomplete: {} tiles, red on the tissue map, could not be read.</p>)", lost);
+  for (const std::string& caution : result.cautions) answers += html(R"(<p class="warning">Caution: {}.</p>)", caution);
   return answers;
 }
 
@@ -111,24 +68,101 @@ Html trace_table(const search::SearchResult& result) {
   return table({"Text", "Lead at", "Confidence", "Tile at"}, rows);
 }
 
+/// The parts of one slide's report that show a text's regions. It writes their pictures as it goes.
+class TextSections {
+ public:
+  TextSections(fs::path folder, const slide::Slide& slide, const search::SearchResult& result, image::Image map)
+      : folder_(std::move(folder)), slide_(slide), result_(result), map_(std::move(map)) {}
+
+  [[nodiscard]] Html of_text(size_t text) const {
+    std::vector<size_t> ranks;
+    for (size_t rank = 1; rank <= result_.regions.size(); ++rank) {
+      if (result_.regions[rank - 1].text == result_.texts[text]) ranks.push_back(rank);
+    }
+    Html best;
+    Html doubtful;
+    for (size_t index = 0; index < ranks.size(); ++index) {
+      const bool is_best = index < best_crops;
+      const bool is_doubtful = !is_best && index + doubtful_crops >= ranks.size();
+      if (!is_best && !is_doubtful && ranks[index] > crops_always_kept) continue;
+      const Html shown = crop_card(ranks[index], css_colour(text));
+      if (is_best || is_doubtful) (is_best ? best : doubtful) += shown;
+    }
+    Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} regions</small></h2>{})",
+                         css_colour(text), result_.texts[text], ranks.size(), maps(text, ranks));
+    if (!best.markup.empty()) contents += html("<h3>The most confident</h3>{}", gallery(best));
+    if (!doubtful.markup.empty()) contents += html("<h3>The least confident that were counted</h3>{}", gallery(doubtful));
+    return contents;
+  }
+
+ private:
+  [[nodiscard]] Html maps(size_t text, const std::vector<size_t>& ranks) const {
+    const Box extent = slide::box_of(slide_.bounds());
+    const image::Image heat = confidence_map(map_, result_, slide_.bounds(), text);
+    image::write_image(folder_ / fmt::format("heat_{}.jpg", text + 1), heat);
+    Html marks;
+    for (const size_t rank : ranks | std::views::take(regions_drawn))
+      marks += box_mark(result_.regions[rank - 1].box, css_colour(text), 1.5);
+    const std::optional<search::HotSpot>& spot = result_.tallies[text].hot_spot;
+    if (spot) marks += html(R"(<g stroke-dasharray="6 4">{}</g>)", box_mark(intersection(spot->field, extent), "#000", 0.5));
+    marks += scale_bar_mark(extent, result_.scale.mpp, 0.025);
+    return html(R"(<div class="charts"><figure>{}<figcaption>The regions{}.{}</figcaption></figure>)"
+                "<figure>{}<figcaption>Brighter is more confident. Boxes below the threshold show too.</figcaption></figure></div>",
+                picture(map_, map_side, extent, marks),
+                std::cmp_greater(ranks.size(), regions_drawn) ? fmt::format(" (the best {})", regions_drawn) : "",
+                spot ? " The dashed field is the hot spot." : "", picture(heat, map_side, extent, {}));
+  }
+
+  /// The file in crops/ has the slide's own pixels and no marks. The card has the box and a scale bar.
+  [[nodiscard]] Html crop_card(size_t rank, const std::string& colour) const {
+    const auto& [box, score, text] = result_.regions[rank - 1];
+    const int side = cvCeil(1.6 * std::max(box.width(), box.height()));
+    const slide::Window window =
+        slide::Window(cvRound((box.x1 + box.x2 - side) / 2), cvRound((box.y1 + box.y2 - side) / 2), side, side) & slide_.bounds();
+    const double factor = std::min(1.0, widest_crop / side);
+    const double mpp = result_.scale.mpp;
+    Html shown;
+    try {
+      const image::Image crop = slide_.read(window, {cvCeil(window.width * factor), cvCeil(window.height * factor)});
+      image::write_image(folder_ / fmt::format("crops/region_{:02}.jpg", rank), crop);
+      Html marks = box_mark(box, colour);
+      marks += scale_bar_mark(slide::box_of(window), mpp, 0.06);
+      shown = picture(crop, 360, slide::box_of(window), marks);
+    } catch (const InputError& error) {
+      log_warning("region {} has no picture: {}", rank, error.what());
+    }
+    return card(shown, fmt::format("Region {}, confidence {:.2f}", rank, score),
+                fmt::format("at {}, {}; {:.0f} {} wide", box.x1, box.y1, box.width() * (mpp > 0 ? mpp : 1), mpp > 0 ? "µm" : "px"));
+  }
+
+  fs::path folder_;
+  const slide::Slide& slide_;
+  const search::SearchResult& result_;
+  image::Image map_;
+};
+
 }  // namespace
 
 void write_search_pictures(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result) {
-  const image::Image tissue = outlined_tissue(result.tissue);
-  const image::Image heat = confidence_map(result, slide.bounds());
+  remove_numbered(folder, R"(heat_\d+\.jpg)");
+  remove_numbered(folder / "crops", R"(region_\d\d+\.jpg)");
+  const image::Image large = slide_picture(slide, result.tissue);
+  const image::Image map = shrunk(large, map_side);
+  const image::Image tissue = outlined_tissue(map, result.tissue);
+  image::write_image(folder / "overlay.jpg", overlay_picture(large, result, slide.bounds()));
   image::write_image(folder / "tissue.jpg", tissue);
-  image::write_image(folder / "heat.jpg", heat);
-  const Box extent = slide::box_of(slide.bounds());
-  Html body = section("Answer",
-                      fmt::format("From {} tiles of {} pixels.", result.tiles.size(), fmt::join(result.sides, " and ")),
+  image::write_image(folder / "heat.jpg", confidence_map(map, result, slide.bounds(), std::nullopt));
+
+  Html body = section("Counts",
+                      fmt::format("The hot spot is the highest count in a square field of {:g} mm². regions.geojson has "
+                                  "every region, for QuPath. Places are in level-0 pixels.", result.hot_spot_mm2),
                       answers_table(result));
-  body += section(
-      "Map", "The tissue is outlined in blue, and the regions are green. On the heat map, brighter is more confident.",
-      html(R"(<div class="charts"><figure>{}</figure><figure>{}</figure></div>)",
-           picture(tissue, map_side, extent, region_marks(result)), picture(heat, map_side, extent, {})));
-  const Html crops = crop_gallery(folder / "crops", slide, result);
-  if (!result.regions.empty())
-    body += section("Best regions", "regions.geojson has them all, for QuPath. Places are in level-0 pixels.", crops);
+  const TextSections sections(folder, slide, result, map);
+  for (size_t text = 0; text < result.texts.size(); ++text) body += sections.of_text(text);
+  body += section("What was searched",
+                  fmt::format("The tissue is outlined in blue. It took {} tiles of {} pixels.", result.tiles.size(), fmt::join(result.sides, " and ")),
+                  html(R"(<div class="charts"><figure>{}</figure></div>)",
+                       picture(tissue, map_side, slide::box_of(slide.bounds()), scan_marks(result))));
   if (!result.zooms.empty())
     body += section("Where it zoomed in, and why",
                     fmt::format("The first of {} tiles, white on the map, with the wide tile's box that led to each.",

@@ -39,8 +39,10 @@ Html training_curves(const std::vector<Json>& rows) {
   if (rows.empty()) return html("<p>No step has been logged yet.</p>");
   const Series accuracy = series_of(rows, "Acc@0.50", "/val/Acc@0.50", 100);
   Html state = html("Step {}, in epoch {}.", rows.back().value("step", 0), rows.back().value("epoch", 0));
-  if (const auto best = std::ranges::max_element(accuracy.points, {}, &cv::Point2d::y); best != accuracy.points.end())
-    state += html(" The best validation Acc@0.50 is <b>{:.1f}%</b>, first reached at step {}.", best->y, best->x);
+  const Series precision = series_of(rows, "AP50", "/val/AP50", 100);
+  const Series& decisive = precision.points.empty() ? accuracy : precision;
+  if (const auto best = std::ranges::max_element(decisive.points, {}, &cv::Point2d::y); best != decisive.points.end())
+    state += html(" The best validation {} is <b>{:.1f}%</b>, first reached at step {}.", decisive.name, best->y, best->x);
   return html(R"(<p>{}</p><div class="charts">{}{}{}</div>)", state,
               line_chart({"Training loss",
                           "step",
@@ -49,7 +51,7 @@ Html training_curves(const std::vector<Json>& rows) {
               line_chart({.title = "Validation (%)",
                           .x_label = "step",
                           .series = {accuracy, series_of(rows, "Acc@0.70", "/val/Acc@0.70", 100),
-                                     series_of(rows, "mean IoU", "/val/Mean_iou", 100)},
+                                     series_of(rows, "mean IoU", "/val/Mean_iou", 100), precision},
                           .top = 100}),
               line_chart({"Learning rate (thousandths)", "step", {series_of(rows, "lr", "/lr", 1000)}}));
 }
@@ -58,7 +60,7 @@ Html training_curves(const std::vector<Json>& rows) {
 
 TrainingReport::TrainingReport(const pipeline::TrainingSet& set, std::string summary) : summary_(std::move(summary)) {
   for (const std::vector<size_t> order = set.order(0); const size_t row : order | std::views::take(samples_shown))
-    samples_ += sample_card(set.sample(row, 0), fmt::format("line {}", set.split().rows[row].line));
+    samples_ += sample_card(set.sample(row, 0), fmt::format("line {}", set.line_of(row)));
 }
 
 void TrainingReport::write(const fs::path& path, const std::vector<Json>& metrics) const {

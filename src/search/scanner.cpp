@@ -6,7 +6,7 @@
 namespace pathvg::search {
 namespace {
 
-constexpr int most_boxes_a_tile = 50;
+constexpr int most_softmax_boxes = 50;
 constexpr size_t boxes_always_kept = 3;
 
 }  // namespace
@@ -19,6 +19,7 @@ std::vector<ScannedTile> Scanner::ask(std::span<const slide::Tile> tiles,
     scanned.push_back({tile, {}});
     placements.push_back(tiles::place_tile(tile, question_->inference.spec().input.imsize));
   }
+  const int most_boxes_a_tile = question_->inference.spec().scores_each_position() ? infer::most_boxes : most_softmax_boxes;
   for (const grounding::TextFeatures& text : question_->features) {
     const auto predictions =
         question_->inference.ground(features, text.repeated(std::ssize(tiles)), placements, most_boxes_a_tile);

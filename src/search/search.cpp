@@ -11,6 +11,8 @@ namespace pathvg::search {
 namespace {
 
 constexpr int regions_format_version = 1;
+/// A box with less of itself on tissue than this is dropped. Glands and vessels at the tissue's edge still pass.
+constexpr double least_tissue_share = 0.4;
 
 slide::TissueRules tissue_rules(const slide::Slide& slide, const slide::SlideScale& scale, const SearchOptions& options,
                                 int narrowest) {
@@ -39,15 +41,17 @@ void scan_scales(const slide::Window& bounds, const SearchOptions& options, Scan
 }
 
 std::vector<slide::Region> rank_regions(const SearchResult& result, const SearchOptions& options,
-                                        const slide::Window& bounds, const std::vector<slide::Outline>& outlines) {
+                                        const slide::Window& bounds, const slide::TissueMap& all_tissue) {
+  const std::vector<slide::Outline>& outlines = result.outlines;
   std::vector<slide::Region> regions;
   for (size_t text = 0; text < result.texts.size(); ++text) {
     int kept = 0;
-    for (const auto& [box, score] : merge_tiles(result.tiles, text, options.min_score, bounds)) {
-      const cv::Point2d centre((box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2);
+    for (const auto& [box, score] : merge_tiles(result.tiles, text, result.thresholds[text], bounds)) {
+      const cv::Point2d centre = centre_of(box);
       const auto holds = [&](const slide::Outline& outline) { return outline.contains(centre); };
       const Box whole{std::round(box.x1), std::round(box.y1), std::round(box.x2), std::round(box.y2)};
       if (whole.area() == 0 || (!outlines.empty() && std::ranges::none_of(outlines, holds))) continue;
+      if (all_tissue.share_of(whole) < least_tissue_share) continue;
       regions.push_back({whole, score, result.texts[text]});
       if (++kept == options.top_k) break;
     }
@@ -76,20 +80,34 @@ std::string SearchResult::status(const std::string& text) const {
              : "no_match";
 }
 
-void check_searchable(const grounding::ModelOptions& model, const Json& config) {
-  if (!grounding::traits_of(model).has_confidence)
-    refuse(
-        "a {} model gives one box for every tile and no confidence, so tiles cannot be ranked; train with --model "
-        "dense",
-        model.model);
-  if (config.value("aug_window", Json()) == 0)
-    refuse(
-        "this model never saw an image without its target, so its confidence is high everywhere; "
-        "train on from it with --init_from, --aug_window 0.7 and --aug_surround");
-  if (config.value("aug_surround", Json()) != true)
-    log_warning(
-        "this model was trained without --aug_surround, so it is overconfident on glass and on tiles without its "
-        "target");
+void check_searchable(const grounding::Checkpoint& checkpoint) {
+  if (const grounding::ModelOptions model = checkpoint.model_options(); !grounding::traits_of(model).has_confidence)
+    refuse("{}: a {} model gives one box for every tile and no confidence, so tiles cannot be ranked; train with --model dense",
+           checkpoint.path().string(), model.model);
+  if (!checkpoint.spec().scores_each_position() && checkpoint.config().value("aug_window", Json()) == 0)
+    refuse("{}: this model never saw an image without its target, so its confidence is high everywhere; "
+           "train on from it with --config finetune.json and --init_from", checkpoint.path().string());
+}
+
+std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::span<const std::string> texts,
+                                        const SearchOptions& options) {
+  std::vector<std::string> cautions;
+  if (!spec.scores_each_position()) {
+    cautions.emplace_back(
+        "this checkpoint is of version 1, whose confidence ranks regions but is far too high to count them by; train "
+        "on from it with --config finetune.json and --init_from");
+  } else if (!spec.thresholds.shared && options.min_score < 0) {
+    cautions.push_back(fmt::format("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for("")));
+  } else if (!spec.trained_texts.has_negatives) {
+    cautions.emplace_back(
+        "this model was trained to give one answer, and no row told it that a text is absent, so expect false "
+        "regions; train on slides that pathvg import has cut, or with --exhaustive");
+  }
+  for (const std::string& text : texts) {
+    if (const std::optional<std::string> doubt = spec.trained_texts.doubt_about(text)) cautions.push_back(*doubt);
+  }
+  if (options.coarse_to_fine) cautions.emplace_back("--coarse_to_fine reads only part of the tissue, so counts may be too low");
+  return cautions;
 }
 
 SearchResult search_slide(const slide::Slide& slide, const Question& question, const SearchOptions& options,
@@ -104,16 +122,25 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
   if (sides.back() < spec.input.imsize)
     log_warning("tiles of {} pixels are upsampled to the model's {}", sides.back(), spec.input.imsize);
 
+  const slide::TissueMap all_tissue(slide, tissue_rules(slide, scale, options, sides.back()));
   SearchResult result{.scale = scale,
                       .sides = sides,
-                      .tissue = slide::TissueMap(slide, tissue_rules(slide, scale, options, sides.back())),
-                      .texts = question.texts};
-  if (!outlines.empty()) result.tissue.restrict_to(outlines);
+                      .tissue = outlines.empty() ? all_tissue : all_tissue.within(outlines),
+                      .outlines = outlines,
+                      .texts = question.texts,
+                      .cautions = cautions_about(spec, question.texts, options),
+.hot_spot_mm2 = options.hot_spot_mm2};
+  for (const std::string& text : question.texts)
+    result.thresholds.push_back(options.min_score < 0 ? spec.threshold_for(text) : options.min_score);
   Scanner scanner(slide, question, journal, store);
   scan_scales(slide.bounds(), options, scanner, result);
   result.record = scanner.record();
   if (result.tiles.empty() && !result.record.unreadable.empty()) refuse("{}", result.record.unreadable[0].reason);
-  result.regions = rank_regions(result, options, slide.bounds(), outlines);
+  result.regions = rank_regions(result, options, slide.bounds(), all_tissue);
+  result.tallies = count_regions(result.regions, result.texts, result.tissue, outlines, {scale.mpp, options.hot_spot_mm2});
+  const auto is_cut_short = [&](const Tally& tally) { return std::cmp_equal(tally.count, options.top_k); };
+  if (options.top_k > 0 && std::ranges::any_of(result.tallies, is_cut_short))
+    result.cautions.push_back(fmt::format("--top_k ends each count at {}", options.top_k));
   return result;
 }
 
@@ -137,10 +164,25 @@ Json search_to_json(const slide::Slide& slide, const SearchResult& result) {
                  {"resumed", record.resumed},
                  {"seconds", record.seconds}}},
                {"texts", Json::object()},
+               {"thresholds", Json::object()},
+               {"cautions", result.cautions},
+               {"counts", tallies_to_json(result.tallies)},
+               {"outlines", Json::array()},
                {"regions", Json::array()},
                {"unreadable_tiles", Json::array()},
                {"trace", Json::array()}};
-  for (const std::string& text : result.texts) json["texts"][text] = result.status(text);
+  for (size_t index = 0; const std::string& text : result.texts) {
+    json["texts"][text] = result.status(text);
+    json["thresholds"][text] = result.thresholds[index++];
+  }
+  for (const slide::Outline& outline : result.outlines) {
+    Json rings = Json::array();
+    for (const std::vector<cv::Point2d>& ring : outline.rings) {
+      Json& points = rings.emplace_back();
+      for (const auto& [x, y] : ring) points.push_back({x, y});
+    }
+    json["outlines"].push_back({{"name", slide::text_of(outline)}, {"rings", rings}});
+  }
   for (const auto& [box, score, text] : result.regions) {
     json["regions"].push_back({{"box", datasets::box_to_json(box)},
                                {"score", score},

@@ -108,7 +108,21 @@ std::vector<Outline> read_geojson(const fs::path& path, cv::Point origin) {
   return outlines;
 }
 
-void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin) {
+std::string text_of(const Outline& outline, const std::string& label) {
+  for (const auto& [key, text] :
+       {std::pair{"name", outline.name}, {"description", outline.description}, {"class", outline.classification}}) {
+    if (!text.empty() && (label == "auto" || label == key)) return text;
+  }
+  return "";
+}
+
+std::array<int, 3> text_colour(size_t index) {
+  constexpr std::array<std::array<int, 3>, 8> palette{{{0, 200, 110}, {255, 190, 0}, {0, 170, 255}, {255, 90, 20},
+                                                       {0, 235, 235}, {190, 240, 40}, {40, 70, 255}, {140, 90, 30}}};
+  return palette[index % palette.size()];
+}
+
+void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin, std::span<const std::string> texts) {
   AtomicFile file(path);
   file.write("{\"type\":\"FeatureCollection\",\"features\":[\n");
   for (const Region& region : regions) {
@@ -119,7 +133,7 @@ void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Po
                           {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}},
                           {"properties",
                            {{"objectType", "annotation"},
-                            {"classification", {{"name", region.text}, {"color", {0, 158, 115}}}},
+                            {"classification", {{"name", region.text}, {"color", text_colour(std::ranges::find(texts, region.text) - texts.begin())}}},
                             {"measurements", {{"score", region.score}}}}}};
     file.write((&region == regions.data() ? "" : ",") + json_line(feature));
   }

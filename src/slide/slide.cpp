@@ -158,23 +158,4 @@ image::Image Slide::read(const Window& window, Size size, Levels levels) const {
   return pyramid_->read(window, size, levels == Levels::finest ? 0 : pyramid_->level_for(downsample));
 }
 
-std::vector<fs::path> list_slides(const fs::path& path) {
-  if (!fs::is_directory(path)) return {path};
-  std::vector<std::string> extensions = split(".svs .ndpi .mrxs .scn .bif .vms .vmu .svslide .czi", ' ');
-  extensions.insert(extensions.end(), image::image_extensions.begin(), image::image_extensions.end());
-  return files_in(path, extensions);
-}
-
-std::vector<std::string> slide_names(const std::vector<fs::path>& slides) {
-  std::map<fs::path, int> uses;
-  for (const fs::path& slide : slides) {
-    ++uses[slide.stem()];
-    ++uses[slide.filename()];
-  }
-  std::vector<std::string> names;
-  for (const fs::path& slide : slides)
-    names.push_back(slides.size() > 1 && uses[slide.stem()] > 1 ? slide.filename() : slide.stem());
-  return names;
-}
-
 }  // namespace pathvg::slide

@@ -73,7 +73,7 @@ cv::Point2d TissueMap::to_map(cv::Point2d point) const {
   return {(point.x - bounds_.x) * mask_.cols / bounds_.width, (point.y - bounds_.y) * mask_.rows / bounds_.height};
 }
 
-void TissueMap::restrict_to(std::span<const Outline> outlines) {
+TissueMap TissueMap::within(std::span<const Outline> outlines) const {
   cv::Mat1b inside = cv::Mat1b::zeros(mask_.size());
   for (const Outline& outline : outlines) {
     std::vector<std::vector<cv::Point>> rings;
@@ -83,16 +83,33 @@ void TissueMap::restrict_to(std::span<const Outline> outlines) {
     }
     cv::fillPoly(inside, rings, 255);
   }
-  mask_ &= inside;
+  inside &= mask_;
+  TissueMap part = *this;
+  part.mask_ = inside;
+  return part;
+}
+
+cv::Rect TissueMap::cells_under(const Box& box) const {
+  const cv::Point2d first = to_map({box.x1, box.y1});
+  const cv::Point2d last = to_map({box.x2, box.y2});
+  return cv::Rect(cv::Point(cvFloor(first.x), cvFloor(first.y)), cv::Point(cvCeil(last.x), cvCeil(last.y))) &
+         cv::Rect({0, 0}, mask_.size());
 }
 
 bool TissueMap::has_tissue(const Window& window) const {
-  const cv::Point2d first = to_map(window.tl());
-  const cv::Point2d last = to_map(window.br());
-  const cv::Rect cells =
-      cv::Rect(cv::Point(cvFloor(first.x), cvFloor(first.y)), cv::Point(cvCeil(last.x), cvCeil(last.y))) &
-      cv::Rect({0, 0}, mask_.size());
+  const cv::Rect cells = cells_under(box_of(window));
   return !cells.empty() && cv::hasNonZero(mask_(cells));
+}
+
+bool TissueMap::is_tissue(cv::Point2d point) const {
+  const cv::Point2d place = to_map(point);
+  const cv::Point cell(cvFloor(place.x), cvFloor(place.y));
+  return cv::Rect({0, 0}, mask_.size()).contains(cell) && mask_(cell) != 0;
+}
+
+double TissueMap::share_of(const Box& box) const {
+  const cv::Rect cells = cells_under(box);
+  return cells.empty() ? 0 : static_cast<double>(cv::countNonZero(mask_(cells))) / cells.area();
 }
 
 double TissueMap::area() const {

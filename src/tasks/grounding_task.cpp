@@ -7,6 +7,7 @@
 #include "pathvg/device/autocast.h"
 #include "pathvg/infer/sharded.h"
 #include "pathvg/metrics/metrics.h"
+#include "pathvg/metrics/detection.h"
 
 namespace pathvg::tasks {
 
@@ -39,13 +40,13 @@ std::string GroundingTask::fingerprint() const {
 
 std::string GroundingTask::describe_rows(std::span<const size_t> rows) const {
   std::vector<size_t> lines;
-  for (const size_t row : rows) lines.push_back(parts_.set.split().rows[row].line);
+  for (const size_t row : rows) lines.push_back(parts_.set.line_of(row));
   return fmt::format("lines {} of {}", fmt::join(lines, ", "), parts_.set.split().source);
 }
 
 train::LoadedBatch GroundingTask::load(std::span<const size_t> rows, int64_t epoch) const {
   std::vector<pipeline::Sample> samples;
-  for (const size_t row : rows) samples.push_back(parts_.set.sample(row, epoch));
+  for (const size_t row : rows) pipeline::append_each_text(parts_.set.sample(row, epoch), samples);
   return [this, batch = collator_(samples)] { return losses(batch); };
 }
 
@@ -64,14 +65,28 @@ std::vector<Tensor> GroundingTask::losses(const pipeline::Batch& batch) const {
 
 std::optional<train::Validation> GroundingTask::validate(const std::function<void()>& between_batches) const {
   const datasets::Split& split = parts_.validation;
-  if (split.rows.empty()) return std::nullopt;
-  const metrics::Metrics metrics(
-      split, infer::predict_split(infer::Inference(parts_.model, parts_.runtime), split, parts_.options.batch_size_test,
-                                  parts_.group, between_batches));
-  return train::Validation{.score = {metrics.accuracy(0.5), metrics.mean_iou()},
-                           .metrics = metrics.to_json(),
-                           .summary = fmt::format("{}: Acc@0.50 {:.2f}, mean IoU {:.2f}", split.name,
-                                                  100 * metrics.accuracy(0.5), 100 * metrics.mean_iou())};
+  if (split.rows_with_boxes() == 0) return std::nullopt;
+  grounding::Model& model = parts_.model;
+  const datasets::Questions questions(split);
+  const metrics::Answers answers =
+      infer::predict_split(infer::Inference(model, parts_.runtime), questions.asked, questions.boxes_wanted(),
+                           parts_.options.batch_size_test, parts_.group, between_batches);
+  const metrics::Metrics metrics(datasets::with_boxes_only(split), metrics::best_boxes(split, questions, answers));
+  train::Validation validation{.score = {metrics.accuracy(0.5), metrics.mean_iou()},
+                               .metrics = metrics.to_json(),
+                               .summary = fmt::format("{}: Acc@0.50 {:.2f}, mean IoU {:.2f}", split.name,
+                                                      100 * metrics.accuracy(0.5), 100 * metrics.mean_iou())};
+  if (!model.spec().scores_each_position()) return validation;
+
+  model.set_thresholds(metrics::fit_thresholds(questions, answers));
+  if (!split.has_negatives()) return validation;
+  const metrics::DetectionScores scores(questions, answers,
+                                        [&](const std::string& text) { return model.spec().threshold_for(text); });
+  // A few held-out boxes soon give an AP50 of 100, and then the tighter boxes win.
+  validation.score = {scores.ap50, scores.ap50_95};
+  validation.metrics.update({{"AP50", scores.ap50}, {"AP50:95", scores.ap50_95}});
+  validation.summary = fmt::format("{}: AP50 {:.2f}, AP50:95 {:.2f}", split.name, 100 * scores.ap50, 100 * scores.ap50_95);
+  return validation;
 }
 
 }  // namespace pathvg::tasks

@@ -4,6 +4,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/knowledge.h"
 #include "pathvg/grounding/pretrained.h"
+#include "pathvg/datasets/questions.h"
 
 namespace pathvg::tasks {
 namespace {
@@ -30,7 +31,7 @@ std::shared_ptr<grounding::Model> start_from_pretrained(const grounding::ModelOp
                                                         const grounding::PretrainedOptions& pretrained,
                                                         const datasets::Split& train) {
   const bool with_knowledge = reads_knowledge(input, train);
-  return grounding::make_pretrained_model(
+  auto model = grounding::make_pretrained_model(
       {.options = options,
        .input = input,
        .pretrained = pretrained,
@@ -38,6 +39,8 @@ std::shared_ptr<grounding::Model> start_from_pretrained(const grounding::ModelOp
        .with_knowledge = with_knowledge,
        .glossary = with_knowledge ? datasets::learn_glossary(train) : text::Glossary(),
        .fields_of_view = datasets::fields_of_view(train)});
+  model->set_trained_texts(datasets::trained_texts(train));
+  return model;
 }
 
 std::shared_ptr<grounding::Model> start_from_checkpoint(const grounding::Checkpoint& checkpoint,
@@ -56,7 +59,12 @@ std::shared_ptr<grounding::Model> start_from_checkpoint(const grounding::Checkpo
   spec.glossary = with_knowledge ? datasets::learn_glossary(train) : text::Glossary();
   if (const auto fields = datasets::fields_of_view(train); !fields.empty()) spec.fields_of_view = fields;
   log_info("starting from {}", checkpoint.path().string());
-  return checkpoint.load(spec, dtype);
+  spec.trained_texts = datasets::trained_texts(train);
+  spec.thresholds = {};
+  const grounding::Scoring learned = std::exchange(spec.scoring, grounding::Scoring::per_position);
+  auto model = checkpoint.load(spec, dtype);
+  if (learned != spec.scoring) model->reset_scoring();
+  return model;
 }
 
 }  // namespace pathvg::tasks

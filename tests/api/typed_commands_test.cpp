@@ -64,7 +64,7 @@ TEST_F(TypedCommands, TrainEvaluateAndSearchReturnTheirResultsAndPrintNothing) {
 
   api::SearchSettings searching;
   searching.checkpoint = scratch / "run";
-  searching.slide = scratch / "data/images/val_00000.jpg";
+  searching.slide = {scratch / "data/images/val_00000.jpg"};
   searching.text = {"Gland"};
   searching.search.scale.tile_size = {48};
   searching.search.min_score = 0;

@@ -10,6 +10,7 @@ namespace pathvg::api {
 
 struct ImportSettings : datasets::ImportOptions {
   fs::path parquet;
+  bool add = false;
 
   void declare(OptionSet& set);
 };
@@ -17,6 +18,7 @@ struct ImportSettings : datasets::ImportOptions {
 struct ImportedSplit {
   fs::path file;
   size_t rows = 0;
+  size_t negative_rows = 0;
   std::optional<size_t> units = {};  ///< Its patients, slides or images, where the import divided them itself.
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct PredictSettings {
   fs::path config;  ///< Only resolve_predict_settings reads this.
   fs::path data_root = ".";
   int top_k = 1;
+  bool all = false;
   bool json = false;  ///< For the command line's printing.
   grounding::LoadOptions load;
   device::RuntimeOptions runtime;
@@ -30,7 +32,8 @@ struct PredictSettings {
 struct Answer {
   std::string image;  ///< As the user gave it.
   std::string text;
-  std::vector<ScoredBox> boxes;  ///< Best first.
+  std::vector<ScoredBox> boxes;  ///< Best first. With `all`, there may be none.
+  std::optional<double> threshold = {};  ///< With `all`, the confidence that the boxes reach.
   std::string overlay = {};      ///< The pictures' names in the output folder; empty without one.
   std::string heat_map = {};
 

@@ -14,7 +14,7 @@ namespace pathvg::api {
 
 struct SearchSettings {
   fs::path checkpoint;
-  fs::path slide;
+  std::vector<std::string> slide;
   std::vector<std::string> text;
   fs::path output_dir;  ///< If it is empty, nothing is written.
   fs::path config;      ///< Only resolve_search_settings reads this.
@@ -31,7 +31,7 @@ struct SearchSettings {
 };
 
 struct SearchOutcome {
-  bool is_folder = false;                    ///< Whether a folder of slides was searched, rather than one slide.
+  bool is_folder = false;                    ///< Whether a cohort was searched, so that each slide has a subfolder.
   std::vector<search::SlideOutcome> slides;  ///< A slide that fails stops no other, and is listed with its error.
 };
 

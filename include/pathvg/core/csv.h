@@ -13,4 +13,7 @@ using CsvRecord = std::vector<std::string>;
 /// 4180, spaces around a field are trimmed, and a line may end in LF, CR or CRLF.
 void read_csv(std::string_view text, char separator, const std::function<bool(const CsvRecord&, size_t)>& visit);
 
+/// Quotes a text for a CSV file. One that a spreadsheet would run as a formula gets an apostrophe in front.
+std::string csv_text(std::string_view text);
+
 }  // namespace pathvg

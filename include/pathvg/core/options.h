@@ -34,6 +34,12 @@ class Option {
   /// run resumes.
   Option& incidental();
 
+  /// Lets the command line take the value without its flag.
+  Option& positional() {
+    positional_ = true;
+    return *this;
+  }
+
   /// Adds an earlier name of the flag, which keeps working.
   Option& alias(std::string name);
 
@@ -51,6 +57,7 @@ class Option {
   /// Whether the option's flag may be given several times.
   [[nodiscard]] bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(field_); }
   [[nodiscard]] bool is_incidental() const { return incidental_; }
+  [[nodiscard]] bool is_positional() const { return positional_; }
 
  private:
   [[nodiscard]] bool to_switch(const Json& value) const;
@@ -67,6 +74,7 @@ class Option {
   double high_ = std::numeric_limits<int>::max();
   std::vector<std::string> choices_;
   bool incidental_ = false;
+  bool positional_ = false;
 };
 
 /// Declarations that feed the config file, the flags, --help and the reference page alike.

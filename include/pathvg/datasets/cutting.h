@@ -1,26 +1,51 @@
 #pragma once
 
+#include <map>
+#include <set>
+
+#include "pathvg/core/random.h"
 #include "pathvg/datasets/options.h"
-#include "pathvg/datasets/split.h"
-#include "pathvg/slide/geojson.h"
+#include "pathvg/datasets/slide_labels.h"
 
 namespace pathvg::datasets {
 
 struct CutTile {
   slide::Window window;
   Size size;
-  std::string image;  ///< The tile's path in the data set. The file name also records its window.
+  std::set<std::string> absent = {};  ///< The texts that get a negative row, unless a target of theirs touches the tile.
+  bool is_new = true;                 ///< False if an earlier import wrote its image.
 };
 
-struct CutSlide {
-  std::vector<CutTile> tiles;
-  Split split;  ///< The group of every row is the slide's name.
-};
+/// The tiles of one slide, and their rows.
+class SlideCuts {
+ public:
+  /// `name` is the slide's in the data set.
+  SlideCuts(const slide::Slide& slide, std::string name, const CuttingOptions& options, uint64_t seed);
 
-/// Plans tiles that hold each annotation whole, at a seeded place so that a model cannot learn to look in the middle.
-/// An annotation that is too large for a tile gets one that covers more of the slide. `label` chooses the text of a
-/// row, and is auto, name, description or class.
-CutSlide plan_cuts(const slide::Slide& slide, const std::string& name, const fs::path& geojson,
-                   const std::string& label, const CuttingOptions& options, uint64_t seed);
+  /// Takes over the tiles of an earlier import, and returns the targets that its rows show.
+  std::vector<Annotation> take_over(std::span<const Annotation> rows);
+
+  /// Adds tiles until each target and each rejected region lies whole in one, at a seeded place so that a model cannot
+  /// learn to look in the middle. A box that is too large for a tile gets one that covers more of the slide.
+  void cut_around(const SlideLabels& labels);
+  /// Adds up to `count` tiles of tissue, from which all the texts are absent.
+  void cut_normal_tissue(const slide::Slide& slide, const std::set<std::string>& texts, size_t count);
+
+  /// By their paths in the data set.
+  [[nodiscard]] const std::map<std::string, CutTile>& tiles() const { return tiles_; }
+  /// Gives each tile a row for every target that it shows, and its negative rows. The group is the slide's name.
+  [[nodiscard]] std::vector<Annotation> rows(std::span<const Annotation> targets) const;
+
+ private:
+  CutTile& add_tile(const slide::Window& window);
+
+  std::string name_;
+  slide::Window bounds_;
+  double mpp_;
+  int tile_size_;
+  int side_;  // A tile's side in level-0 pixels.
+  Random random_;
+  std::map<std::string, CutTile> tiles_;
+};
 
 }  // namespace pathvg::datasets

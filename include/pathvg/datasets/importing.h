@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 
 #include "pathvg/datasets/options.h"
@@ -12,13 +13,17 @@ namespace pathvg::datasets {
 struct ImportOptions {
   fs::path coco;
   fs::path csv;
-  fs::path slide;
+  std::vector<std::string> slide;
+  std::vector<std::string> normal;
   fs::path output_dir;
   fs::path image_base;
   std::string text_key;
   std::string group_key;
   std::string group_pattern;
   fs::path geojson;
+  fs::path found;
+  bool reviewed = false;
+  int normal_tiles = 100;
   double val_share = 0.1;
   double test_share = 0.2;
   int seed = 0;
@@ -31,8 +36,15 @@ struct ImportOptions {
 Split import_boxes(const ImportOptions& options);
 
 /// Cuts tiles around the slides' annotations into the output folder, and gives their rows. Every slide is planned
-/// before any tile is written, so that a bad annotation leaves nothing behind.
-Split import_slides(const ImportOptions& options);
+/// before any tile is written, so that a bad annotation leaves nothing behind. `earlier` has the rows
+/// that the set already holds. A slide among them keeps its tiles and targets, and the result has all its rows anew.
+Split import_slides(const ImportOptions& options, std::span<const Annotation> earlier = {});
+
+/// Refuses a split without rows, and one with bad rows unless they are to be skipped.
+void refuse_or_skip_bad_rows(const Split& split, bool skip_invalid);
+
+/// Sets each row's group from the pattern's match in its name: the first capture group, or else the whole match.
+void group_by_pattern(Split& split, const std::string& pattern, std::string (*name_of)(const Annotation&));
 
 /// Divides rows into train, val and test by patient, slide or image. With too few of those for all three, val is left
 /// empty first, and then test.

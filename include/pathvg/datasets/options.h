@@ -14,6 +14,7 @@ struct DataOptions {
   fs::path image_base;
   std::string train_split = "train";
   std::string test_split;
+  bool exhaustive = false;
 
   [[nodiscard]] const fs::path& splits_folder() const { return split_root.empty() ? data_root : split_root; }
   void declare(OptionSet& set);

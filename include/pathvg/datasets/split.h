@@ -14,10 +14,14 @@ struct Split {
   std::string source;  ///< The file or files that it came from, for messages.
   std::vector<Annotation> rows;
   std::vector<std::string> bad_rows = {};  ///< A message for each row that was left out.
+  bool exhaustive = false;  ///< Whether a text without a row on an image is known to be absent from it.
 
   /// Where a row came from, as "FILE:LINE", for messages.
   [[nodiscard]] std::string place(const Annotation& row) const;
   [[nodiscard]] size_t rows_with_knowledge() const;
+  [[nodiscard]] size_t rows_with_boxes() const;
+  /// Whether the split says of any image that a text is absent from it.
+  [[nodiscard]] bool has_negatives() const { return exhaustive || rows_with_boxes() < rows.size(); }
   /// Whether every row has its image's size.
   [[nodiscard]] bool knows_sizes() const;
 };
@@ -33,6 +37,9 @@ std::vector<Annotation> read_jsonl_rows(const fs::path& path, std::vector<std::s
 /// note them, and a file with no good row is always refused. The released code's .pth files need LibTorch, so their
 /// reader comes from the caller.
 Split read_split(const fs::path& path, RowReader read_rows = read_jsonl_rows, BadRows bad_rows = BadRows::refuse);
+
+/// The split without its negative rows.
+Split with_boxes_only(Split split);
 
 /// Every expression of the split, and with `with_knowledge` every knowledge sentence too.
 std::vector<std::string> all_texts(const Split& split, bool with_knowledge);

@@ -15,7 +15,8 @@ Split hold_out(Split& train, uint64_t seed, double share = 0.05);
 size_t count_independent(const Split& split);
 
 /// The rows to choose the best checkpoint on, with their images located. `choice` is a split's name,
-/// "none", or "auto": the set's own val if it shares nothing with a test split, else a hold-out.
+/// "none", or "auto": the set's own val if it shares nothing with a test split, else a hold-out of
+/// groups or, for tiles from a few slides, of areas.
 Split choose_validation(Split& train, const DataSet& data, const std::string& choice, uint64_t seed);
 
 }  // namespace pathvg::datasets

@@ -13,6 +13,8 @@ Tensor to_corners(const Tensor& centre_form);
 /// The L1 distance, summed over the four numbers of the centre form.
 Tensor box_l1(const Tensor& boxes, const Tensor& targets);
 
+Tensor box_iou(const Tensor& boxes, const Tensor& targets);
+
 /// 1 - generalised IoU.
 Tensor giou_loss(const Tensor& boxes, const Tensor& targets);
 

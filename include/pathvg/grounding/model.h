@@ -23,10 +23,6 @@ struct Grounding {
   Tensor logits = {};     ///< [B, K]; undefined where K is 1.
   Tensor prior = {};      ///< [B, K]: the part of the logits that the expression gives by itself.
   Tensor attention = {};  ///< [B, N]: the log of a regression token's attention to each grid position.
-
-  /// [B, 1 + K]: log probabilities. The first class means that the target is absent, and has the fixed logit 0. The
-  /// others are the K boxes.
-  [[nodiscard]] Tensor log_probabilities() const;
 };
 
 /// Unweighted scalars, each a mean over the batch's rows.
@@ -61,6 +57,8 @@ class Model : public torch::nn::Module {
   explicit Model(ModelSpec spec);
 
   [[nodiscard]] const ModelSpec& spec() const { return spec_; }
+  void set_trained_texts(text::TrainedTexts texts) { spec_.trained_texts = std::move(texts); }
+  void set_thresholds(text::Thresholds thresholds) { spec_.thresholds = std::move(thresholds); }
 
   /// images: [B, 3, H, W], normalised, channels last.
   virtual ImageFeatures encode_image(const Tensor& images) { return {{}, visual_(images).tokens}; }
@@ -74,6 +72,10 @@ class Model : public torch::nn::Module {
   [[nodiscard]] virtual Losses loss(const Grounding& grounding, const pipeline::Targets& targets) const;
   /// Returns up to `count` boxes for each row, best first. By default, that is the model's single box.
   [[nodiscard]] virtual std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const;
+  /// [B, K]: where the model looks. A row sums to at most 1. By default, it is the regression token's attention.
+  [[nodiscard]] virtual Tensor heat(const Grounding& grounding) const { return grounding.attention.exp(); }
+  /// Forgets how to score boxes, and keeps the other weights. This suits weights that learned another Scoring.
+  virtual void reset_scoring() {}
 
   /// The group of the parameter with this name.
   [[nodiscard]] virtual ModelPart part_of(const std::string& parameter) const;

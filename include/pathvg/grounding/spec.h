@@ -9,8 +9,15 @@
 #include "pathvg/pipeline/options.h"
 #include "pathvg/tensors/safetensors.h"
 #include "pathvg/text/glossary.h"
+#include "pathvg/text/trained_texts.h"
 
 namespace pathvg::grounding {
+
+/// How a model with a confidence scores its grid positions.
+enum class Scoring : uint8_t {
+  per_position,  ///< Each position has its own probability, which estimates its box's IoU with a target.
+  softmax,       ///< The positions share one probability between them, as in checkpoints of version 1.
+};
 
 /// Everything that defines a model, except its weights.
 struct ModelSpec {
@@ -23,7 +30,14 @@ struct ModelSpec {
   bool trained_with_knowledge = false;
   text::Glossary glossary = {};             ///< Learned from the training split.
   std::vector<double> fields_of_view = {};  ///< The training images' widths in microns, where their rows gave a scale.
+  Scoring scoring = Scoring::per_position;
+  text::TrainedTexts trained_texts = {};
+  text::Thresholds thresholds = {};  ///< Fitted at the latest validation.
 
+  /// Whether the model gives any number of boxes, each with a confidence of its own.
+  [[nodiscard]] bool scores_each_position() const;
+  /// The least confidence at which a box counts as found: the fitted threshold, or a default if there is none.
+  [[nodiscard]] double threshold_for(std::string_view text) const;
   /// Refuses sizes that do not fit together.
   void check() const;
   /// The sizes of one of the model's transformers, with that many layers.

@@ -8,6 +8,9 @@
 
 namespace pathvg::infer {
 
+/// The most boxes that one text can have in an image or a tile.
+inline constexpr int most_boxes = 1000;
+
 /// The one path from a batch to boxes, which validation, eval, Predictor and search share. The caller holds a
 /// RuntimeScope.
 class Inference {

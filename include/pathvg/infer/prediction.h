@@ -7,7 +7,7 @@
 namespace pathvg {
 
 /// Where the model looks for the text: a probability for each grid position. They sum to at most 1; in a model with a
-/// confidence, the rest is the probability that the target is absent.
+/// confidence, the sum is lower the likelier it is that the target is absent.
 struct HeatMap {
   Size cells;                 ///< The number of grid positions across and down.
   Box extent;                 ///< What the grid covers, in image pixels. It overhangs an image that is not square.
@@ -15,7 +15,7 @@ struct HeatMap {
 };
 
 struct Prediction {
-  std::vector<ScoredBox> boxes;  ///< Best first, and at least one.
+  std::vector<ScoredBox> boxes;  ///< Best first, and at least one, except from Predictor::find_all.
   HeatMap heat = {};             ///< For a model that gives a single box, this is its regression token's attention.
 };
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "pathvg/metrics/intervals.h"
+#include "pathvg/metrics/detection.h"
 
 namespace pathvg::metrics {
 
@@ -13,7 +14,7 @@ struct Scores {
 
 /// One split's predictions, with their scores and the optional baseline and comparison.
 struct SplitResult {
-  /// The split must outlive the result.
+  /// The split has no negative rows, and must outlive the result.
   SplitResult(const datasets::Split& rows, std::vector<ScoredBox> boxes);
 
   /// Scores the baseline that predicts from the text alone, with boxes learnt from the training split.
@@ -24,9 +25,15 @@ struct SplitResult {
   std::vector<ScoredBox> predictions;
   Bootstrap bootstrap;
   Scores own;
+  double ceiling;  ///< The highest Acc@0.5 possible, which is below 1 if several boxes answer one text in an image.
+  std::optional<DetectionScores> detection;  ///< Of all the boxes for each text, and not only the best.
+  bool has_many_targets = false;  ///< Whether a text may have several answers or none, so that `detection` matters most.
   std::optional<Scores> text_alone;
   std::optional<Headline> gain;  ///< This run's figures minus those of the run given to compare_with.
 };
+
+/// A sentence that says why Acc@0.5 cannot reach 100%; empty if it can.
+std::string describe_ceiling(const SplitResult& result);
 
 // In the next two functions, `with_text_alone` says whether to include the text-alone baseline.
 

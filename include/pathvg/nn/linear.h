@@ -20,6 +20,7 @@ class LinearImpl : public PackedModule {
   Tensor part(const Tensor& x, int64_t first, int64_t count, device::Activation activation = device::Activation::none);
 
   [[nodiscard]] const Tensor& weight() const { return weights_.weight; }
+  [[nodiscard]] const Tensor& bias() const { return weights_.bias; }
 
  private:
   device::Weights weights_;

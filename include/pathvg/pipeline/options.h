@@ -24,6 +24,9 @@ struct AugmentationOptions {
   double window = 0;
   bool surround = false;
   bool expression = true;
+  double stain = 0;
+  double jitter = 0;
+  int texts_per_image = 1;
 
   void declare(OptionSet& set);
 };

@@ -12,12 +12,21 @@
 
 namespace pathvg::pipeline {
 
+/// One more text that is asked of an image, with every box that answers it.
+template <class AnyBox>
+struct FurtherText {
+  std::vector<std::string> texts;  ///< The expression, then its knowledge.
+  std::vector<AnyBox> targets;
+  bool is_complete = false;  ///< Whether the rest of the image is known to hold no such thing.
+};
+
 /// An image with what is asked about it, in the image's own pixels.
 struct Scene {
   image::Image image;
   std::vector<std::string> texts;  ///< The expression, then its knowledge.
-  std::vector<Box> targets;        ///< Every box that answers the expression, the row's own first.
+  std::vector<Box> targets;        ///< Every box that answers the expression, the row's own first. May be empty.
   std::vector<Box> related = {};   ///< Other known boxes that may hold the same kind of thing.
+  std::vector<FurtherText<Box>> further = {};
 };
 
 /// A scene fitted to the canvas.
@@ -26,7 +35,11 @@ struct Sample {
   Placement placement;
   std::vector<std::string> texts;
   std::vector<CanvasBox> targets;
+  std::vector<FurtherText<CanvasBox>> further = {};
 };
+
+/// Appends a sample for each of the sample's texts. They share its pixels, so that a model encodes the image once.
+void append_each_text(Sample sample, std::vector<Sample>& samples);
 
 Sample place_scene(const Scene& scene, const Placement& placement);
 

@@ -4,7 +4,7 @@
 
 namespace pathvg::render {
 
-/// Writes report.html, tissue.jpg, heat.jpg and the best regions' pictures in crops/.
+/// Writes report.html, overlay.jpg, tissue.jpg, the heat maps, and some regions' pictures in crops/.
 void write_search_pictures(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result);
 
 }  // namespace pathvg::render

@@ -12,8 +12,9 @@ struct SearchOptions {
   fs::path region;
   int saturation = 8;
   double min_tissue = 10'000;
-  double min_score = 0.5;
+  double min_score = -1;  ///< Below 0, each text takes the checkpoint's threshold.
   int top_k = 0;
+  double hot_spot_mm2 = 2;
 
   void declare(OptionSet& set);
 };

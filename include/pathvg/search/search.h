@@ -3,25 +3,36 @@
 #include "pathvg/search/options.h"
 #include "pathvg/search/scanner.h"
 #include "pathvg/search/zooming.h"
+#include "pathvg/search/counting.h"
+#include "pathvg/grounding/checkpoint.h"
 
 namespace pathvg::search {
 
 struct SearchResult {
   slide::SlideScale scale;
   std::vector<int> sides;  ///< The tiles' sides in level-0 pixels, widest first.
-  slide::TissueMap tissue;
+  slide::TissueMap tissue;  ///< Only that inside the outlines, if there are any.
+  std::vector<slide::Outline> outlines = {};
   std::vector<std::string> texts = {};
+  std::vector<double> thresholds = {};  ///< For each text.
+  std::vector<std::string> cautions = {};  ///< Reasons to doubt the answer, as sentences.
   std::vector<ScannedTile> tiles = {};  ///< The scanned tiles, without those that served only to guide zooming.
   std::vector<Zoom> zooms = {};
   std::vector<slide::Region> regions = {};  ///< Best first, in whole pixels.
+  std::vector<Tally> tallies = {};  ///< The first are those of all the tissue, in the order of `texts`.
+  double hot_spot_mm2 = 0;
   ScanRecord record = {};
 
   /// Returns "found", "no_match" or "no_tissue" for one text, or for the whole search if `text` is empty.
   [[nodiscard]] std::string status(const std::string& text = "") const;
 };
 
-/// Refuses a model whose confidence cannot be compared between tiles. `config` is that of its training.
-void check_searchable(const grounding::ModelOptions& model, const Json& config);
+/// Refuses a model whose confidence cannot be compared between tiles.
+void check_searchable(const grounding::Checkpoint& checkpoint);
+
+/// Sentences that say why this model's regions for these texts may not be trusted.
+std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::span<const std::string> texts,
+                                        const SearchOptions& options);
 
 /// Refuses a slide of which no tile can be read. `journal` and `store` may be null.
 SearchResult search_slide(const slide::Slide& slide, const Question& question, const SearchOptions& options,

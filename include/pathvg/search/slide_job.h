@@ -5,6 +5,7 @@
 
 #include "pathvg/search/search.h"
 #include "pathvg/search/slide_outcome.h"
+#include "pathvg/slide/cohort.h"
 
 namespace pathvg::search {
 
@@ -27,12 +28,15 @@ class SlideJob {
 
   /// Searches the slide, unless the folder already has this answer. With an empty `folder`, nothing is written. If the
   /// slide is at fault, the outcome says so, and so does error.txt in the folder.
-  [[nodiscard]] SlideOutcome run(const fs::path& slide, const fs::path& folder) const;
+  [[nodiscard]] SlideOutcome run(const slide::ListedSlide& slide, const fs::path& folder) const;
 
  private:
-  [[nodiscard]] SlideOutcome search(const slide::Slide& slide, const fs::path& folder) const;
-  void write_answer(const slide::Slide& slide, const SearchResult& result, const fs::path& folder,
-                    const std::string& key) const;
+  /// The search's options, with the scale and the outlines that are this slide's own.
+  [[nodiscard]] SearchOptions options_for(const slide::ListedSlide& slide) const;
+  /// Fills in the outcome, which comes with its slide, name and folder.
+  void search(const SearchOptions& options, SlideOutcome& outcome) const;
+  /// `json` is the contents of regions.json, except for the checksum of regions.geojson.
+  void write_answer(const slide::Slide& slide, const SearchResult& result, const SlideOutcome& outcome, Json json) const;
 
   Settings settings_;
   const Question* question_;

@@ -4,16 +4,20 @@
 #include <vector>
 
 #include "pathvg/core/json.h"
-#include "pathvg/slide/geojson.h"
+#include "pathvg/search/counting.h"
 
 namespace pathvg::search {
 
 /// What became of one slide in a search.
 struct SlideOutcome {
   fs::path slide;
+  std::string name;  ///< Unique among the slides of a search.
   fs::path folder;                          ///< Where its files are; empty if none were asked for.
   std::string status;                       ///< found, no_match, no_tissue or failed.
   std::vector<slide::Region> regions = {};  ///< Best first, in level-0 pixels.
+  std::vector<Tally> tallies = {};  ///< Empty if the slide failed.
+  double mpp = 0;  ///< 0 where unknown.
+  std::vector<std::string> cautions = {};
   std::string error = {};  ///< Why the slide failed, or why its answer is incomplete. Empty if it is whole.
 
   /// Outcomes travel between ranks as JSON.
@@ -21,7 +25,7 @@ struct SlideOutcome {
   static SlideOutcome from_json(const Json& json);
 };
 
-/// Parses the list that regions.json has under "regions".
-std::vector<slide::Region> regions_from_json(const Json& list);
+/// Takes the status, regions, counts, scale and cautions from the contents of regions.json.
+void read_answer(const Json& json, SlideOutcome& outcome);
 
 }  // namespace pathvg::search

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "pathvg/core/json.h"
@@ -26,14 +27,21 @@ struct Outline {
 /// out, with a warning. `origin` is where QuPath's coordinates start.
 std::vector<Outline> read_geojson(const fs::path& path, cv::Point origin);
 
+/// The outline's name, description or class, whichever `label` names. With "auto", the first of them that it has.
+std::string text_of(const Outline& outline, const std::string& label = "auto");
+
 struct Region {
   Box box;
   double score = 1;
   std::string text;
 };
 
+/// The red, green and blue of a search's text number `index`, in QuPath and in pictures. All stand out from H&E.
+std::array<int, 3> text_colour(size_t index);
+
 /// Writes each region as an annotation whose class is its text, so that a reviewer corrects a wrong one by setting the
-/// class.
-void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin);
+/// class. A text's place in `texts` gives its colour.
+void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin,
+ std::span<const std::string> texts = {});
 
 }  // namespace pathvg::slide

@@ -44,10 +44,4 @@ class Slide {
   image::Image plain_;  // The whole image, if there is no pyramid.
 };
 
-/// Lists the slides in a folder, or returns `path` itself if it is not a folder. Refuses a folder without any slide.
-std::vector<fs::path> list_slides(const fs::path& path);
-
-/// Names each slide by its file's stem, or by its whole file name where two share a stem.
-std::vector<std::string> slide_names(const std::vector<fs::path>& slides);
-
 }  // namespace pathvg::slide

@@ -16,10 +16,13 @@ class TissueMap {
   /// Parts that cannot be read count as tissue, so that a search tries them and says so.
   TissueMap(const Slide& slide, const TissueRules& rules);
 
-  /// Keeps only the tissue that lies inside at least one of the outlines.
-  void restrict_to(std::span<const Outline> outlines);
+  /// The tissue that lies inside at least one of the outlines.
+  [[nodiscard]] TissueMap within(std::span<const Outline> outlines) const;
 
   [[nodiscard]] bool has_tissue(const Window& window) const;
+  [[nodiscard]] bool is_tissue(cv::Point2d point) const;
+  /// How much of a box lies on tissue, from 0 to 1.
+  [[nodiscard]] double share_of(const Box& box) const;
   /// The area of the tissue, in level-0 pixels.
   [[nodiscard]] double area() const;
   [[nodiscard]] const image::Image& overview() const { return overview_; }
@@ -27,6 +30,8 @@ class TissueMap {
 
  private:
   [[nodiscard]] cv::Point2d to_map(cv::Point2d point) const;
+  /// The map's pixels that a box touches.
+  [[nodiscard]] cv::Rect cells_under(const Box& box) const;
   /// Returns a mask of the blocks that could not be read.
   cv::Mat1b read_overview(const Slide& slide);
 

@@ -30,11 +30,12 @@ class GroundingTask final : public train::Task {
     return grounding::spec_to_metadata(parts_.model.spec());
   }
   [[nodiscard]] std::vector<train::ParameterGroup> parameter_groups() const override;
-  [[nodiscard]] size_t row_count() const override { return parts_.set.split().rows.size(); }
+  [[nodiscard]] size_t row_count() const override { return parts_.set.size(); }
   [[nodiscard]] std::string fingerprint() const override;
   [[nodiscard]] std::string describe_rows(std::span<const size_t> rows) const override;
   [[nodiscard]] std::vector<std::string> loss_names() const override { return {"loss", "l1", "giou", "score"}; }
   [[nodiscard]] train::LoadedBatch load(std::span<const size_t> rows, int64_t epoch) const override;
+  /// Also fits the thresholds of a model with a confidence, and stores them in its spec.
   [[nodiscard]] std::optional<train::Validation> validate(const std::function<void()>& between_batches) const override;
 
   /// The weighted sum, and then its L1, GIoU and score terms.

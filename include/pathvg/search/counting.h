@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pathvg/slide/tissue_map.h"
+
+namespace pathvg::search {
+
+/// The square field that holds the centres of the most regions.
+struct HotSpot {
+  Box field;
+  size_t count = 0;
+};
+
+/// One text's regions in one part of a slide. A region belongs to the part in which its centre lies.
+struct Tally {
+  std::string text;
+  std::string outline;  ///< The outlines' name; empty for all that was searched.
+  size_t count = 0;
+  std::optional<double> tissue_share = {};  ///< How much of the part's tissue the boxes cover; absent without tissue.
+  // These need the slide's scale.
+  std::optional<double> tissue_mm2 = {};
+  std::optional<HotSpot> hot_spot = {};
+
+  [[nodiscard]] std::optional<double> per_mm2() const;
+};
+
+Json tallies_to_json(std::span<const Tally> tallies);
+std::vector<Tally> tallies_from_json(const Json& list);
+
+inline cv::Point2d centre_of(const Box& box) { return {(box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2}; }
+
+/// Finds the best of all placements exactly, in time n log n. There must be at least one centre.
+HotSpot find_hot_spot(std::vector<cv::Point2d> centres, double side);
+
+struct CountingScale {
+  double mpp = 0;  ///< 0 where unknown.
+  double hot_spot_mm2 = 0;
+};
+
+/// A tally for each text in all the tissue, and then for each text in each name among the outlines.
+std::vector<Tally> count_regions(std::span<const slide::Region> regions, std::span<const std::string> texts,
+                                 const slide::TissueMap& tissue, std::span<const slide::Outline> outlines,
+                                 CountingScale scale);
+
+}  // namespace pathvg::search

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pathvg/core/files.h"
+
+namespace pathvg::slide {
+
+struct ListedSlide {
+  fs::path path;
+  std::string name = {};  ///< Its file's stem, lengthened by its extension and folders until no other slide shares it.
+  double mpp = 0;         ///< From a manifest; 0 where it gives none.
+  fs::path region = {};   ///< From a manifest: a GeoJSON file of outlines to search in.
+};
+
+/// Whether the path stands for any number of slides: it is a folder or a CSV manifest.
+bool is_cohort(const fs::path& path);
+
+/// Lists each slide once. A source is a slide, a manifest, or a folder, which is searched with its subfolders. The
+/// pictures that pathvg wrote there are skipped. Refuses a folder or a manifest without any slide.
+std::vector<ListedSlide> list_slides(const std::vector<fs::path>& sources);
+
+/// The slide's own GeoJSON file in a folder, such as case.geojson for case.svs; empty if there is none.
+fs::path geojson_in(const fs::path& folder, const ListedSlide& slide);
+
+}  // namespace pathvg::slide

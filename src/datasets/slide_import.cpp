@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <map>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/progress.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/datasets/cutting.h"
+#include "pathvg/datasets/importing.h"
+#include "pathvg/datasets/tile_names.h"
+#include "pathvg/slide/scale.h"
+#include "pathvg/text/position_words.h"
+
+namespace pathvg::datasets {
+namespace {
+
+struct PlannedSlide {
+  fs::path path;
+  SlideCuts cuts;
+};
+
+/// A later round cuts its tiles as the set's were cut: as many pixels wide, and at the same scale.
+CuttingOptions cutting_like(std::span<const Annotation> earlier, CuttingOptions options) {
+  double finest = HUGE_VAL;
+  int widest = 0;
+  for (const Annotation& row : earlier) {
+    if (!tile_place(row)) continue;
+    if (row.mpp > 0) finest = std::min(finest, row.mpp);
+    widest = std::max({widest, row.size.width, row.size.height});
+  }
+  if (widest == 0) return options;
+  options.tile_size = widest;
+  options.magnification = finest == HUGE_VAL ? 0 : slide::mpp_at(1) / finest;
+  log_info("cutting tiles of {} pixels at the set's own scale", widest);
+  return options;
+}
+
+/// Texts that repeat, or a handful of them, are names of classes, and a tile without one's row lacks that class. Texts
+/// that each describe one region say nothing about the other tiles.
+bool names_classes(const std::set<std::string>& texts, size_t targets) {
+  constexpr size_t handful = 8;
+  constexpr size_t most_classes = 200;
+  return (texts.size() <= handful || (2 * texts.size() <= targets && texts.size() <= most_classes)) &&
+         std::ranges::none_of(texts, text::names_position);
+}
+
+void write_tiles(const PlannedSlide& planned, const std::set<std::string>& used, const fs::path& folder) {
+  const slide::Slide slide(planned.path);
+  Progress progress({planned.path.filename(), "tiles", std::ssize(planned.cuts.tiles())});
+  for (int64_t done = 0; const auto& [image, tile] : planned.cuts.tiles()) {
+    if (tile.is_new && used.contains(image)) image::write_image(folder / image, slide.read(tile.window, tile.size));
+    progress.update(++done);
+  }
+}
+
+/// Plans the tiles of annotated and normal slides, and gathers their rows.
+class SlideImport {
+ public:
+  SlideImport(const ImportOptions& options, std::span<const Annotation> earlier)
+      : options_(options), cutting_(cutting_like(earlier, options.cutting)) {
+    for (const Annotation& row : earlier) {
+      if (const std::optional<TilePlace> place = tile_place(row)) earlier_[place->slide].push_back(row);
+      note_text(row);
+    }
+  }
+
+  void add_annotated(const slide::ListedSlide& listed, const LabelSources& sources) {
+    const slide::Slide slide(listed.path);
+    SlideCuts cuts = cuts_of(slide, listed);
+    SlideLabels labels{cuts.take_over(earlier_[listed.name])};
+    if (!read_slide_labels(slide, listed, sources, labels)) return;
+    for (const Annotation& target : labels.targets) note_text(target);
+    cuts.cut_around(labels);
+    std::ranges::move(cuts.rows(labels.targets), std::back_inserter(all_.rows));
+    std::ranges::move(labels.bad_rows, std::back_inserter(all_.bad_rows));
+    planned_.push_back({listed.path, std::move(cuts)});
+  }
+
+  /// The annotated slides must have been added, since they give the texts.
+  void add_normal(const slide::ListedSlide& listed) {
+    const slide::Slide slide(listed.path);
+    SlideCuts cuts = cuts_of(slide, listed);
+    if (texts_.empty()) refuse("--normal needs annotations that name what is absent; give --slide too, or --add to a set");
+    if (!names_classes(texts_, targets_)) refuse("--normal needs texts that name classes, and these each describe one region");
+    if (!cuts.take_over(earlier_[listed.name]).empty()) refuse("{}: is given as normal, but has targets in the set", listed.path.string());
+    cuts.cut_normal_tissue(slide, texts_, options_.normal_tiles);
+    std::ranges::move(cuts.rows({}), std::back_inserter(all_.rows));
+    planned_.push_back({listed.path, std::move(cuts)});
+  }
+
+  Split finish(const std::string& source) {
+    all_.source = source;
+    refuse_or_skip_bad_rows(all_, options_.skip_invalid);
+    group_by_pattern(all_, options_.group_pattern, [](const Annotation& row) { return row.group; });
+    const bool is_exhaustive = names_classes(texts_, targets_);
+    std::set<std::string> used;
+    for (Annotation& row : all_.rows) {
+      row.exhaustive = is_exhaustive;
+      used.insert(row.image);
+    }
+    for (const PlannedSlide& planned : planned_) write_tiles(planned, used, options_.output_dir);
+    return std::move(all_);
+  }
+
+ private:
+  SlideCuts cuts_of(const slide::Slide& slide, const slide::ListedSlide& listed) {
+    CuttingOptions cutting = cutting_;
+    if (listed.mpp > 0) cutting.mpp = listed.mpp;
+    return {slide, listed.name, cutting, options_.seed + ++slides_ * 65'537};
+  }
+
+  void note_text(const Annotation& row) {
+    if (!row.has_box()) return;
+    texts_.insert(row.expressions[0]);
+    ++targets_;
+  }
+
+  const ImportOptions& options_;
+  CuttingOptions cutting_;
+  std::map<std::string, std::vector<Annotation>> earlier_;  // The set's rows, by their slide's name.
+  std::set<std::string> texts_;
+  size_t targets_ = 0;
+  uint64_t slides_ = 0;
+  std::vector<PlannedSlide> planned_;
+  Split all_;
+};
+
+}  // namespace
+
+Split import_slides(const ImportOptions& options, std::span<const Annotation> earlier) {
+  const std::string label = options.text_key.empty() ? "auto" : ascii_lower(options.text_key);
+  if (std::ranges::count(split("auto name description class", ' '), label) == 0)
+    refuse("for slides, --text_key is name, description or class");
+  // Both kinds are listed together, so that their names differ. A normal slide may lie among the annotated ones.
+  std::vector<fs::path> sources(options.normal.begin(), options.normal.end());
+  const size_t normal_count = slide::list_slides(sources).size();
+  sources.insert(sources.end(), options.slide.begin(), options.slide.end());
+  const std::vector<slide::ListedSlide> slides = slide::list_slides(sources);
+  if (slides.size() - normal_count > 1 && fs::is_regular_file(options.geojson))
+    refuse("for a folder of slides, --geojson must be a folder too");
+
+  SlideImport import(options, earlier);
+  for (const slide::ListedSlide& slide : std::span(slides).subspan(normal_count))
+    import.add_annotated(slide, {options.geojson, options.found, label, options.reviewed});
+  for (const slide::ListedSlide& slide : std::span(slides).first(normal_count)) import.add_normal(slide);
+  return import.finish(sources.back());
+}
+
+}  // namespace pathvg::datasets

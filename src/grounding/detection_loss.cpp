@@ -1,0 +1,83 @@
+#include "pathvg/grounding/detection_loss.h"
+
+#include <cmath>
+
+#include "pathvg/grounding/box_losses.h"
+#include "pathvg/grounding/grid_targets.h"
+
+namespace pathvg::grounding {
+namespace {
+
+constexpr int64_t targets_at_once = 32;
+/// Positions this close to a target are positive. They fill an ellipse about half as wide and high as its box.
+constexpr double positive_closeness = 0.3;
+/// Boxes are learned over a wider ellipse, so that a position just outside the positive ones repeats their box, and is
+/// suppressed by it.
+constexpr double regressed_closeness = 0.05;
+
+/// [B, T, K]: a Gaussian around each box's centre, whose deviations are a sixth of its sides and whose highest value on
+/// the grid is 1. So even a box that is smaller than a grid step has a positive position.
+Tensor closeness_to(const Tensor& boxes, int64_t side) {
+  const Tensor shape = to_centre_form(boxes);
+  const Tensor steps = (at::arange(side, shape.options()) + 0.5) / side;
+  const auto along = [&](int64_t axis) {  // [B, T, side]
+    const Tensor deviation = (shape.narrow(2, axis + 2, 1) / 6).clamp_min(0.4 / static_cast<double>(side));
+    const Tensor distance = ((steps - shape.narrow(2, axis, 1)) / deviation).square();
+    return ((distance.amin(2, true) - distance) / 2).exp();
+  };
+  return (along(1).unsqueeze(3) * along(0).unsqueeze(2)).flatten(2);
+}
+
+/// [B, K]: weights that give each target an equal share of its row, whatever its size. A row without targets has none.
+Tensor regression_weights(const Assignment& assigned, const Tensor& valid) {
+  const Tensor weights = assigned.closeness * (assigned.closeness > regressed_closeness);
+  const Tensor totals = at::zeros(valid.sizes(), weights.options()).scatter_add(1, assigned.target, weights);
+  const Tensor reached = (totals > 0).sum(1, true).clamp_min(1);
+  return weights / totals.gather(1, assigned.target).clamp_min(regressed_closeness) / reached;
+}
+
+/// The quality focal loss (Li et al., 2020): cross-entropy against a soft target, which fades where it is nearly met.
+Tensor quality_focal_loss(const Tensor& logits, const Tensor& quality) {
+  return (at::softplus(logits) - logits * quality) * (logits.sigmoid() - quality).square();
+}
+
+/// [B]: asks that a softmax over the positions put its weight on positive ones, and does not mind on which. The focal
+/// loss alone is slow to lift the right region above its look-alikes, which is all that counts for a single answer.
+Tensor ranking_loss(const Tensor& logits, const Tensor& is_positive) {
+  const Tensor has_target = is_positive.any(1, true);
+  return logits.logsumexp(1) - logits.masked_fill(has_target & ~is_positive, -1e4).logsumexp(1);
+}
+
+}  // namespace
+
+Assignment assign_targets(const pipeline::Targets& targets, int64_t positions) {
+  const int64_t side = std::lround(std::sqrt(positions));
+  const Tensor none = at::zeros({targets.boxes.size(0), positions}, targets.boxes.options());
+  Assignment best{none.to(at::kLong), none};
+  for (int64_t first = 0; first < targets.boxes.size(1); first += targets_at_once) {
+    const auto some = [&](const Tensor& all) { return all.slice(1, first, first + targets_at_once); };
+    const auto [closeness, index] = (closeness_to(some(targets.boxes), side) * some(targets.valid).unsqueeze(2)).max(1);
+    best = {at::where(closeness > best.closeness, index + first, best.target), at::maximum(closeness, best.closeness)};
+  }
+  return best;
+}
+
+Losses detection_loss(const Grounding& grounding, const pipeline::Targets& targets) {
+  const int64_t positions = grounding.logits.size(1);
+  const Assignment assigned = assign_targets(targets, positions);
+  const Tensor wanted = targets.boxes.gather(1, assigned.target.unsqueeze(2).expand({-1, -1, 4}));  // [B, K, 4]
+  const Tensor weights = regression_weights(assigned, targets.valid);
+  const auto weighted = [&](const Tensor& losses) { return (weights * losses).sum(1).mean(); };
+
+  const Tensor is_positive = assigned.closeness > positive_closeness;
+  const Tensor quality = box_iou(grounding.boxes.detach(), wanted) * is_positive;
+  // Dividing by the number of positives would let a row without any outweigh a crowded one, and not dividing would let
+  // large and common targets drown small and rare ones. The square root lies between the two.
+  const Tensor scale = 2 * is_positive.sum(1).to(quality.scalar_type()).clamp_min(4).sqrt();
+  const Tensor score = (quality_focal_loss(grounding.logits, quality).sum(1) / scale).mean() +
+                       ranking_loss(grounding.logits, is_positive).mean() +
+                       divergence(weights, grounding.prior - std::log(positions));
+  return {weighted(box_l1(grounding.boxes, wanted)), weighted(giou_loss(grounding.boxes, wanted)), score};
+}
+
+}  // namespace pathvg::grounding
