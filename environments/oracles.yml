@@ -14,3 +14,4 @@ dependencies:
   - pyarrow
   - datasets
   - pytest
+  - pycocotools

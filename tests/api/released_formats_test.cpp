@@ -19,6 +19,28 @@ TEST_P(VersionOne, WeightsGiveTheSameBox) {
 INSTANTIATE_TEST_SUITE_P(, VersionOne, testing::Values("transcp", "pknet", "dense"),
                          [](const auto& test) { return test.param; });
 
+TEST(VersionOneDense, KeepsItsScoringUntilANewRunStartsFromIt) {
+  const Scratch scratch;
+  const fs::path old = source_path("tests/formats/v1");
+  const auto confidence_of = [](const std::string& checkpoint) {
+    return parse_json(run_well({"pathvg", "info", checkpoint, "--json"}).out)["confidence"];
+  };
+  EXPECT_EQ(confidence_of(old / "dense.safetensors"), "softmax");
+  run_well({"pathvg", "train", "--config", source_path("configs/finetune.json"), "--init_from", old / "dense.safetensors",
+            "--data_root", old, "--val_split", "none", "--max_steps", "2", "--batch_size", "2", "--device", "cpu", "--output_dir", scratch / "new"});
+  EXPECT_EQ(confidence_of(scratch / "new"), "per_position");
+}
+
+TEST(VersionTwo, WeightsGiveTheSameBoxConfidenceAndThreshold) {
+  const fs::path folder = source_path("tests/formats/v2");
+  const Json expected = read_json(folder / "answer.json");
+  const Predictor predictor(folder / "dense.safetensors", {"cpu", "fp32"});
+  const ScoredBox found = predictor.locate(source_path("tests/formats/v1/images/train_00000.jpg"), "Gland");
+  EXPECT_GT(iou(found.box, {expected["box"][0], expected["box"][1], expected["box"][2], expected["box"][3]}), 0.9999);
+  EXPECT_NEAR(found.score, expected["score"], 1e-4);
+  EXPECT_EQ(predictor.threshold("Gland"), expected["threshold"]);
+}
+
 TEST(VersionOneRun, GoesOnFromItsConfigAndCheckpoint) {
   const Scratch scratch;
   fs::copy(source_path("tests/formats/v1"), scratch.path(), fs::copy_options::recursive);

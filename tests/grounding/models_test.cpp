@@ -3,6 +3,7 @@
 #include "pathvg/grounding/prototypes.h"
 #include "pathvg/grounding/suppression.h"
 #include "pathvg/nn/checkpoint_file.h"
+#include "pathvg/grounding/detection_loss.h"
 
 namespace pathvg {
 namespace {
@@ -74,7 +75,7 @@ TEST(Dense, ANegativeRowOnlyLowersScoresAndEveryTargetRaisesItsOwn) {
   const auto model = tiny_model("dense");
   const auto pull_on_scores = [&](bool valid) {
     const grounding::Grounding grounding{at::tensor({0.F, 0.F, 1.F, 1.F}).expand({1, 64, 4}),
-                                         at::zeros({1, 64}).requires_grad_(), at::zeros({1, 64})};
+                                         at::full({1, 64}, -3.0).requires_grad_(), at::zeros({1, 64})};
     const pipeline::Targets targets{at::tensor({0.F, 0.F, .125F, .125F, .875F, .875F, 1.F, 1.F}).view({1, 2, 4}),
                                     at::full({1, 2}, valid)};
     const grounding::Losses losses = model->loss(grounding, targets);
@@ -86,7 +87,24 @@ TEST(Dense, ANegativeRowOnlyLowersScoresAndEveryTargetRaisesItsOwn) {
   EXPECT_TRUE((pull_on_scores(true) > 0).nonzero().flatten().equal(at::tensor({0L, 63L})));
 }
 
-TEST(Dense, OverlappingProposalsVoteTogether) {
+TEST(Dense, EachOfManyTargetsGetsTheGridPositionAtItsCentre) {
+  // There is one target in each cell of a grid of 10 x 10, listed backwards.
+  const Tensor cell = at::arange(99, -1, -1);
+  const Tensor corner = at::stack({cell.remainder(10), cell.floor_divide(10)}, 1) / 10.0;
+  const pipeline::Targets targets{at::cat({corner, corner + 0.1}, 1).unsqueeze(0), at::ones({1, 100}, at::kBool)};
+  EXPECT_TRUE(grounding::assign_targets(targets, 100).target[0].equal(cell));
+}
+
+TEST(Dense, SuppressionDropsRepeatsAndNestedBoxesAndKeepsNeighbours) {
+  const Tensor boxes = at::tensor({0., 0., .4, .4, 0., 0., .4, .42, .1, .1, .2, .2, .3, 0., .7, .4}).view({4, 4});
+  const auto kept = grounding::suppress_duplicates(boxes, at::tensor({.9, .9, .8, .5}), 5);
+  ASSERT_EQ(kept.size(), 2);
+  EXPECT_DOUBLE_EQ(kept[0].box.y2, 0.41);
+  EXPECT_EQ(kept[0].score, 0.9);
+  EXPECT_EQ(kept[1].score, 0.5);
+}
+
+TEST(SoftmaxDense, OverlappingProposalsVoteTogether) {
   const Tensor boxes = at::tensor({.5, .5, .9, .9, 0., 0., .2, .2, 0., 0., .2, .3}).view({3, 4});
   const auto ranked = grounding::merge_proposals(boxes, at::tensor({0.5, 0., 0.}), 5);
   ASSERT_EQ(ranked.size(), 2);

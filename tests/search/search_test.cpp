@@ -6,6 +6,7 @@
 #include "search/slide_files.h"
 #include "support/random_values.h"
 #include "support/tiny_runs.h"
+#include "pathvg/core/geometry.h"
 
 namespace pathvg {
 namespace {
@@ -43,18 +44,17 @@ class Search : public TinyRuns {
   void expect_round_trip(const std::string& slide) const {
     run_well(search(slide, slide + "-found", {"--tile_size", "256"}));
     run_well({"pathvg", "import", "--slide", scratch / slide, "--geojson", scratch / (slide + "-found/regions.geojson"),
-              "--output_dir", scratch / (slide + "-set")});
+              "--reviewed", "--output_dir", scratch / (slide + "-set")});
     const Json regions = found(slide + "-found")["regions"];
     std::set<std::string> seen;
     for (const Json& row : read_rows(scratch / (slide + "-set/train.jsonl"))) {
       const datasets::Annotation cut = datasets::parse_annotation(row);
       const auto corner = [&](const char* mark) { return std::stod(cut.image.substr(cut.image.rfind(mark) + 2)); };
-      const Box box = cut.box;
-      EXPECT_EQ(datasets::box_to_json(
-                    {box.x1 + corner("_x"), box.y1 + corner("_y"), box.x2 + corner("_x"), box.y2 + corner("_y")}),
-                regions[std::stoi(cut.bbox_id)]["box"]);
+      const Box box = shifted(cut.box, corner("_x"), corner("_y"));
+      const Box region = datasets::parse_box(regions[std::stoi(cut.bbox_id)]["box"], "box");
+      EXPECT_EQ(intersection(box, region), box);
       EXPECT_THAT(cut.expressions, ElementsAre("Gland"));
-      seen.insert(cut.bbox_id);
+      if (box == region) seen.insert(cut.bbox_id);
     }
     EXPECT_THAT(seen, AllOf(Not(IsEmpty()), testing::SizeIs(regions.size())));
   }
@@ -82,9 +82,9 @@ TEST_F(Search, KeepsCorrectionsWhoseSmallOutlinesGetTilesOfTheirOwn) {
   const std::vector<fs::path> kept = files_in(scratch / "found", {".geojson"});
   ASSERT_EQ(kept.size(), 2);
   run_well({"pathvg", "import", "--slide", scratch / "a.tif", "--geojson", kept[0], "--output_dir", scratch / "set"});
-  const std::vector<Json> rows = read_rows(scratch / "set/train.jsonl");
-  ASSERT_EQ(rows.size(), 2);
-  EXPECT_EQ(datasets::parse_annotation(rows[1]).box.width(), 30);
+  EXPECT_TRUE(std::ranges::any_of(read_rows(scratch / "set/train.jsonl"), [](const Json& row) {
+    return datasets::parse_annotation(row).box.width() == 30;
+  }));
   EXPECT_THAT(refusal(search("data/images/val_00000.jpg", "found")), HasSubstr("an earlier search's"));
 }
 
@@ -125,6 +125,8 @@ TEST_F(Search, AFolderSurvivesATruncatedSlideOnTwoRanksAndResumes) {
   for (const Json summary = read_json(scratch / "found/summary.json"); const Json& slide : summary["slides"])
     statuses.push_back(slide["status"]);
   EXPECT_THAT(statuses, ElementsAre("found", "failed", "no_tissue"));
+  EXPECT_THAT(read_file(scratch / "found/summary.csv"), HasSubstr(R"("a","Gland","",found,true,20,)"));
+  EXPECT_THAT(read_file(scratch / "found/cohort.html"), HasSubstr("a/report.html"));
   fs::copy_file(scratch / "a.tif", scratch / "slides/cut.tif", fs::copy_options::overwrite_existing);
   EXPECT_THAT(run_well(search("slides", "found")).err, HasSubstr("found/a: already has this answer"));
   EXPECT_EQ(found("found/cut")["regions"], found("found/a")["regions"]);
@@ -140,6 +142,16 @@ TEST_F(Search, KeepsToARegionAndEscapesItsText) {
   EXPECT_THAT(result["regions"], Not(IsEmpty()));
   for (const Json& one : result["regions"]) EXPECT_LT(one["box"][0], 600);
   EXPECT_THAT(read_file(scratch / "found/report.html"), AllOf(HasSubstr("&#60;script"), Not(HasSubstr("<script"))));
+}
+
+TEST_F(Search, PutsNoRegionOnGlass) {
+  image::Image pixels(512, 512, cv::Vec3b::all(255));
+  pixels.colRange(0, 200) = cv::Vec3b(200, 100, 180);
+  image::write_image(scratch / "half.png", pixels);
+  run_well(search("half.png", "found", {"--tile_size", "128", "--top_k", "0"}));
+  const Json regions = found("found")["regions"];
+  EXPECT_THAT(regions, Not(IsEmpty()));
+  for (const Json& region : regions) EXPECT_LT(region["box"][0], 200);
 }
 
 TEST_F(Search, AsksForAnUnknownScaleAndRefusesAModelWithoutConfidence) {
