@@ -21,13 +21,13 @@ include(cmake/targets.cmake)
 # A layer may include only the layers that it USES, which come before it. tests/project checks both.
 
 # These layers do without LibTorch.
-pathvg_layer(core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+pathvg_layer(core PUBLIC fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
   PRIVATE indicators::indicators spdlog::spdlog OpenSSL::Crypto)
 pathvg_layer(net USES core PRIVATE CURL::libcurl LibArchive::LibArchive)
 pathvg_layer(text USES core PRIVATE utf8proc::utf8proc)
-pathvg_layer(image USES core PUBLIC opencv_core TIFF::TIFF PRIVATE opencv_imgproc opencv_imgcodecs)
+pathvg_layer(image USES core PUBLIC opencv_core TIFF::TIFF PRIVATE opencv_imgproc opencv_imgcodecs JPEG::JPEG)
 pathvg_layer(slide USES core image PRIVATE opencv_imgproc pathvg_openslide)
-pathvg_layer(datasets USES core net text image slide PRIVATE pathvg_parquet)
+pathvg_layer(datasets USES core net text image slide PRIVATE pathvg_parquet yaml-cpp::yaml-cpp)
 pathvg_layer(metrics USES core text datasets)
 pathvg_layer(synth USES core image slide PRIVATE opencv_imgproc)
 

@@ -14,6 +14,7 @@ dependencies:
   - indicators=2.3
   - libarchive=3.8
   - libcurl=8.23
+  - libjpeg-turbo=3
   - libopencv=4.13=headless*
   - libparquet=24
   - libtiff=4.7
@@ -24,4 +25,6 @@ dependencies:
   - nlohmann_json=3.12
   - openslide=4.0
   - openssl=3.6
+  - pugixml=1.15
   - spdlog=1.17
+  - yaml-cpp=0.8

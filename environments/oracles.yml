@@ -11,6 +11,7 @@ dependencies:
   - timm
   - pillow
   - tifffile
+  - imagecodecs
   - pyarrow
   - datasets
   - pytest

@@ -26,6 +26,7 @@ requirements:
     - indicators 2.3.*
     - libarchive 3.8.*
     - libcurl 8.*
+    - libjpeg-turbo 3.*
     - libopencv 4.13.* headless*
     - libparquet 24.*
     - libtiff 4.7.*
@@ -34,7 +35,9 @@ requirements:
     - nlohmann_json 3.12.*
     - openslide 4.0.*
     - openssl 3.*
+    - pugixml 1.15.*
     - spdlog 1.17.*
+    - yaml-cpp 0.8.*
   run:
     - libopencv * headless*
     - libtorch * cpu_mkl*

@@ -5,9 +5,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/environment.sh
 source scripts/environment.sh
 
-seconds=${1:-600}
+seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(pth python_config safetensors wordpiece)
+((${#targets[@]})) || targets=(csv glossary image json pth python_config safetensors wordpiece xml yolo)
 
 use_environment oracles environments/oracles.yml
 python tests/fuzz/seeds.py build-fuzz/corpus

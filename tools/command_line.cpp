@@ -1,11 +1,14 @@
 #include "command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/failure.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/core/version.h"
@@ -32,6 +35,9 @@ void add_flags(CLI::App& app, const Command& command, Json& flags) {
                            fmt::join(command.unlisted, ", --")));
   for (const Option& option : command.options.all()) {
     const auto note = [&flags, &option](const std::string& value) {
+      if (!option.is_list() && flags.contains(option.name()) && flags[option.name()] != value)
+        log_warning("--{} takes one value, so {} is used and {} is not", option.name(), value,
+                    flags[option.name()].get<std::string>());
       (option.is_list() ? flags[option.name()].emplace_back() : flags[option.name()]) = value;
     };
     const std::string help =
@@ -40,7 +46,7 @@ void add_flags(CLI::App& app, const Command& command, Json& flags) {
     if (option.is_positional()) names += "," + option.name();
     CLI::Option* flag = app.add_option_function<std::string>(names, note, help);
     flag->group(option.group())->type_name("")->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    if (option.is_list()) flag->trigger_on_parse();
+    if (!option.is_switch()) flag->trigger_on_parse();
     if (option.is_switch()) flag->expected(0, 1)->default_str("true")->option_text("[true|false]");
   }
 }
@@ -105,7 +111,6 @@ int dispatch(const Program& program, int argc, char** argv) {
     if (!apps[index]->parsed()) continue;
     refuse_extras(root.remaining(true), program.commands[index]);
     program.commands[index].run(flags);
-    if (std::fflush(stdout) != 0) fail("cannot write to standard output");
     return 0;
   }
   if (argc > 1) refuse("unknown or incomplete command \"{}\"; the commands are {}", argv[1], fmt::join(names, ", "));
@@ -113,14 +118,25 @@ int dispatch(const Program& program, int argc, char** argv) {
   return 2;
 }
 
+/// A closed stream's number would go to the next file that is opened, which would then get what is printed. The
+/// stand-in is open for reading only, so printing to it still fails.
+void occupy_closed_streams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
+}
+
 }  // namespace
 
 int run_program(const Program& program, int argc, char** argv) {
+  occupy_closed_streams();
   exit_on_stop_signals();
   // A file past its size limit, or a closed pipe (Ctrl-C ends `tee` too), must not end a run before it saves.
   for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
   try {
-    return dispatch(program, argc, argv);
+    const int status = dispatch(program, argc, argv);
+    flush_standard_output();
+    return status;
   } catch (const std::exception& error) {
     return Failure::of(error).report();
   }

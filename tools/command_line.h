@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -7,6 +9,7 @@
 
 #include "pathvg/core/json.h"
 #include "pathvg/core/options.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg {
 
@@ -31,6 +34,13 @@ struct Program {
   std::string summary;
   std::vector<Command> commands;
 };
+
+/// Prints to standard output. Control characters that came from a user's file are spelt out.
+template <class... Args>
+void print_result(fmt::format_string<Args...> text, Args&&... args) {
+  const std::string shown = printable(fmt::format(text, std::forward<Args>(args)...));
+  std::fwrite(shown.data(), 1, shown.size(), stdout);
+}
 
 /// Parses the arguments, runs the command that they name, and returns the exit status.
 int run_program(const Program& program, int argc, char** argv);

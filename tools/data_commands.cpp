@@ -15,26 +15,27 @@ namespace pathvg {
 namespace {
 
 void print_checked_split(const api::CheckedSplit& split) {
-  fmt::print("{}: {} rows on {} images, {} with knowledge, from {}\n", split.name, split.rows, split.images,
-             split.rows_with_knowledge, split.source);
+  print_result("{}: {} rows on {} images, {} with knowledge, from {}\n", split.name, split.rows, split.images,
+               split.rows_with_knowledge, split.source);
   const auto [small, median, large] = split.box_side_px;
-  fmt::print("  box side: median {:.0f} px{}, and 80% are from {:.0f} to {:.0f}\n", median,
-             split.box_side_share ? fmt::format(" ({:.2f} of the image's)", (*split.box_side_share)[1]) : "", small,
-             large);
-  if (split.text_alone) fmt::print("  the text alone scores Acc@0.50 {:.2f}%\n", 100 * *split.text_alone);
+  print_result("  box side: median {:.0f} px{}, and 80% are from {:.0f} to {:.0f}\n", median,
+               split.box_side_share ? fmt::format(" ({:.2f} of the image's)", (*split.box_side_share)[1]) : "", small,
+               large);
+  if (split.text_alone) print_result("  the text alone scores Acc@0.50 {:.2f}%\n", 100 * *split.text_alone);
   if (split.rows_with_several_expressions > 0) {
-    fmt::print("  {} rows have several expressions; eval reads the first, and --aug_expression says what train reads\n",
-               split.rows_with_several_expressions);
+    print_result(
+        "  {} rows have several expressions; eval reads the first, and --aug_expression says what train reads\n",
+        split.rows_with_several_expressions);
   }
   if (const auto [groups, rows, ceiling] = split.ambiguity; groups > 0) {
-    fmt::print(
+    print_result(
         "  {} ambiguous groups: {} rows share image and text with another box, which sets a ceiling of {:.2f}%\n",
         groups, rows, 100 * ceiling);
   }
   for (const datasets::Finding& finding : split.findings) {
     if (finding.cases.empty()) continue;
-    fmt::print("  {}: {} {}\n", finding.is_fatal ? "FAULT" : "note", finding.cases.size(), finding.what);
-    for (const std::string& one : finding.cases | std::views::take(3)) fmt::print("    {}\n", one);
+    print_result("  {}: {} {}\n", finding.is_fatal ? "FAULT" : "note", finding.cases.size(), finding.what);
+    for (const std::string& one : finding.cases | std::views::take(3)) print_result("    {}\n", one);
   }
 }
 
@@ -42,7 +43,7 @@ void run_check(const Json& flags) {
   const api::CheckSettings settings = api::resolve_check_settings(flags);
   const api::CheckResult result = api::check_data_set(settings, console());
   if (settings.json) {
-    fmt::print("{}", json_line(result.to_json()));
+    print_result("{}", json_line(result.to_json()));
   } else {
     std::ranges::for_each(result.splits, print_checked_split);
   }
@@ -55,36 +56,42 @@ void run_import(const Json& flags) {
   const auto settings = settings_from<api::ImportSettings>(flags);
   const api::ImportResult result = api::import_data_set(settings, console());
   if (result.unpacked_images)
-    fmt::print("{}: {} images\n", (settings.output_dir / "images").string(), *result.unpacked_images);
+    print_result("{}: {} images\n", (settings.output_dir / "images").string(), *result.unpacked_images);
   for (const auto& [file, rows, negatives, units] : result.splits)
-    fmt::print("{}: {} rows{}{}\n", file.string(), rows, units ? fmt::format(" from {} patients, slides or images", *units) : "",
-               negatives > 0 ? fmt::format("; {} are negative", negatives) : "");
+    print_result("{}: {} rows{}{}\n", file.string(), rows,
+                 units ? fmt::format(" from {} patients, slides or images", *units) : "",
+                 negatives > 0 ? fmt::format("; {} are negative", negatives) : "");
+  constexpr size_t most_shown = 50;
+  for (const auto& [expression, rows] : result.boxes_of_expression | std::views::take(most_shown))
+    print_result("{:8}  {}\n", rows, expression);
+  if (const size_t all = result.boxes_of_expression.size(); all > most_shown)
+    print_result("and {} more expressions\n", all - most_shown);
 }
 
 void run_knowledge(const Json& flags) {
   const auto settings = settings_from<api::KnowledgeSettings>(flags);
   const auto [rows, had, gained] = api::add_knowledge(settings, console());
-  fmt::print("wrote {} rows to {}: {} had knowledge, {} gained it, {} have none\n", rows,
-             settings.output_jsonl.string(), had, gained, rows - had - gained);
+  print_result("wrote {} rows to {}: {} had knowledge, {} gained it, {} have none\n", rows,
+               settings.output_jsonl.string(), had, gained, rows - had - gained);
 }
 
 void run_fetch_refpath(const Json& flags) {
-  fmt::print("{}\n", api::fetch_refpath(settings_from<api::FetchRefpathSettings>(flags), console()).string());
+  print_result("{}\n", api::fetch_refpath(settings_from<api::FetchRefpathSettings>(flags), console()).string());
 }
 
 void run_fetch_weights(const Json& flags) {
   for (const fs::path& file : api::fetch_weights(api::resolve_fetch_weights_settings(flags), console()))
-    fmt::print("{}\n", file.string());
+    print_result("{}\n", file.string());
 }
 
 void run_synth(const Json& flags) {
   const auto settings = settings_from<api::SynthSettings>(flags);
   const api::SynthResult result = api::synthesize(settings, console());
   if (settings.slide.empty()) {
-    fmt::print("drew train, val, testA and testB in {}\n", settings.output_dir.string());
+    print_result("drew train, val, testA and testB in {}\n", settings.output_dir.string());
   } else {
-    fmt::print("drew {} with the {} structures in {}\n", settings.slide.string(), result.structures,
-               result.truth.string());
+    print_result("drew {} with the {} structures in {}\n", settings.slide.string(), result.structures,
+                 result.truth.string());
   }
 }
 
@@ -92,10 +99,10 @@ void run_convert(const Json& flags) {
   const auto settings = settings_from<api::ConvertSettings>(flags);
   const api::ConvertResult result = api::convert_split(settings, console());
   if (!settings.knowledge_from.empty())
-    fmt::print("found knowledge for {} of {} rows in {}\n", result.rows_matched, result.rows,
-               settings.knowledge_from.string());
-  fmt::print("wrote {} rows, {} with knowledge, to {}\n", result.rows, result.rows_with_knowledge,
-             settings.output_pth.string());
+    print_result("found knowledge for {} of {} rows in {}\n", result.rows_matched, result.rows,
+                 settings.knowledge_from.string());
+  print_result("wrote {} rows, {} with knowledge, to {}\n", result.rows, result.rows_with_knowledge,
+               settings.output_pth.string());
 }
 
 }  // namespace
@@ -103,7 +110,7 @@ void run_convert(const Json& flags) {
 std::vector<Command> data_commands() {
   return {command<api::CheckSettings>("check", "Look for faults in a data set before training on it", run_check),
           command<api::ImportSettings>(
-              "import", "Make a data set from COCO, CSV, parquet, or slides annotated in QuPath", run_import),
+              "import", "Make a data set from COCO, CSV, VOC, YOLO, parquet, or annotated slides", run_import),
           command<api::KnowledgeSettings>("knowledge", "Add sentences that explain each expression's terms to a split",
                                           run_knowledge),
           command<api::FetchRefpathSettings>("fetch refpath", "Download RefPath", run_fetch_refpath),

@@ -4,18 +4,18 @@
 #include "pathvg/api/bench.h"
 #include "pathvg/api/evaluate.h"
 #include "pathvg/api/export.h"
+#include "pathvg/api/info.h"
 #include "pathvg/api/predict.h"
+#include "pathvg/api/score.h"
 #include "pathvg/api/search.h"
 #include "pathvg/api/settings.h"
 #include "pathvg/api/train.h"
 #include "pathvg/compat/released_settings.h"
 #include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
-#include "pathvg/dist/launch.h"
-#include "pathvg/core/text_table.h"
-#include "pathvg/api/score.h"
-#include "pathvg/api/info.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/text_table.h"
+#include "pathvg/dist/launch.h"
 
 namespace pathvg {
 namespace {
@@ -26,7 +26,7 @@ void run_train(const Json& flags) {
   const api::TrainSettings settings = api::resolve_train_settings(compat::from_released_settings(flags));
   dist::run_ranks(settings.dist, [&](const dist::Group& group) {
     const train::TrainResult result = api::train_model(settings, log, group);
-    if (group.is_main()) fmt::print("{}\n", result.best_checkpoint.string());
+    if (group.is_main()) print_result("{}\n", result.best_checkpoint.string());
   });
 }
 
@@ -37,7 +37,7 @@ void run_eval(const Json& flags) {
     const api::EvalResult result = api::evaluate(settings, console(), group);
     if (!group.is_main()) return;
     // The table comes first, so that a folder that cannot be written does not cost the figures.
-    fmt::print("{}", metrics::results_table(result.splits, settings.text_alone));
+    print_result("{}", metrics::results_table(result.splits, settings.text_alone));
     api::write_evaluation(settings, result, console());
   };
   if (const auto given = settings_from<api::EvalSettings>(ours);
@@ -52,12 +52,13 @@ void run_predict(const Json& flags) {
   const api::PredictSettings settings = api::resolve_predict_settings(flags);
   const api::PredictResult result =
       api::predict_images(settings, console(), [&](const api::Answer& answer, bool is_one_of_several) {
-        if (settings.json) return fmt::print("{}", json_line(answer.to_json()));
-        if (is_one_of_several) fmt::print("{}: {}", answer.image, json_line(answer.text));
-        if (answer.threshold) fmt::print("{} boxes reach the threshold of {:.2f}\n", answer.boxes.size(), *answer.threshold);
-        if (!answer.boxes.empty()) fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
+        if (settings.json) return print_result("{}", json_line(answer.to_json()));
+        if (is_one_of_several) print_result("{}: {}", answer.image, json_line(answer.text));
+        if (answer.threshold)
+          print_result("{} boxes reach the threshold of {:.2f}\n", answer.boxes.size(), *answer.threshold);
+        if (!answer.boxes.empty()) print_result("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
         for (const auto& [box, score] : answer.boxes)
-          fmt::print("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
+          print_result("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
       });
   if (!result.failures.empty())
     refuse("{} of {} images got no answer:{}", result.failures.size(), result.images, list_some(result.failures));
@@ -65,11 +66,11 @@ void run_predict(const Json& flags) {
 
 void print_one_slide(const search::SlideOutcome& outcome) {
   if (outcome.status != "failed")
-    fmt::print("{}: {} regions; see {}\n", outcome.status, outcome.regions.size(),
-               (outcome.folder / "report.html").string());
-  if (!outcome.regions.empty()) fmt::print("{:>8}{:>8}{:>8}{:>8}{:>8}  text\n", "x1", "y1", "x2", "y2", "score");
+    print_result("{}: {} regions; see {}\n", outcome.status, outcome.regions.size(),
+                 (outcome.folder / "report.html").string());
+  if (!outcome.regions.empty()) print_result("{:>8}{:>8}{:>8}{:>8}{:>8}  text\n", "x1", "y1", "x2", "y2", "score");
   for (const auto& [box, score, text] : outcome.regions | std::views::take(10))
-    fmt::print("{:8.0f}{:8.0f}{:8.0f}{:8.0f}{:8.3f}  {}\n", box.x1, box.y1, box.x2, box.y2, score, text);
+    print_result("{:8.0f}{:8.0f}{:8.0f}{:8.0f}{:8.3f}  {}\n", box.x1, box.y1, box.x2, box.y2, score, text);
   if (!outcome.error.empty()) refuse("{}", outcome.error);
 }
 
@@ -77,8 +78,9 @@ void print_slides(const std::vector<search::SlideOutcome>& outcomes) {
   std::vector<std::string> errors;
   for (const search::SlideOutcome& outcome : outcomes) {
     if (!outcome.error.empty()) errors.push_back(outcome.error);
-    fmt::print("{:<10}{:7} regions  {}{}\n", outcome.status, outcome.regions.size(), outcome.folder.filename().string(),
-               !outcome.error.empty() && outcome.status != "failed" ? " (incomplete)" : "");
+    print_result("{:<10}{:7} regions  {}{}\n", outcome.status, outcome.regions.size(),
+                 outcome.folder.filename().string(),
+                 !outcome.error.empty() && outcome.status != "failed" ? " (incomplete)" : "");
   }
   std::fflush(stdout);
   if (!errors.empty())
@@ -103,29 +105,29 @@ void run_search(const Json& flags) {
 void run_score(const Json& flags) {
   const auto settings = settings_from<api::ScoreSettings>(flags);
   const metrics::RegionScores scores = api::score_regions(settings, console());
-  fmt::print("{}", settings.json ? json_line(scores.to_json()) : text_table(scores.cells()));
+  print_result("{}", settings.json ? json_line(scores.to_json()) : text_table(scores.cells()));
 }
 
 void run_info(const Json& flags) {
   const auto settings = settings_from<api::InfoSettings>(flags);
   const api::ModelInfo info = api::describe_checkpoint(settings, console());
-  fmt::print("{}", settings.json ? json_line(info.to_json()) : info.to_text());
+  print_result("{}", settings.json ? json_line(info.to_json()) : info.to_text());
 }
 
 void run_export(const Json& flags) {
-  fmt::print("{}\n", api::export_model(settings_from<api::ExportSettings>(flags), console()).string());
+  print_result("{}\n", api::export_model(settings_from<api::ExportSettings>(flags), console()).string());
 }
 
 void print_latest_task(const api::BenchResult& result, bool with_operators) {
   if (result.tasks.size() == 1) {
-    fmt::print("share is of a large convolution's rate here, {:.0f} GFLOP/s\n{:<9}{:>9}{:>9}{:>11}{:>7}{:>9}\n",
-               result.convolution_gflops, "task", "rows/s", "s/call", "GFLOP/row", "share", "peak MB");
+    print_result("share is of a large convolution's rate here, {:.0f} GFLOP/s\n{:<9}{:>9}{:>9}{:>11}{:>7}{:>9}\n",
+                 result.convolution_gflops, "task", "rows/s", "s/call", "GFLOP/row", "share", "peak MB");
   }
   const api::TaskFigures& task = result.tasks.back();
-  fmt::print("{:<9}{:9.2f}{:9.3f}{:11.1f}{:6.0f}%{:9.0f}\n", task.name, task.rows_per_second, task.seconds,
-             task.gflop_per_row, 100 * task.share, task.peak_mb);
+  print_result("{:<9}{:9.2f}{:9.3f}{:11.1f}{:6.0f}%{:9.0f}\n", task.name, task.rows_per_second, task.seconds,
+               task.gflop_per_row, 100 * task.share, task.peak_mb);
   for (const auto& [name, seconds, flops] : task.operators | std::views::take(with_operators ? 15 : 0))
-    fmt::print("{:18.3f}  {}{}\n", seconds, name, flops > 0 ? fmt::format(", {:.0f} GFLOP", flops / 1e9) : "");
+    print_result("{:18.3f}  {}{}\n", seconds, name, flops > 0 ? fmt::format(", {:.0f} GFLOP", flops / 1e9) : "");
 }
 
 void run_bench(const Json& flags) {
@@ -134,7 +136,7 @@ void run_bench(const Json& flags) {
   const api::BenchResult result = api::run_benchmarks(settings, console(), [&](const api::BenchResult& so_far) {
     if (!settings.json) print_latest_task(so_far, settings.profile);
   });
-  if (settings.json) fmt::print("{}", json_line(result.to_json()));
+  if (settings.json) print_result("{}", json_line(result.to_json()));
 }
 
 }  // namespace

@@ -57,6 +57,10 @@ ConvertResult convert_split(const ConvertSettings& settings, Observer& observer)
   require(!settings.output_pth.empty(), "output_pth");
   refuse_same_file(settings.input_jsonl, settings.output_pth);
   refuse_same_file(settings.knowledge_from, settings.output_pth);
+  if (const fs::path& output = settings.output_pth;
+      fs::is_regular_file(output) && !fs::is_empty(output) && !compat::is_own_pth_split(output))
+    refuse("{}: was not written by jsonl2pth, and would be replaced; move it away, or write somewhere else",
+           output.string());
   std::vector<datasets::Annotation> rows;
   datasets::BaseNames names;
   const auto problems = read_jsonl(settings.input_jsonl, [&](const Json& row, size_t /*line*/) {

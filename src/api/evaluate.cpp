@@ -6,6 +6,7 @@
 #include "pathvg/compat/released_settings.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/validation_split.h"
 #include "pathvg/device/runtime_scope.h"
@@ -39,16 +40,13 @@ std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data,
   return splits;
 }
 
-/// Scoring a file of predictions needs no images. They are looked for only for the report's pictures.
-datasets::Split open_without_images(const datasets::DataSet& data, const std::string& name, bool has_report) {
+/// Scoring a file of predictions needs no images. Those that are there give their true sizes, and the report's
+/// pictures.
+datasets::Split open_without_images(const datasets::DataSet& data, const std::string& name) {
   datasets::Split split = datasets::with_boxes_only(data.open_split(name));
   datasets::log_split(split);
+  datasets::measure_images_at_hand(split, data.options());
   datasets::clip_boxes(split);
-  try {
-    if (has_report) datasets::locate_images(split, data.options());
-  } catch (const InputError& error) {
-    log_warning("the report may show the wrong pictures: {}", error.what());
-  }
   return split;
 }
 
@@ -56,17 +54,35 @@ fs::path predictions_file(const fs::path& folder, const datasets::Split& split) 
   return folder / fmt::format("predictions_{}.jsonl", split.name);
 }
 
-/// The other run's boxes, read before the long work. Refuses to write over any file that is read.
-SplitPredictions read_comparison(const EvalSettings& settings, std::vector<datasets::Split> splits) {
+/// In a run's folder, report.html is the training's.
+const char* report_name(const fs::path& folder) {
+  return fs::exists(folder / "metrics.jsonl") ? "eval_report.html" : "report.html";
+}
+
+OutputFolder::Claim claim_of(const EvalSettings& settings, std::span<const datasets::Split> splits) {
+  OutputFolder::Claim claim{"eval",
+                            R"(eval_results\.json|)" + literal_pattern(report_name(settings.output_dir)),
+                            {settings.predictions, settings.compare},
+                            starts_like(settings.output_dir / "eval_results.json", "\"Mean_iou\"")};
+  for (const datasets::Split& split : splits) {
+    claim.names += "|" + literal_pattern(predictions_file("", split).string());
+    if (!settings.compare.empty()) claim.inputs.push_back(predictions_file(settings.compare, split));
+  }
+  return claim;
+}
+
+/// Reads the other run's boxes. This comes before the long work, and so does the refusal of an output folder or a
+/// missing training split.
+SplitPredictions prepare_scoring(const EvalSettings& settings, const datasets::DataSet& data,
+                                 std::vector<datasets::Split> splits) {
+  if (!settings.output_dir.empty()) const OutputFolder checked(settings.output_dir, claim_of(settings, splits));
+  if (settings.text_alone) std::ignore = data.open_split(settings.data.train_split);
   std::ranges::transform(splits, splits.begin(), datasets::with_boxes_only);
   const bool is_folder = fs::is_directory(settings.compare);
   SplitPredictions other;
   for (const datasets::Split& split : splits) {
-    const fs::path file = is_folder ? predictions_file(settings.compare, split) : fs::path(settings.compare);
-    if (is_folder) other.push_back(metrics::read_predictions(file, {&split, 1})[0]);
-    if (settings.output_dir.empty()) continue;
-    refuse_same_file(file, predictions_file(settings.output_dir, split));
-    refuse_same_file(settings.predictions, predictions_file(settings.output_dir, split));
+    if (is_folder)
+      other.push_back(metrics::read_predictions(predictions_file(settings.compare, split), {&split, 1})[0]);
   }
   return is_folder || settings.compare.empty() ? other : metrics::read_predictions(settings.compare, splits);
 }
@@ -76,8 +92,10 @@ void score_text_alone(const EvalSettings& settings, const datasets::DataSet& dat
                       std::vector<metrics::SplitResult>& results) {
   if (!settings.text_alone && (settings.output_dir.empty() || !data.has_split(settings.data.train_split))) return;
   try {
-    const datasets::Split train = data.open_split(settings.data.train_split);
+    datasets::Split train = data.open_split(settings.data.train_split);
     datasets::log_split(train);
+    datasets::measure_images_at_hand(train, data.options());
+    datasets::fit_boxes(train);
     for (metrics::SplitResult& result : results) result.add_text_alone(train);
   } catch (const InputError& error) {
     if (settings.text_alone) throw;
@@ -122,12 +140,12 @@ SplitAnswers pool_predictions(const datasets::Split& split, std::vector<ScoredBo
 }
 
 EvalResult evaluate_file(const EvalSettings& settings, const datasets::DataSet& data) {
-  const std::vector<datasets::Split> splits = open_test_splits(
-      data, [&](const std::string& name) { return open_without_images(data, name, !settings.output_dir.empty()); });
+  const std::vector<datasets::Split> splits =
+      open_test_splits(data, [&](const std::string& name) { return open_without_images(data, name); });
   std::vector<SplitAnswers> answers;
   for (std::vector<ScoredBox>& boxes : metrics::read_predictions(settings.predictions, splits))
     answers.push_back(pool_predictions(splits[answers.size()], std::move(boxes)));
-  return score_predictions(settings, data, splits, answers, read_comparison(settings, splits));
+  return score_predictions(settings, data, splits, answers, prepare_scoring(settings, data, splits));
 }
 
 EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet& data, const dist::Group& group) {
@@ -136,7 +154,7 @@ EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet&
   const datasets::ImageHeaders headers = group.is_main() ? datasets::ImageHeaders::read : datasets::ImageHeaders::skip;
   std::vector<datasets::Split> splits =
       open_test_splits(data, [&](const std::string& name) { return data.load_split(name, headers); });
-  const SplitPredictions other = group.is_main() ? read_comparison(settings, splits) : SplitPredictions();
+  const SplitPredictions other = group.is_main() ? prepare_scoring(settings, data, splits) : SplitPredictions();
   auto model = group.is_main()
                    ? compat::open_checkpoint(settings.checkpoint).load_for_inference(settings.load, runtime.dtype)
                    : nullptr;
@@ -150,7 +168,8 @@ EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet&
     const metrics::Answers boxes =
         infer::predict_split(infer::Inference(*model, runtime), questions.asked, questions.boxes_wanted(),
                              runtime.batch_size(settings.batch_size, eval_batch_on_cpu), group);
-    if (group.is_main()) answers.push_back({metrics::best_boxes(split, questions, boxes), {questions, boxes, threshold_for}});
+    if (group.is_main())
+      answers.push_back({metrics::best_boxes(split, questions, boxes), {questions, boxes, threshold_for}});
   }
   return group.is_main() ? score_predictions(settings, data, splits, answers, other) : EvalResult();
 }
@@ -203,6 +222,9 @@ EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group) 
 EvalResult evaluate(const EvalSettings& settings, Observer& observer, const dist::Group& group) {
   const ObserverScope observing(observer);
   if (settings.checkpoint.empty() == settings.predictions.empty()) refuse("give either --checkpoint or --predictions");
+  if (settings.checkpoint.empty())
+    warn_of_unused(settings, "vocab imsize max_query_len knowledge_segments batch_size precision nproc_per_node",
+                   "with --predictions");
   const datasets::DataSet data(settings.data, compat::read_pth_or_jsonl_rows);
   return settings.checkpoint.empty() ? evaluate_file(settings, data) : evaluate_model(settings, data, group);
 }
@@ -211,14 +233,15 @@ void write_evaluation(const EvalSettings& settings, const EvalResult& result, Ob
   const ObserverScope observing(observer);
   const fs::path& folder = settings.output_dir;
   if (folder.empty()) return;
+  OutputFolder output(folder, claim_of(settings, *result.rows));
   for (const metrics::SplitResult& one : result.splits)
-    metrics::write_predictions(predictions_file(folder, *one.split), *one.split, one.predictions);
-  write_json(folder / "eval_results.json", metrics::results_to_json(result.splits, settings.text_alone));
-  // In a run's folder, report.html is the training's.
-  const char* report = fs::exists(folder / "metrics.jsonl") ? "eval_report.html" : "report.html";
+    metrics::write_predictions(predictions_file(output.staging(), *one.split), *one.split, one.predictions);
+  write_json(output.staging() / "eval_results.json", metrics::results_to_json(result.splits, settings.text_alone));
+  const char* report = report_name(folder);
   std::string source = settings.checkpoint.empty() ? settings.predictions : settings.checkpoint;
   if (!settings.compare.empty()) source += "; the other run is " + settings.compare.string();
-  render::write_evaluation_report(folder / report, source, result.splits);
+  render::write_evaluation_report(output.staging() / report, source, result.splits);
+  output.commit("eval_results.json");
   log_info("results and {} are in {}", report, folder.string());
 }
 

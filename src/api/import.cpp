@@ -1,13 +1,14 @@
 #include "pathvg/api/import.h"
 
-#include <deque>
+#include <map>
 
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/datasets/parquet.h"
+#include "pathvg/datasets/rounds.h"
 #include "pathvg/datasets/shards.h"
 #include "pathvg/datasets/validation_split.h"
-#include "pathvg/datasets/rounds.h"
 
 namespace pathvg::api {
 namespace {
@@ -16,30 +17,68 @@ fs::path split_file(const ImportSettings& settings, size_t split) {
   return settings.output_dir / fmt::format("{}.jsonl", datasets::imported_splits[split]);
 }
 
-datasets::Split import_rows(const ImportSettings& settings, std::span<const datasets::Annotation> earlier) {
-  return settings.coco.empty() && settings.csv.empty() ? datasets::import_slides(settings, earlier) : datasets::import_boxes(settings);
+bool has_slides(const ImportSettings& settings) { return !settings.slide.empty() || !settings.normal.empty(); }
+
+datasets::Split import_rows(const ImportSettings& settings, OutputFolder& output,
+                            std::span<const datasets::Annotation> earlier) {
+  return has_slides(settings) ? datasets::import_slides(settings, output.staging(), earlier)
+                              : datasets::import_boxes(settings);
 }
 
 std::array<datasets::Split, 3> make_set(const ImportSettings& settings) {
   if (settings.val_share + settings.test_share >= 1) refuse("val_share and test_share leave nothing to train on");
   for (size_t split = 0; split < datasets::imported_splits.size(); ++split) {
     if (fs::exists(split_file(settings, split)))
-      refuse("{}: exists; give --add to add to this set, or name another --output_dir", split_file(settings, split).string());
+      refuse("{}: exists; give --add to add to this set, or name another --output_dir",
+             split_file(settings, split).string());
   }
-  auto splits = datasets::divide_rows(import_rows(settings, {}), settings);
-  std::deque<AtomicFile> files;
+  OutputFolder output(settings.output_dir, {});
+  datasets::Split rows = import_rows(settings, output, {});
+  if (datasets::has_own_splits(rows))
+    warn_of_unused(settings, "val_share test_share seed",
+                   "on a set with splits of its own, unless you give --own_splits false");
+  auto splits = datasets::divide_rows(std::move(rows), settings);
   for (size_t split = 0; split < splits.size(); ++split) {
     if (splits[split].rows.empty()) continue;
-    files.emplace_back(split_file(settings, split));
-    for (const datasets::Annotation& row : splits[split].rows) files.back().write(json_line(datasets::annotation_to_json(row)));
+    AtomicFile file(output.staging() / split_file(settings, split).filename());
+    for (const datasets::Annotation& row : splits[split].rows) file.write(json_line(datasets::annotation_to_json(row)));
+    file.commit();
   }
-  for (AtomicFile& file : files) file.commit();
+  output.commit("train.jsonl");
   return splits;
 }
 
 std::array<datasets::Split, 3> add_to_set(const ImportSettings& settings) {
   datasets::GrowingSet set(settings.output_dir);
-  return set.add(import_rows(settings, set.rows()).rows);
+  OutputFolder output(settings.output_dir, {});
+  datasets::Split rows = import_rows(settings, output, set.rows());
+  output.add_staged();
+  return set.add(std::move(rows.rows));
+}
+
+void warn_of_flags_for_other_formats(const ImportSettings& settings) {
+  if (!has_slides(settings))
+    warn_of_unused(settings, "annotations found reviewed magnification tile_size", "without --slide");
+  if (has_slides(settings)) warn_of_unused(settings, "image_base group_key own_splits", "on slides");
+  if (settings.normal.empty()) warn_of_unused(settings, "normal_tiles", "without --normal");
+  if (settings.coco.empty()) warn_of_unused(settings, "box_format crowds", "without --coco");
+  if (settings.csv.empty() && !has_slides(settings)) warn_of_unused(settings, "box_size", "without --csv or --slide");
+  if (!settings.yolo.empty()) warn_of_unused(settings, "text_key group_key", "with --yolo");
+  if (settings.add) warn_of_unused(settings, "val_share test_share", "with --add");
+  if (!settings.parquet.empty())
+    warn_of_unused(settings,
+                   "image_base text_key phrases group_key group_pattern own_splits val_share test_share seed mpp",
+                   "with --parquet");
+}
+
+std::vector<std::pair<std::string, size_t>> count_expressions(std::span<const datasets::Split> splits) {
+  std::map<std::string, size_t> counts;
+  for (const datasets::Split& split : splits) {
+    for (const datasets::Annotation& row : split.rows) counts[row.expressions[0]] += row.has_box() ? 1 : 0;
+  }
+  std::vector<std::pair<std::string, size_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
+  return sorted;
 }
 
 /// Shards bring their own splits, so nothing is divided.
@@ -57,45 +96,70 @@ ImportResult import_shards(const ImportSettings& settings) {
 
 void ImportSettings::declare(OptionSet& set) {
   set.begin_group("Import");
-  set.add("coco", &coco, "Import a COCO JSON file");
-  set.add("csv", &csv, "Import a table with a row for each box");
+  set.add("coco", &coco, "Import a COCO JSON file, or a folder with one for each split");
+  set.add("csv", &csv, "Import a table with a row for each box or point, or a folder with one for each split");
+  set.add("voc", &voc, "Import a folder of Pascal VOC files");
+  set.add("yolo", &yolo, "Import a YOLO set: its data.yaml, or a folder with classes.txt");
   set.add("parquet", &parquet, "Unpack a parquet shard of images, or a folder of them, into images/");
-  set.add("slide", &slide, "Import a slide that was annotated in QuPath, a folder of them, or a CSV manifest; may be repeated");
+  set.add("slide", &slide,
+          "Import a slide that was annotated in QuPath, ASAP or ImageScope, a folder of them, or a CSV manifest; may "
+          "be repeated");
   set.add("normal", &normal, "Like --slide, for slides that hold no target at all; their tissue gives negative rows");
   set.add("output_dir", &output_dir, "The data set's folder");
   set.add("add", &add, "Add to the set in output_dir, as a later round of annotations; its tile size and splits stay");
-  set.add("image_base", &image_base, "Folder of the images; by default that of the COCO or CSV file");
+  set.add("image_base", &image_base, "Folder of the images; by default they are looked for beside the annotations");
   set.add("text_key", &text_key, "The column or key that holds the expression; for slides, name, description or class");
+  set.add(
+      "phrases", &phrases,
+      "A table of two columns, or a JSON object, that gives each class a phrase; an empty phrase leaves the class out");
+  set.add("box_size", &box_size, "Take each point as a square of this many pixels; on a slide, level-0 pixels")
+      .range(0, 1e5);
+  set.add("box_format", &box_format, {"auto", "xywh", "xyxy"},
+          "Whether a COCO file's boxes are a corner with width and height, or two corners");
+  set.add("crowds", &crowds, "Keep the boxes that a COCO file marks as crowds");
   set.add("skip_invalid", &skip_invalid, "Leave out bad rows, which otherwise stop the import");
   set.begin_group("Splits");
+  set.add("own_splits", &own_splits,
+          "Keep the train, val and test splits that a set comes with; false divides it anew");
   set.add("group_key", &group_key, "The column or image key that names the patient or slide");
   set.add("group_pattern", &group_pattern, "A regular expression that finds the patient or slide in a file's name");
   set.add("val_share", &val_share, "Fraction of the patients, slides or images that go into val").range(0, 0.9);
   set.add("test_share", &test_share, "Fraction of the patients, slides or images that go into test").range(0, 0.9);
   set.add("seed", &seed, "Random seed for the splits, and for where tiles are cut");
   set.begin_group("Slides");
-  set.add("geojson", &geojson,
-          "QuPath's exported annotations, a folder of them named after the slides, or the folder of a search whose regions you corrected; by default beside each slide");
-  set.add("found", &found, "The folder of the search that the annotations correct, if they were saved elsewhere; its deleted regions give negative rows");
-  set.add("reviewed", &reviewed, "Take a search's regions.geojson even if it is unchanged, because you have checked every region");
+  set.add("annotations", &annotations,
+          "A GeoJSON or XML file, a folder of them named after the slides, or the folder of a search whose regions you "
+          "corrected; by default beside each slide")
+      .alias("geojson");
+  set.add("found", &found,
+          "The folder of the search that the annotations correct, if they were saved elsewhere; its deleted regions "
+          "give negative rows");
+  set.add("reviewed", &reviewed,
+          "Take a search's regions.geojson even if it is unchanged, because you have checked every region");
   set.add("normal_tiles", &normal_tiles, "The most tiles to cut from each normal slide").range(1);
   cutting.declare(set);
 }
 
 ImportResult import_data_set(const ImportSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
-  const bool has_slides = !settings.slide.empty() || !settings.normal.empty();
-  if (std::ranges::count(std::array{!settings.coco.empty(), !settings.csv.empty(), !settings.parquet.empty(), has_slides}, true) != 1)
-    refuse("give one of --coco, --csv, --parquet and --slide");
+  const std::array sources{settings.coco, settings.csv, settings.voc, settings.yolo, settings.parquet};
+  if (std::ranges::count_if(sources, [](const fs::path& path) { return !path.empty(); }) +
+          (has_slides(settings) ? 1 : 0) !=
+      1)
+    refuse("give one of --coco, --csv, --voc, --yolo, --parquet and --slide");
+  warn_of_flags_for_other_formats(settings);
   require(!settings.output_dir.empty(), "output_dir");
-  if (!settings.parquet.empty() && settings.add) refuse("--add does not go with --parquet, whose shards bring their own splits");
+  if (!settings.parquet.empty() && settings.add)
+    refuse("--add does not go with --parquet, whose shards bring their own splits");
   if (!settings.parquet.empty()) return import_shards(settings);
 
-  ImportResult result;
-  for (size_t index = 0; const datasets::Split& split : settings.add ? add_to_set(settings) : make_set(settings)) {
+  const std::array<datasets::Split, 3> splits = settings.add ? add_to_set(settings) : make_set(settings);
+  ImportResult result{.boxes_of_expression = count_expressions(splits)};
+  for (size_t index = 0; const datasets::Split& split : splits) {
     const fs::path file = split_file(settings, index++);
     if (split.rows.empty()) continue;
-    result.splits.push_back({file, split.rows.size(), split.rows.size() - split.rows_with_boxes(), datasets::count_independent(split)});
+    result.splits.push_back(
+        {file, split.rows.size(), split.rows.size() - split.rows_with_boxes(), datasets::count_independent(split)});
   }
   return result;
 }

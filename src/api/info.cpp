@@ -17,7 +17,8 @@ std::string confidence_of(const grounding::ModelSpec& spec) {
 }
 
 std::string describe_answers(const grounding::ModelSpec& spec) {
-  if (!grounding::traits_of(spec.options).has_confidence) return "one box, without a confidence; it cannot search slides";
+  if (!grounding::traits_of(spec.options).has_confidence)
+    return "one box, without a confidence; it cannot search slides";
   if (!spec.scores_each_position()) return "ranked boxes, whose confidence (version 1) is too high to count them by";
   return spec.trained_texts.has_negatives ? "any number of boxes, each with its own confidence"
                                           : "ranked boxes with confidences; no row told it that a text is absent";
@@ -26,8 +27,9 @@ std::string describe_answers(const grounding::ModelSpec& spec) {
 std::string table_of_texts(const grounding::ModelSpec& spec) {
   std::vector<std::vector<std::string>> rows{{"text", "training boxes"}};
   const auto add_threshold = [&](const text::Threshold& fitted) {
-    rows.back().insert(rows.back().end(), {fmt::format("{:.2f}", fitted.value), fmt::format("{:.1f}", 100 * fitted.precision),
-                                           fmt::format("{:.1f}", 100 * fitted.recall), std::to_string(fitted.targets)});
+    rows.back().insert(rows.back().end(),
+                       {fmt::format("{:.2f}", fitted.value), fmt::format("{:.1f}", 100 * fitted.precision),
+                        fmt::format("{:.1f}", 100 * fitted.recall), std::to_string(fitted.targets)});
   };
   for (const auto& [text, boxes] : spec.trained_texts.commonest) {
     rows.push_back({text, std::to_string(boxes)});
@@ -46,7 +48,8 @@ std::string table_of_texts(const grounding::ModelSpec& spec) {
 }  // namespace
 
 void InfoSettings::declare(OptionSet& set) {
-  set.add("checkpoint", &checkpoint, "A checkpoint, a run's folder, or a released .pth file; the flag may be left out").positional();
+  set.add("checkpoint", &checkpoint, "A checkpoint, a run's folder, or a released .pth file; the flag may be left out")
+      .positional();
   set.add("vocab", &vocab, grounding::vocab_help);
   set.add("json", &json, "Print a JSON object in place of the description");
 }
@@ -70,18 +73,20 @@ Json ModelInfo::to_json() const {
 }
 
 std::string ModelInfo::to_text() const {
-  std::string text = fmt::format("{}\nmodel: {} with {} at {} px\nanswers: {}\n", checkpoint.string(), spec.options.model,
-                                 spec.options.backbone, spec.input.imsize, describe_answers(spec));
+  std::string text = fmt::format("{}\nmodel: {} with {} at {} px\nanswers: {}\n", checkpoint.string(),
+                                 spec.options.model, spec.options.backbone, spec.input.imsize, describe_answers(spec));
   text += spec.fields_of_view.empty()
               ? "scale: unknown, since its training rows had no mpp\n"
               : fmt::format("scale: images {:.0f} microns wide\n", fmt::join(spec.fields_of_view, " and "));
-  if (spec.trained_with_knowledge) text += fmt::format("knowledge: a glossary of {} terms\n", spec.glossary.entries().size());
+  if (spec.trained_with_knowledge)
+    text += fmt::format("knowledge: a glossary of {} terms\n", spec.glossary.entries().size());
   if (spec.scores_each_position() && !spec.thresholds.shared)
     text += fmt::format("threshold: {}, since none was fitted on held-out data\n", spec.threshold_for(""));
   const text::TrainedTexts& trained = spec.trained_texts;
   if (trained.count == 0) return text + "texts: this checkpoint does not record them\n";
   return fmt::format("{}texts: {}{}\n\n{}", text, trained.count,
-                     trained.count > trained.commonest.size() ? ", of which these are the commonest" : "", table_of_texts(spec));
+                     trained.count > trained.commonest.size() ? ", of which these are the commonest" : "",
+                     table_of_texts(spec));
 }
 
 ModelInfo describe_checkpoint(const InfoSettings& settings, Observer& observer) {

@@ -1,9 +1,12 @@
 #include "pathvg/api/knowledge.h"
 
+#include <map>
+
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/pth_split.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/knowledge.h"
@@ -24,15 +27,28 @@ constexpr const char* knowledge_preamble = R"([
   {"role": "assistant", "content": "Eosinophil - A round cell with a two-lobed nucleus and coarse red granules."}
 ])";
 
+/// Tells a term from the start of an apology or a remark, such as "I'm sorry: ..." or "Note: ...". A term that shares
+/// no word with the expression may still be a synonym.
+bool is_term_for(std::string_view term, const std::string& expression) {
+  static const std::vector<std::string> chatter =
+      split("i sorry unfortunately apologie apologize cannot note here sure okay answer", ' ');
+  const std::vector<std::string> asked = text::content_words(expression);
+  return !term.empty() && std::ranges::none_of(text::content_words(term), [&](const std::string& word) {
+    return std::ranges::count(chatter, word) > 0 && std::ranges::count(asked, word) == 0 &&
+           (word != "i" || term.starts_with('I'));
+  });
+}
+
 /// The lines of the form "Term - description", without list marks or emphasis.
-std::vector<std::string> sentences_in(std::string answer) {
+std::vector<std::string> sentences_in(std::string answer, const std::string& expression) {
+  answer = with_plain_spaces(answer);
   std::erase(answer, '*');
   std::vector<std::string> sentences;
   for (const std::string& line : split(answer, '\n')) {
     std::string_view sentence = trim(line);
     const size_t mark = sentence.find_first_not_of("-0123456789.)");
     if (mark != std::string_view::npos && sentence[mark] == ' ') sentence = trim(sentence.substr(mark));
-    if (!text::term_of(sentence).empty() && std::ranges::find(sentences, sentence) == sentences.end())
+    if (is_term_for(text::term_of(sentence), expression) && std::ranges::find(sentences, sentence) == sentences.end())
       sentences.emplace_back(sentence);
   }
   return sentences;
@@ -57,7 +73,7 @@ text::Glossary choose_glossary(const KnowledgeSettings& settings) {
 }
 
 /// Copies the rows with all their keys, adding knowledge to those that lack it.
-KnowledgeResult fill_file(const KnowledgeSettings& settings, const Explainer& explain) {
+KnowledgeResult fill_file(const KnowledgeSettings& settings, const fs::path& target, const Explainer& explain) {
   datasets::Split split = datasets::read_split(settings.input_jsonl);
   const size_t had = split.rows_with_knowledge();
   Progress progress({"explaining", "rows", std::ssize(split.rows)});
@@ -66,7 +82,7 @@ KnowledgeResult fill_file(const KnowledgeSettings& settings, const Explainer& ex
     if (!row.has_knowledge()) row.knowledge = explain(row.expressions[0]);
     progress.update(++done);
   }
-  AtomicFile output(settings.output_jsonl);
+  AtomicFile output(target);
   size_t index = 0;
   datasets::refuse_bad_rows(read_jsonl(settings.input_jsonl, [&](Json row, size_t /*line*/) {
     row["knowledge"] = split.rows.at(index++).knowledge;
@@ -101,8 +117,13 @@ KnowledgeResult add_knowledge(const KnowledgeSettings& settings, Observer& obser
           "glossary, --learn_from or --endpoint");
   if (tensors::is_pth_file(settings.input_jsonl))
     refuse("{}: is a .pth file; fill in the JSONL, then convert it", settings.input_jsonl.string());
-  for (const fs::path& source : {settings.glossary, settings.learn_from, settings.cache})
+  for (const fs::path& source : {settings.input_jsonl, settings.glossary, settings.learn_from, settings.cache})
     refuse_same_file(source, settings.output_jsonl);
+  if (settings.endpoint.empty()) warn_of_unused(settings, "llm cache timeout retries", "without --endpoint");
+  if (fs::is_directory(settings.output_jsonl))
+    refuse("{}: is not a regular file; name a file to write", settings.output_jsonl.string());
+  // No name is claimed beforehand, so a file that an older pathvg wrote is accepted if it comes out the same.
+  OutputFolder output(settings.output_jsonl.parent_path(), {"knowledge"});
 
   const text::Glossary glossary = choose_glossary(settings);
   std::optional<net::Chat> chat;
@@ -116,10 +137,24 @@ KnowledgeResult add_knowledge(const KnowledgeSettings& settings, Observer& obser
                                    .retries = settings.retries},
                  knowledge_preamble);
   }
-  const KnowledgeResult result = fill_file(settings, [&](const std::string& expression) {
-    const std::vector<std::string> sentences = glossary.explain(expression);
-    return sentences.empty() && chat ? sentences_in(chat->ask(expression)) : sentences;
-  });
+  std::map<std::string, std::string> failures;
+  const KnowledgeResult result =
+      fill_file(settings, output.staging() / settings.output_jsonl.filename(), [&](const std::string& expression) {
+        std::vector<std::string> sentences = glossary.explain(expression);
+        if (!sentences.empty() || !chat) return sentences;
+        const net::ChatAnswer& answer = chat->ask(expression);
+        sentences = sentences_in(answer.text, expression);
+        if (sentences.empty())
+          failures[expression] =
+              answer.failure.empty() ? "the answer explains no term: " + excerpt(answer.text) : answer.failure;
+        return sentences;
+      });
+  std::vector<std::string> unexplained;
+  for (const auto& [expression, why] : failures) unexplained.push_back(fmt::format("{}: {}", excerpt(expression), why));
+  if (!failures.empty() && result.had_knowledge + result.gained_knowledge == 0)
+    fail("the model explained none of the expressions:{}", list_some(unexplained));
+  if (!failures.empty()) log_warning("{} expressions got no knowledge:{}", failures.size(), list_some(unexplained));
+  output.add_staged();
   if (chat)
     log_info("sent {} questions; the answers are model-generated, so read some before you train on them",
              chat->questions_sent());

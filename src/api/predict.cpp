@@ -4,13 +4,14 @@
 #include <set>
 
 #include "pathvg/api/settings.h"
+#include "pathvg/compat/released_file.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/infer/predictor.h"
 #include "pathvg/render/drawing.h"
-#include "pathvg/compat/released_file.h"
 
 namespace pathvg::api {
 namespace {
@@ -71,42 +72,62 @@ std::vector<ImageQueries> gather_queries(const PredictSettings& settings) {
   require(!settings.text.empty(), "text");
   std::vector<Query> queries;
   for (const std::string& text : settings.text) queries.push_back({text});
-  const fs::path path = as_given_or_under(settings.image, root);
-  if (!fs::is_directory(path)) return {{settings.image, path, queries}};
   std::vector<ImageQueries> images;
-  for (const fs::path& file : files_in(path, image::image_extensions)) images.push_back({file, file, queries});
+  for (const std::string& given : settings.image) {
+    const fs::path path = as_given_or_under(given, root);
+    if (!fs::is_directory(path)) {
+      images.push_back({given, path, queries});
+      continue;
+    }
+    if (!settings.output_dir.empty()) refuse_same_file(path, settings.output_dir);
+    for (const fs::path& file : image::images_in(path)) images.push_back({file, file, queries});
+  }
   return images;
 }
 
 /// Keeps answers, with their pictures, in an output folder.
 class AnswerFolder {
  public:
-  explicit AnswerFolder(const PredictSettings& settings)
-      : folder_(checked_folder(settings)), file_(folder_ / "predictions.jsonl") {}
+  AnswerFolder(const PredictSettings& settings, const std::vector<ImageQueries>& images)
+      : folder_(settings.output_dir),
+        output_(folder_, claim_of(settings, images)),
+        file_(output_.staging() / "predictions.jsonl") {}
 
   /// Writes the pictures, and notes their names in the answer.
   void add(Answer& answer, const fs::path& image_file, const image::Image& pixels, const HeatMap& heat) {
-    const std::string stem = fmt::format("{:04}_{:.60}", ++count_, image_file.stem().string());
+    constexpr int widest_jpeg = 65'500;
+    const std::string stem = fmt::format("{:04}_{:.60}", ++count_, storable_name(image_file.stem()));
     answer.overlay = stem + "_overlay.jpg";
     answer.heat_map = stem + "_heat.jpg";
-    image::write_image(folder_ / answer.overlay, render::with_boxes(pixels, answer.boxes));
-    image::write_image(folder_ / answer.heat_map, render::with_heat(pixels, heat));
+    image::write_image(output_.staging() / answer.overlay,
+                       render::shrunk(render::with_boxes(pixels, answer.boxes), widest_jpeg));
+    image::write_image(output_.staging() / answer.heat_map,
+                       render::shrunk(render::with_heat(pixels, heat), widest_jpeg));
     file_.write(json_line(answer.to_json()));
   }
 
   void finish() {
     file_.commit();
+    output_.commit("predictions.jsonl");
     log_info("boxes, overlays and heat maps are in {}", folder_.string());
   }
 
  private:
-  static fs::path checked_folder(const PredictSettings& settings) {
-    refuse_same_file(settings.queries, settings.output_dir / "predictions.jsonl");
-    refuse_same_file(settings.image, settings.output_dir);
-    return settings.output_dir;
+  static OutputFolder::Claim claim_of(const PredictSettings& settings, const std::vector<ImageQueries>& images) {
+    OutputFolder::Claim claim{"predict",
+                              R"(predictions\.jsonl|\d{4,}_.*_(overlay|heat)\.jpg)",
+                              {settings.queries},
+                              starts_like(settings.output_dir / "predictions.jsonl", "\"pred_box\":[")};
+    for (const ImageQueries& image : images) {
+      std::error_code absent;
+      if (fs::equivalent(fs::weakly_canonical(image.file, absent).parent_path(), settings.output_dir, absent))
+        claim.inputs.push_back(image.file);
+    }
+    return claim;
   }
 
   fs::path folder_;
+  OutputFolder output_;
   AtomicFile file_;
   size_t count_ = 0;
 };
@@ -122,7 +143,8 @@ PredictorOptions predictor_options(const PredictSettings& settings) {
           .knowledge_segments = settings.load.knowledge_segments};
 }
 
-void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor, const std::vector<ImageQueries>& images) {
+void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor,
+                    const std::vector<ImageQueries>& images) {
   constexpr size_t most_warnings = 5;
   std::set<std::string> doubts;
   for (const ImageQueries& image : images) {
@@ -131,9 +153,11 @@ void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor,
       if (!doubt.empty() && doubts.insert(doubt).second) log_warning("{}", doubt);
     }
   }
-  if (!settings.all) return;
+  if (!settings.all && settings.top_k == 1) return;
   const grounding::ModelSpec spec = compat::open_checkpoint(settings.checkpoint).spec(settings.load.vocab);
-  if (grounding::traits_of(spec.options).has_confidence && !spec.thresholds.shared)
+  if (!grounding::traits_of(spec.options).has_confidence)
+    warn_of_unused(settings, "top_k", "on a model that gives one box");
+  else if (settings.all && !spec.thresholds.shared)
     log_warning("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for(""));
 }
 
@@ -142,14 +166,15 @@ void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor,
 void PredictSettings::declare(OptionSet& set) {
   set.begin_group("Prediction");
   add_checkpoint_option(set, &checkpoint, "The model to ask: a checkpoint, a run's folder, or a released .pth file");
-  set.add("image", &image, "A JPEG, PNG or TIFF file, or a folder of them");
+  set.add("image", &image, "A JPEG, PNG, TIFF or BMP file, or a folder of them; may be repeated");
   set.add("text", &text, "What to find; may be repeated");
   set.add("queries", &queries, "A JSONL file of rows with image and text, or a split, in place of --image and --text");
   set.add("output_dir", &output_dir, "A folder for predictions.jsonl, overlays and heat maps");
   set.add("data_root", &data_root, "Look for an image in this folder if it is not at the path given");
   set.add("config", &config, "A training config, from which to take data_root");
   set.add("top_k", &top_k, "For dense: how many boxes to give for each query").range(1, 1000);
-  set.add("all", &all, "For dense: give every box that reaches the checkpoint's threshold for the text, which may be none");
+  set.add("all", &all,
+          "For dense: give every box that reaches the checkpoint's threshold for the text, which may be none");
   set.add("json", &json, "Print a JSON object for each query in place of a table");
   load.declare(set);
   runtime.declare(set);
@@ -179,13 +204,15 @@ PredictResult predict_images(const PredictSettings& settings, Observer& observer
   const Predictor predictor(settings.checkpoint, predictor_options(settings));
   warn_of_doubts(settings, predictor, images);
   std::optional<AnswerFolder> folder;
-  if (!settings.output_dir.empty()) folder.emplace(settings);
+  if (!settings.output_dir.empty()) folder.emplace(settings, images);
 
   PredictResult result{.images = images.size()};
   for (const ImageQueries& image : images) {
     stop_if_asked();
-    try {
-      const std::vector<Prediction> predictions = settings.all ? predictor.find_all(image.file, image.queries) : predictor.predict(image.file, image.queries, settings.top_k);
+    const std::string failure = failure_of_item(image.name, [&] {
+      const std::vector<Prediction> predictions = settings.all
+                                                      ? predictor.find_all(image.file, image.queries)
+                                                      : predictor.predict(image.file, image.queries, settings.top_k);
       const image::Image pixels = folder ? image::read_image(image.file) : image::Image();
       for (size_t i = 0; i < predictions.size(); ++i) {
         Answer answer{image.name, image.queries[i].text, predictions[i].boxes};
@@ -194,11 +221,13 @@ PredictResult predict_images(const PredictSettings& settings, Observer& observer
         if (on_answer) on_answer(answer, images.size() > 1 || image.queries.size() > 1);
         result.answers.push_back(std::move(answer));
       }
-    } catch (const InputError& error) {
-      result.failures.emplace_back(error.what());
-    }
+    });
+    if (!failure.empty()) result.failures.push_back(failure);
   }
-  if (result.failures.size() == images.size()) refuse("{}", result.failures[0]);
+  if (result.failures.size() == images.size()) {
+    if (std::ranges::count(result.failures, result.failures[0]) == std::ssize(images)) refuse("{}", result.failures[0]);
+    refuse("none of the {} images got an answer:{}", images.size(), list_some(result.failures));
+  }
   if (folder) folder->finish();
   return result;
 }

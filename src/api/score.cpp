@@ -7,6 +7,7 @@
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/datasets/search_record.h"
 #include "pathvg/render/score_report.h"
 #include "pathvg/search/counting.h"
@@ -39,22 +40,29 @@ std::vector<fs::path> search_files(const fs::path& regions) {
 }
 
 /// Reads a search with its annotations, leaving out those outside the outlines that were searched.
-ScoredSlide read_scored_slide(const fs::path& file, fs::path truth) {
+ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_size) {
   ScoredSlide scored{datasets::SearchRecord::read(file)};
   const datasets::SearchRecord& search = scored.search;
-  if (!search.is_complete) log_warning("{}: some tiles could not be read, and their targets count as missed", file.string());
+  if (!search.is_complete)
+    log_warning("{}: some tiles could not be read, and their targets count as missed", file.string());
   if (const fs::path folder = truth; fs::is_directory(folder)) {
-    truth = slide::geojson_in(folder, {search.slide, fs::absolute(file).parent_path().filename()});
-    if (truth.empty()) truth = slide::geojson_in(folder, {search.slide, search.slide.stem()});
+    truth = slide::annotations_in(folder, {search.slide, fs::absolute(file).parent_path().filename()});
+    if (truth.empty()) truth = slide::annotations_in(folder, {search.slide, slide::stem_of(search.slide)});
     if (truth.empty())
-      refuse("{}: has no {}.geojson; a slide without targets needs one with no features", folder.string(), search.slide.stem().string());
+      refuse("{}: has no {}.geojson; a slide without targets needs one with no features", folder.string(),
+             search.slide.stem().string());
   }
-  for (slide::Outline& outline : slide::read_geojson(truth, {cvRound(search.bounds.x1), cvRound(search.bounds.y1)})) {
+  for (slide::Outline& outline :
+       slide::read_outlines(truth, {cvRound(search.bounds.x1), cvRound(search.bounds.y1)}, box_size)) {
     outline.box = intersection(outline.box, search.bounds);
     if (outline.box.area() == 0)
-      refuse("{}: feature {} has no area on {}; was it drawn on another slide?", truth.string(), outline.feature, search.slide.string());
-    const auto holds = [&](const slide::Outline& searched) { return searched.contains(search::centre_of(outline.box)); };
-    if (search.outlines.empty() || std::ranges::any_of(search.outlines, holds)) scored.truth.push_back(std::move(outline));
+      refuse("{}: feature {} has no area on {}; was it drawn on another slide?", truth.string(), outline.feature,
+             search.slide.string());
+    const auto holds = [&](const slide::Outline& searched) {
+      return searched.contains(search::centre_of(outline.box));
+    };
+    if (search.outlines.empty() || std::ranges::any_of(search.outlines, holds))
+      scored.truth.push_back(std::move(outline));
   }
   return scored;
 }
@@ -69,7 +77,8 @@ metrics::Ranking rank_regions_of(const std::string& text, const std::vector<Scor
     std::vector<Box> truth;
     for (const slide::Outline& outline : outlines) {
       const std::array labels{outline.name, outline.description, outline.classification};
-      if (std::ranges::count(labels, key, text::text_key) > 0 || (search.texts.size() == 1 && slide::text_of(outline).empty()))
+      if (std::ranges::count(labels, key, text::text_key) > 0 ||
+          (search.texts.size() == 1 && slide::text_of(outline).empty()))
         truth.push_back(outline.box);
     }
     std::vector<ScoredBox> found;
@@ -86,7 +95,9 @@ metrics::Ranking rank_regions_of(const std::string& text, const std::vector<Scor
 
 void ScoreSettings::declare(OptionSet& set) {
   set.add("regions", &regions, "A search's regions.json, or its output folder, which may be a cohort's");
-  set.add("truth", &truth, "A GeoJSON file with every target outlined, or a folder of them named after the slides");
+  set.add("truth", &truth,
+          "A GeoJSON, ASAP or ImageScope file with every target outlined, or a folder of them named after the slides");
+  set.add("box_size", &box_size, "Take each annotated point as a square of this many level-0 pixels").range(0, 1e5);
   set.add("iou", &iou, "The least IoU at which a region counts as finding a target").range(0.05, 1);
   set.add("output_dir", &output_dir, "A folder for score.html, which draws the FROC curves");
   set.add("json", &json, "Print a JSON object, with the FROC curves, in place of a table");
@@ -103,20 +114,28 @@ metrics::RegionScores score_regions(const ScoreSettings& settings, Observer& obs
   std::vector<ScoredSlide> slides;
   std::set<std::string> labels;
   for (const fs::path& file : files) {
-    scores.tissue_mm2 += slides.emplace_back(read_scored_slide(file, settings.truth)).search.tissue_mm2;
-    if (slides.back().search.texts != slides[0].search.texts) refuse("{}: is of a search for other texts than {}", file.string(), files[0].string());
+    scores.tissue_mm2 +=
+        slides.emplace_back(read_scored_slide(file, settings.truth, settings.box_size)).search.tissue_mm2;
+    if (slides.back().search.texts != slides[0].search.texts)
+      refuse("{}: is of a search for other texts than {}", file.string(), files[0].string());
     for (const slide::Outline& outline : slides.back().truth) labels.insert(slide::text_of(outline));
   }
-  const auto lacks_scale = [](const ScoredSlide& one) { return one.search.tissue_mm2 == 0 && !one.search.regions.empty(); };
+  const auto lacks_scale = [](const ScoredSlide& one) {
+    return one.search.tissue_mm2 == 0 && !one.search.regions.empty();
+  };
   if (std::ranges::any_of(slides, lacks_scale)) scores.tissue_mm2 = 0;
   for (const std::string& text : slides[0].search.texts) {
-    if (scores.by_text.emplace_back(text, rank_regions_of(text, slides, settings.iou)).second.targets() == 0 && !labels.empty())
+    if (scores.by_text.emplace_back(text, rank_regions_of(text, slides, settings.iou)).second.targets() == 0 &&
+        !labels.empty())
       log_warning("no annotation is called \"{}\", so all its regions count as false; the annotations are:{}", text,
                   list_some({labels.begin(), labels.end()}));
   }
   if (!settings.output_dir.empty()) {
-    render::write_score_report(settings.output_dir / "score.html",
-                               fmt::format("{} against {}", settings.regions.string(), settings.truth.string()), scores);
+    OutputFolder output(settings.output_dir, {"score", R"(score\.html)"});
+    render::write_score_report(output.staging() / "score.html",
+                               fmt::format("{} against {}", settings.regions.string(), settings.truth.string()),
+                               scores);
+    output.commit();
   }
   return scores;
 }

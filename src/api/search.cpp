@@ -1,16 +1,18 @@
 #include "pathvg/api/search.h"
 
+#include <mutex>
+
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/released_file.h"
 #include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/device/runtime_scope.h"
 #include "pathvg/dist/rank_runtime.h"
+#include "pathvg/render/cohort_report.h"
 #include "pathvg/render/search_report.h"
 #include "pathvg/search/slide_job.h"
-#include "pathvg/render/cohort_report.h"
 #include "pathvg/search/tables.h"
-#include "pathvg/core/log.h"
 
 namespace pathvg::api {
 namespace {
@@ -24,9 +26,10 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
   require(!settings.checkpoint.empty(), "checkpoint");
   require(!settings.slide.empty(), "slide");
   require(!settings.text.empty(), "text");
-  if (!settings.output_dir.empty() && fs::exists(settings.output_dir / "metrics.jsonl"))
+  if (!settings.output_dir.empty() && starts_like(settings.output_dir / "config.json", "\"record\""))
     refuse("{}: holds a training run and its report; name another --output_dir", settings.output_dir.string());
   settings.search.scale.check();
+  if (settings.features.empty()) warn_of_unused(settings, "features_gb", "without --features");
   if (settings.search.min_score < 0 && settings.search.min_score != -1) refuse("min_score must be from 0 to 1, or -1");
   for (const fs::path& source : sources) {
     if (!fs::is_directory(source)) open_input(source);
@@ -39,12 +42,11 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
 search::Question encode_question(const infer::Inference& inference, const SearchSettings& settings) {
   constexpr double faint_score = 0.05;  // The heat map shows faint boxes too. No fitted threshold is lower.
   const double min_score = settings.search.min_score;
-  search::Question question{
-      .inference = inference,
-      .texts = {},
-      .features = {},
-      .least_score = min_score < 0 ? faint_score : std::min(min_score, faint_score),
-      .batch_size = inference.runtime().batch_size(settings.batch_size, tiles_at_once_on_cpu)};
+  search::Question question{.inference = inference,
+                            .texts = {},
+                            .features = {},
+                            .least_score = min_score < 0 ? faint_score : std::min(min_score, faint_score),
+                            .batch_size = inference.runtime().batch_size(settings.batch_size, tiles_at_once_on_cpu)};
   for (const std::string& text : settings.text) {
     if (std::ranges::count(question.texts, text) > 0) continue;
     const Query query{text};
@@ -54,18 +56,34 @@ search::Question encode_question(const infer::Inference& inference, const Search
   return question;
 }
 
-/// Each slide's output folder. Refuses a folder in which the search would replace a table of the user's.
-std::vector<fs::path> output_folders(const fs::path& output_dir, const std::vector<slide::ListedSlide>& slides, bool is_cohort) {
-  if (output_dir.empty()) return std::vector<fs::path>(slides.size());
-  search::refuse_foreign_tables(output_dir);
-  std::vector<fs::path> folders;
-  for (const slide::ListedSlide& slide : slides)
-    search::refuse_foreign_tables(folders.emplace_back(is_cohort ? output_dir / slide.name : output_dir));
-  return folders;
+/// Keeps the warnings of a rank whose console is quiet, so that the main rank can show them.
+class WarningCollector final : public Observer {
+ public:
+  void on_log(LogLevel level, const std::string& message) override {
+    const std::scoped_lock lock(mutex_);
+    if (level == LogLevel::warning) warnings.push_back(message);
+  }
+  int stop_signal() override { return outer_->stop_signal(); }
+
+  std::vector<std::string> warnings;
+
+ private:
+  Observer* outer_ = &current_observer();
+  std::mutex mutex_;
+};
+
+Json search_on_this_rank(const search::SlideJob& job, const slide::ListedSlide& slide, const fs::path& folder,
+                         bool is_main) {
+  WarningCollector collector;
+  const ObserverScope observing(is_main ? current_observer() : collector);
+  Json outcome = job.run(slide, folder).to_json();
+  outcome["warnings"] = collector.warnings;
+  return outcome;
 }
 
 /// The ranks take the slides in turn. `folders` has each slide's output folder.
-std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job, const std::vector<slide::ListedSlide>& slides,
+std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job,
+                                                 const std::vector<slide::ListedSlide>& slides,
                                                  const std::vector<fs::path>& folders, const dist::Group& group) {
   const auto ranks = static_cast<size_t>(group.size());
   std::vector<search::SlideOutcome> outcomes;
@@ -73,11 +91,13 @@ std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job, co
     const size_t end = std::min(slides.size(), first + slides_between_barriers * ranks);
     Json own = Json::array();
     for (size_t index = first + group.rank(); index < end; index += ranks)
-      own.push_back(job.run(slides[index], folders[index]).to_json());
+      own.push_back(search_on_this_rank(job, slides[index], folders[index], group.is_main()));
     std::vector<Json> by_rank;
     for (const std::string& text : group.gather(json_line(own))) by_rank.push_back(parse_json(text));
     for (size_t index = first; index < end; ++index) {
-      outcomes.push_back(search::SlideOutcome::from_json(by_rank[index % ranks][(index - first) / ranks]));
+      const Json& outcome = by_rank[index % ranks][(index - first) / ranks];
+      for (const Json& warning : outcome["warnings"]) log_warning("{}", warning.get<std::string>());
+      outcomes.push_back(search::SlideOutcome::from_json(outcome));
       outcomes.back().slide = slides[index].path;
       outcomes.back().folder = folders[index];
     }
@@ -103,7 +123,8 @@ void write_summary(const fs::path& folder, const std::vector<search::SlideOutcom
 void SearchSettings::declare(OptionSet& set) {
   set.begin_group("Search");
   add_checkpoint_option(set, &checkpoint, "A dense model: its checkpoint, or its run's folder");
-  set.add("slide", &slide, "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
+  set.add("slide", &slide,
+          "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
   set.add("text", &text, "What to find; may be repeated");
   set.add("output_dir", &output_dir, "Folder for the results; with several slides, each gets a subfolder");
   set.add("data_root", &data_root, "Look for the slide in this folder if it is not at the path given");
@@ -132,7 +153,16 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
   check_request(settings, sources);
   const std::vector<slide::ListedSlide> slides = slide::list_slides(sources);
   SearchOutcome outcome{.is_folder = sources.size() > 1 || slide::is_cohort(sources[0]), .slides = {}};
-  const std::vector<fs::path> folders = output_folders(settings.output_dir, slides, outcome.is_folder);
+  const bool writes_cohort = outcome.is_folder && !settings.output_dir.empty();
+  std::vector<fs::path> folders;
+  for (const slide::ListedSlide& slide : slides)
+    folders.push_back(writes_cohort ? settings.output_dir / slide.name : settings.output_dir);
+  std::optional<OutputFolder> cohort;
+  if (writes_cohort && group.is_main()) {
+    cohort.emplace(settings.output_dir,
+                   OutputFolder::Claim{"search on a cohort", R"(summary\.(json|csv)|regions\.csv|cohort\.html)",
+                                       sources, starts_like(settings.output_dir / "summary.json", "\"slides\"")});
+  }
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
   const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
@@ -156,10 +186,11 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
                              question);
 
   outcome.slides = search_in_turn(job, slides, folders, group);
-  if (outcome.is_folder && !settings.output_dir.empty() && group.is_main()) {
-    write_summary(settings.output_dir, outcome.slides);
-    search::write_tables(settings.output_dir, outcome.slides, question.texts);
-    render::write_cohort_report(settings.output_dir / "cohort.html", outcome.slides, question.texts);
+  if (cohort) {
+    write_summary(cohort->staging(), outcome.slides);
+    search::write_tables(cohort->staging(), outcome.slides, question.texts);
+    render::write_cohort_report(cohort->staging() / "cohort.html", outcome.slides, question.texts);
+    cohort->commit("summary.json");
   }
   return outcome;
 }

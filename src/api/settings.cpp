@@ -4,6 +4,8 @@
 #include "pathvg/compat/released_settings.h"
 #include "pathvg/core/config.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg::api {
 namespace {
@@ -61,6 +63,14 @@ fs::path as_given_or_under(const fs::path& path, const fs::path& root) {
 
 void require(bool is_given, std::string_view flag) {
   if (!is_given) refuse("--{} is required; see --help", flag);
+}
+
+void warn_of_unused(const OptionSet& given, const OptionSet& defaults, std::string_view flags, std::string_view why) {
+  const Json values = given.values();
+  const Json usual = defaults.values();
+  for (const std::string& flag : split(flags, ' ')) {
+    if (values.at(flag) != usual.at(flag)) log_warning("--{} has no effect {}", flag, why);
+  }
 }
 
 void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help) {

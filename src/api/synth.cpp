@@ -20,10 +20,12 @@ SynthResult synthesize(const SynthSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
   if (settings.slide.empty()) {
     require(!settings.output_dir.empty(), "output_dir");
+    warn_of_unused(settings, "slide_width slide_height tissue_share density omit", "without --slide");
     synth::write_synthetic_set(settings.output_dir, settings.synthesis);
     return {};
   }
   if (!settings.output_dir.empty()) refuse("give either --output_dir or --slide");
+  warn_of_unused(settings, "train_images test_images image_size stain coined_terms", "with --slide");
   const fs::path truth = fs::path(settings.slide).replace_extension(".geojson");
   for (const fs::path& file : {settings.slide, truth}) {
     if (fs::exists(file)) refuse("{}: exists; remove it, or name another --slide", file.string());

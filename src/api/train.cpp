@@ -1,10 +1,13 @@
 #include "pathvg/api/train.h"
 
+#include <numeric>
+
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/pth_split.h"
 #include "pathvg/compat/released_file.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/validation_split.h"
 #include "pathvg/device/runtime_scope.h"
@@ -29,6 +32,9 @@ Json resumed_settings(const TrainSettings& given, bool names_output_dir) {
   if (file.filename() != nn::last_checkpoint_name)
     refuse("{}: to resume from it, put it in a folder as {}", file.string(), nn::last_checkpoint_name);
   stored["output_dir"] = folder.string();
+  // How many processes there are, and where they meet, belongs to the job and not to the run.
+  dist::DistOptions job;
+  for (const std::string& key : OptionSet(job).names()) stored.erase(key);
   return stored;
 }
 
@@ -47,7 +53,9 @@ Json inherited_architecture(const TrainSettings& given) {
 }
 
 /// The settings as the run stores them: usable from any working folder, and wherever the run's own folder moves.
-Json settings_to_store(TrainSettings settings) {
+Json settings_to_store(TrainSettings settings, const device::Runtime& runtime) {
+  if (settings.runtime.precision == device::Precision::automatic)
+    settings.runtime.precision = runtime.bfloat16 ? device::Precision::bf16 : device::Precision::fp32;
   datasets::DataOptions& data = settings.data;
   for (fs::path* folder : {&data.data_root, &data.split_root, &data.image_base}) {
     if (!folder->empty()) *folder = fs::weakly_canonical(fs::absolute(*folder));
@@ -64,6 +72,32 @@ Json settings_to_store(TrainSettings settings) {
   return config;
 }
 
+/// A run that goes on keeps what was settled when it began, whichever machine it is now on.
+void keep_settled_choices(TrainSettings& settings, const dist::Group& group) {
+  const Json saved = parse_json(group.from_main([&] {
+    const fs::path last = settings.output_dir / nn::last_checkpoint_name;
+    if (const fs::path begun = settings.output_dir / "config.json"; !fs::exists(last))
+      return json_line(starts_like(begun, "\"record\"") ? Json{{"config", read_json(begun)}, {"global_batch", 0}}
+                                                        : Json());
+    const train::SavedTraining run = train::SavedTraining::read(last);
+    return json_line({{"config", run.config}, {"global_batch", run.state.global_batch}});
+  }));
+  if (saved.is_null()) return;
+  const Json& config = saved["config"];
+  if (settings.runtime.precision == device::Precision::automatic && config.contains("precision"))
+    OptionSet(settings.runtime).assign({{"precision", config["precision"]}});
+  // Before there was a holdout_seed, the run's own seed chose the held-out rows.
+  OptionSet(settings.grounding).assign({{"holdout_seed", config.value("holdout_seed", Json(settings.train.seed))}});
+  const int64_t global_batch = saved["global_batch"];
+  if (!settings.keeps_global_batch || global_batch % group.size() != 0) return;
+  const auto per_rank = static_cast<int>(global_batch / group.size());
+  if (per_rank == settings.train.batch_size * settings.train.accumulate) return;
+  settings.train.batch_size = std::gcd(settings.train.batch_size, per_rank);
+  settings.train.accumulate = per_rank / settings.train.batch_size;
+  log_warning("the run had another number of processes; it keeps its global batch with --batch_size {} --accumulate {}",
+              settings.train.batch_size, settings.train.accumulate);
+}
+
 struct TrainingData {
   datasets::Split train;
   datasets::Split validation;
@@ -74,7 +108,8 @@ TrainingData load_training_data(const TrainSettings& settings, const dist::Group
   TrainingData data{set.load_split(settings.data.train_split,
                                    group.is_main() ? datasets::ImageHeaders::read : datasets::ImageHeaders::skip),
                     {}};
-  data.validation = datasets::choose_validation(data.train, set, settings.grounding.val_split, settings.train.seed);
+  data.validation =
+      datasets::choose_validation(data.train, set, settings.grounding.val_split, settings.grounding.holdout_seed);
   if (data.validation.rows.empty()) return data;
   log_info("validating on {}: {} rows from {}", data.validation.name, data.validation.rows.size(),
            data.validation.source);
@@ -123,7 +158,9 @@ std::function<void(const std::vector<Json>&)> report_writer(const fs::path& fold
           report = std::optional<render::TrainingReport>()](const std::vector<Json>& metrics) mutable {
     try {
       if (!report) report.emplace(set, summary);
-      report->write(folder / "report.html", metrics);
+      OutputFolder output(folder, {"train", R"(report\.html)", {}, true});
+      report->write(output.staging() / "report.html", metrics);
+      output.commit();
     } catch (const Error& error) {
       log_warning("report.html is out of date: {}", error.what());
     }
@@ -167,6 +204,8 @@ TrainSettings resolve_train_settings(const Json& flags) {
   }
   auto settings = settings_from<TrainSettings>(merge_settings(stored, config, flags));
   settings.output_dir = given.output_dir;
+  const auto sets = [&](const char* key) { return flags.contains(key) || config.contains(key); };
+  settings.keeps_global_batch = !given.resume.empty() && !sets("batch_size") && !sets("accumulate");
   return settings;
 }
 
@@ -183,18 +222,19 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   for (fs::path* file : {&settings.init_from, &settings.vocab}) {
     if (!file->empty()) *file = fs::absolute(*file).lexically_normal();
   }
+  keep_settled_choices(settings, group);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
   TrainingData data = load_training_data(settings, group);
 
   train::Run run(settings.output_dir, settings, group);
   pipeline::AugmentationOptions augmentation = settings.augmentation;
-  if (!grounding::traits_of(settings.model).has_confidence) keep_single_answers(data, augmentation, settings.model.model);
+  if (!grounding::traits_of(settings.model).has_confidence)
+    keep_single_answers(data, augmentation, settings.model.model);
   if (data.train.rows_with_boxes() == 0) refuse("{}: has no row with a box to learn from", data.train.source);
   const pipeline::TrainingSet set(data.train, settings.input.imsize, augmentation, settings.train.seed);
   const auto model = infer::share_architecture(
-      group.is_main() ? model_to_train(settings, run, set, runtime.dtype, group.size()) : nullptr, group,
-      runtime);
+      group.is_main() ? model_to_train(settings, run, set, runtime.dtype, group.size()) : nullptr, group, runtime);
   const grounding::ModelSpec& spec = model->spec();
   infer::match_knowledge(data.validation, spec);
   const tasks::GroundingTask task({.model = *model,
@@ -212,7 +252,7 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   return run.train({.task = task,
                     .options = settings.train,
                     .runtime = runtime,
-                    .config = settings_to_store(settings),
+                    .config = settings_to_store(settings, runtime),
                     .on_progress = report_writer(settings.output_dir, set, summary)},
                    log);
 }

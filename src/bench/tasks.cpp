@@ -22,7 +22,8 @@ device::Loader<pipeline::Batch> endless_batches(const Workload& work, Samples ki
     std::vector<pipeline::Sample> augmented;
     for (int64_t next = index * work.options.batch_size; next < (index + 1) * work.options.batch_size; ++next) {
       if (kind == Samples::plain) plain.push_back(rows[next % rows.size()]);
-      if (kind == Samples::augmented) pipeline::append_each_text(work.set.sample(next % rows.size(), next / std::ssize(rows)), augmented);
+      if (kind == Samples::augmented)
+        pipeline::append_each_text(work.set.sample(next % rows.size(), next / std::ssize(rows)), augmented);
     }
     return collate(kind == Samples::plain ? pipeline::plain_samples(plain, spec.input.imsize) : augmented);
   };

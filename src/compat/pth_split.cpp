@@ -72,6 +72,20 @@ c10::impl::GenericList python_list(const Items& items) {
   return list;
 }
 
+c10::IValue as_python_rows(const std::vector<datasets::Annotation>& rows) {
+  c10::impl::GenericList list(c10::AnyType::get());
+  list.reserve(rows.size());
+  const c10::IValue no_mask("UNKNOWN.pth");
+  for (const datasets::Annotation& row : rows) {
+    const std::array box{std::lround(row.box.x1), std::lround(row.box.y1), std::lround(row.box.width()),
+                         std::lround(row.box.height())};
+    list.emplace_back(
+        c10::ivalue::Tuple::create({row.image, no_mask, python_list(box), row.expressions[0],
+                                    python_list(std::vector<std::string>()), python_list(row.knowledge)}));
+  }
+  return list;
+}
+
 }  // namespace
 
 std::vector<datasets::Annotation> read_pth_rows(const fs::path& path, std::vector<std::string>& problems) {
@@ -94,17 +108,14 @@ std::vector<datasets::Annotation> read_pth_rows(const fs::path& path, std::vecto
 }
 
 void write_pth_rows(const fs::path& path, const std::vector<datasets::Annotation>& rows) {
-  c10::impl::GenericList list(c10::AnyType::get());
-  list.reserve(rows.size());
-  const c10::IValue no_mask("UNKNOWN.pth");
-  for (const datasets::Annotation& row : rows) {
-    const std::array box{std::lround(row.box.x1), std::lround(row.box.y1), std::lround(row.box.width()),
-                         std::lround(row.box.height())};
-    list.emplace_back(
-        c10::ivalue::Tuple::create({row.image, no_mask, python_list(box), row.expressions[0],
-                                    python_list(std::vector<std::string>()), python_list(row.knowledge)}));
-  }
-  tensors::write_pth(path, list);
+  tensors::write_pth(path, as_python_rows(rows));
+}
+
+bool is_own_pth_split(const fs::path& path) try {
+  std::vector<std::string> problems;
+  return tensors::pth_bytes(as_python_rows(read_pth_rows(path, problems))) == read_file(path);
+} catch (const InputError&) {
+  return false;
 }
 
 std::vector<datasets::Annotation> read_pth_or_jsonl_rows(const fs::path& path, std::vector<std::string>& problems) {

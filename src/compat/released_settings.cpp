@@ -17,13 +17,12 @@ const std::map<std::string, std::string> renamed_settings{{"img_size", "imsize"}
                                                           {"bert_enc_num", "text_layers"},
                                                           {"batch_size_val", "batch_size_test"}};
 
-/// The released settings of which we support only one value. Values are compared by their letters and digits alone, so
-/// that the spellings of a flag and of a config both match.
+/// The released settings of which we support only one value.
 const std::map<std::string, std::string> fixed_settings{
-    {"dilation", "false"},      {"position_embedding", "sine"}, {"pre_norm", "false"},     {"num_queries", "1"},
-    {"bert_output_dim", "768"}, {"bert_output_layers", "12"},   {"loss_loc", "lossboxes"}, {"box_xyxy", "false"},
-    {"freeze_param_names", ""}, {"freeze_losses", ""},          {"other_loss_coefs", ""},  {"start_epoch", "0"},
-    {"eval", "false"},          {"collate_fn", "collatefn"},    {"dist_url", "env"}};
+    {"dilation", "false"},      {"position_embedding", "sine"}, {"pre_norm", "false"},      {"num_queries", "1"},
+    {"bert_output_dim", "768"}, {"bert_output_layers", "12"},   {"loss_loc", "loss_boxes"}, {"box_xyxy", "false"},
+    {"freeze_param_names", ""}, {"freeze_losses", ""},          {"other_loss_coefs", ""},   {"start_epoch", "0"},
+    {"eval", "false"},          {"collate_fn", "collate_fn"},   {"dist_url", "env://"}};
 
 const std::vector<std::string> ignored_settings = split(
     "local_rank world_size checkpoint_best checkpoint_latest pin_memory cache_images dec_layers no_aux_loss "
@@ -63,6 +62,16 @@ void check_model_config(const Json& given, const Json& built, const std::string&
 /// The command line passes the released tool's flags as lists of words, of which the last counts.
 Json last_word(const Json& value) { return value.is_array() && !value.empty() ? value.back() : value; }
 
+/// A value's text without quotes and brackets, so that a flag and a config spell it alike. A whole number has no
+/// fraction.
+std::string spelling_of(const Json& value) {
+  std::string text = ascii_lower(json_line(value));
+  std::erase_if(text,
+                [](char letter) { return std::string_view("\"'[]{}() \n").find(letter) != std::string_view::npos; });
+  const std::optional<double> number = parse_number(text);
+  return number ? fmt::format("{:g}", *number) : text;
+}
+
 void use_hub_for_absent_detr(Json& settings) {
   const Json weights = settings.value("load_weights_path", Json());
   if (!weights.is_string() || datasets::base_name(weights.get<std::string>()) != "detr-r50.pth" ||
@@ -94,7 +103,7 @@ std::vector<std::string> released_eval_flags() {
 Json from_released_settings(const Json& given) {
   Json ours = Json::object();
   for (const auto& [key, value] : given.items()) {
-    const std::string spelled = letters_and_digits(json_line(value));
+    const std::string spelled = spelling_of(value);
     if (fixed_settings.contains(key)) {
       if (spelled != fixed_settings.at(key))
         refuse("{} is {}, but pathvg has only the released tool's default for it; leave it out", key,

@@ -12,6 +12,7 @@
 
 #include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg {
 namespace {
@@ -24,7 +25,8 @@ class Console final : public Observer {
   }
 
   void on_log(LogLevel level, const std::string& message) override {
-    if (level >= (is_quiet_ ? LogLevel::error : LogLevel::info)) log_.info("{}{}", prefix_of(level), message);
+    if (level >= (is_quiet_ ? LogLevel::error : LogLevel::info))
+      log_.info("{}{}", prefix_of(level), printable(message));
   }
 
   void on_progress(const ProgressReport& report) override {
@@ -34,7 +36,7 @@ class Console final : public Observer {
                                            report.rate, report.unit, left / 3600, left / 60 % 60, left % 60);
     if (!is_terminal_) return log_info("{}: {}", report.label, status);
     namespace option = indicators::option;
-    indicators::ProgressBar bar(option::BarWidth{20}, option::PrefixText{report.label + " "},
+    indicators::ProgressBar bar(option::BarWidth{20}, option::PrefixText{printable(report.label) + " "},
                                 option::PostfixText{status}, option::MaxProgress{report.total},
                                 option::Stream{std::cerr});
     bar.set_progress(static_cast<size_t>(report.done));

@@ -53,9 +53,25 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
   }
 }
 
+void read_csv_file(const fs::path& path, const std::function<void(const CsvRecord&, size_t)>& visit) {
+  const std::string bytes = read_file(path);
+  const std::string_view text = strip_bom(bytes);
+  const std::string_view header = trim(text).substr(0, trim(text).find_first_of("\r\n"));
+  const char separator =
+      std::ranges::max({'\t', ';', ','}, {}, [&](char one) { return std::ranges::count(header, one); });
+  within(path.string(), [&] {
+    refuse_utf16(bytes);
+    read_csv(text, separator, [&](const CsvRecord& record, size_t line) {
+      visit(record, line);
+      return true;
+    });
+  });
+}
+
 std::string csv_text(std::string_view text) {
   const size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_formula = first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  const bool is_formula =
+      first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
   std::string quoted = is_formula ? "\"'" : "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';

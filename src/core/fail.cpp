@@ -14,7 +14,11 @@ std::string list_some(const std::vector<std::string>& items) {
 
 std::string plain_message(const std::exception& error) {
   const std::string message = error.what();
-  return message.substr(0, message.find("\nException raised from"));
+  const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
+  // These are the words of the standard library, of LibTorch and of OpenCV.
+  if (says("std::bad_alloc") || says("can't allocate memory") || says("Insufficient memory"))
+    return "out of memory; lower --batch_size or --imsize, or give the program more";
+  return message.substr(0, std::min(message.find("\nException raised from"), message.find("\nframe #")));
 }
 
 }  // namespace pathvg

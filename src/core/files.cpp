@@ -7,6 +7,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <mutex>
+#include <random>
+#include <set>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
@@ -25,6 +28,23 @@ void sync_folder(const fs::path& folder) {
   ::close(descriptor);
 }
 
+fs::path folder_of_temporary(fs::path temporary) {
+  return temporary.replace_extension(".folder").concat(temporary_extension);
+}
+
+/// On a file system without locks, a writer is taken to be gone.
+bool has_living_writer(const fs::path& temporary) {
+  const File file(std::fopen(temporary.c_str(), "rbe"));
+  return file && ::flock(::fileno(file.get()), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+bool is_first_write_in(const fs::path& folder) {
+  static std::mutex mutex;
+  static std::set<fs::path> seen;
+  const std::scoped_lock lock(mutex);
+  return seen.insert(folder).second;
+}
+
 }  // namespace
 
 File open_input(const fs::path& path) {
@@ -41,6 +61,12 @@ std::string read_file(const fs::path& path) {
     fail("{}: reading stopped early", path.string());
   }
   return bytes;
+}
+
+std::string read_start(const fs::path& path, size_t count) {
+  std::string start(count, '\0');
+  start.resize(std::fread(start.data(), 1, start.size(), open_input(path).get()));
+  return start;
 }
 
 void make_folder(const fs::path& folder) {
@@ -63,20 +89,28 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
   return files;
 }
 
-AtomicFile::AtomicFile(fs::path path)
-    : path_(std::move(path)), temporary_(fmt::format("{}.{}{}", path_.string(), ::getpid(), temporary_extension)) {
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   if (fs::exists(path_) && !fs::is_regular_file(path_)) {
     refuse("{}: is not a regular file; name a file to write", path_.string());
   }
   make_folder(path_.parent_path());
-  file_.reset(std::fopen(temporary_.c_str(), "wbe"));
-  if (!file_) fail_with_errno();
+  if (is_first_write_in(path_.parent_path())) remove_leftovers(path_.parent_path());
+  // Another process may take the file for a leftover in the moment before it is locked.
+  for (int attempt = 0; attempt < 5 && (attempt == 0 || !fs::exists(temporary_)); ++attempt) {
+    temporary_ = fmt::format("{}.{:08x}{}", path_.string(), std::random_device()(), temporary_extension);
+    file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+    if (!file_) fail_with_errno();
+    ::flock(::fileno(file_.get()), LOCK_EX);
+  }
 }
 
 AtomicFile::~AtomicFile() {
   std::error_code already_gone;
+  fs::remove_all(temporary_folder(), already_gone);
   fs::remove(temporary_, already_gone);
 }
+
+fs::path AtomicFile::temporary_folder() const { return folder_of_temporary(temporary_); }
 
 void AtomicFile::write(std::string_view bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail_with_errno();
@@ -84,13 +118,20 @@ void AtomicFile::write(std::string_view bytes) {
 
 void AtomicFile::commit() {
   if (std::fflush(file_.get()) != 0 || ::fsync(::fileno(file_.get())) != 0) fail_with_errno();
-  if (std::fclose(file_.release()) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_with_errno();
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_with_errno();
+  file_.reset();
   sync_folder(path_.parent_path());
 }
 
 void AtomicFile::remove_leftovers(const fs::path& folder) {
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() == temporary_extension) fs::remove(entry.path());
+  std::error_code not_ours;
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, not_ours)) {
+    if (entry.path().extension() != temporary_extension) continue;
+    // A temporary folder is in use for as long as its file is.
+    const fs::path file = entry.is_directory(not_ours)
+                              ? fs::path(entry.path()).replace_extension().replace_extension(temporary_extension)
+                              : entry.path();
+    if (!has_living_writer(file)) fs::remove_all(entry.path(), not_ours);
   }
 }
 
@@ -111,6 +152,10 @@ bool write_if_absent(const fs::path& path, std::string_view bytes) {
   return true;
 }
 
+void flush_standard_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail("cannot write to standard output");
+}
+
 void refuse_same_file(const fs::path& input, const fs::path& output) {
   if (std::error_code absent; fs::equivalent(input, output, absent))
     refuse("{}: is both read and written; name another output file", output.string());
@@ -118,12 +163,15 @@ void refuse_same_file(const fs::path& input, const fs::path& output) {
 
 FileLock::FileLock(const fs::path& path) {
   make_folder(path.parent_path());
-  file_.reset(std::fopen(path.c_str(), "ae"));
+  file_.reset(std::fopen(path.c_str(), fs::is_directory(path) ? "re" : "ae"));
   if (!file_) fail("{}: cannot be written: {}", path.string(), std::strerror(errno));
 }
 
 bool FileLock::try_lock() { return ::flock(::fileno(file_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
-void FileLock::lock() { ::flock(::fileno(file_.get()), LOCK_EX); }
+void FileLock::lock() {
+  while (::flock(::fileno(file_.get()), LOCK_EX) != 0 && errno == EINTR) {
+  }
+}
 
 }  // namespace pathvg

@@ -1,9 +1,11 @@
 #include "pathvg/core/journal.h"
 
+#include <nlohmann/json.hpp>
+
 #include <system_error>
-#include <tuple>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 
 namespace pathvg {
 
@@ -19,7 +21,16 @@ void JournalWriter::add(const Json& row) {
 }
 
 void read_journal(const fs::path& path, const std::function<void(const Json&, size_t)>& visit) {
-  std::ignore = read_jsonl(path, visit);
+  open_input(path);
+  std::ifstream file(path);
+  std::string line;
+  for (size_t number = 1; std::getline(file, line); ++number) {
+    try {
+      if (const Json row = parse_json(line); row.is_object()) visit(row, number);
+    } catch (const InputError& error) {
+      log_debug("{}:{}: is skipped: {}", path.string(), number, error.what());
+    }
+  }
 }
 
 }  // namespace pathvg

@@ -43,12 +43,54 @@ std::string dump_any_bytes(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace
+/// Tells the bytes of JSON's structure from those inside its strings.
+class StringTracker {
+ public:
+  bool is_outside(char byte) {
+    const bool was_inside = is_inside_;
+    if (byte == '"' && !is_escaped_) is_inside_ = !is_inside_;
+    is_escaped_ = is_inside_ && byte == '\\' && !is_escaped_;
+    return !was_inside && !is_inside_;
+  }
 
-Json parse_json(std::string_view text) {
+ private:
+  bool is_inside_ = false;
+  bool is_escaped_ = false;
+};
+
+/// Counts the commas of each open list as the file streams by.
+void refuse_long_lists(const fs::path& path) {
+  const File file = open_input(path);
+  if (fs::file_size(path) < 2 * max_rows) return;
+  std::vector<size_t> commas{0};
+  StringTracker strings;
+  for (int byte = 0; commas.size() < 100 && (byte = getc_unlocked(file.get())) != EOF;) {
+    if (!strings.is_outside(static_cast<char>(byte))) continue;
+    if (byte == '[' || byte == '{') commas.push_back(0);
+    if ((byte == ']' || byte == '}') && commas.size() > 1) commas.pop_back();
+    if (byte == ',' && ++commas.back() >= max_rows) refuse("{}: past the limit of 10 million rows", path.string());
+  }
+}
+
+/// Python and older QuPath write these words for numbers that JSON cannot hold.
+std::string with_null_for_nan(std::string_view text) {
+  constexpr std::array<std::string_view, 3> words{"NaN", "Infinity", "-Infinity"};
+  std::string valid;
+  valid.reserve(text.size());
+  for (StringTracker strings; !text.empty();) {
+    const auto* word = words.end();
+    if (strings.is_outside(text[0]))
+      word = std::ranges::find_if(words, [&](auto one) { return text.starts_with(one); });
+    valid += word == words.end() ? text.substr(0, 1) : "null";
+    text.remove_prefix(word == words.end() ? 1 : word->size());
+  }
+  return valid;
+}
+
+Json parse_with(std::string_view text, RepeatedKeys repeats) {
   refuse_utf16(text);
   try {
-    return build_json(text);
+    return build_json(text, repeats);
   } catch (const Json::exception& error) {
     std::string cause = error.what();
     // Drop the library's "[json.exception...] " tag. For a one-line text, drop "line 1, " too: the text may be any line
@@ -59,6 +101,16 @@ Json parse_json(std::string_view text) {
   }
 }
 
+}  // namespace
+
+Json parse_json(std::string_view text) { return parse_with(text, RepeatedKeys::refuse); }
+
+Json read_foreign_json(const fs::path& path) {
+  refuse_long_lists(path);
+  const std::string text = with_null_for_nan(read_file(path));
+  return within(path.string(), [&] { return parse_with(text, RepeatedKeys::join); });
+}
+
 Json read_json(const fs::path& path) {
   const std::string text = read_file(path);
   return within(path.string(), [&] { return parse_json(text); });
@@ -67,6 +119,14 @@ Json read_json(const fs::path& path) {
 void write_json(const fs::path& path, const Json& value) { write_file(path, dump_any_bytes(value, 2) + "\n"); }
 
 std::string json_line(const Json& value) { return dump_any_bytes(value, -1) + "\n"; }
+
+std::string storable_name(const std::string& name) {
+  if (Json::parse(dump_any_bytes(name, -1)) == name) return name;
+  std::string escaped;
+  for (const unsigned char byte : name)
+    escaped += byte < 0x80 ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+  return escaped;
+}
 
 std::string excerpt(const Json& value) {
   const std::string text = value.dump(-1, ' ', true, Json::error_handler_t::replace);

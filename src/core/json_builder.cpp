@@ -1,5 +1,6 @@
 #include "json_builder.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "pathvg/core/fail.h"
@@ -9,11 +10,32 @@ namespace {
 
 constexpr size_t max_json_depth = 64;
 
+[[noreturn]] void refuse_repeated(const std::string& key) { refuse("the key {} stands twice; keep one", excerpt(key)); }
+
+/// Joins the values of each repeated key, if they are equal, or are objects that do not contradict each other.
+void join_repeats(Json::object_t& object) {
+  Json::object_t joined;
+  std::unordered_map<std::string, ptrdiff_t> place_of_key;
+  for (auto& [key, value] : object) {
+    const auto [entry, is_new] = place_of_key.try_emplace(key, std::ssize(joined));
+    if (is_new) {
+      joined.emplace_back(key, std::move(value));
+    } else if (Json& first = joined.begin()[entry->second].second; first.is_object() && value.is_object()) {
+      auto& members = first.get_ref<Json::object_t&>();
+      for (auto& [name, member] : value.get_ref<Json::object_t&>()) members.emplace_back(name, std::move(member));
+      join_repeats(members);
+    } else if (first != value) {
+      refuse_repeated(key);
+    }
+  }
+  object = std::move(joined);
+}
+
 /// Builds a Json value from the parser's events, refusing repeated keys and deep nesting. The library's own parse
 /// callback and its insertion of ordered keys both take time quadratic in a container's size, so neither is used.
 class JsonBuilder final : public nlohmann::json_sax<Json> {
  public:
-  explicit JsonBuilder(Json& root) : root_(&root) {}
+  JsonBuilder(Json& root, RepeatedKeys repeats) : root_(&root), repeats_(repeats) {}
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
@@ -24,7 +46,11 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
   bool binary(Json::binary_t& /*never_in_text*/) override { return false; }
   bool start_object(size_t /*size*/) override { return open(Json::object()); }
   bool start_array(size_t /*size*/) override { return open(Json::array()); }
-  bool end_object() override { return end_array(); }
+  bool end_object() override {
+    if (open_.back().keys.size() < open_.back().container->size())
+      join_repeats(open_.back().container->get_ref<Json::object_t&>());
+    return end_array();
+  }
 
   bool end_array() override {
     open_.pop_back();
@@ -32,7 +58,7 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
   }
 
   bool key(std::string& name) override {
-    if (!open_.back().keys.insert(name).second) refuse("the key {} stands twice; keep one", excerpt(name));
+    if (!open_.back().keys.insert(name).second && repeats_ == RepeatedKeys::refuse) refuse_repeated(name);
     open_.back().container->get_ref<Json::object_t&>().emplace_back(std::move(name), nullptr);
     return true;
   }
@@ -67,14 +93,15 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
   }
 
   Json* root_;
+  RepeatedKeys repeats_;
   std::vector<Level> open_;
 };
 
 }  // namespace
 
-Json build_json(std::string_view text) {
+Json build_json(std::string_view text, RepeatedKeys repeats) {
   Json root;
-  JsonBuilder builder(root);
+  JsonBuilder builder(root, repeats);
   Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   return root;
 }

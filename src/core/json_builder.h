@@ -6,7 +6,9 @@
 
 namespace pathvg {
 
+enum class RepeatedKeys : uint8_t { refuse, join };
+
 /// Parses with the limits of parse_json. Throws Json::exception on bad syntax.
-Json build_json(std::string_view text);
+Json build_json(std::string_view text, RepeatedKeys repeats);
 
 }  // namespace pathvg

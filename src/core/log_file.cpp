@@ -6,6 +6,7 @@
 #include <spdlog/sinks/ringbuffer_sink.h>
 
 #include "pathvg/core/console.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg {
 
@@ -30,7 +31,7 @@ void LogFile::open(const fs::path& path) {
 }
 
 void LogFile::record(LogLevel level, const std::string& message) {
-  if (level != LogLevel::debug) sinks_->log.info("{}{}", prefix_of(level), message);
+  if (level != LogLevel::debug) sinks_->log.info("{}{}", prefix_of(level), printable(message));
 }
 
 void LogFile::on_log(LogLevel level, const std::string& message) {

@@ -50,6 +50,33 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    size_t space = text.starts_with("\u00A0") ? 2 : 0;
+    if (text.starts_with("\u202F") || text.starts_with("\u2009")) space = 3;
+    plain += space > 0 ? ' ' : text[0];
+    text.remove_prefix(std::max<size_t>(space, 1));
+  }
+  return plain;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (size_t i = 0; i < text.size(); ++i) {
+    // In UTF-8, the controls U+0080 to U+009F are the byte C2 and then their own number.
+    const bool is_high_control =
+        text[i] == '\xC2' && i + 1 < text.size() && (static_cast<uint8_t>(text[i + 1]) & 0xE0U) == 0x80;
+    const auto byte = static_cast<uint8_t>(text[is_high_control ? ++i : i]);
+    if (is_high_control || byte == 0x7F || (byte < 0x20 && byte != '\n' && byte != '\t')) {
+      shown += fmt::format("\\u{:04x}", byte);
+    } else {
+      shown += text[i];
+    }
+  }
+  return shown;
+}
+
 std::string_view strip_bom(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text; }
 
 void refuse_utf16(std::string_view text) {
@@ -63,6 +90,12 @@ std::optional<double> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
   return number;
+}
+
+std::optional<double> parse_decimal(std::string_view text) {
+  std::string with_point = with_plain_spaces(text);
+  std::ranges::replace(with_point, ',', '.');
+  return parse_number(with_point);
 }
 
 std::optional<std::string> close_match(std::string_view word, const std::vector<std::string>& candidates) {
@@ -81,7 +114,7 @@ std::string environment(const char* name) {
 }
 
 std::string letters_and_digits(std::string_view text) {
-  std::string letters = ascii_lower(text);
+  std::string letters = ascii_lower(with_plain_spaces(text));
   std::erase_if(letters, [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) == 0; });
   return letters;
 }

@@ -10,12 +10,14 @@ std::string text_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths;
   for (const std::vector<std::string>& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], row[column].size());
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
   }
   std::string table;
   for (const std::vector<std::string>& row : rows) {
     table += fmt::format("{:{}}", row[0], widths[0]);
-    for (size_t column = 1; column < row.size(); ++column) table += fmt::format("  {:>{}}", row[column], widths[column]);
+    for (size_t column = 1; column < row.size(); ++column)
+      table += fmt::format("  {:>{}}", row[column], widths[column]);
     table += '\n';
   }
   return table;

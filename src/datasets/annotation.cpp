@@ -108,7 +108,8 @@ Annotation parse_annotation(const Json& row) {
 }
 
 Json annotation_to_json(const Annotation& row) {
-  Json json = {{"image", row.image}, {"bbox", row.has_box() ? box_to_json(row.box) : Json()}, {"expression", row.expressions}};
+  Json json = {
+      {"image", row.image}, {"bbox", row.has_box() ? box_to_json(row.box) : Json()}, {"expression", row.expressions}};
   if (row.has_knowledge()) json["knowledge"] = row.knowledge;
   if (row.size != Size{}) json.update({{"width", row.size.width}, {"height", row.size.height}});
   if (!row.bbox_id.empty()) json["bbox_id"] = row.bbox_id;

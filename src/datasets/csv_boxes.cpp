@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "pathvg/core/csv.h"
 #include "pathvg/core/fail.h"
@@ -31,6 +32,12 @@ constexpr std::array<BoxColumns, 7> box_layouts{{{{"x1", "y1", "x2", "y2"}, fals
                                                  {{"left", "top", "width", "height"}, true},
                                                  {{"bboxx", "bboxy", "bboxwidth", "bboxheight"}, true}}};
 
+/// A point is a box whose two corners are the same.
+constexpr std::array<BoxColumns, 3> point_layouts{
+    {{{"x", "y", "x", "y"}, false},
+     {{"cx", "cy", "cx", "cy"}, false},
+     {{"centroidxpx", "centroidypx", "centroidxpx", "centroidypx"}, false}}};
+
 Column find_column(const CsvRecord& header, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const auto count = std::ranges::count(header, name, letters_and_digits);
@@ -40,11 +47,13 @@ Column find_column(const CsvRecord& header, const std::vector<std::string>& name
   return std::nullopt;
 }
 
-const BoxColumns* layout_of(const CsvRecord& header) {
-  const auto* found = std::ranges::find_if(box_layouts, [&](const BoxColumns& layout) {
+/// With a box size, the table is one of points, and otherwise one of boxes.
+const BoxColumns* layout_of(const CsvRecord& header, bool wants_points) {
+  const std::span<const BoxColumns> layouts = wants_points ? std::span<const BoxColumns>(point_layouts) : box_layouts;
+  const auto found = std::ranges::find_if(layouts, [&](const BoxColumns& layout) {
     return std::ranges::all_of(layout.names, [&](const char* name) { return find_column(header, {name}).has_value(); });
   });
-  return found == box_layouts.end() ? nullptr : found;
+  return found == layouts.end() ? nullptr : &*found;
 }
 
 /// Turns an id such as "12.0" back into "12". Spreadsheets add the fraction when a column has gaps.
@@ -61,11 +70,13 @@ class BoxTable {
   BoxTable(CsvRecord header, char separator, const ForeignKeys& keys)
       : header_(std::move(header)),
         separator_(separator),
-        layout_(*layout_of(header_)),
+        layout_(*layout_of(header_, keys.box_size > 0)),
+        reach_(keys.box_size / 2),
         image_(required({"image", "imagepath", "imagename", "filename", "file", "path"})),
         text_(required(keys.text_names())),
         group_(keys.group.empty() ? find_column(header_, keys.group_names()) : required(keys.group_names())),
-        mpp_(find_column(header_, {"mpp"})) {
+        mpp_(find_column(header_, {"mpp"})),
+        split_(find_column(header_, {"split", "subset", "set", "partition"})) {
     for (size_t side = 0; side < 4; ++side) box_[side] = required({layout_.names[side]});
   }
 
@@ -79,11 +90,14 @@ class BoxTable {
     std::array<double, 4> box{};
     for (size_t side = 0; side < 4; ++side) box[side] = number(record, box_[side]);
     if (layout_.has_sides) box = {box[0], box[1], box[0] + box[2], box[1] + box[3]};
+    box = {box[0] - reach_, box[1] - reach_, box[2] + reach_, box[3] + reach_};
     Json json = {{"image", record[image_]}, {"bbox", box}, {"expression", record[text_]}};
     if (group_ && record[*group_].empty()) refuse("its {} is empty", header_[*group_]);
     if (group_) json["group"] = without_zero_fraction(record[*group_]);
     if (mpp_ && !record[*mpp_].empty()) json["mpp"] = number(record, *mpp_);
-    return parse_annotation(json);
+    Annotation parsed = parse_annotation(json);
+    if (split_) parsed.split = record[*split_];
+    return parsed;
   }
 
  private:
@@ -93,40 +107,44 @@ class BoxTable {
   }
 
   [[nodiscard]] double number(const CsvRecord& record, size_t column) const {
-    std::string text = record[column];
+    const std::string& text = record[column];
     const size_t comma = text.find(',');
     // A comma is read as a decimal mark, but with exactly three digits after it, as in 1,024, it is ambiguous.
     if (comma != std::string::npos && comma + 4 == text.size() && !text.starts_with("0,"))
       refuse("{} is {}, whose comma may mark thousands or decimals; use a decimal point and no other mark",
              header_[column], text);
-    std::ranges::replace(text, ',', '.');
-    if (const std::optional<double> value = parse_number(text)) return *value;
+    if (const std::optional<double> value = parse_decimal(text)) return *value;
     refuse("{} must be a number, not {}", header_[column], excerpt(record[column]));
   }
 
   CsvRecord header_;
   char separator_;
   BoxColumns layout_;
+  double reach_;  // How far a point's box reaches to each side; 0 for boxes.
   size_t image_;
   size_t text_;
   Column group_;
   Column mpp_;
+  Column split_;
   std::array<size_t, 4> box_{};
 };
 
 /// Finds the separator with which one of the first lines names the four columns of a box.
-char find_separator(std::string_view text) {
+char find_separator(std::string_view text, bool wants_points) {
   std::string start(text.substr(0, size_t{1} << 16));
   std::erase(start, '"');
   for (const char separator : {',', ';', '\t'}) {
     bool found = false;
     read_csv(start, separator, [&](const CsvRecord& record, size_t line) {
-      found = layout_of(record) != nullptr;
+      found = layout_of(record, wants_points) != nullptr;
       return !found && line < last_header_line;
     });
     if (found) return separator;
   }
-  refuse("no header names a box's columns: x1, y1, x2, y2, or xmin, ymin, xmax, ymax, or x, y, w, h");
+  if (wants_points) refuse("--box_size is for points, and no header names the columns x and y");
+  refuse(
+      "no header names a box's columns: x1, y1, x2, y2, or xmin, ymin, xmax, ymax, or x, y, w, h; for points in x and "
+      "y, give --box_size");
 }
 
 }  // namespace
@@ -137,11 +155,11 @@ Split read_csv_boxes(const fs::path& path, const ForeignKeys& keys) {
   within(path.string(), [&] {
     refuse_utf16(bytes);
     if (std::cmp_greater(std::ranges::count(bytes, '\n'), max_rows + 1)) refuse("past the limit of 10 million rows");
-    const char separator = find_separator(strip_bom(bytes));
+    const char separator = find_separator(strip_bom(bytes), keys.box_size > 0);
     std::optional<BoxTable> table;
     read_csv(strip_bom(bytes), separator, [&](const CsvRecord& record, size_t line) {
       if (!table) {
-        if (layout_of(record) != nullptr) table.emplace(record, separator, keys);
+        if (layout_of(record, keys.box_size > 0) != nullptr) table.emplace(record, separator, keys);
         return true;
       }
       try {

@@ -44,7 +44,8 @@ class WindowChooser {
     for (int i = 0; i < window_tries; ++i) windows.push_back(window_around(box, side_, bounds_, random));
     return *std::ranges::min_element(windows, {}, [&](const slide::Window& window) {
       return std::ranges::count_if(index_.near(slide::box_of(window)), [&](size_t other) {
-        return intersection(boxes_[other], slide::box_of(window)).area() > 0 && (is_held_[other] || !holds(window, other));
+        return intersection(boxes_[other], slide::box_of(window)).area() > 0 &&
+               (is_held_[other] || !holds(window, other));
       });
     });
   }
@@ -52,7 +53,8 @@ class WindowChooser {
   /// Notes that the window has been cut, and returns the boxes that it holds.
   std::vector<size_t> take(const slide::Window& window) {
     std::vector<size_t> held;
-    std::ranges::copy_if(index_.near(slide::box_of(window)), std::back_inserter(held), [&](size_t box) { return holds(window, box); });
+    std::ranges::copy_if(index_.near(slide::box_of(window)), std::back_inserter(held),
+                         [&](size_t box) { return holds(window, box); });
     for (const size_t box : held) is_held_[box] = true;
     return held;
   }
@@ -90,9 +92,11 @@ std::vector<Box> boxes_of(const Items& items) {
 SlideCuts::SlideCuts(const slide::Slide& slide, std::string name, const CuttingOptions& options, uint64_t seed)
     : name_(std::move(name)), bounds_(slide.bounds()), tile_size_(options.tile_size), random_(seed, Stream::tiling) {
   const slide::SlideScale scale = slide::find_scale(slide, options.mpp);
-  const double downsample = options.magnification > 0 ? slide::mpp_at(options.magnification) / scale.required(slide) : 1;
+  const double downsample =
+      options.magnification > 0 ? slide::mpp_at(options.magnification) / scale.required(slide) : 1;
   if (downsample < 0.95)
-    log_warning("{}: was scanned below {:.3g}X, so its tiles are upsampled", slide.path().string(), options.magnification);
+    log_warning("{}: was scanned below {:.3g}X, so its tiles are upsampled", slide.path().string(),
+                options.magnification);
   mpp_ = scale.mpp;
   side_ = cvRound(std::clamp(options.tile_size * downsample, 1.0, 1e6));
 }

@@ -51,7 +51,9 @@ Division divide_after(const std::vector<SetTile>& tiles, size_t count) {
     }
   }
   if (held.empty() || kept.size() < held.size()) return {};
-  const auto share = [](size_t part, size_t whole) { return whole == 0 ? 1 : static_cast<double>(part) / static_cast<double>(whole); };
+  const auto share = [](size_t part, size_t whole) {
+    return whole == 0 ? 1 : static_cast<double>(part) / static_cast<double>(whole);
+  };
   const double lost = 1 - share(held.size() + kept.size(), all.size());
   division.cost = std::abs(share(held.size(), all.size()) - held_out_share) + lost +
                   std::max(0.0, 1 - held_out_share - share(negatives_kept, negatives));
@@ -86,7 +88,9 @@ Split hold_out_areas(Split& train) {
   std::map<std::string, std::map<std::string, SetTile>> tiles_of_slide;
   for (const Annotation& row : train.rows) {
     const TilePlace place = tile_place(row).value_or(TilePlace());
-    SetTile& tile = tiles_of_slide[place.slide].try_emplace(row.image, SetTile{slide::box_of(place.window), row.image}).first->second;
+    SetTile& tile = tiles_of_slide[place.slide]
+                        .try_emplace(row.image, SetTile{slide::box_of(place.window), row.image})
+                        .first->second;
     tile.has_negative |= !row.has_box();
     if (row.has_box()) tile.targets.insert(row.bbox_id.empty() ? train.place(row) : row.bbox_id);
   }
@@ -99,8 +103,11 @@ Split hold_out_areas(Split& train) {
     all.dropped.merge(division.dropped);
   }
   Split held{.name = "held_out", .source = train.source, .rows = {}, .exhaustive = train.exhaustive};
-  std::ranges::copy_if(train.rows, std::back_inserter(held.rows), [&](const Annotation& row) { return all.held_out.contains(row.image); });
-  std::erase_if(train.rows, [&](const Annotation& row) { return all.held_out.contains(row.image) || all.dropped.contains(row.image); });
+  std::ranges::copy_if(train.rows, std::back_inserter(held.rows),
+                       [&](const Annotation& row) { return all.held_out.contains(row.image); });
+  std::erase_if(train.rows, [&](const Annotation& row) {
+    return all.held_out.contains(row.image) || all.dropped.contains(row.image);
+  });
   return held;
 }
 

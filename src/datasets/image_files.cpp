@@ -85,6 +85,14 @@ ImageFaults measure_images(Split& split, const std::function<Size(const std::str
   return faults;
 }
 
+void measure_images_at_hand(Split& split, const DataOptions& data) try {
+  locate_images(split, data);
+  measure_images(split, image::probe_image);
+} catch (const InputError& error) {
+  log_warning("the images are not used: {}", error.what());
+  for (Annotation& row : split.rows) row.file.clear();
+}
+
 BoxFaults fit_boxes(Split& split) {
   BoxFaults faults;
   for (size_t index = 0; index < split.rows.size(); ++index) {

@@ -1,34 +1,151 @@
 #include "pathvg/datasets/importing.h"
 
-#include <algorithm>
-#include <regex>
+#include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <map>
+#include <regex>
+#include <set>
+
+#include "copies.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
 #include "pathvg/datasets/foreign_boxes.h"
 #include "pathvg/datasets/image_files.h"
-#include "pathvg/datasets/validation_split.h"
+#include "pathvg/datasets/phrases.h"
+#include "pathvg/datasets/rounds.h"
 #include "pathvg/datasets/tile_names.h"
+#include "pathvg/datasets/validation_split.h"
 
 namespace pathvg::datasets {
 namespace {
 
 /// Rewrites each row's image path relative to the output folder, so that the images can stay where they are.
 void point_at_images(Split& split, const ImportOptions& options) {
+  const fs::path folder = fs::absolute(split.source).parent_path();
   DataOptions data;
-  data.data_root = options.image_base.empty() ? fs::absolute(split.source).parent_path() : options.image_base;
+  data.data_root = options.image_base.empty() ? folder : options.image_base;
   data.image_base = data.data_root;
   locate_images(split, data);
   size_t missing = 0;
   for (Annotation& row : split.rows) {
-    if (row.file.empty()) ++missing;
-    if (!row.file.empty())
-      row.image =
-          fs::proximate(fs::absolute(row.file).parent_path(), options.output_dir) / fs::path(row.file).filename();
+    // CVAT's COCO export has annotations/instances_SUBSET.json beside images/, or images/SUBSET/.
+    const std::string subset = split.name.substr(split.name.find('_') + 1);
+    for (const fs::path& file : {folder / "../images" / row.image, folder / "../images" / subset / row.image}) {
+      if (std::error_code absent; row.file.empty() && options.image_base.empty() && fs::is_regular_file(file, absent))
+        row.file = file.lexically_normal();
+    }
+    if (row.file.empty()) {
+      ++missing;
+      continue;
+    }
+    row.image = fs::proximate(fs::absolute(row.file).parent_path(), fs::absolute(options.output_dir)) /
+                fs::path(row.file).filename();
+    if (storable_name(row.image) != row.image)
+      refuse("{}: its path is not UTF-8, so a split cannot hold it; rename it", storable_name(row.file));
   }
   if (missing > 0)
     log_warning("the images of {} rows are not in {}; give their folder as --image_base, here or in training", missing,
                 data.data_root.string());
+}
+
+/// What a file such as instances_val2017.json, or its folder, says about its split.
+std::string split_of_file(const fs::path& file) {
+  for (const std::string& word : split(file.stem().string(), '_')) {
+    if (!split_named(word).empty()) return split_named(word);
+  }
+  return split_named(file.parent_path().filename().string());
+}
+
+/// The parts of a set, each with its split. A folder may have a subfolder for each split, as Roboflow's has.
+/// `extension` is empty for a format in which a folder is one part.
+std::vector<std::pair<fs::path, std::string>> parts_of_set(const fs::path& source, const std::string& extension) {
+  if (!fs::is_directory(source)) return {{source, ""}};
+  std::set<fs::path> folders;
+  for (const auto& entry : fs::directory_iterator(source)) {
+    if (entry.is_directory() && !split_named(entry.path().filename().string()).empty()) folders.insert(entry);
+  }
+  if (!extension.empty() && fs::is_directory(source / "annotations")) folders = {source / "annotations"};
+  if (folders.empty()) folders = {source};
+  std::vector<std::pair<fs::path, std::string>> parts;
+  for (const fs::path& folder : folders) {
+    if (extension.empty()) {
+      parts.emplace_back(folder, folder == source ? "" : split_named(folder.filename().string()));
+    } else {
+      for (const fs::path& file : files_in(folder, {extension})) parts.emplace_back(file, split_of_file(file));
+    }
+  }
+  if (parts.size() == 1) parts[0].second.clear();
+  return parts;
+}
+
+Split read_foreign_set(const ImportOptions& options) {
+  struct Format {
+    fs::path source;
+    std::string extension;
+    Split (*read)(const fs::path&, const ForeignKeys&);
+  };
+  const std::array<Format, 4> formats{{{options.coco, ".json", read_coco_boxes},
+                                       {options.csv, ".csv", read_csv_boxes},
+                                       {options.voc, "", read_voc_boxes},
+                                       {options.yolo, "", read_yolo_boxes}}};
+  const Format& format = *std::ranges::find_if(formats, [](const Format& one) { return !one.source.empty(); });
+  Split all{"all", format.source, {}};
+  const auto parts = options.yolo.empty() ? parts_of_set(format.source, format.extension)
+                                          : std::vector{std::pair{options.yolo, std::string()}};
+  for (const auto& [path, name] : parts) {
+    ImportOptions own = options;
+    if (const fs::path inner = options.image_base / (fs::is_directory(path) ? path : path.parent_path()).filename();
+        !name.empty() && !options.image_base.empty() && fs::is_directory(inner))
+      own.image_base = inner;
+    Split part = format.read(path, {options.group_key, options.text_key, options.box_size, options.box_format,
+                                    options.crowds, own.image_base});
+    point_at_images(part, own);
+    for (Annotation& row : part.rows) {
+      if (row.split.empty()) row.split = name;
+      all.rows.push_back(std::move(row));
+    }
+    std::ranges::move(part.bad_rows, std::back_inserter(all.bad_rows));
+  }
+  if (all.rows.size() > max_rows) refuse("{}: past the limit of 10 million rows", all.source);
+  return all;
+}
+
+/// Spells each row's split in our way. Rows without one are left out of a set that has splits of its own.
+void settle_own_splits(Split& set, bool is_wanted) {
+  const auto unknown = std::ranges::find_if(
+      set.rows, [](const Annotation& row) { return !row.split.empty() && split_named(row.split).empty(); });
+  if (is_wanted && unknown != set.rows.end())
+    log_warning("{}: its split {} is not train, val or test, so the rows are divided anew", set.source,
+                excerpt(unknown->split));
+  const bool is_kept = is_wanted && unknown == set.rows.end();
+  for (Annotation& row : set.rows) row.split = is_kept ? split_named(row.split) : "";
+  if (!has_own_splits(set)) return;
+  if (const size_t lost = std::erase_if(set.rows, [](const Annotation& row) { return row.split.empty(); }); lost > 0)
+    log_warning("{}: left out {} rows that are in none of its splits; --own_splits false divides all the rows anew",
+                set.source, lost);
+}
+
+std::array<Split, 3> divide_by_own_splits(Split set) {
+  std::array<Split, 3> splits;
+  std::map<std::string, std::set<std::string>> splits_of_unit;
+  for (Annotation& row : set.rows) {
+    splits_of_unit[row.file.empty() ? row.image : row.file].insert(row.split);
+    if (!row.group.empty()) splits_of_unit[row.group].insert(row.split);
+    splits[std::ranges::find(imported_splits, row.split) - imported_splits.begin()].rows.push_back(std::move(row));
+  }
+  std::vector<std::string> shared;
+  for (const auto& [unit, names] : splits_of_unit) {
+    if (names.size() > 1) shared.push_back(fmt::format("{}, in {}", unit, fmt::join(names, " and ")));
+  }
+  log_info("{}: keeping its own splits", set.source);
+  if (!shared.empty())
+    log_warning(
+        "its splits share patients, pictures or copies of a picture, so scores will be too high; --own_splits false "
+        "divides it anew:{}",
+        list_some(shared));
+  return splits;
 }
 
 }  // namespace
@@ -56,18 +173,31 @@ void group_by_pattern(Split& split, const std::string& pattern, std::string (*na
 }
 
 Split import_boxes(const ImportOptions& options) {
-  const ForeignKeys keys{options.group_key, options.text_key};
-  Split split = options.csv.empty() ? read_coco_boxes(options.coco, keys) : read_csv_boxes(options.csv, keys);
+  Phrases phrases(options.phrases);
+  Split split = read_foreign_set(options);
+  for (Annotation& row : split.rows) {
+    for (std::string& expression : row.expressions) expression = phrases.of(expression);
+    std::erase(row.expressions, "");
+    if (row.mpp == 0 || options.cutting.mpp > 0) row.mpp = options.cutting.mpp;
+  }
+  std::erase_if(split.rows, [](const Annotation& row) { return row.expressions.empty(); });
+  phrases.warn_of_unused();
   refuse_or_skip_bad_rows(split, options.skip_invalid);
+  settle_own_splits(split, options.own_splits);
   group_by_pattern(split, options.group_pattern, [](const Annotation& row) { return base_name(row.image); });
-  if (split.rows[0].group.empty())
+  if (split.rows[0].group.empty() && !has_own_splits(split))
     log_warning(
         "no patient or slide is named, so one's images may fall in several splits; set --group_key or --group_pattern");
-  point_at_images(split, options);
+  join_copies(split);
   return split;
 }
 
+bool has_own_splits(const Split& split) {
+  return std::ranges::any_of(split.rows, [](const Annotation& row) { return !row.split.empty(); });
+}
+
 std::array<Split, 3> divide_rows(Split train, const ImportOptions& options) {
+  if (has_own_splits(train)) return divide_by_own_splits(std::move(train));
   const auto take = [&](const char* name, double share) {
     if (share == 0) return Split{};
     if (count_independent(with_boxes_only(train)) > 1) return hold_out(train, options.seed, share);
@@ -78,7 +208,8 @@ std::array<Split, 3> divide_rows(Split train, const ImportOptions& options) {
   // The test rows are gone, so the validation share is scaled up to remain a share of all the rows.
   Split validation = take("val", options.val_share / (1 - options.test_share));
   if (validation.rows.empty() && count_independent(with_boxes_only(train)) == 1) {
-    log_info("{}", tile_place(train.rows[0]) ? "training will hold out an area of the slide for validation" : "train on it with --val_split none");
+    log_info("{}", tile_place(train.rows[0]) ? "training will hold out an area of the slide for validation"
+                                             : "train on it with --val_split none");
   }
   return {std::move(train), std::move(validation), std::move(test)};
 }

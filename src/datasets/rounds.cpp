@@ -22,7 +22,8 @@ std::string origin_of(const Annotation& row) {
 }  // namespace
 
 GrowingSet::GrowingSet(fs::path folder) : folder_(std::move(folder)) {
-  if (!fs::exists(file_of(0))) refuse("{}: does not exist; --add needs a set that import has made", file_of(0).string());
+  if (!fs::exists(file_of(0)))
+    refuse("{}: does not exist; --add needs a set that import has made", file_of(0).string());
   for (size_t split = 0; split < imported_splits.size(); ++split) {
     if (!fs::exists(file_of(split))) continue;
     refuse_bad_rows(read_jsonl(file_of(split), [&](const Json& row, size_t /*line*/) {
@@ -61,7 +62,8 @@ std::array<Split, 3> GrowingSet::add(std::vector<Annotation> added) {
     texts[split] += text;
   }
   for (Annotation& row : added) {
-    size_t split = split_of_group.contains(row.group) ? split_of_group[row.group] : 0;
+    size_t split = row.split.empty() ? 0 : std::ranges::find(imported_splits, row.split) - imported_splits.begin();
+    if (split_of_group.contains(row.group)) split = split_of_group[row.group];
     if (const auto earlier = row_of_origin.find(origin_of(row)); earlier != row_of_origin.end()) {
       split = lines_[earlier->second].split;
       row.group = rows_[earlier->second].group;

@@ -40,7 +40,8 @@ SearchRecord SearchRecord::read(const fs::path& path) {
                           .regions = regions_from_json(json.at("regions")),
                           .geojson_sha256 = json.value("geojson_sha256", "")};
       for (const auto& text : json.at("texts").items()) record.texts.push_back(text.key());
-      for (const Json& outline : json.value("outlines", Json::array())) record.outlines.push_back(outline_from_json(outline));
+      for (const Json& outline : json.value("outlines", Json::array()))
+        record.outlines.push_back(outline_from_json(outline));
       std::ranges::stable_sort(record.regions, std::greater(), &slide::Region::score);
       return record;
     } catch (const Json::exception& error) {

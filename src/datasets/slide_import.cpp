@@ -80,15 +80,18 @@ class SlideImport {
   void add_normal(const slide::ListedSlide& listed) {
     const slide::Slide slide(listed.path);
     SlideCuts cuts = cuts_of(slide, listed);
-    if (texts_.empty()) refuse("--normal needs annotations that name what is absent; give --slide too, or --add to a set");
-    if (!names_classes(texts_, targets_)) refuse("--normal needs texts that name classes, and these each describe one region");
-    if (!cuts.take_over(earlier_[listed.name]).empty()) refuse("{}: is given as normal, but has targets in the set", listed.path.string());
+    if (texts_.empty())
+      refuse("--normal needs annotations that name what is absent; give --slide too, or --add to a set");
+    if (!names_classes(texts_, targets_))
+      refuse("--normal needs texts that name classes, and these each describe one region");
+    if (!cuts.take_over(earlier_[listed.name]).empty())
+      refuse("{}: is given as normal, but has targets in the set", listed.path.string());
     cuts.cut_normal_tissue(slide, texts_, options_.normal_tiles);
     std::ranges::move(cuts.rows({}), std::back_inserter(all_.rows));
     planned_.push_back({listed.path, std::move(cuts)});
   }
 
-  Split finish(const std::string& source) {
+  Split finish(const std::string& source, const fs::path& tile_folder) {
     all_.source = source;
     refuse_or_skip_bad_rows(all_, options_.skip_invalid);
     group_by_pattern(all_, options_.group_pattern, [](const Annotation& row) { return row.group; });
@@ -98,7 +101,7 @@ class SlideImport {
       row.exhaustive = is_exhaustive;
       used.insert(row.image);
     }
-    for (const PlannedSlide& planned : planned_) write_tiles(planned, used, options_.output_dir);
+    for (const PlannedSlide& planned : planned_) write_tiles(planned, used, tile_folder);
     return std::move(all_);
   }
 
@@ -127,7 +130,7 @@ class SlideImport {
 
 }  // namespace
 
-Split import_slides(const ImportOptions& options, std::span<const Annotation> earlier) {
+Split import_slides(const ImportOptions& options, const fs::path& tile_folder, std::span<const Annotation> earlier) {
   const std::string label = options.text_key.empty() ? "auto" : ascii_lower(options.text_key);
   if (std::ranges::count(split("auto name description class", ' '), label) == 0)
     refuse("for slides, --text_key is name, description or class");
@@ -136,14 +139,17 @@ Split import_slides(const ImportOptions& options, std::span<const Annotation> ea
   const size_t normal_count = slide::list_slides(sources).size();
   sources.insert(sources.end(), options.slide.begin(), options.slide.end());
   const std::vector<slide::ListedSlide> slides = slide::list_slides(sources);
-  if (slides.size() - normal_count > 1 && fs::is_regular_file(options.geojson))
-    refuse("for a folder of slides, --geojson must be a folder too");
+  if (slides.size() - normal_count > 1 && fs::is_regular_file(options.annotations))
+    refuse("for a folder of slides, --annotations must be a folder too");
 
+  Phrases phrases(options.phrases);
   SlideImport import(options, earlier);
   for (const slide::ListedSlide& slide : std::span(slides).subspan(normal_count))
-    import.add_annotated(slide, {options.geojson, options.found, label, options.reviewed});
+    import.add_annotated(slide,
+                         {options.annotations, options.found, label, options.reviewed, options.box_size, &phrases});
   for (const slide::ListedSlide& slide : std::span(slides).first(normal_count)) import.add_normal(slide);
-  return import.finish(sources.back());
+  phrases.warn_of_unused();
+  return import.finish(sources.back(), tile_folder);
 }
 
 }  // namespace pathvg::datasets

@@ -9,6 +9,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/search_record.h"
 #include "pathvg/text/trained_texts.h"
+#include "pathvg/text/unicode.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -79,15 +80,16 @@ std::vector<Review> set_aside_in(const fs::path& folder) {
 
 /// The slide's files of annotations, oldest first.
 std::vector<Review> find_reviews(const slide::ListedSlide& slide, const LabelSources& sources) {
-  const fs::path folder = sources.geojson.empty() ? slide.path.parent_path() : sources.geojson;
-  const bool names_file = !sources.geojson.empty() && !fs::is_directory(sources.geojson);
-  const fs::path own = names_file ? sources.geojson : slide::geojson_in(folder, slide);
+  const fs::path folder = sources.annotations.empty() ? slide.path.parent_path() : sources.annotations;
+  const bool names_file = !sources.annotations.empty() && !fs::is_directory(sources.annotations);
+  const fs::path own = names_file ? sources.annotations : slide::annotations_in(folder, slide);
   const fs::path reviewed_search = sources.found.empty() ? fs::path() : search_folder_in(sources.found, slide);
   if (!sources.found.empty() && reviewed_search.empty())
     log_warning("{}: has no search of {}, so no deleted region is learned", sources.found.string(), slide.name);
 
   std::vector<Review> reviews;
-  if (!own.empty()) reviews.push_back({own, reviewed_search.empty() ? record_beside(own) : reviewed_search / "regions.json"});
+  if (!own.empty())
+    reviews.push_back({own, reviewed_search.empty() ? record_beside(own) : reviewed_search / "regions.json"});
   if (const fs::path search = names_file ? fs::path() : search_folder_in(folder, slide); !search.empty()) {
     std::ranges::move(set_aside_in(search), std::back_inserter(reviews));
     reviews.push_back({search / "regions.geojson", record_beside(search / "regions.geojson")});
@@ -96,29 +98,43 @@ std::vector<Review> find_reviews(const slide::ListedSlide& slide, const LabelSou
     if (sources.reviewed || !is_unreviewed(review)) return false;
     const std::string cause = review.geojson.string() + ": is as the search wrote it, so nobody has corrected it";
     const char* remedy = "if you have checked it and every region is right, add --reviewed";
-    if (names_file) refuse("{}; save your corrections over it, name the search's folder to take its edited-*.geojson, or, {}", cause, remedy);
+    if (names_file)
+      refuse("{}; save your corrections over it, name the search's folder to take its edited-*.geojson, or, {}", cause,
+             remedy);
     log_warning("{}, and it is left out; {}", cause, remedy);
     return true;
   });
   return reviews;
 }
 
-std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const std::string& label,
+std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const LabelSources& sources,
                                      std::vector<std::string>& bad_rows) {
   std::vector<Annotation> rows;
-  for (const slide::Outline& outline : slide::read_geojson(geojson, slide.bounds().tl())) {
+  const std::string& label = sources.label;
+  size_t ignored = 0;
+  for (const slide::Outline& outline : slide::read_outlines(geojson, slide.bounds().tl(), sources.box_size)) {
+    // In QuPath, a class that ends in a star marks an area, and no structure.
+    if (outline.classification.ends_with('*')) {
+      ++ignored;
+      continue;
+    }
     Annotation row;
     row.box = intersection(outline.box, slide::box_of(slide.bounds()));
     row.expressions = {slide::text_of(outline, label)};
     const std::string place = fmt::format("{}: feature {}", geojson.string(), outline.feature);
-    if (row.box.area() == 0) {
-      bad_rows.push_back(fmt::format("{}: has no area on {}; was it drawn on another slide?", place, slide.path().string()));
+    if (!text::is_utf8(row.expressions[0])) {
+      bad_rows.push_back(place + ": its text is not UTF-8; save the file as UTF-8");
+    } else if (row.box.area() == 0) {
+      bad_rows.push_back(
+          fmt::format("{}: has no area on {}; was it drawn on another slide?", place, slide.path().string()));
     } else if (row.expressions[0].empty()) {
       bad_rows.push_back(fmt::format("{}: has no {}", place, label == "auto" ? "name, description or class" : label));
-    } else {
+    } else if (row.expressions[0] = sources.phrases->of(row.expressions[0]); !row.expressions[0].empty()) {
       rows.push_back(row);
     }
   }
+  if (ignored > 0)
+    log_warning("{}: left out {} annotations of classes such as Ignore* and Region*", geojson.string(), ignored);
   return rows;
 }
 
@@ -142,27 +158,31 @@ bool read_slide_labels(const slide::Slide& slide, const slide::ListedSlide& list
                        SlideLabels& labels) {
   const std::vector<Review> reviews = find_reviews(listed, sources);
   if (reviews.empty())
-    log_warning("{}: has no {}.geojson and no reviewed search, and is left out; --geojson says where to look",
-                slide.path().string(), listed.name);
+    log_warning(
+        "{}: has no {}.geojson or .xml and no reviewed search, and is left out; --annotations says where to look",
+        slide.path().string(), listed.name);
   std::vector<slide::Region> shown;
   for (const auto& [geojson, record] : reviews) {
     std::vector<slide::Region> regions;
     if (!record.empty()) {
       SearchRecord search = SearchRecord::read(record);
-      if (search.size != slide.size()) refuse("{}: is of a search of another slide than {}", record.string(), slide.path().string());
+      if (search.size != slide.size())
+        refuse("{}: is of a search of another slide than {}", record.string(), slide.path().string());
       regions = std::move(search.regions);
     }
     log_info("{}: reading {}", listed.name, geojson.string());
-    labels.add_targets(read_targets(slide, geojson, sources.label, labels.bad_rows), regions);
+    labels.add_targets(read_targets(slide, geojson, sources, labels.bad_rows), regions);
     shown.insert(shown.end(), regions.begin(), regions.end());
   }
   // A deleted region that lies on a known target was a poor box or a repeat, and says nothing against that target.
   const std::vector<slide::Region> targets = as_regions(labels.targets);
   const RegionFinder known(targets);
   std::ranges::copy_if(shown, std::back_inserter(labels.rejected), [&](const slide::Region& region) {
-    return intersection(region.box, slide::box_of(slide.bounds())) == region.box && !known.find(region.box, region.text, same_target_iou);
+    return intersection(region.box, slide::box_of(slide.bounds())) == region.box &&
+           !known.find(region.box, region.text, same_target_iou);
   });
-  if (!shown.empty()) log_info("{}: {} of the search's {} regions were rejected", listed.name, labels.rejected.size(), shown.size());
+  if (!shown.empty())
+    log_info("{}: {} of the search's {} regions were rejected", listed.name, labels.rejected.size(), shown.size());
   return !reviews.empty();
 }
 

@@ -18,7 +18,8 @@ std::optional<TilePlace> tile_place(const Annotation& row) {
   std::smatch match;
   if (!std::regex_match(numbers, match, ending)) return std::nullopt;
   const int width = std::stoi(match[3]);
-  const int height = row.size == Size{} ? width : cvRound(std::min(1e8, 1.0 * width * row.size.height / row.size.width));
+  const int height =
+      row.size == Size{} ? width : cvRound(std::min(1e8, 1.0 * width * row.size.height / row.size.width));
   return TilePlace{name.substr(0, start), {std::stoi(match[1]), std::stoi(match[2]), width, height}};
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "held_out_area.h"
 #include "pathvg/core/disjoint_sets.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
@@ -13,7 +14,6 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/data_set.h"
 #include "pathvg/datasets/image_files.h"
-#include "held_out_area.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -71,8 +71,10 @@ Split hold_out_for_validation(Split& train, uint64_t seed) {
     return hold_out(train, seed);
   Split held = hold_out_areas(train);
   if (held.rows.empty())
-    log_warning("{}: its tiles are too few, or overlap too much, to hold an area out, so no threshold is fitted; outline "
-                "more targets, or import with a smaller --tile_size", train.source);
+    log_warning(
+        "{}: its tiles are too few, or overlap too much, to hold an area out, so no threshold is fitted; outline "
+        "more targets, or import with a smaller --tile_size",
+        train.source);
   return held;
 }
 
@@ -102,7 +104,8 @@ Split hold_out(Split& train, uint64_t seed, double share) {
     if (component[row] == row && !with_boxes.contains(row)) without_boxes.push_back(row);
   }
   Random(seed, Stream::holdout, 1).shuffle(without_boxes);
-  chosen.insert(without_boxes.begin(), without_boxes.begin() + std::lround(share * static_cast<double>(without_boxes.size())));
+  chosen.insert(without_boxes.begin(),
+                without_boxes.begin() + std::lround(share * static_cast<double>(without_boxes.size())));
 
   Split held{.name = "held_out", .source = train.source, .rows = {}, .exhaustive = train.exhaustive};
   std::vector<Annotation> kept;

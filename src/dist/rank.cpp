@@ -6,6 +6,7 @@
 #include "connection.h"
 #include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/files.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/signals.h"
 #include "watchdog.h"
@@ -43,6 +44,7 @@ class Rank {
     Failure outcome{0, ""};
     try {
       work(group);
+      flush_standard_output();
     } catch (const Stopped& stopped) {
       outcome = Failure::of(stopped);
     }

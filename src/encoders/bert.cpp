@@ -16,8 +16,34 @@ void check_bert_config(const Json& config) {
   }
 }
 
+/// transformers 5 saves the vocabulary only here.
+std::shared_ptr<const text::Tokenizer> load_tokenizer_json(const fs::path& file) {
+  const Json json = read_json(file);
+  return within(file.string(), [&] {
+    try {
+      const Json& model = json.at("model");
+      if (model.value("type", "WordPiece") != "WordPiece")
+        refuse("its tokenizer is {}, and a BERT's is WordPiece", excerpt(model["type"]));
+      std::vector<std::string> pieces(model.at("vocab").size());
+      for (const auto& [piece, id] : model["vocab"].items()) {
+        if (id.get<size_t>() >= pieces.size()) refuse("its vocabulary has gaps");
+        pieces[id.get<size_t>()] = piece;
+      }
+      const Json& rules = json.at("normalizer");
+      const bool lower_case = rules.value("lowercase", true);
+      const Json strips = rules.value("strip_accents", Json());
+      return std::make_shared<text::WordPiece>(
+          std::move(pieces), text::Normalization{lower_case, strips.is_null() ? lower_case : strips.get<bool>(),
+                                                 rules.value("handle_chinese_chars", true)});
+    } catch (const Json::exception& error) {
+      refuse("is not the tokenizer.json of a BERT: {}", error.what());
+    }
+  });
+}
+
 std::shared_ptr<const text::Tokenizer> load_bert_tokenizer(const net::Repository& repository) {
-  const fs::path vocabulary = repository.file("vocab.txt");
+  const fs::path vocabulary = repository.first_of({"vocab.txt", "tokenizer.json"});
+  if (vocabulary.extension() == ".json") return load_tokenizer_json(vocabulary);
   const auto config_file = repository.find("tokenizer_config.json");
   const Json config = config_file ? read_json(*config_file) : Json::object();
   const auto flag = [&](const char* key, bool fallback) {
@@ -63,7 +89,7 @@ TextEncoderKind bert_kind() {
           .check_config = check_bert_config,
           .rename_weights = from_bert_names,
           .load_tokenizer = load_bert_tokenizer,
-          .tokenizer_files = {"vocab.txt", "tokenizer_config.json"}};
+          .tokenizer_files = {"vocab.txt", "tokenizer.json", "tokenizer_config.json"}};
 }
 
 }  // namespace pathvg::encoders

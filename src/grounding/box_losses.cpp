@@ -32,8 +32,8 @@ Tensor box_l1(const Tensor& boxes, const Tensor& targets) { return to_centre_for
 Tensor box_iou(const Tensor& boxes, const Tensor& targets) {
   const Tensor shared = area_between(at::maximum(first_pair(boxes), first_pair(targets)),
                                      at::minimum(second_pair(boxes), second_pair(targets)));
-  const Tensor both = area_between(first_pair(boxes), second_pair(boxes)) +
-                      area_between(first_pair(targets), second_pair(targets));
+  const Tensor both =
+      area_between(first_pair(boxes), second_pair(boxes)) + area_between(first_pair(targets), second_pair(targets));
   return shared / (both - shared).clamp_min(tiny);
 }
 

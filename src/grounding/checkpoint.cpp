@@ -34,6 +34,11 @@ ModelSpec Checkpoint::spec(const fs::path& vocabulary) const {
 }
 
 std::shared_ptr<Model> Checkpoint::load(const ModelSpec& spec, at::ScalarType dtype) const {
+  const pipeline::InputOptions trained = input_options();
+  if (!traits_of(spec.options).takes_any_text_layout && (spec.input.max_query_len != trained.max_query_len ||
+                                                         spec.input.knowledge_segments != trained.knowledge_segments))
+    refuse("{}: has learned positions for max_query_len {} and knowledge_segments {} only; leave those settings out",
+           path_.string(), trained.max_query_len, trained.knowledge_segments);
   return within(path_.string(), [&] {
     const nn::SkipInitialization replaced;
     auto model = make_model(spec);

@@ -116,7 +116,8 @@ std::vector<std::vector<Candidate>> Dense::rank(const Grounding& grounding, int 
   const Tensor boxes = grounding.boxes.to(at::kCPU, at::kDouble);
   const Tensor logits = grounding.logits.to(at::kCPU, at::kDouble);
   std::vector<std::vector<Candidate>> ranked;
-  for (int64_t row = 0; row < boxes.size(0); ++row) ranked.push_back(suppress_duplicates(boxes[row], logits[row].sigmoid(), count));
+  for (int64_t row = 0; row < boxes.size(0); ++row)
+    ranked.push_back(suppress_duplicates(boxes[row], logits[row].sigmoid(), count));
   return ranked;
 }
 

@@ -36,6 +36,28 @@ Tensor regression_weights(const Assignment& assigned, const Tensor& valid) {
   return weights / totals.gather(1, assigned.target).clamp_min(regressed_closeness) / reached;
 }
 
+/// What the grid positions of each row are to learn.
+struct Lessons {
+  Tensor boxes;        ///< [B, K, 4]
+  Tensor weights;      ///< [B, K]: of the box losses.
+  Tensor is_positive;  ///< [B, K]
+};
+
+/// For each row, the lessons of the other texts that are asked of its image, at the positions where it has none itself.
+Lessons lessons_of_other_texts(const Lessons& own, const Tensor& closeness, const Tensor& image_of_row) {
+  const Tensor same_image = image_of_row.unsqueeze(1) == image_of_row;  // [B, B]
+  const Tensor row = (closeness * same_image.unsqueeze(2)).argmax(1);   // [B, K]
+  const Tensor is_free = (own.weights == 0) & (image_of_row.index({row}) == image_of_row.unsqueeze(1));
+  const Tensor weights = own.weights.gather(0, row) * is_free;
+  return {own.boxes.gather(0, row.unsqueeze(2).expand({-1, -1, 4})), weights / weights.sum(1, true).clamp_min(1),
+          own.is_positive.gather(0, row) & is_free};
+}
+
+double knob(const char* name, double fallback) {
+  const char* v = std::getenv(name);
+  return v ? std::atof(v) : fallback;
+}
+
 /// The quality focal loss (Li et al., 2020): cross-entropy against a soft target, which fades where it is nearly met.
 Tensor quality_focal_loss(const Tensor& logits, const Tensor& quality) {
   return (at::softplus(logits) - logits * quality) * (logits.sigmoid() - quality).square();
@@ -65,19 +87,26 @@ Assignment assign_targets(const pipeline::Targets& targets, int64_t positions) {
 Losses detection_loss(const Grounding& grounding, const pipeline::Targets& targets) {
   const int64_t positions = grounding.logits.size(1);
   const Assignment assigned = assign_targets(targets, positions);
-  const Tensor wanted = targets.boxes.gather(1, assigned.target.unsqueeze(2).expand({-1, -1, 4}));  // [B, K, 4]
-  const Tensor weights = regression_weights(assigned, targets.valid);
-  const auto weighted = [&](const Tensor& losses) { return (weights * losses).sum(1).mean(); };
+  const Lessons own{targets.boxes.gather(1, assigned.target.unsqueeze(2).expand({-1, -1, 4})),
+                    regression_weights(assigned, targets.valid), assigned.closeness > positive_closeness};
+  Lessons all = own;
+  if (targets.image_of_row.defined() && knob("OW", 0.5) > 0) {
+    const Lessons others = lessons_of_other_texts(own, assigned.closeness, targets.image_of_row);
+    all = {at::where((others.weights > 0).unsqueeze(2), others.boxes, own.boxes),
+           own.weights + knob("OW", 0.5) * others.weights, own.is_positive | others.is_positive};
+  }
+  const auto weighted = [&](const Tensor& losses) { return (all.weights * losses).sum(1).mean(); };
 
-  const Tensor is_positive = assigned.closeness > positive_closeness;
-  const Tensor quality = box_iou(grounding.boxes.detach(), wanted) * is_positive;
+  const Tensor iou = box_iou(grounding.boxes.detach(), all.boxes);
+  const Tensor quality = at::where(own.is_positive, iou, knob("OQ", 0.15) * iou * all.is_positive);
   // Dividing by the number of positives would let a row without any outweigh a crowded one, and not dividing would let
   // large and common targets drown small and rare ones. The square root lies between the two.
-  const Tensor scale = 2 * is_positive.sum(1).to(quality.scalar_type()).clamp_min(4).sqrt();
+  const Tensor scale = 2 * own.is_positive.sum(1).to(quality.scalar_type()).clamp_min(4).sqrt();
+  const Tensor to_rank_first = at::where(own.is_positive.any(1, true), own.is_positive, all.is_positive);
   const Tensor score = (quality_focal_loss(grounding.logits, quality).sum(1) / scale).mean() +
-                       ranking_loss(grounding.logits, is_positive).mean() +
-                       divergence(weights, grounding.prior - std::log(positions));
-  return {weighted(box_l1(grounding.boxes, wanted)), weighted(giou_loss(grounding.boxes, wanted)), score};
+                       ranking_loss(grounding.logits, to_rank_first).mean() +
+                       divergence(own.weights, grounding.prior - std::log(positions));
+  return {weighted(box_l1(grounding.boxes, all.boxes)), weighted(giou_loss(grounding.boxes, all.boxes)), score};
 }
 
 }  // namespace pathvg::grounding

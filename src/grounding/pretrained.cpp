@@ -41,6 +41,12 @@ void load_visual_weights(const Model& model, const std::string& source) {
     TensorMap wanted = tensors::take_prefixed(nn::weights_of(model), visual_prefix);
     const bool is_detr = weights.contains("projection.weight");
     if (!is_detr) std::erase_if(wanted, [](const auto& entry) { return !entry.first.starts_with("backbone."); });
+    if (std::ranges::none_of(wanted, [&](const auto& entry) { return weights.contains(entry.first); })) {
+      std::vector<std::string> names;
+      for (const auto& [name, tensor] : foreign) names.push_back(name);
+      refuse("holds no weights of a {}; its {} tensors are:{}", model.spec().options.backbone, names.size(),
+             list_some(names));
+    }
     nn::copy_weights(weights, wanted);
     log_info("{} from {}", is_detr ? "backbone and visual encoder" : "backbone", source);
   });
@@ -126,8 +132,8 @@ std::vector<fs::path> fetch_pretrained(const PretrainedOptions& options) {
     const net::Repository repository(options.text_encoder);
     files.push_back(repository.file("config.json"));
     const encoders::TextEncoderKind& kind = kind_for_tokenizer(repository);
-    files.push_back(repository.file(kind.tokenizer_files[0]));
-    for (const std::string& name : std::span(kind.tokenizer_files).subspan(1)) {
+    kind.load_tokenizer(repository);
+    for (const std::string& name : kind.tokenizer_files) {
       if (const auto file = repository.find(name)) files.push_back(*file);
     }
     files.push_back(repository.weights());

@@ -22,7 +22,7 @@ std::shared_ptr<Model> construct_dense(const ModelSpec& spec) {
 Registry<ModelKind>& models() {
   static Registry<ModelKind> registry("model",
                                       {{"dense", construct_dense, {.has_confidence = true, .takes_any_canvas = true}},
-                                       {"pknet", construct<PKNet>},
+                                       {"pknet", construct<PKNet>, {.takes_any_text_layout = false}},
                                        {"transcp", construct<TransCP>}});
   return registry;
 }

@@ -69,9 +69,9 @@ tensors::Metadata spec_to_metadata(const ModelSpec& spec) {
                       {"trained_with_knowledge", spec.trained_with_knowledge},
                       {"glossary", nlohmann::json(spec.glossary.entries())},
                       {"fields_of_view", spec.fields_of_view},
-{"scoring", spec.scoring == Scoring::softmax ? "softmax" : "per_position"},
-{"trained_texts", spec.trained_texts.to_json()},
-{"thresholds", spec.thresholds.to_json()}};
+                      {"scoring", spec.scoring == Scoring::softmax ? "softmax" : "per_position"},
+                      {"trained_texts", spec.trained_texts.to_json()},
+                      {"thresholds", spec.thresholds.to_json()}};
   return {{"pathvg.model", model.dump()},
           {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer->vocabulary(), "\n"))}};
 }
@@ -86,16 +86,17 @@ ModelSpec spec_from_metadata(const tensors::Metadata& metadata) {
     // A checkpoint that names no tokenizer or colours was written when there were only WordPiece and ImageNet's.
     const text::TokenizerKind& tokenizer = text::tokenizers().at(model.value("tokenizer", "wordpiece"));
     const image::ColourStatistics imagenet;
-    ModelSpec spec{.options = settings_from<ModelOptions>(model.at("options")),
-            .input = settings_from<pipeline::InputOptions>(model.at("input")),
-            .text_encoder = encoders::parse_text_encoder_config(model.at("bert")),
-            .tokenizer = tokenizer.restore(split(metadata.at("pathvg.vocabulary"), '\n'), model.at("normalization")),
-            .colours = {model.value("colour_mean", imagenet.mean), model.value("colour_deviation", imagenet.deviation)},
-            .pretrained_backbone = model.at("pretrained_backbone"),
-            .trained_with_knowledge = model.at("trained_with_knowledge"),
-            .glossary = text::Glossary(model.at("glossary").get<text::Glossary::Entries>()),
-            .fields_of_view = model.value("fields_of_view", std::vector<double>()),
-.scoring = model.value("scoring", "softmax") == "softmax" ? Scoring::softmax : Scoring::per_position};
+    ModelSpec spec{
+        .options = settings_from<ModelOptions>(model.at("options")),
+        .input = settings_from<pipeline::InputOptions>(model.at("input")),
+        .text_encoder = encoders::parse_text_encoder_config(model.at("bert")),
+        .tokenizer = tokenizer.restore(split(metadata.at("pathvg.vocabulary"), '\n'), model.at("normalization")),
+        .colours = {model.value("colour_mean", imagenet.mean), model.value("colour_deviation", imagenet.deviation)},
+        .pretrained_backbone = model.at("pretrained_backbone"),
+        .trained_with_knowledge = model.at("trained_with_knowledge"),
+        .glossary = text::Glossary(model.at("glossary").get<text::Glossary::Entries>()),
+        .fields_of_view = model.value("fields_of_view", std::vector<double>()),
+        .scoring = model.value("scoring", "softmax") == "softmax" ? Scoring::softmax : Scoring::per_position};
     if (model["version"] == 1) return spec;
     spec.trained_texts = text::TrainedTexts::from_json(model.at("trained_texts"));
     spec.thresholds = text::Thresholds::from_json(model.at("thresholds"));

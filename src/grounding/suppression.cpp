@@ -42,7 +42,8 @@ std::vector<Candidate> suppress_duplicates(const Tensor& boxes, const Tensor& co
       if (is_full) continue;
       region = regions.insert(region, Region{box});
       candidates.push_back({{}, confidence[i]});
-    } else if (iou(region->leader, box) < voting_iou || confidence[i] < candidates[region - regions.begin()].score / 4) {
+    } else if (iou(region->leader, box) < voting_iou ||
+               confidence[i] < candidates[region - regions.begin()].score / 4) {
       continue;
     }
     const double mass = std::max(confidence[i] * confidence[i], 1e-100);

@@ -3,64 +3,57 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include <limits>
-
-#include "image_header.h"
+#include "decoders.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/mapped_file.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/image/tiff_reader.h"
 
 namespace pathvg::image {
 namespace {
 
-/// Composites BGRA pixels over white, which is what empty glass looks like, and returns them as RGB.
-Image over_white(const cv::Mat4b& pixels, bool premultiplied) {
-  Image image(pixels.size());
-  auto out = image.begin();
-  for (const cv::Vec4b& pixel : pixels) {
-    const double alpha = pixel[3] / 255.0;
-    const cv::Vec3d colour(pixel[2], pixel[1], pixel[0]);
-    *out++ = colour * (premultiplied ? 1 : alpha) + cv::Vec3d::all(255 * (1 - alpha));
-  }
-  return image;
-}
+bool starts_as_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
+bool starts_as_tiff(std::string_view bytes) { return bytes.starts_with("II") || bytes.starts_with("MM"); }
 
-Image to_rgb(cv::Mat pixels, bool premultiplied) {
-  // 65535 / 257 is exactly 255.
-  if (pixels.depth() == CV_16U) pixels.convertTo(pixels, CV_8U, 1 / 257.0);
-  if (pixels.depth() != CV_8U)
-    refuse("the samples are signed or floating-point; save the image with 8 or 16 unsigned bits");
-  if (pixels.channels() == 4) return over_white(pixels, premultiplied);
-  if (pixels.channels() == 2) refuse("the image has two channels; save it as grey or RGB");
-  Image image;
-  cv::cvtColor(pixels, image, pixels.channels() == 1 ? cv::COLOR_GRAY2RGB : cv::COLOR_BGR2RGB);
-  return image;
-}
-
-cv::Mat decoded(const cv::Mat& pixels) {
-  if (pixels.empty()) refuse("the image is damaged, or compressed in a way that cannot be decoded");
-  return pixels;
-}
-
-/// Decodes from memory, because libjpeg-turbo uses its fast Huffman decoder only while several kilobytes of input are
-/// at hand, and it reads a file four kilobytes at a time.
-ReducedImage decode_jpeg(std::string_view bytes, Size size, double least_side) {
-  if (bytes.size() > std::numeric_limits<int>::max()) refuse("the JPEG is past the limit of 2 GiB");
-  int reduction = 1;
-  int scaling_flag = 0;
-  // Despite their names, these flags hold only the scale. IMREAD_COLOR_RGB chooses the colours.
-  for (const int flag :
-       {cv::IMREAD_REDUCED_GRAYSCALE_2, cv::IMREAD_REDUCED_GRAYSCALE_4, cv::IMREAD_REDUCED_GRAYSCALE_8}) {
-    if (std::min(size.width, size.height) < 2 * reduction * least_side) break;
-    reduction *= 2;
-    scaling_flag = flag;
-  }
-  const cv::_InputArray input(reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
-  return {decoded(cv::imdecode(input, scaling_flag | cv::IMREAD_COLOR_RGB | cv::IMREAD_IGNORE_ORIENTATION)), reduction};
+Size size_in_header(const fs::path& path, std::string_view bytes) {
+  if (starts_as_jpeg(bytes)) return jpeg_size(bytes);
+  if (bytes.starts_with("\x89PNG")) return png_size(bytes);
+  if (bytes.starts_with("BM")) return bmp_size(bytes);
+  if (!starts_as_tiff(bytes)) refuse("not a JPEG, PNG, TIFF or BMP image");
+  const TiffReader tiff(path);
+  const Size size = checked_size(tiff.size().width, tiff.size().height);
+  tiff.refuse_if_cut_short();
+  return size;
 }
 
 }  // namespace
 
-Size probe_image(const fs::path& path) { return read_image_header(path, MappedFile(path).bytes()).size; }
+void refuse_truncated() { refuse("the image is truncated or damaged; copy or download it again"); }
+
+Size checked_size(uint64_t width, uint64_t height) {
+  constexpr uint64_t max_pixels = 200'000'000;
+  if (width == 0 || height == 0) refuse_truncated();
+  if (width * height > max_pixels)
+    refuse("{}x{} is past the limit of 200 megapixels; for a slide, use pathvg search", width, height);
+  return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+Image over_white(const cv::Mat4b& pixels, Alpha kind) {
+  Image image(pixels.size());
+  auto out = image.begin();
+  for (const cv::Vec4b& pixel : pixels) {
+    const double alpha = pixel[3] / 255.0;
+    const cv::Vec3d colour(pixel[0], pixel[1], pixel[2]);
+    *out++ = colour * (kind == Alpha::premultiplied ? 1 : alpha) + cv::Vec3d::all(255 * (1 - alpha));
+  }
+  return image;
+}
+
+Size probe_image(const fs::path& path) {
+  const MappedFile file(path);
+  return within(path.string(), [&] { return size_in_header(path, file.bytes()); });
+}
 
 Image read_image(const fs::path& path) { return read_reduced_image(path, INFINITY).image; }
 
@@ -70,11 +63,43 @@ ReducedImage read_reduced_image(const fs::path& path, double least_side) {
 
 ReducedImage read_reduced_image(const fs::path& path, const std::function<double(Size)>& least_side) {
   const MappedFile file(path);
-  const ImageHeader header = read_image_header(path, file.bytes());
   return within(path.string(), [&]() -> ReducedImage {
-    if (header.is_jpeg) return decode_jpeg(file.bytes(), header.size, least_side(header.size));
-    return {to_rgb(decoded(cv::imread(path.string(), cv::IMREAD_UNCHANGED)), header.premultiplied)};
+    if (starts_as_jpeg(file.bytes())) return decode_jpeg(file.bytes(), least_side);
+    const Size size = size_in_header(path, file.bytes());
+    return {starts_as_tiff(file.bytes()) ? TiffReader(path).read({0, 0, size.width, size.height})
+                                         : decode_png_or_bmp(file.bytes())};
   });
+}
+
+bool has_image_extension(const fs::path& path) {
+  return std::ranges::count(image_extensions, ascii_lower(path.extension().string())) > 0;
+}
+
+void warn_of_skipped(const fs::path& folder, const std::vector<fs::path>& files) {
+  static const std::vector<std::string> documents = split(
+      ".txt .md .csv .tsv .xlsx .xls .json .jsonl .geojson .xml .yaml .html .pdf .docx .log .ini .db .py .h5 .qpdata "
+      ".qpproj .safetensors",
+      ' ');
+  std::vector<std::string> names;
+  for (const fs::path& file : files) {
+    if (std::ranges::count(documents, ascii_lower(file.extension().string())) == 0)
+      names.push_back(file.lexically_relative(folder));
+  }
+  std::ranges::sort(names);
+  if (!names.empty())
+    log_warning("{}: skipped {} files of kinds that this command does not read:{}", folder.string(), names.size(),
+                list_some(names));
+}
+
+std::vector<fs::path> images_in(const fs::path& folder) {
+  std::vector<fs::path> images = files_in(folder, image_extensions);
+  std::vector<fs::path> others;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (!entry.is_directory() && !has_image_extension(entry) && !entry.path().filename().string().starts_with('.'))
+      others.push_back(entry);
+  }
+  warn_of_skipped(folder, others);
+  return images;
 }
 
 std::string encode_image_file(const Image& image, const std::string& extension, int quality) {

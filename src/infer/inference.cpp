@@ -19,7 +19,7 @@ std::vector<std::string> texts_of(const Query& query, const text::Glossary& glos
   if (trim(query.text).empty()) refuse("the text is empty");
   std::vector<std::string> texts = query.knowledge;
   if (!text::is_utf8(query.text) || !std::ranges::all_of(texts, text::is_utf8)) refuse("the text is not UTF-8");
-  if (texts.empty()) texts = glossary.explain(query.text);
+  if (std::ranges::all_of(texts, &std::string_view::empty, trim)) texts = glossary.explain(query.text);
   texts.insert(texts.begin(), query.text);
   return texts;
 }
@@ -68,6 +68,8 @@ std::vector<Prediction> Inference::ground(const grounding::ImageFeatures& image,
     const Evaluating mode(runtime_);
     return model_->ground(image, text);
   }();
+  if (grounding.boxes.isnan().any().item<bool>())
+    refuse("the model's answer is not a number; its weights are damaged, or too large for this precision");
   const auto ranked = model_->rank(grounding, count);
   const Tensor probabilities = model_->heat(grounding).to(at::kCPU, at::kFloat).contiguous();
 

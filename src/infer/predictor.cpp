@@ -4,9 +4,9 @@
 
 #include "pathvg/compat/released_file.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/device/runtime_scope.h"
 #include "pathvg/infer/inference.h"
-#include "pathvg/core/log.h"
 
 namespace pathvg {
 namespace {
@@ -60,14 +60,17 @@ std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vec
 }
 
 std::vector<Prediction> Predictor::find_all(const fs::path& image, const std::vector<Query>& queries) const {
-  if (const grounding::ModelOptions& options = parts_->model->spec().options; !grounding::traits_of(options).has_confidence)
-    refuse("a {} model gives one box and no confidence, so it cannot find all targets; train with --model dense", options.model);
+  if (const grounding::ModelOptions& options = parts_->model->spec().options;
+      !grounding::traits_of(options).has_confidence)
+    refuse("a {} model gives one box and no confidence, so it cannot find all targets; train with --model dense",
+           options.model);
   std::vector<Prediction> predictions = predict(image, queries, infer::most_boxes);
   for (size_t index = 0; index < queries.size(); ++index) {
     const double least = threshold(queries[index].text);
     std::erase_if(predictions[index].boxes, [&](const ScoredBox& box) { return box.score < least; });
     if (predictions[index].boxes.size() == infer::most_boxes)
-      log_warning("{}: reached the limit of {} boxes for a text; pathvg search cuts an image into tiles", image.string(), infer::most_boxes);
+      log_warning("{}: reached the limit of {} boxes for a text; pathvg search cuts an image into tiles",
+                  image.string(), infer::most_boxes);
   }
   return predictions;
 }

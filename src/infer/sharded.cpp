@@ -23,7 +23,8 @@ void share_boxes(std::vector<std::vector<ScoredBox>>& boxes, const dist::Group& 
     for (const auto& [box, score] : std::exchange(boxes[row], {}))
       own.insert(own.end(), {static_cast<double>(row), box.x1, box.y1, box.x2, box.y2, score});
   }
-  for (const std::string& bytes : group.gather({reinterpret_cast<const char*>(own.data()), own.size() * sizeof(double)})) {
+  for (const std::string& bytes :
+       group.gather({reinterpret_cast<const char*>(own.data()), own.size() * sizeof(double)})) {
     std::array<double, 6> values{};
     for (size_t start = 0; start < bytes.size(); start += sizeof values) {
       std::memcpy(values.data(), bytes.data() + start, sizeof values);
@@ -55,8 +56,9 @@ std::shared_ptr<grounding::Model> share_model(std::shared_ptr<grounding::Model> 
   return model;
 }
 
-std::vector<std::vector<ScoredBox>> predict_split(const Inference& inference, const datasets::Split& split, int count, int batch_size,
-                                     const dist::Group& group, const std::function<void()>& between_batches) {
+std::vector<std::vector<ScoredBox>> predict_split(const Inference& inference, const datasets::Split& split, int count,
+                                                  int batch_size, const dist::Group& group,
+                                                  const std::function<void()>& between_batches) {
   const int64_t rows = std::ssize(split.rows);
   const int64_t round_size = int64_t{batch_size} * group.size();
   const auto first_row = [&](int64_t round) { return round * round_size + int64_t{batch_size} * group.rank(); };
@@ -91,11 +93,15 @@ void match_knowledge(datasets::Split& split, const grounding::ModelSpec& spec) {
   const bool has_knowledge = split.rows_with_knowledge() > 0;
   if (!spec.trained_with_knowledge && has_knowledge)
     log_warning("{} has knowledge, but the model was trained without", split.source);
-  if (spec.trained_with_knowledge && !has_knowledge) {
-    const size_t filled = datasets::fill_knowledge(split, spec.glossary);
+  if (!spec.trained_with_knowledge) return;
+  // As in predict, each row without knowledge gets what the model's glossary has.
+  const size_t filled = datasets::fill_knowledge(split, spec.glossary);
+  if (!has_knowledge) {
     log_warning("the model was trained with knowledge, but {} has none; {}", split.source,
                 filled > 0 ? fmt::format("its glossary gave some to {} of {} rows", filled, split.rows.size())
                            : "add it with jsonl2pth --knowledge_from or pathvg knowledge");
+  } else if (filled > 0) {
+    log_warning("{}: the model's glossary gave knowledge to {} rows that had none", split.source, filled);
   }
 }
 

@@ -29,7 +29,8 @@ Ranking rank_answers(const QuestionList& questions, const Answers& answers, doub
   return {std::move(matches), targets};
 }
 
-TextScores score_text(const std::string& text, const QuestionList& questions, const Answers& answers, double threshold) {
+TextScores score_text(const std::string& text, const QuestionList& questions, const Answers& answers,
+                      double threshold) {
   const Ranking ranking = rank_answers(questions, answers, 0.5);
   TextScores scores{.text = text, .images = questions.size(), .threshold = threshold, .counts = ranking.at(threshold)};
   for (const datasets::Question* question : questions) {

@@ -72,12 +72,14 @@ Json RegionScores::to_json() const {
 }
 
 std::vector<std::vector<std::string>> RegionScores::cells() const {
-  std::vector<std::vector<std::string>> rows{{"text", "targets", "found", "hits", "precision", "recall", "F1", "AP", "FROC score"}};
+  std::vector<std::vector<std::string>> rows{
+      {"text", "targets", "found", "hits", "precision", "recall", "F1", "AP", "FROC score"}};
   for (const auto& [text, ranking] : by_text) {
     const Counts counts = ranking.at(0);
     rows.push_back({text, std::to_string(counts.targets), std::to_string(counts.found), std::to_string(counts.hits)});
     if (counts.targets == 0) continue;
-    for (const double value : {counts.precision(), counts.recall(), counts.f1(), ranking.average_precision(), froc_score(ranking)})
+    for (const double value :
+         {counts.precision(), counts.recall(), counts.f1(), ranking.average_precision(), froc_score(ranking)})
       rows.back().push_back(fmt::format("{:.1f}", 100 * value));
   }
   return rows;

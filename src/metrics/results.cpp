@@ -5,9 +5,9 @@
 
 #include <cmath>
 
-#include "pathvg/text/position_words.h"
-#include "pathvg/datasets/audit.h"
 #include "pathvg/core/text_table.h"
+#include "pathvg/datasets/audit.h"
+#include "pathvg/text/position_words.h"
 
 namespace pathvg::metrics {
 namespace {
@@ -45,7 +45,11 @@ Json strata_to_json(const std::vector<Stratum>& strata) {
 }  // namespace
 
 SplitResult::SplitResult(const datasets::Split& rows, std::vector<ScoredBox> boxes)
-    : split(&rows), predictions(std::move(boxes)), bootstrap(rows), own(scores_of(rows, predictions, bootstrap)), ceiling(datasets::measure_ambiguity(rows).ceiling) {}
+    : split(&rows),
+      predictions(std::move(boxes)),
+      bootstrap(rows),
+      own(scores_of(rows, predictions, bootstrap)),
+      ceiling(datasets::measure_ambiguity(rows).ceiling) {}
 
 void SplitResult::add_text_alone(const datasets::Split& train) {
   text_alone = scores_of(*split, predict_from_text_alone(train, *split), bootstrap);
@@ -57,8 +61,9 @@ void SplitResult::compare_with(std::span<const ScoredBox> other) {
 
 std::string describe_ceiling(const SplitResult& result) {
   if (result.ceiling == 1) return "";
-  return fmt::format("{}: some texts have several boxes in an image, so Acc@0.50 has a ceiling of about {:.1f}; AP50 scores them all",
-                     result.split->name, 100 * result.ceiling);
+  return fmt::format(
+      "{}: some texts have several boxes in an image, so Acc@0.50 has a ceiling of about {:.1f}; AP50 scores them all",
+      result.split->name, 100 * result.ceiling);
 }
 
 std::string results_table(std::span<const SplitResult> results, bool with_text_alone) {

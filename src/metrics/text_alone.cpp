@@ -22,11 +22,12 @@ std::string wording_of(const datasets::Annotation& row) { return ascii_lower(tri
 }  // namespace
 
 std::vector<ScoredBox> predict_from_text_alone(const datasets::Split& train, const datasets::Split& test) {
-  const bool relative = train.knows_sizes() && test.knows_sizes();
+  const auto has_size = [](const datasets::Annotation& row) { return row.size != Size{}; };
+  const bool relative = test.knows_sizes() && 2 * std::ranges::count_if(train.rows, has_size) > std::ssize(train.rows);
   std::vector<Box> all;
   std::unordered_map<std::string, std::vector<Box>> by_wording;
   for (const datasets::Annotation& row : train.rows) {
-    if (!row.has_box()) continue;
+    if (!row.has_box() || (relative && !has_size(row))) continue;
     all.push_back(relative ? stretched(row.box, 1.0 / row.size.width, 1.0 / row.size.height) : row.box);
     by_wording[wording_of(row)].push_back(all.back());
   }

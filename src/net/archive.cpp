@@ -76,6 +76,9 @@ size_t check_entries(const fs::path& archive, const fs::path& folder) {
   for (ZipReader zip(archive); const auto entry = zip.next();) {
     if (!names.insert(entry->name).second) refuse("holds two files called {}", entry->name);
     if (is_unpacked(*entry, folder)) continue;
+    if (fs::exists(folder / entry->name))
+      refuse("{} exists, differs from the archive's, and would be replaced; move it away",
+             (folder / entry->name).string());
     if (entry->size > room) refuse("unpacks to more than the free space of {}", folder.string());
     room -= entry->size;
   }

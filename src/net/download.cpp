@@ -32,22 +32,23 @@ void fetch_rest(const Download& download, const fs::path& partial) {
                      .done = megabytes(request.first_byte)});
   uint64_t written = request.first_byte;
   bool first_piece = true;
-  const long status =
-      http_get(request, [&](long code, std::string_view piece) {
-        if (code != 200 && code != 206) return;
-        if (std::exchange(first_piece, false) && code == 200) {  // 200 sends the whole file, so start again.
-          check_write(::ftruncate(::fileno(file.get()), 0) == 0);
-          written = 0;
-        }
-        written += piece.size();
-        if (download.size > 0 && written > download.size) fail("{}: is longer than the server announced", request.url);
-        check_write(std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size());
-        progress.update(megabytes(written));
-      }).status;
+  const HttpResponse response = http_get(request, [&](long code, std::string_view piece) {
+    if (code != 200 && code != 206) return;
+    if (std::exchange(first_piece, false) && code == 200) {  // 200 sends the whole file, so start again.
+      check_write(::ftruncate(::fileno(file.get()), 0) == 0);
+      written = 0;
+    }
+    written += piece.size();
+    if (download.size > 0 && written > download.size) fail("{}: is longer than the server announced", request.url);
+    check_write(std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size());
+    progress.update(megabytes(written));
+  });
   check_write(std::fflush(file.get()) == 0 && ::fsync(::fileno(file.get())) == 0);
   // 416 means that there is nothing after the bytes that we have. The checksum then decides whether they are right.
-  if (status != 200 && status != 206 && status != 416)
-    throw NetworkError(fmt::format("{}: HTTP {}", request.url, status));
+  if (response.status == 200 || response.status == 206 || response.status == 416) return;
+  const std::string problem = fmt::format("{}: HTTP {}", request.url, response.status);
+  throw_if_busy(response, problem);
+  fail("{}; run the command again to continue the download", problem);
 }
 
 }  // namespace
@@ -60,10 +61,7 @@ void download_checked(const Download& download, const fs::path& target) {
     const uint64_t before = std::exchange(furthest, std::max(furthest, size_or_zero(partial)));
     return furthest > before;
   };
-  with_retries({.retries = 2,
-                .pause = [](int failures) { return std::chrono::seconds(failures); },
-                .made_progress = got_further,
-                .advice = "run the command again to continue the download"},
+  with_retries({.made_progress = got_further, .advice = "run the command again to continue the download"},
                [&] { fetch_rest(download, partial); });
   // A SHA-1 has 40 hexadecimal digits, and a SHA-256 has 64.
   if ((download.checksum.size() == 40 ? git_blob_sha1(partial) : file_sha256(partial)) != download.checksum) {

@@ -48,13 +48,14 @@ class Transfer {
     return response();
   }
 
-  long post(const std::string& json, long seconds, const std::function<void(long, std::string_view)>& receive) {
+  HttpResponse post(const std::string& json, long seconds, const std::function<void(long, std::string_view)>& receive) {
     const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
         curl_slist_append(nullptr, "Content-Type: application/json"), &curl_slist_free_all);
     set(CURLOPT_HTTPHEADER, headers.get());
     set(CURLOPT_POSTFIELDS, json.c_str());
     set(CURLOPT_TIMEOUT, seconds);
-    return exchange(receive);
+    exchange(receive);
+    return response();
   }
 
  private:
@@ -64,18 +65,18 @@ class Transfer {
          (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
       response.headers[ascii_lower(header->name)] = header->value;
     }
+    curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &response.retry_after);
     const char* redirect = nullptr;
     curl_easy_getinfo(curl_.get(), CURLINFO_REDIRECT_URL, &redirect);
     if (redirect != nullptr) response.redirect = redirect;
     return response;
   }
 
-  long exchange(const std::function<void(long, std::string_view)>& receive) {
+  void exchange(const std::function<void(long, std::string_view)>& receive) {
     receive_ = receive;
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_WRITEFUNCTION, &Transfer::on_data);
     perform();
-    return status();
   }
 
   template <class Value>
@@ -132,8 +133,8 @@ HttpResponse http_get(const HttpRequest& request, const std::function<void(long,
   return Transfer(request).get(receive);
 }
 
-long http_post(const HttpRequest& request, const std::string& json,
-               const std::function<void(long, std::string_view)>& receive) {
+HttpResponse http_post(const HttpRequest& request, const std::string& json,
+                       const std::function<void(long, std::string_view)>& receive) {
   return Transfer(request).post(json, request.stall_seconds, receive);
 }
 

@@ -28,6 +28,8 @@ struct HttpResponse {
   std::map<std::string, std::string> headers;  ///< The names are in lower case.
   std::string redirect;                        ///< The full URL that a 3xx response points to.
 
+  int64_t retry_after = 0;  ///< The seconds that a Retry-After header asks for, whether as a number or as a date.
+
   [[nodiscard]] std::string header(const std::string& name) const;
 };
 
@@ -41,7 +43,7 @@ HttpResponse http_head(const HttpRequest& request);
 HttpResponse http_get(const HttpRequest& request, const std::function<void(long, std::string_view)>& receive);
 
 /// Sends JSON, follows no redirect, and allows `stall_seconds` for the whole exchange.
-long http_post(const HttpRequest& request, const std::string& json,
-               const std::function<void(long, std::string_view)>& receive);
+HttpResponse http_post(const HttpRequest& request, const std::string& json,
+                       const std::function<void(long, std::string_view)>& receive);
 
 }  // namespace pathvg::net

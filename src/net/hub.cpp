@@ -8,6 +8,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
+#include "retry.h"
 
 namespace pathvg::net {
 namespace {
@@ -40,14 +41,19 @@ HttpResponse describe(HttpRequest request, const std::string& endpoint) {
     request.url = response.redirect;
     response = http_head(request);
   }
-  if (response.status == 429 || response.status >= 500)
-    throw NetworkError(fmt::format("{}: HTTP {}", request.url, response.status));
+  throw_if_busy(response, fmt::format("{}: HTTP {}", request.url, response.status));
   return response;
 }
 
 std::string environment_or(const char* name, const std::string& fallback) {
   const std::string value = environment(name);
   return value.empty() ? fallback : value;
+}
+
+/// A job script often sets such a variable in quotes, where the shell leaves a ~ as it is.
+fs::path path_in_environment(const char* name, const fs::path& fallback) {
+  const std::string value = environment_or(name, fallback);
+  return value == "~" || value.starts_with("~/") ? environment("HOME") + value.substr(1) : value;
 }
 
 }  // namespace
@@ -57,12 +63,12 @@ HubSettings HubSettings::from_environment() {
   settings.endpoint = environment_or("HF_ENDPOINT", settings.endpoint);
   while (settings.endpoint.ends_with('/')) settings.endpoint.pop_back();
   const fs::path home =
-      environment_or("HF_HOME", environment_or("XDG_CACHE_HOME", environment("HOME") + "/.cache") + "/huggingface");
-  settings.cache = environment_or("HF_HUB_CACHE", home / "hub");
-  settings.token = environment("HF_TOKEN");
-  if (std::error_code unreadable; settings.token.empty() && fs::is_regular_file(home / "token", unreadable)) {
-    settings.token = trim(read_file(home / "token"));
-  }
+      path_in_environment("HF_HOME", path_in_environment("XDG_CACHE_HOME", "~/.cache") / "huggingface");
+  settings.cache = path_in_environment("HF_HUB_CACHE", path_in_environment("HUGGINGFACE_HUB_CACHE", home / "hub"));
+  settings.token = trim(environment_or("HF_TOKEN", environment("HUGGING_FACE_HUB_TOKEN")));
+  const fs::path token_file = path_in_environment("HF_TOKEN_PATH", home / "token");
+  if (std::error_code unreadable; settings.token.empty() && fs::is_regular_file(token_file, unreadable))
+    settings.token = trim(read_file(token_file));
   const std::string offline = ascii_lower(environment("HF_HUB_OFFLINE"));
   settings.offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on";
   if (const long seconds = std::strtol(environment("HF_HUB_DOWNLOAD_TIMEOUT").c_str(), nullptr, 10); seconds > 0) {
@@ -95,26 +101,31 @@ std::optional<fs::path> Repository::find(const std::string& name) const {
     return fs::exists(path) ? std::optional(path) : std::nullopt;
   }
   if (settings_.offline) return find_cached(name, "HF_HUB_OFFLINE is set");
-  try {
-    return find_online(name);
-  } catch (const NetworkError& error) {
-    auto cached = find_cached(name, error.what());
-    log_warning("{}; using the cache", error.what());
-    return cached;
-  }
+  std::optional<fs::path> found;
+  with_retries({}, [&] {
+    try {
+      found = find_online(name);
+    } catch (const NetworkError& error) {
+      // A busy hub is worth waiting for if the cache cannot stand in. A host without a network is not.
+      if (dynamic_cast<const BusyError*>(&error) != nullptr && !cached_file(name)) throw;
+      found = find_cached(name, error.what());
+      log_warning("{}; using the cache", error.what());
+    }
+  });
+  return found;
 }
 
-fs::path Repository::file(const std::string& name) const {
-  if (auto path = find(name)) return *path;
-  refuse("{}: has no {}, or does not exist", source_, name);
-}
-
-fs::path Repository::weights() const {
-  for (const char* name : {"model.safetensors", "pytorch_model.bin"}) {
+fs::path Repository::first_of(const std::vector<std::string>& names) const {
+  for (const std::string& name : names) {
     if (auto path = find(name)) return *path;
   }
-  refuse("{}: has neither model.safetensors nor pytorch_model.bin, or does not exist", source_);
+  if (!folder_.empty() && settings_.offline) refuse_uncached(names[0], "HF_HUB_OFFLINE is set");
+  refuse("{}: has no {}, or does not exist", source_, fmt::join(names, " and no "));
 }
+
+fs::path Repository::file(const std::string& name) const { return first_of({name}); }
+
+fs::path Repository::weights() const { return first_of({"model.safetensors", "pytorch_model.bin"}); }
 
 std::optional<std::vector<std::string>> Repository::list_files() const {
   if (settings_.offline) fail("{} cannot be downloaded: HF_HUB_OFFLINE is set", source_);
@@ -129,11 +140,22 @@ std::string Repository::cached_commit() const {
   return is_hash(commit) ? commit : "";
 }
 
+std::optional<fs::path> Repository::cached_file(const std::string& name) const {
+  const std::string commit = cached_commit();
+  const fs::path path = folder_ / "snapshots" / commit / name;
+  return !commit.empty() && fs::exists(path) ? std::optional(path) : std::nullopt;
+}
+
 std::optional<fs::path> Repository::find_cached(const std::string& name, const std::string& why_offline) const {
-  if (const std::string commit = cached_commit(); !commit.empty()) {
-    if (fs::path path = folder_ / "snapshots" / commit / name; fs::exists(path)) return path;
-    if (fs::exists(folder_ / ".no_exist" / commit / name)) return std::nullopt;
-  }
+  if (auto path = cached_file(name)) return path;
+  // `hf download` fetches a whole repository and notes no absent file, so what a cached model lacks counts as absent.
+  const std::string commit = cached_commit();
+  if (commit.empty() || (kind_ == Kind::data_set && !fs::exists(folder_ / ".no_exist" / commit / name)))
+    refuse_uncached(name, why_offline);
+  return std::nullopt;
+}
+
+void Repository::refuse_uncached(const std::string& name, const std::string& why_offline) const {
   if (kind_ == Kind::data_set) fail("{} of {} cannot be downloaded: {}", name, source_, why_offline);
   refuse("{} of {} is not in the cache {} ({}); run `pathvg fetch weights --config ...` where there is a network", name,
          source_, settings_.cache.string(), why_offline);
@@ -145,14 +167,25 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
                             settings_.token, settings_.stall_seconds};
   const HttpResponse response = describe(request, settings_.endpoint);
   std::string commit = response.header("x-repo-commit");
-  if (response.status == 404) {
-    // Record the absence, so that offline an absent file can be told from one that was never fetched.
+  const std::string error_code = response.header("x-error-code");
+  if (response.status == 404 && error_code == "EntryNotFound") {
+    // Hugging Face's own client reads this note, to tell offline an absent file from one that was never fetched.
     if (!is_hash(commit)) commit = cached_commit();
     if (const fs::path note = folder_ / ".no_exist" / commit / name; !commit.empty() && !fs::exists(note))
       write_file(note, "");
     return std::nullopt;
   }
   if (response.status >= 400) {
+    // A stale token or a proxy must not hide what the cache has. A plain mirror says no more than 404 of an absent
+    // file.
+    const std::optional<fs::path> cached = cached_file(name);
+    if (cached) log_warning("{}: the hub answers HTTP {}; using the cached {}", source_, response.status, name);
+    if (cached || (response.status == 404 && error_code.empty()) ||
+        (kind_ == Kind::model && !cached_commit().empty() && error_code != "GatedRepo"))
+      return cached;
+    if (error_code == "GatedRepo")
+      refuse("{0}: is gated; ask for access at {1}/{2}{0}, and then set HF_TOKEN to your token", source_,
+             settings_.endpoint, kind_ == Kind::model ? "" : "datasets/");
     refuse(
         "{}: no such file or folder, and the hub answers HTTP {}; check the name, or set HF_TOKEN if it is private or "
         "gated",

@@ -8,6 +8,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
 #include "pathvg/core/strings.h"
+#include "retry.h"
 
 namespace pathvg::net {
 namespace {
@@ -53,9 +54,14 @@ std::optional<std::vector<std::string>> list_tree(HttpRequest request) {
     if (!queries.insert(query).second || queries.size() > max_listing_pages) fail("{}: its pages never end", address);
     request.url = address + query;
     std::string page;
-    const HttpResponse response = http_get(request, [&](long /*status*/, std::string_view piece) {
-      page += piece;
-      if (page.size() > max_listing_bytes) fail("{}: a page is past the limit of 64 MiB", address);
+    HttpResponse response;
+    with_retries({}, [&] {
+      page.clear();
+      response = http_get(request, [&](long /*status*/, std::string_view piece) {
+        page += piece;
+        if (page.size() > max_listing_bytes) fail("{}: a page is past the limit of 64 MiB", address);
+      });
+      throw_if_busy(response, fmt::format("{}: HTTP {}", address, response.status));
     });
     if (response.status == 404 && queries.size() == 1) return std::nullopt;
     if (response.status == 401 || response.status == 403)

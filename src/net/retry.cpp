@@ -1,12 +1,30 @@
 #include "retry.h"
 
+#include <chrono>
 #include <thread>
 
-#include "http.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 
 namespace pathvg::net {
+namespace {
+
+constexpr int64_t longest_pause_seconds = 60;
+constexpr int64_t longest_asked_pause_seconds = 600;
+
+void pause_for(int64_t seconds) {
+  for (int64_t tenth = 0; tenth < 10 * seconds; ++tenth) {
+    stop_if_asked();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+}  // namespace
+
+void throw_if_busy(const HttpResponse& response, const std::string& message) {
+  if (response.status == 408 || response.status == 429 || response.status >= 500)
+    throw BusyError(message, response.retry_after);
+}
 
 void with_retries(const RetryPolicy& policy, const std::function<void()>& attempt) {
   for (int failures = 0;;) {
@@ -15,9 +33,15 @@ void with_retries(const RetryPolicy& policy, const std::function<void()>& attemp
       return;
     } catch (const NetworkError& error) {
       failures = policy.made_progress() ? 0 : failures + 1;
+      const auto* busy = dynamic_cast<const BusyError*>(&error);
+      const int64_t asked = busy == nullptr ? 0 : busy->retry_after();
+      if (asked > longest_asked_pause_seconds)
+        fail("{}; the server asks for a pause of {} s; {}", error.what(), asked, policy.advice);
       if (failures > policy.retries) fail("{}; {}", error.what(), policy.advice);
-      log_warning("{}; trying again", error.what());
-      std::this_thread::sleep_for(policy.pause(failures));
+      const int64_t seconds =
+          std::max(asked, std::min(longest_pause_seconds, (int64_t{1} << std::min(failures, 8)) / 2));
+      log_warning("{}; trying again in {} s", error.what(), seconds);
+      pause_for(seconds);
     }
   }
 }

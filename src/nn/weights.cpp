@@ -30,7 +30,10 @@ void copy_weights(const TensorMap& from, const TensorMap& into) {
   if (!problems.empty()) refuse("the weights do not fit the model:{}", list_some(problems));
 
   const at::NoGradGuard no_grad;
-  for (const auto& [name, tensor] : into) tensor.copy_(from.at(name));
+  for (const auto& [name, tensor] : into) {
+    tensor.copy_(from.at(name));
+    if (!tensor.sum().isfinite().item<bool>()) refuse("the weights are damaged: {} holds NaN or infinity", name);
+  }
 }
 
 }  // namespace pathvg::nn

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <optional>
 
+#include "colour_jitter.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/pipeline/sample.h"
 #include "pathvg/text/position_words.h"
-#include "colour_jitter.h"
 
 namespace pathvg::pipeline {
 namespace {
@@ -55,7 +55,8 @@ void jitter_frame(Scene& scene, Random& random) {
   constexpr double most_zoom = 1.25;
   constexpr double most_shift = 0.3;
   const cv::Rect whole({0, 0}, scene.image.size());
-  const int side = std::max(2, cvRound(std::max(whole.width, whole.height) * std::pow(most_zoom, random.uniform(-1, 1))));
+  const int side =
+      std::max(2, cvRound(std::max(whole.width, whole.height) * std::pow(most_zoom, random.uniform(-1, 1))));
   const auto start = [&](int length) {
     return cvRound((length - side) / 2.0 + length * random.uniform(-most_shift, most_shift));
   };
@@ -97,6 +98,9 @@ void crop_at_random(Scene& scene, Random& random) {
 /// Flips or transposes the canvas with its boxes, and rewrites the expression's direction words to match. Knowledge
 /// sentences describe appearance and not position, so they follow only the left-right flip.
 void turn_sample(Sample& sample, Symmetry symmetry) {
+  symmetry = text::allowed_symmetry(sample.texts[0], symmetry);
+  for (const FurtherText<CanvasBox>& further : sample.further)
+    symmetry = text::allowed_symmetry(further.texts[0], symmetry);
   Placement& place = sample.placement;
   if (symmetry.transpose) {
     sample.pixels = image::Image(sample.pixels.t());

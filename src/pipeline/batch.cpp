@@ -103,6 +103,7 @@ Batch Collator::operator()(std::span<const Sample> samples) const {
   batch.targets = stack_targets(samples);
   batch.targets.boxes = batch.targets.boxes.to(floats_.dtype());
   if (!floats_.device().is_cpu()) move_to_device(batch);
+  batch.targets.image_of_row = batch.image_of_row;
   return batch;
 }
 

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "pathvg/core/geometry.h"
-#include "pathvg/core/log.h"
 #include "pathvg/text/glossary.h"
-#include "pathvg/text/position_words.h"
 
 namespace pathvg::pipeline {
 namespace {
@@ -33,15 +31,7 @@ std::vector<Sample> plain_samples(std::span<const datasets::Annotation> rows, in
 }
 
 TrainingSet::TrainingSet(const datasets::Split& split, int canvas, AugmentationOptions augmentation, uint64_t seed)
-    : split_(&split), canvas_(canvas), augmentation_(augmentation), seed_(seed), index_(split) {
-  for (const datasets::Annotation& row : split.rows) {
-    if (augmentation_.turn && !std::ranges::all_of(expressions_of(row), text::can_turn)) {
-      log_warning("{} names a direction that cannot be rewritten, so this set's images are not turned",
-                  split.place(row));
-      augmentation_.turn = false;
-    }
-  }
-}
+    : split_(&split), canvas_(canvas), augmentation_(augmentation), seed_(seed), index_(split) {}
 
 size_t TrainingSet::size() const {
   const size_t images = index_.rows_of_image.size();
@@ -137,7 +127,9 @@ Scene TrainingSet::scene(size_t image, std::span<const Wording> wordings, std::o
     for (Box& box : boxes) box = clip(scaled(box, 1.0 / reduction), image::size_of(pixels));
     return boxes;
   };
-  const auto texts_of = [&](Wording wording) { return datasets::texts_of(split_->rows[wording.row], wording.expression); };
+  const auto texts_of = [&](Wording wording) {
+    return datasets::texts_of(split_->rows[wording.row], wording.expression);
+  };
   Scene scene{pixels, texts_of(wordings[0]), reduced(targets_of(image, wordings[0]))};
   if (augmentation_.window > 0 && !split_->exhaustive) scene.related = reduced(related_to(image, wordings[0]));
   for (const Wording wording : wordings.subspan(1)) {

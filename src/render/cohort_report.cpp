@@ -12,7 +12,8 @@ namespace {
 Html slide_link(const search::SlideOutcome& outcome) {
   std::string folder;
   for (const char byte : outcome.name) folder += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-  return html(R"(<a href="./{}/report.html">{}</a>{})", folder, outcome.name, outcome.error.empty() ? "" : " (incomplete)");
+  return html(R"(<a href="./{}/report.html">{}</a>{})", folder, outcome.name,
+              outcome.error.empty() ? "" : " (incomplete)");
 }
 
 Html cohort_table(std::span<const search::SlideOutcome> outcomes, const std::string& text, const std::string& colour) {
@@ -27,7 +28,8 @@ Html cohort_table(std::span<const search::SlideOutcome> outcomes, const std::str
   Html lines = html("<tr><th>Slide</th>");
   for (const std::string& cell : count_header) lines += html("<th>{}</th>", cell);
   for (const auto& [outcome, tally] : rows) {
-    lines += html("\n<tr><td>{}</td>", tally->outline.empty() ? slide_link(*outcome) : html("&emsp;{}", tally->outline));
+    lines +=
+        html("\n<tr><td>{}</td>", tally->outline.empty() ? slide_link(*outcome) : html("&emsp;{}", tally->outline));
     for (const std::string& cell : count_cells(*tally)) lines += html("<td>{}</td>", cell);
     lines += html(R"(<td><div style="height:10px;width:{:.0f}px;background:{}"></div></td>)",
                   highest > 0 ? 200 * tally->per_mm2().value_or(0) / highest : 0, colour);
@@ -43,16 +45,21 @@ void write_cohort_report(const fs::path& path, std::span<const search::SlideOutc
   Html failures;
   for (const search::SlideOutcome& outcome : outcomes) {
     cautions.insert(outcome.cautions.begin(), outcome.cautions.end());
-    if (!outcome.error.empty()) failures += html(R"(<p class="warning"><b>{}</b>: {}</p>)", outcome.name, outcome.error);
+    if (!outcome.error.empty())
+      failures += html(R"(<p class="warning"><b>{}</b>: {}</p>)", outcome.name, outcome.error);
   }
   Html body;
   for (const std::string& caution : cautions) body += html(R"(<p class="warning">Caution: {}.</p>)", caution);
-  if (!failures.markup.empty()) body += section("Slides that failed", "Wholly or in part. A slide that failed wholly has no count.", failures);
+  if (!failures.markup.empty())
+    body += section("Slides that failed", "Wholly or in part. A slide that failed wholly has no count.", failures);
   for (size_t index = 0; index < texts.size(); ++index) {
-    body += section(texts[index], "The bars compare the counts per mm². A slide's name leads to its map and its regions.",
-                    cohort_table(outcomes, texts[index], css_colour(index)));
+    body +=
+        section(texts[index], "The bars compare the counts per mm². A slide's name leads to its map and its regions.",
+                cohort_table(outcomes, texts[index], css_colour(index)));
   }
-  write_page(path, "Cohort", fmt::format("{} slides. summary.csv has these figures, and regions.csv every region.", outcomes.size()), body);
+  write_page(path, "Cohort",
+             fmt::format("{} slides. summary.csv has these figures, and regions.csv every region.", outcomes.size()),
+             body);
 }
 
 }  // namespace pathvg::render

@@ -6,7 +6,8 @@
 
 namespace pathvg::render {
 
-inline const std::vector<std::string> count_header{"Count", "Tissue (mm²)", "Per mm²", "Tissue in boxes (%)", "Hot spot"};
+inline const std::vector<std::string> count_header{"Count", "Tissue (mm²)", "Per mm²", "Tissue in boxes (%)",
+                                                   "Hot spot"};
 
 /// A tally's cells under count_header. Those that need a scale are empty without one.
 inline std::vector<std::string> count_cells(const search::Tally& tally) {

@@ -15,7 +15,8 @@ image::Image shrunk(const image::Image& image, int long_side) {
 }
 
 void draw_box(image::Image& image, const Box& box, const cv::Scalar& colour) {
-  const cv::Rect frame(cv::Point(cvRound(box.x1), cvRound(box.y1)), cv::Point(cvRound(box.x2) + 1, cvRound(box.y2) + 1));
+  const cv::Rect frame(cv::Point(cvRound(box.x1), cvRound(box.y1)),
+                       cv::Point(cvRound(box.x2) + 1, cvRound(box.y2) + 1));
   const int widest = std::max(2, std::max(image.cols, image.rows) / 500);
   const int pen = std::clamp(std::min(frame.width, frame.height) / 8, 1, widest);
   cv::rectangle(image, frame, cv::Scalar::all(20), pen + 1, cv::LINE_AA);
@@ -34,7 +35,8 @@ image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>&
   for (const auto& [box, score] : std::views::reverse(boxes)) {
     const std::string label = fmt::format("{:.2f}", score);
     const cv::Size size = cv::getTextSize(label, cv::FONT_HERSHEY_SIMPLEX, font_size, stroke, nullptr) + cv::Size(4, 6);
-    const cv::Point corner(std::min(cvRound(box.x1), image.cols - size.width), std::max(0, cvRound(box.y1) - size.height));
+    const cv::Point corner(std::min(cvRound(box.x1), image.cols - size.width),
+                           std::max(0, cvRound(box.y1) - size.height));
     cv::rectangle(drawn, cv::Rect(corner, size), green, cv::FILLED);
     cv::putText(drawn, label, corner + cv::Point(2, size.height - 4), cv::FONT_HERSHEY_SIMPLEX, font_size,
                 cv::Scalar::all(20), stroke, cv::LINE_AA);

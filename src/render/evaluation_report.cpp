@@ -32,8 +32,9 @@ Html detection_table(const metrics::SplitResult& result) {
   auto cells = result.detection->cells();
   if (cells.size() > most_texts + 2) cells.erase(cells.begin() + 1 + most_texts, cells.end() - 1);
   Html scores = table(cells[0], {cells.begin() + 1, cells.end()});
-  scores += html("<p>Precision and recall are of the boxes that reach the threshold. The count error is how many "
-                 "boxes too many or too few an image has, on average.</p>");
+  scores += html(
+      "<p>Precision and recall are of the boxes that reach the threshold. The count error is how many "
+      "boxes too many or too few an image has, on average.</p>");
   if (result.ceiling < 1) scores += html(R"(<p class="warning">{}.</p>)", metrics::describe_ceiling(result));
   return scores;
 }

@@ -49,9 +49,10 @@ Html scale_bar_mark(const Box& extent, double mpp, double size) {
   const double em = size * std::max(extent.width(), extent.height());
   const std::string label = microns < 1000 ? fmt::format("{:g} µm", microns) : fmt::format("{:g} mm", microns / 1000);
   // The group is drawn in tenths of the lettering's height, since browsers limit font sizes.
-  return html(R"svg(<g transform="translate({} {}) scale({})"><rect y="-20" width="{}" height="20" fill="#fffd"/>)svg"
-              R"(<rect x="4" y="-6" width="{}" height="2.5"/><text x="4" y="-9" style="font-size:10px;fill:#000">{}</text></g>)",
-              extent.x1, extent.y2, em / 10, std::max(microns / mpp / em * 10, 36.0) + 8, microns / mpp / em * 10, label);
+  return html(
+      R"svg(<g transform="translate({} {}) scale({})"><rect y="-20" width="{}" height="20" fill="#fffd"/>)svg"
+      R"(<rect x="4" y="-6" width="{}" height="2.5"/><text x="4" y="-9" style="font-size:10px;fill:#000">{}</text></g>)",
+      extent.x1, extent.y2, em / 10, std::max(microns / mpp / em * 10, 36.0) + 8, microns / mpp / em * 10, label);
 }
 
 Html card(const Html& picture, std::string_view text, std::string_view detail) {

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <ranges>
-#include <regex>
 
 #include "count_cells.h"
 #include "pathvg/core/error.h"
@@ -22,15 +21,6 @@ constexpr size_t doubtful_crops = 6;
 constexpr size_t crops_always_kept = 24;
 constexpr double widest_crop = 4096;
 constexpr int regions_drawn = 5000;
-
-/// Removes the files in a folder whose names match, which an earlier search with more texts or regions left there.
-void remove_numbered(const fs::path& folder, const char* pattern) {
-  if (!fs::is_directory(folder)) return;
-  const std::regex numbered(pattern);
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (std::regex_match(entry.path().filename().string(), numbered)) fs::remove(entry.path());
-  }
-}
 
 Html scan_marks(const search::SearchResult& result) {
   Html marks;
@@ -91,7 +81,8 @@ class TextSections {
     Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} regions</small></h2>{})",
                          css_colour(text), result_.texts[text], ranks.size(), maps(text, ranks));
     if (!best.markup.empty()) contents += html("<h3>The most confident</h3>{}", gallery(best));
-    if (!doubtful.markup.empty()) contents += html("<h3>The least confident that were counted</h3>{}", gallery(doubtful));
+    if (!doubtful.markup.empty())
+      contents += html("<h3>The least confident that were counted</h3>{}", gallery(doubtful));
     return contents;
   }
 
@@ -104,10 +95,12 @@ class TextSections {
     for (const size_t rank : ranks | std::views::take(regions_drawn))
       marks += box_mark(result_.regions[rank - 1].box, css_colour(text), 1.5);
     const std::optional<search::HotSpot>& spot = result_.tallies[text].hot_spot;
-    if (spot) marks += html(R"(<g stroke-dasharray="6 4">{}</g>)", box_mark(intersection(spot->field, extent), "#000", 0.5));
+    if (spot)
+      marks += html(R"(<g stroke-dasharray="6 4">{}</g>)", box_mark(intersection(spot->field, extent), "#000", 0.5));
     marks += scale_bar_mark(extent, result_.scale.mpp, 0.025);
     return html(R"(<div class="charts"><figure>{}<figcaption>The regions{}.{}</figcaption></figure>)"
-                "<figure>{}<figcaption>Brighter is more confident. Boxes below the threshold show too.</figcaption></figure></div>",
+                "<figure>{}<figcaption>Brighter is more confident. Boxes below the threshold show "
+                "too.</figcaption></figure></div>",
                 picture(map_, map_side, extent, marks),
                 std::cmp_greater(ranks.size(), regions_drawn) ? fmt::format(" (the best {})", regions_drawn) : "",
                 spot ? " The dashed field is the hot spot." : "", picture(heat, map_side, extent, {}));
@@ -118,7 +111,8 @@ class TextSections {
     const auto& [box, score, text] = result_.regions[rank - 1];
     const int side = cvCeil(1.6 * std::max(box.width(), box.height()));
     const slide::Window window =
-        slide::Window(cvRound((box.x1 + box.x2 - side) / 2), cvRound((box.y1 + box.y2 - side) / 2), side, side) & slide_.bounds();
+        slide::Window(cvRound((box.x1 + box.x2 - side) / 2), cvRound((box.y1 + box.y2 - side) / 2), side, side) &
+        slide_.bounds();
     const double factor = std::min(1.0, widest_crop / side);
     const double mpp = result_.scale.mpp;
     Html shown;
@@ -132,7 +126,8 @@ class TextSections {
       log_warning("region {} has no picture: {}", rank, error.what());
     }
     return card(shown, fmt::format("Region {}, confidence {:.2f}", rank, score),
-                fmt::format("at {}, {}; {:.0f} {} wide", box.x1, box.y1, box.width() * (mpp > 0 ? mpp : 1), mpp > 0 ? "µm" : "px"));
+                fmt::format("at {}, {}; {:.0f} {} wide", box.x1, box.y1, box.width() * (mpp > 0 ? mpp : 1),
+                            mpp > 0 ? "µm" : "px"));
   }
 
   fs::path folder_;
@@ -144,8 +139,6 @@ class TextSections {
 }  // namespace
 
 void write_search_pictures(const fs::path& folder, const slide::Slide& slide, const search::SearchResult& result) {
-  remove_numbered(folder, R"(heat_\d+\.jpg)");
-  remove_numbered(folder / "crops", R"(region_\d\d+\.jpg)");
   const image::Image large = slide_picture(slide, result.tissue);
   const image::Image map = shrunk(large, map_side);
   const image::Image tissue = outlined_tissue(map, result.tissue);
@@ -153,14 +146,17 @@ void write_search_pictures(const fs::path& folder, const slide::Slide& slide, co
   image::write_image(folder / "tissue.jpg", tissue);
   image::write_image(folder / "heat.jpg", confidence_map(map, result, slide.bounds(), std::nullopt));
 
-  Html body = section("Counts",
-                      fmt::format("The hot spot is the highest count in a square field of {:g} mm². regions.geojson has "
-                                  "every region, for QuPath. Places are in level-0 pixels.", result.hot_spot_mm2),
-                      answers_table(result));
+  Html body =
+      section("Counts",
+              fmt::format("The hot spot is the highest count in a square field of {:g} mm². regions.geojson has "
+                          "every region, for QuPath. Places are in level-0 pixels.",
+                          result.hot_spot_mm2),
+              answers_table(result));
   const TextSections sections(folder, slide, result, map);
   for (size_t text = 0; text < result.texts.size(); ++text) body += sections.of_text(text);
   body += section("What was searched",
-                  fmt::format("The tissue is outlined in blue. It took {} tiles of {} pixels.", result.tiles.size(), fmt::join(result.sides, " and ")),
+                  fmt::format("The tissue is outlined in blue. It took {} tiles of {} pixels.", result.tiles.size(),
+                              fmt::join(result.sides, " and ")),
                   html(R"(<div class="charts"><figure>{}</figure></div>)",
                        picture(tissue, map_side, slide::box_of(slide.bounds()), scan_marks(result))));
   if (!result.zooms.empty())

@@ -40,7 +40,8 @@ image::Image legend_strip(const search::SearchResult& result, int width, double 
   const int length = cvRound(microns / mpp);
   cv::rectangle(strip, {line / 2, baseline - line / 3, length, line / 6}, ink, cv::FILLED);
   // OpenCV's fonts have only ASCII.
-  write(microns < 1000 ? fmt::format("{:g} microns", microns) : fmt::format("{:g} mm", microns / 1000), line + length, baseline);
+  write(microns < 1000 ? fmt::format("{:g} microns", microns) : fmt::format("{:g} mm", microns / 1000), line + length,
+        baseline);
   return strip;
 }
 
@@ -61,33 +62,36 @@ image::Image slide_picture(const slide::Slide& slide, const slide::TissueMap& ti
 image::Image outlined_tissue(const image::Image& picture, const slide::TissueMap& tissue) {
   image::Image image = picture.clone();
   cv::Mat1b mask;
-  cv::resize(tissue.mask(), mask, image.size(), 0, 0, image.cols < tissue.mask().cols ? cv::INTER_AREA : cv::INTER_LINEAR);
+  cv::resize(tissue.mask(), mask, image.size(), 0, 0,
+             image.cols < tissue.mask().cols ? cv::INTER_AREA : cv::INTER_LINEAR);
   std::vector<std::vector<cv::Point>> contours;
   cv::findContours(mask > 127, contours, cv::RETR_LIST, cv::CHAIN_APPROX_SIMPLE);
   cv::drawContours(image, contours, -1, {0, 114, 178}, 1 + std::max(image.cols, image.rows) / 500, cv::LINE_AA);
   return image;
 }
 
-image::Image confidence_map(const image::Image& picture, const search::SearchResult& result, const slide::Window& bounds,
-                            std::optional<size_t> text) {
+image::Image confidence_map(const image::Image& picture, const search::SearchResult& result,
+                            const slide::Window& bounds, std::optional<size_t> text) {
   std::vector<ScoredBox> boxes;
   for (const search::ScannedTile& scanned : result.tiles) {
     for (size_t index = 0; index < scanned.boxes.size(); ++index) {
-      if (text.value_or(index) == index) boxes.insert(boxes.end(), scanned.boxes[index].begin(), scanned.boxes[index].end());
+      if (text.value_or(index) == index)
+        boxes.insert(boxes.end(), scanned.boxes[index].begin(), scanned.boxes[index].end());
     }
   }
   std::ranges::sort(boxes, {}, &ScoredBox::score);
   cv::Mat1f heat = cv::Mat1f::zeros(picture.size());
   for (const auto& [box, score] : boxes) {
     const Box shown = on_picture(box, picture, bounds);
-    cv::ellipse(heat, search::centre_of(shown), cv::Size(cvCeil(shown.width() / 2) + 1, cvCeil(shown.height() / 2) + 1), 0, 0,
-                360, score, cv::FILLED);
+    cv::ellipse(heat, search::centre_of(shown), cv::Size(cvCeil(shown.width() / 2) + 1, cvCeil(shown.height() / 2) + 1),
+                0, 0, 360, score, cv::FILLED);
   }
   cv::GaussianBlur(heat, heat, {}, 1.5);
   return with_heat(picture, heat);
 }
 
-image::Image overlay_picture(const image::Image& picture, const search::SearchResult& result, const slide::Window& bounds) {
+image::Image overlay_picture(const image::Image& picture, const search::SearchResult& result,
+                             const slide::Window& bounds) {
   image::Image drawn = picture.clone();
   for (const slide::Region& region : result.regions) {
     const size_t text = std::ranges::find(result.texts, region.text) - result.texts.begin();

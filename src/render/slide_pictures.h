@@ -15,10 +15,11 @@ image::Image slide_picture(const slide::Slide& slide, const slide::TissueMap& ti
 image::Image outlined_tissue(const image::Image& picture, const slide::TissueMap& tissue);
 
 /// A heat map of one text, or of all. Each box is an ellipse, and where they overlap, the highest confidence shows.
-image::Image confidence_map(const image::Image& picture, const search::SearchResult& result, const slide::Window& bounds,
-                            std::optional<size_t> text);
+image::Image confidence_map(const image::Image& picture, const search::SearchResult& result,
+                            const slide::Window& bounds, std::optional<size_t> text);
 
 /// The picture with every region in its text's colour, and below it a legend with the counts and a scale bar.
-image::Image overlay_picture(const image::Image& picture, const search::SearchResult& result, const slide::Window& bounds);
+image::Image overlay_picture(const image::Image& picture, const search::SearchResult& result,
+                             const slide::Window& bounds);
 
 }  // namespace pathvg::render

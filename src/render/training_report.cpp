@@ -42,7 +42,8 @@ Html training_curves(const std::vector<Json>& rows) {
   const Series precision = series_of(rows, "AP50", "/val/AP50", 100);
   const Series& decisive = precision.points.empty() ? accuracy : precision;
   if (const auto best = std::ranges::max_element(decisive.points, {}, &cv::Point2d::y); best != decisive.points.end())
-    state += html(" The best validation {} is <b>{:.1f}%</b>, first reached at step {}.", decisive.name, best->y, best->x);
+    state +=
+        html(" The best validation {} is <b>{:.1f}%</b>, first reached at step {}.", decisive.name, best->y, best->x);
   return html(R"(<p>{}</p><div class="charts">{}{}{}</div>)", state,
               line_chart({"Training loss",
                           "step",

@@ -61,7 +61,8 @@ double covered_area(const std::vector<Box>& boxes, const slide::TissueMap& tissu
     }
     for (int row = 0; row < samples; ++row) {
       for (int column = 0; column < samples; ++column) {
-        const cv::Point2d point(box.x1 + box.width() * (column + 0.5) / samples, box.y1 + box.height() * (row + 0.5) / samples);
+        const cv::Point2d point(box.x1 + box.width() * (column + 0.5) / samples,
+                                box.y1 + box.height() * (row + 0.5) / samples);
         const auto covers = [&](const cv::Rect2d& overlap) { return overlap.contains(point); };
         if (tissue.is_tissue(point) && std::ranges::none_of(overlaps, covers)) area += box.area() / (samples * samples);
       }
@@ -87,7 +88,8 @@ Tally count_part(Tally tally, std::span<const slide::Region> regions, std::span<
   if (area > 0) tally.tissue_share = std::min(1.0, covered_area(boxes, tissue) / area);
   if (scale.mpp == 0) return tally;
   tally.tissue_mm2 = area * scale.mpp * scale.mpp / 1e6;
-  if (!centres.empty()) tally.hot_spot = find_hot_spot(std::move(centres), 1000 * std::sqrt(scale.hot_spot_mm2) / scale.mpp);
+  if (!centres.empty())
+    tally.hot_spot = find_hot_spot(std::move(centres), 1000 * std::sqrt(scale.hot_spot_mm2) / scale.mpp);
   return tally;
 }
 
@@ -108,13 +110,14 @@ Json tallies_to_json(std::span<const Tally> tallies) {
   Json list = Json::array();
   for (const Tally& tally : tallies) {
     const std::optional<HotSpot>& spot = tally.hot_spot;
-    list.push_back({{"text", tally.text},
-                    {"outline", tally.outline},
-                    {"count", tally.count},
-                    {"tissue_mm2", number_or_null(tally.tissue_mm2)},
-                    {"per_mm2", number_or_null(tally.per_mm2())},
-                    {"tissue_share", number_or_null(tally.tissue_share)},
-                    {"hot_spot", spot ? Json{{"count", spot->count}, {"box", datasets::box_to_json(spot->field)}} : Json()}});
+    list.push_back(
+        {{"text", tally.text},
+         {"outline", tally.outline},
+         {"count", tally.count},
+         {"tissue_mm2", number_or_null(tally.tissue_mm2)},
+         {"per_mm2", number_or_null(tally.per_mm2())},
+         {"tissue_share", number_or_null(tally.tissue_share)},
+         {"hot_spot", spot ? Json{{"count", spot->count}, {"box", datasets::box_to_json(spot->field)}} : Json()}});
   }
   return list;
 }

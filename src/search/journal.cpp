@@ -33,18 +33,24 @@ ScannedTile parse_journal_line(const Json& line, size_t texts) try {
   refuse("{}", error.what());
 }
 
-/// The finished tiles of a journal with this key. Any other journal is replaced by an empty one.
+/// The finished tiles of a journal with this key. Another search's journal is replaced by an empty one.
 std::map<std::string, ScannedTile> resume_or_restart(const fs::path& path, const std::string& key, size_t texts) {
   const Json header = {{"version", journal_version}, {"key", key}};
   std::map<std::string, ScannedTile> finished;
   bool has_same_key = false;
-  if (fs::exists(path)) {
+  if (fs::exists(path) && !fs::is_empty(path)) {
+    Json version;
     read_journal(path, [&](const Json& row, size_t line) {
+      if (line == 1 && row.contains("key")) version = row.value("version", Json());
       if (line == 1) has_same_key = row == header;
       if (line == 1 || !has_same_key) return;
       const ScannedTile scanned = parse_journal_line(row, texts);
       finished[scanned.tile.name()] = scanned;
     });
+    if (version.is_null())
+      refuse("{}: was not written by pathvg search, and would be replaced; move it away, or write somewhere else",
+             path.string());
+    within(path.string(), [&] { check_format_version("journal", version, journal_version); });
   }
   if (!has_same_key) write_file(path, json_line(header));
   if (!finished.empty()) log_info("going on after {} finished tiles", finished.size());

@@ -19,7 +19,8 @@ std::vector<ScannedTile> Scanner::ask(std::span<const slide::Tile> tiles,
     scanned.push_back({tile, {}});
     placements.push_back(tiles::place_tile(tile, question_->inference.spec().input.imsize));
   }
-  const int most_boxes_a_tile = question_->inference.spec().scores_each_position() ? infer::most_boxes : most_softmax_boxes;
+  const int most_boxes_a_tile =
+      question_->inference.spec().scores_each_position() ? infer::most_boxes : most_softmax_boxes;
   for (const grounding::TextFeatures& text : question_->features) {
     const auto predictions =
         question_->inference.ground(features, text.repeated(std::ssize(tiles)), placements, most_boxes_a_tile);

@@ -62,7 +62,7 @@ std::vector<slide::Region> rank_regions(const SearchResult& result, const Search
 
 std::vector<slide::Outline> read_search_region(const fs::path& file, const slide::Slide& slide) {
   if (file.empty()) return {};
-  std::vector<slide::Outline> outlines = slide::read_geojson(file, slide.bounds().tl());
+  std::vector<slide::Outline> outlines = slide::read_outlines(file, slide.bounds().tl());
   std::erase_if(outlines, [&](const slide::Outline& outline) {
     return intersection(outline.box, slide::box_of(slide.bounds())).area() == 0;
   });
@@ -82,11 +82,15 @@ std::string SearchResult::status(const std::string& text) const {
 
 void check_searchable(const grounding::Checkpoint& checkpoint) {
   if (const grounding::ModelOptions model = checkpoint.model_options(); !grounding::traits_of(model).has_confidence)
-    refuse("{}: a {} model gives one box for every tile and no confidence, so tiles cannot be ranked; train with --model dense",
-           checkpoint.path().string(), model.model);
+    refuse(
+        "{}: a {} model gives one box for every tile and no confidence, so tiles cannot be ranked; train with --model "
+        "dense",
+        checkpoint.path().string(), model.model);
   if (!checkpoint.spec().scores_each_position() && checkpoint.config().value("aug_window", Json()) == 0)
-    refuse("{}: this model never saw an image without its target, so its confidence is high everywhere; "
-           "train on from it with --config finetune.json and --init_from", checkpoint.path().string());
+    refuse(
+        "{}: this model never saw an image without its target, so its confidence is high everywhere; "
+        "train on from it with --config finetune.json and --init_from",
+        checkpoint.path().string());
 }
 
 std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::span<const std::string> texts,
@@ -97,7 +101,8 @@ std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::s
         "this checkpoint is of version 1, whose confidence ranks regions but is far too high to count them by; train "
         "on from it with --config finetune.json and --init_from");
   } else if (!spec.thresholds.shared && options.min_score < 0) {
-    cautions.push_back(fmt::format("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for("")));
+    cautions.push_back(
+        fmt::format("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for("")));
   } else if (!spec.trained_texts.has_negatives) {
     cautions.emplace_back(
         "this model was trained to give one answer, and no row told it that a text is absent, so expect false "
@@ -106,7 +111,8 @@ std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::s
   for (const std::string& text : texts) {
     if (const std::optional<std::string> doubt = spec.trained_texts.doubt_about(text)) cautions.push_back(*doubt);
   }
-  if (options.coarse_to_fine) cautions.emplace_back("--coarse_to_fine reads only part of the tissue, so counts may be too low");
+  if (options.coarse_to_fine)
+    cautions.emplace_back("--coarse_to_fine reads only part of the tissue, so counts may be too low");
   return cautions;
 }
 
@@ -122,6 +128,7 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
   if (sides.back() < spec.input.imsize)
     log_warning("tiles of {} pixels are upsampled to the model's {}", sides.back(), spec.input.imsize);
 
+  if (outlines.empty()) slide::refuse_hopeless_grid(slide.bounds(), sides.back(), options.overlap);
   const slide::TissueMap all_tissue(slide, tissue_rules(slide, scale, options, sides.back()));
   SearchResult result{.scale = scale,
                       .sides = sides,
@@ -129,7 +136,7 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
                       .outlines = outlines,
                       .texts = question.texts,
                       .cautions = cautions_about(spec, question.texts, options),
-.hot_spot_mm2 = options.hot_spot_mm2};
+                      .hot_spot_mm2 = options.hot_spot_mm2};
   for (const std::string& text : question.texts)
     result.thresholds.push_back(options.min_score < 0 ? spec.threshold_for(text) : options.min_score);
   Scanner scanner(slide, question, journal, store);
@@ -137,7 +144,8 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
   result.record = scanner.record();
   if (result.tiles.empty() && !result.record.unreadable.empty()) refuse("{}", result.record.unreadable[0].reason);
   result.regions = rank_regions(result, options, slide.bounds(), all_tissue);
-  result.tallies = count_regions(result.regions, result.texts, result.tissue, outlines, {scale.mpp, options.hot_spot_mm2});
+  result.tallies =
+      count_regions(result.regions, result.texts, result.tissue, outlines, {scale.mpp, options.hot_spot_mm2});
   const auto is_cut_short = [&](const Tally& tally) { return std::cmp_equal(tally.count, options.top_k); };
   if (options.top_k > 0 && std::ranges::any_of(result.tallies, is_cut_short))
     result.cautions.push_back(fmt::format("--top_k ends each count at {}", options.top_k));

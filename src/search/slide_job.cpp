@@ -26,21 +26,36 @@ Json earlier_value(const fs::path& folder, const char* key) try {
 }
 
 bool holds_answer(const fs::path& folder, const std::string& key) {
-  return fs::exists(folder / "report.html") && fs::exists(folder / "summary.csv") && fs::exists(folder / geojson_file) &&
-         earlier_value(folder, "key") == key && earlier_value(folder, "complete") == true;
+  return fs::exists(folder / "report.html") && fs::exists(folder / "summary.csv") &&
+         fs::exists(folder / geojson_file) && earlier_value(folder, "key") == key &&
+         earlier_value(folder, "complete") == true;
 }
 
-/// Users save their corrections over regions.geojson. So if it differs from what the last search wrote, it is renamed
-/// and kept. So is the record of that search, from which import learns which regions were deleted.
-void set_corrections_aside(const fs::path& folder) {
-  if (!fs::exists(folder / geojson_file)) return;
-  const std::string digest = file_sha256(folder / geojson_file);
-  if (earlier_value(folder, "geojson_sha256") == digest) return;
-  const fs::path kept = folder / fmt::format("edited-{:.8}.geojson", digest);
-  if (fs::exists(folder / regions_file))
-    write_file(fs::path(kept).replace_extension(".json"), read_file(folder / regions_file));
-  fs::rename(folder / geojson_file, kept);
-  log_warning("{} is not as the last search left it, and is kept as {}", geojson_file, kept.string());
+OutputFolder::Claim claim_of(const fs::path& folder, std::vector<fs::path> inputs) {
+  const bool has_record = starts_like(folder / regions_file, "\"mpp_source\"");
+  // Beside a search's record, a changed regions.geojson holds the user's corrections, and is set aside.
+  return {
+      "search",
+      fmt::format(
+          R"(regions\.(json|csv{})|summary\.csv|report\.html|error\.txt|(tissue|overlay|heat|heat_\d+|crops/region_\d\d+)\.jpg)",
+          has_record ? "" : "|geojson"),
+      std::move(inputs), has_record || (fs::exists(folder / ".lock") && fs::exists(folder / error_file))};
+}
+
+/// Users save their corrections over regions.geojson. So if it differs from what the last search wrote, it is kept
+/// under another name. So is the record of that search, from which import learns which regions were deleted.
+void set_corrections_aside(const fs::path& folder, const OutputFolder& output) {
+  if (!fs::exists(folder / geojson_file) || output.owns(geojson_file)) return;
+  const std::string contents = read_file(folder / geojson_file);
+  if (const std::string digest = sha256(contents); earlier_value(folder, "geojson_sha256") != digest) {
+    fs::path kept = folder / fmt::format("edited-{:.8}.geojson", digest);
+    for (int number = 2; !write_if_absent(kept, contents); ++number)
+      kept = folder / fmt::format("edited-{:.8}-{}.geojson", digest, number);
+    if (fs::exists(folder / regions_file))
+      std::ignore = write_if_absent(fs::path(kept).replace_extension(".json"), read_file(folder / regions_file));
+    log_warning("{} is not as the last search left it, and is kept as {}", geojson_file, kept.string());
+  }
+  fs::remove(folder / geojson_file);
 }
 
 Json values_of(SearchOptions options) { return OptionSet(options).values(); }
@@ -55,25 +70,28 @@ std::string describe_unreadable(const std::vector<tiles::UnreadableTile>& tiles,
 }  // namespace
 
 SlideOutcome SlideJob::run(const slide::ListedSlide& slide, const fs::path& folder) const {
-  std::optional<FileLock> lock;
-  if (!folder.empty()) {
-    if (!lock.emplace(folder / ".lock").try_lock()) refuse("{}: another search is writing there", folder.string());
-    AtomicFile::remove_leftovers(folder);
-    fs::remove(folder / error_file);
-  }
   SlideOutcome failed{.slide = slide.path, .name = slide.name, .folder = folder, .status = "failed"};
-  try {
-    SlideOutcome outcome = failed;
-    search(options_for(slide), outcome);
-    return outcome;
-  } catch (const InputError& error) {
-    failed.error = error.what();
-    if (folder.empty()) return failed;
-    if (fs::exists(folder / regions_file))
-      failed.error += "; the regions in " + folder.string() + " are an earlier search's";
-    write_file(folder / error_file, failed.error + "\n");
-    return failed;
-  }
+  SlideOutcome outcome = failed;
+  std::optional<FileLock> lock;
+  std::optional<OutputFolder> output;
+  failed.error = failure_of_item(slide.path, [&] {
+    if (!folder.empty()) {
+      OutputFolder::Claim claim = claim_of(folder, {slide.path, settings_.search.region, slide.region});
+      if (!lock.emplace(folder / ".lock").try_lock()) refuse("{}: another search is writing there", folder.string());
+      AtomicFile::remove_leftovers(folder);
+      output.emplace(folder, std::move(claim));
+    }
+    search(options_for(slide), output ? &*output : nullptr, outcome);
+  });
+  if (failed.error.empty()) return outcome;
+  if (!output) return failed;
+  if (fs::exists(folder / regions_file))
+    failed.error += "; the regions in " + folder.string() + " are an earlier search's";
+  // This drops whatever the failed search had staged.
+  output.emplace(folder, claim_of(folder, {}));
+  write_file(output->staging() / error_file, failed.error + "\n");
+  output->add_staged();
+  return failed;
 }
 
 SearchOptions SlideJob::options_for(const slide::ListedSlide& slide) const {
@@ -82,13 +100,13 @@ SearchOptions SlideJob::options_for(const slide::ListedSlide& slide) const {
   if (!slide.region.empty()) {
     options.region = slide.region;
   } else if (fs::is_directory(options.region)) {
-    options.region = slide::geojson_in(options.region, slide);
-    if (options.region.empty()) refuse("{}: has no {}.geojson", settings_.search.region.string(), slide.name);
+    options.region = slide::annotations_in(options.region, slide);
+    if (options.region.empty()) refuse("{}: has no {}.geojson or .xml", settings_.search.region.string(), slide.name);
   }
   return options;
 }
 
-void SlideJob::search(const SearchOptions& options, SlideOutcome& outcome) const {
+void SlideJob::search(const SearchOptions& options, OutputFolder* output, SlideOutcome& outcome) const {
   const slide::Slide slide(outcome.slide);
   const fs::path& folder = outcome.folder;
   if (!folder.empty() && !options.region.empty()) refuse_same_file(options.region, folder / geojson_file);
@@ -97,7 +115,8 @@ void SlideJob::search(const SearchOptions& options, SlideOutcome& outcome) const
   const std::string scan_key = sha256(features_key + json_line({question_->texts, question_->least_score}));
   const std::string key = sha256(scan_key + json_line(values_of(options)) + version() +
                                  (options.region.empty() ? "" : read_file(options.region)));
-  if (!folder.empty() && holds_answer(folder, key)) {
+  if (output != nullptr && holds_answer(folder, key)) {
+    if (output->owns(error_file)) fs::remove(folder / error_file);
     log_info("{}: already has this answer", folder.string());
     read_answer(read_json(folder / regions_file), outcome);
     return;
@@ -111,22 +130,25 @@ void SlideJob::search(const SearchOptions& options, SlideOutcome& outcome) const
       search_slide(slide, *question_, options, journal ? &*journal : nullptr, store ? &*store : nullptr);
   Json json = search_to_json(slide, result);
   json["key"] = key;
-  json["run"] = {{"pathvg", version()}, {"checkpoint", settings_.checkpoint.string()}, {"settings", values_of(options)}};
+  json["run"] = {
+      {"pathvg", version()}, {"checkpoint", settings_.checkpoint.string()}, {"settings", values_of(options)}};
   read_answer(json, outcome);
   outcome.error = describe_unreadable(result.record.unreadable, folder);
-  if (!folder.empty()) write_answer(slide, result, outcome, std::move(json));
+  if (output != nullptr) write_answer(*output, slide, result, outcome, std::move(json));
 }
 
-void SlideJob::write_answer(const slide::Slide& slide, const SearchResult& result, const SlideOutcome& outcome, Json json) const {
+void SlideJob::write_answer(OutputFolder& output, const slide::Slide& slide, const SearchResult& result,
+                            const SlideOutcome& outcome, Json json) const {
   const fs::path& folder = outcome.folder;
-  set_corrections_aside(folder);
-  // Delete regions.json first and write it last, so that its presence means a finished search, with its own pictures.
-  fs::remove(folder / regions_file);
-  slide::write_geojson(folder / geojson_file, result.regions, slide.bounds().tl(), result.texts);
-  write_tables(folder, {&outcome, 1}, result.texts);
-  json["geojson_sha256"] = file_sha256(folder / geojson_file);
-  settings_.write_pictures(folder, slide, result);
-  write_json(folder / regions_file, json);
+  const fs::path staging = output.staging();
+  slide::write_geojson(staging / geojson_file, result.regions, slide.bounds().tl(), result.texts);
+  write_tables(staging, {&outcome, 1}, result.texts);
+  json["geojson_sha256"] = file_sha256(staging / geojson_file);
+  settings_.write_pictures(staging, slide, result);
+  write_json(staging / regions_file, json);
+  set_corrections_aside(folder, output);
+  // The presence of regions.json means a finished search, with its own pictures.
+  output.commit(regions_file);
   if (result.record.unreadable.empty()) fs::remove(folder / journal_file);
 }
 

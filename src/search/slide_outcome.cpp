@@ -14,8 +14,8 @@ Json SlideOutcome::to_json() const {
                {"status", status},
                {"regions", Json::array()},
                {"counts", tallies_to_json(tallies)},
-{"mpp", mpp},
-{"cautions", cautions},
+               {"mpp", mpp},
+               {"cautions", cautions},
                {"error", error}};
   for (const auto& [box, score, text] : regions)
     json["regions"].push_back({{"box", datasets::box_to_json(box)}, {"score", score}, {"text", text}});

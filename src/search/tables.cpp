@@ -1,7 +1,5 @@
 #include "pathvg/search/tables.h"
 
-#include <fstream>
-
 #include "pathvg/core/csv.h"
 #include "pathvg/core/fail.h"
 
@@ -13,14 +11,17 @@ struct TableFile {
   const char* header;
 };
 
-constexpr TableFile summary_table{"summary.csv",
+constexpr TableFile summary_table{
+    "summary.csv",
     "slide,text,outline,status,complete,count,tissue_mm2,per_mm2,tissue_share,hot_spot_count,hot_spot_x1,hot_spot_y1,"
     "hot_spot_x2,hot_spot_y2"};
 constexpr TableFile regions_table{"regions.csv", "slide,text,rank,score,x1,y1,x2,y2,width_um,height_um"};
 
 std::string number_cell(std::optional<double> value) { return value ? fmt::format("{:.6g}", *value) : ""; }
 
-std::string box_cells(const Box& box) { return fmt::format("{:.0f},{:.0f},{:.0f},{:.0f}", box.x1, box.y1, box.x2, box.y2); }
+std::string box_cells(const Box& box) {
+  return fmt::format("{:.0f},{:.0f},{:.0f},{:.0f}", box.x1, box.y1, box.x2, box.y2);
+}
 
 std::string summary_line(const SlideOutcome& outcome, const Tally& tally) {
   std::string status = tally.count > 0 ? "found" : "no_match";
@@ -33,15 +34,6 @@ std::string summary_line(const SlideOutcome& outcome, const Tally& tally) {
 }
 
 }  // namespace
-
-void refuse_foreign_tables(const fs::path& folder) {
-  for (const auto& [name, header] : {summary_table, regions_table}) {
-    std::string first_line;
-    if (std::getline(std::ifstream(folder / name), first_line) && first_line != header)
-      refuse("{}: is not a table that search wrote, and would be replaced; move it, or name another --output_dir",
-             (folder / name).string());
-  }
-}
 
 void write_tables(const fs::path& folder, std::span<const SlideOutcome> outcomes, std::span<const std::string> texts) {
   AtomicFile summary(folder / summary_table.name);

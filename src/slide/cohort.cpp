@@ -7,59 +7,83 @@
 
 #include "pathvg/core/csv.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/json.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/image/image.h"
+#include "pathvg/slide/outlines.h"
+#include "pyramid.h"
 
 namespace pathvg::slide {
 namespace {
 
-bool has_slide_extension(const fs::path& file) {
-  static const std::vector<std::string> scanners = split(".svs .ndpi .mrxs .scn .bif .vms .vmu .svslide .czi", ' ');
-  const std::string extension = ascii_lower(file.extension().string());
-  return std::ranges::count(scanners, extension) + std::ranges::count(image::image_extensions, extension) > 0;
+/// Whether a file or folder belongs to a slide whose own file lies beside it: a MIRAX slide's data, or a JPEG of a VMS.
+bool is_part_of_a_slide(const fs::path& path) {
+  if (fs::is_directory(path)) return fs::exists(path / "Slidedat.ini");
+  const std::string stem = path.stem();
+  for (size_t end = 1; end <= stem.size() && path.extension() == ".jpg"; ++end) {
+    if ((end == stem.size() || stem[end] == '_' || stem[end] == '(') &&
+        fs::exists(path.parent_path() / (stem.substr(0, end) + ".vms")))
+      return true;
+  }
+  return false;
+}
+
+/// A DICOM slide is a series of files, any one of which opens it all. The others give an identity that is already seen.
+std::string identity_of(const fs::path& path, const std::string& vendor) try {
+  const std::string series = vendor == "dicom" ? Slide(path).property("dicom.SeriesInstanceUID") : "";
+  return series.empty() ? path : path.parent_path() / series;
+} catch (const InputError&) {
+  return path;
 }
 
 /// Whether a file or folder is one that search, predict or import wrote, judging by the files beside it.
 bool is_own_result(const fs::path& path) {
   const std::string name = path.filename();
   const auto lies_beside = [&](const char* other) { return fs::exists(path.parent_path() / other); };
-  if (name == "crops" || name == "tissue.jpg" || name == "overlay.jpg" || (name.starts_with("heat") && name.ends_with(".jpg")))
+  if (name == "crops" || name == "tissue.jpg" || name == "overlay.jpg" ||
+      (name.starts_with("heat") && name.ends_with(".jpg")))
     return lies_beside("regions.geojson") || lies_beside("regions.json");
   if (name.ends_with("_overlay.jpg") || name.ends_with("_heat.jpg")) return lies_beside("predictions.jsonl");
   return name == "images" && lies_beside("train.jsonl");
 }
 
 std::vector<ListedSlide> slides_under(const fs::path& folder) try {
-  std::vector<ListedSlide> slides;
+  std::set<fs::path> files;
   for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-    if (entry->path().filename().string().starts_with('.') || is_own_result(entry->path())) {
+    if (entry->path().filename().string().starts_with('.') || is_own_result(*entry) || is_part_of_a_slide(*entry)) {
       entry.disable_recursion_pending();
-    } else if (!entry->is_directory() && has_slide_extension(entry->path())) {
-      slides.push_back({entry->path()});
+    } else if (!entry->is_directory()) {
+      files.insert(entry->path());
     }
   }
+  std::vector<ListedSlide> slides;
+  std::vector<fs::path> skipped;
+  std::set<std::string> seen;
+  for (const fs::path& file : files) {
+    const std::string vendor =
+        image::has_image_extension(file) || !fs::is_regular_file(file) ? "" : openslide_vendor(file);
+    if (vendor.empty() && !image::has_image_extension(file) && !has_scanner_extension(file)) {
+      skipped.push_back(file);
+    } else if (seen.insert(identity_of(file, vendor)).second) {
+      slides.push_back({file});
+    }
+  }
+  image::warn_of_skipped(folder, skipped);
   if (slides.empty()) refuse("{}: has no slide or image, in itself or its subfolders", folder.string());
-  std::ranges::sort(slides, {}, &ListedSlide::path);
   return slides;
 } catch (const fs::filesystem_error& error) {
   refuse("{}: cannot be listed: {}", folder.string(), error.what());
 }
 
-/// The separator that a manifest's first line uses most.
-char manifest_separator(std::string_view text) {
-  text = trim(text);
-  const std::string_view header = text.substr(0, text.find_first_of("\r\n"));
-  return std::ranges::max({',', ';', '\t'}, {}, [&](char separator) { return std::ranges::count(header, separator); });
-}
-
 std::vector<ListedSlide> slides_in_manifest(const fs::path& manifest) {
-  const std::string contents = read_file(manifest);
   std::vector<ListedSlide> slides;
   std::vector<std::string> header;
   const auto add = [&](const CsvRecord& fields, size_t line) {
     if (header.empty()) {
       std::ranges::transform(fields, std::back_inserter(header), letters_and_digits);
-      return true;
+      return;
     }
     const auto field = [&](std::initializer_list<std::string_view> names) -> std::optional<std::string> {
       for (const std::string_view name : names) {
@@ -74,26 +98,23 @@ std::vector<ListedSlide> slides_in_manifest(const fs::path& manifest) {
     ListedSlide& slide = slides.emplace_back(ListedSlide{manifest.parent_path() / *file});
     if (const std::string region = field({"region"}).value_or(""); !region.empty())
       slide.region = manifest.parent_path() / region;
-    if (std::string mpp = field({"mpp"}).value_or(""); !mpp.empty()) {
-      std::ranges::replace(mpp, ',', '.');
-      slide.mpp = parse_number(mpp).value_or(0);
-      if (slide.mpp <= 0 || slide.mpp > 20) refuse("line {}: mpp must be microns per pixel, up to 20, not {}", line, mpp);
+    if (const std::string mpp = field({"mpp"}).value_or(""); !mpp.empty()) {
+      slide.mpp = parse_decimal(mpp).value_or(0);
+      if (slide.mpp <= 0 || slide.mpp > 20)
+        refuse("line {}: mpp must be microns per pixel, up to 20, not {}", line, mpp);
     }
-    return true;
   };
-  within(manifest.string(), [&] {
-    refuse_utf16(contents);
-    read_csv(strip_bom(contents), manifest_separator(contents), add);
-    if (slides.empty()) refuse("lists no slide under a header with the column slide");
-  });
+  read_csv_file(manifest, add);
+  if (slides.empty()) refuse("{}: lists no slide under a header with the column slide", manifest.string());
   return slides;
 }
 
 /// The name of a slide with `parts` of its path: 0 is its stem, 1 its file name, and each further one a folder.
 std::string name_with(const fs::path& path, int parts) {
-  if (parts == 0) return path.stem();
+  if (parts == 0) return stem_of(path);
   std::string name = path.filename();
-  for (fs::path folder = fs::absolute(path).lexically_normal().parent_path(); --parts > 0; folder = folder.parent_path())
+  for (fs::path folder = fs::absolute(path).lexically_normal().parent_path(); --parts > 0;
+       folder = folder.parent_path())
     name.insert(0, folder.filename().string() + "_");
   return name;
 }
@@ -103,7 +124,8 @@ void name_slides(std::vector<ListedSlide>& slides) {
   std::vector<int> parts(slides.size());
   for (bool has_clash = true; has_clash;) {
     std::map<std::string, int> uses;
-    for (size_t i = 0; i < slides.size(); ++i) ++uses[slides[i].name = name_with(slides[i].path, parts[i])];
+    for (size_t i = 0; i < slides.size(); ++i)
+      ++uses[slides[i].name = storable_name(name_with(slides[i].path, parts[i]))];
     has_clash = uses.size() < slides.size();
     for (size_t i = 0; i < slides.size(); ++i) {
       if (uses[slides[i].name] > 1 && ++parts[i] > most_parts)
@@ -114,7 +136,9 @@ void name_slides(std::vector<ListedSlide>& slides) {
 
 }  // namespace
 
-bool is_cohort(const fs::path& path) { return fs::is_directory(path) || ascii_lower(path.extension().string()) == ".csv"; }
+bool is_cohort(const fs::path& path) {
+  return fs::is_directory(path) || ascii_lower(path.extension().string()) == ".csv";
+}
 
 std::vector<ListedSlide> list_slides(const std::vector<fs::path>& sources) {
   std::vector<ListedSlide> slides;
@@ -130,14 +154,23 @@ std::vector<ListedSlide> list_slides(const std::vector<fs::path>& sources) {
   return slides;
 }
 
-fs::path geojson_in(const fs::path& folder, const ListedSlide& slide) {
+fs::path annotations_in(const fs::path& folder, const ListedSlide& slide) {
   std::vector<std::string> names{slide.name, slide.path.filename()};
   // Beside the slide itself, its plain stem cannot be mistaken for that of a slide in another folder.
-  if (folder == slide.path.parent_path() && slide.name != names[1]) names.push_back(slide.path.stem());
-  for (const std::string& name : names) {
-    if (fs::exists(folder / (name + ".geojson"))) return folder / (name + ".geojson");
+  if (slide.name == stem_of(slide.path) || (folder == slide.path.parent_path() && slide.name != names[1]))
+    names.insert(names.end(), {stem_of(slide.path), slide.path.stem()});
+  std::vector<fs::path> found;
+  for (const char* extension : {".geojson", ".GEOJSON", ".xml", ".XML"}) {
+    for (const std::string& name : names) {
+      const fs::path file = folder / (name + extension);
+      // Scanners leave XML files of other kinds beside their slides.
+      const bool is_other_xml = is_xml(file) && starts_like(file, "<?xml") && !starts_like(file, "Annotations");
+      if (fs::exists(file) && !is_other_xml && (found.empty() || is_xml(found.back()) != is_xml(file)))
+        found.push_back(file);
+    }
   }
-  return {};
+  if (found.size() > 1) log_warning("{} is read, and {} is not", found[0].string(), found[1].string());
+  return found.empty() ? fs::path() : found[0];
 }
 
 }  // namespace pathvg::slide

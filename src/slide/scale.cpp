@@ -1,8 +1,12 @@
 #include "pathvg/slide/scale.h"
 
+#include <cstring>
+#include <map>
+
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/core/xml.h"
 #include "pathvg/image/tiff_file.h"
 
 namespace pathvg::slide {
@@ -21,6 +25,24 @@ double mpp_of_tiff(const fs::path& path) {
   return (unit == RESUNIT_INCH ? 25'400.0 : 10'000.0) / resolution;
 }
 
+/// The width of a pixel in an OME-TIFF's description; 0 if the file is not one, or gives no width.
+double mpp_of_ome(const fs::path& path) {
+  const image::TiffFile tiff = image::open_tiff(path, "r");
+  const char* description = nullptr;
+  if (!tiff || TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &description) == 0 ||
+      std::strstr(description, "PhysicalSizeX") == nullptr)
+    return 0;
+  const pugi::xml_document ome =
+      within(path.string() + ": its OME description", [&] { return parse_xml(description); });
+  const pugi::xml_node pixels =
+      ome.document_element().find_node([](pugi::xml_node node) { return !node.attribute("PhysicalSizeX").empty(); });
+  const std::map<std::string, double> microns{{"nm", 1e-3}, {"µm", 1},   {"μm", 1}, {"um", 1},
+                                              {"mm", 1e3},  {"cm", 1e4}, {"m", 1e6}};
+  const auto unit = microns.find(pixels.attribute("PhysicalSizeXUnit").as_string("µm"));
+  return unit == microns.end() ? 0
+                               : unit->second * parse_decimal(pixels.attribute("PhysicalSizeX").value()).value_or(0);
+}
+
 }  // namespace
 
 double SlideScale::required(const Slide& slide) const {
@@ -36,7 +58,8 @@ SlideScale find_scale(const Slide& slide, double given) {
   const auto number = [&](const char* name) { return parse_number(slide.property(name)).value_or(0); };
   const bool has_vendor = slide.property("openslide.vendor") != "generic-tiff";
   const double power = number("openslide.objective-power");
-  const std::array<SlideScale, 3> claims{{{has_vendor ? number("openslide.mpp-x") : 0, "vendor metadata"},
+  const std::array<SlideScale, 4> claims{{{has_vendor ? number("openslide.mpp-x") : 0, "vendor metadata"},
+                                          {mpp_of_ome(slide.path()), "OME metadata"},
                                           {mpp_of_tiff(slide.path()), "TIFF resolution"},
                                           {power > 0 ? mpp_at(power) : 0, "objective power"}}};
   SlideScale unknown{0, "it records none"};

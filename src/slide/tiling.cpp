@@ -9,6 +9,7 @@ namespace pathvg::slide {
 namespace {
 
 constexpr size_t most_tiles = 1'000'000;
+constexpr size_t most_tiles_with_glass = 4 * most_tiles;
 constexpr int pixels_at_magnification = 1024;
 
 std::vector<double> chosen_fields(const ScaleOptions& options, const std::vector<double>& trained) {
@@ -58,6 +59,17 @@ std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const S
     sides.insert(cvRound(width));
   }
   return {sides.begin(), sides.end()};
+}
+
+void refuse_hopeless_grid(const Window& bounds, int side, double overlap) {
+  // Reading the tissue map of a slide with so many tiles would take minutes.
+  const size_t tiles =
+      tile_starts(0, bounds.width, side, overlap).size() * tile_starts(0, bounds.height, side, overlap).size();
+  if (tiles > most_tiles_with_glass)
+    refuse(
+        "tiles of {} pixels would pass the limit of 1,000,000 at one scale, or 4,000,000 with the glass; choose wider "
+        "ones, or a --region",
+        side);
 }
 
 std::vector<Tile> make_tile_grid(const Window& bounds, const TissueMap& tissue, int side, double overlap) {

@@ -6,6 +6,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/synth/stain.h"
 #include "tissue.h"
 
@@ -162,13 +163,20 @@ void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options
                                         {"val", options.test_images, {high_power, low_power}},
                                         {"testA", options.test_images, {high_power}},
                                         {"testB", options.test_images, {low_power}}}};
-  // Only a folder that holds this marker is ours to overwrite.
-  const fs::path marker = folder / "SYNTHETIC.txt";
-  if (fs::is_directory(folder) && !fs::is_empty(folder) && !fs::exists(marker)) {
+  const bool is_drawn = starts_like(folder / "SYNTHETIC.txt", "Drawn by pathvg synth");
+  if (fs::is_directory(folder)) AtomicFile::remove_leftovers(folder);
+  if (fs::is_directory(folder) && !fs::is_empty(folder) && !is_drawn)
     refuse("{}: already holds other files; name a new or empty folder", folder.string());
-  }
-  write_file(marker, "Drawn by pathvg synth. The images, boxes and sentences are all generated.\n");
-  for (size_t index = 0; index < plans.size(); ++index) write_synthetic_split(folder, plans[index], index, options);
+  OutputFolder output(folder,
+                      {"synth",
+                       R"(SYNTHETIC\.txt|(train|val|testA|testB)\.jsonl|images/(train|val|testA|testB)_\d{5,}\.jpg)",
+                       {},
+                       is_drawn});
+  write_file(output.staging() / "SYNTHETIC.txt",
+             "Drawn by pathvg synth. The images, boxes and sentences are all generated.\n");
+  for (size_t index = 0; index < plans.size(); ++index)
+    write_synthetic_split(output.staging(), plans[index], index, options);
+  output.commit();
 }
 
 }  // namespace pathvg::synth

@@ -6,8 +6,8 @@
 
 #include "pathvg/device/autocast.h"
 #include "pathvg/infer/sharded.h"
-#include "pathvg/metrics/metrics.h"
 #include "pathvg/metrics/detection.h"
+#include "pathvg/metrics/metrics.h"
 
 namespace pathvg::tasks {
 
@@ -85,7 +85,8 @@ std::optional<train::Validation> GroundingTask::validate(const std::function<voi
   // A few held-out boxes soon give an AP50 of 100, and then the tighter boxes win.
   validation.score = {scores.ap50, scores.ap50_95};
   validation.metrics.update({{"AP50", scores.ap50}, {"AP50:95", scores.ap50_95}});
-  validation.summary = fmt::format("{}: AP50 {:.2f}, AP50:95 {:.2f}", split.name, 100 * scores.ap50, 100 * scores.ap50_95);
+  validation.summary =
+      fmt::format("{}: AP50 {:.2f}, AP50:95 {:.2f}", split.name, 100 * scores.ap50, 100 * scores.ap50_95);
   return validation;
 }
 

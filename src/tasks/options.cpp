@@ -24,6 +24,9 @@ void GroundingOptions::declare(OptionSet& set) {
           "and "
           "otherwise 5% of the training images")
       .incidental();
+  set.add("holdout_seed", &holdout_seed,
+          "Chooses the training images that are held out, where there is no val split; --seed does not")
+      .incidental();
   set.add("batch_size_test", &batch_size_test, "Rows that each process takes at once in validation")
       .range(1, 65536)
       .incidental();

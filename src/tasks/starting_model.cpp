@@ -3,8 +3,8 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/knowledge.h"
-#include "pathvg/grounding/pretrained.h"
 #include "pathvg/datasets/questions.h"
+#include "pathvg/grounding/pretrained.h"
 
 namespace pathvg::tasks {
 namespace {
@@ -31,14 +31,14 @@ std::shared_ptr<grounding::Model> start_from_pretrained(const grounding::ModelOp
                                                         const grounding::PretrainedOptions& pretrained,
                                                         const datasets::Split& train) {
   const bool with_knowledge = reads_knowledge(input, train);
-  auto model = grounding::make_pretrained_model(
-      {.options = options,
-       .input = input,
-       .pretrained = pretrained,
-       .texts = datasets::all_texts(train, input.knowledge_segments > 0),
-       .with_knowledge = with_knowledge,
-       .glossary = with_knowledge ? datasets::learn_glossary(train) : text::Glossary(),
-       .fields_of_view = datasets::fields_of_view(train)});
+  auto model =
+      grounding::make_pretrained_model({.options = options,
+                                        .input = input,
+                                        .pretrained = pretrained,
+                                        .texts = datasets::all_texts(train, input.knowledge_segments > 0),
+                                        .with_knowledge = with_knowledge,
+                                        .glossary = with_knowledge ? datasets::learn_glossary(train) : text::Glossary(),
+                                        .fields_of_view = datasets::fields_of_view(train)});
   model->set_trained_texts(datasets::trained_texts(train));
   return model;
 }

@@ -5,7 +5,7 @@
 
 namespace pathvg::tensors {
 
-void write_pth(const fs::path& path, const c10::IValue& value) {
+std::string pth_bytes(const c10::IValue& value) {
   std::string pickle;
   // Tagged aggregates would be calls into torch.jit, which weights_only refuses.
   torch::jit::Pickler pickler([&](const char* bytes, size_t size) { pickle.append(bytes, size); }, nullptr, nullptr,
@@ -26,7 +26,9 @@ void write_pth(const fs::path& path, const c10::IValue& value) {
       zip.writeRecord("data/" + std::to_string(index++), tensor.storage().data(), tensor.storage().nbytes());
     zip.writeEndOfFile();
   }
-  write_file(path, archive);
+  return archive;
 }
+
+void write_pth(const fs::path& path, const c10::IValue& value) { write_file(path, pth_bytes(value)); }
 
 }  // namespace pathvg::tensors

@@ -66,7 +66,7 @@ Glossary::Glossary(const Entries& entries) {
 }
 
 Glossary Glossary::from_file(const fs::path& path) {
-  const std::string text = read_file(path);
+  const std::string text = with_plain_spaces(read_file(path));
   if (!is_utf8(text) || text.find('\0') != std::string::npos)
     refuse("{}: is not UTF-8 text; save it as UTF-8", path.string());
   Entries entries;

@@ -109,11 +109,16 @@ std::optional<Direction> direction_of(std::string_view word) {
   return std::nullopt;
 }
 
+/// A clock face or a sense of rotation is made false by any flip.
+bool prevents_flipping(const std::string& word) {
+  return word.ends_with("clockwise") || word == "clock" || word == "oclock";
+}
+
 bool prevents_turning(const std::string& word) {
-  static const std::set<std::string> others = {
-      "up",        "down",       "above",        "below",      "beneath",    "lowest",   "highest",
-      "superior",  "superiorly", "inferior",     "inferiorly", "northern",   "southern", "clock",
-      "clockwise", "horizontal", "horizontally", "vertical",   "vertically", "diagonal", "diagonally"};
+  static const std::set<std::string> others = {"up",         "down",       "above",    "below",      "beneath",
+                                               "lowest",     "highest",    "superior", "superiorly", "inferior",
+                                               "inferiorly", "northern",   "southern", "horizontal", "horizontally",
+                                               "vertical",   "vertically", "diagonal", "diagonally"};
   return others.contains(word) || (mirrored_words().contains(word) && !direction_of(word));
 }
 
@@ -123,7 +128,11 @@ bool names_position(std::string_view text) {
   return std::ranges::any_of(letter_runs(text), is_position_word, ascii_lower);
 }
 
-bool can_turn(std::string_view text) { return std::ranges::none_of(letter_runs(text), prevents_turning, ascii_lower); }
+Symmetry allowed_symmetry(std::string_view text, Symmetry wanted) {
+  const std::vector<std::string_view> runs = letter_runs(text);
+  if (std::ranges::any_of(runs, prevents_flipping, ascii_lower)) return {};
+  return std::ranges::any_of(runs, prevents_turning, ascii_lower) ? Symmetry{.flip_x = wanted.flip_x} : wanted;
+}
 
 std::string turn_text(std::string_view text, Symmetry symmetry) {
   const std::vector<std::string_view> runs = letter_runs(text);

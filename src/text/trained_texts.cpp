@@ -24,7 +24,8 @@ Threshold threshold_from_json(const Json& json) {
 
 }  // namespace
 
-std::string text_key(std::string_view text) {
+std::string text_key(std::string_view spelling) {
+  const std::string text = with_plain_spaces(spelling);
   // In names such as CD8+ and CD8-, or grade 3+4, the signs carry the meaning, and so does the point in 1.5.
   const auto is_digit_at = [&](size_t i) { return i < text.size() && text[i] >= '0' && text[i] <= '9'; };
   const auto is_word_at = [&](size_t i) { return i < text.size() && !letters_and_digits(text.substr(i, 1)).empty(); };
@@ -70,10 +71,13 @@ std::optional<std::string> TrainedTexts::doubt_about(const std::string& text) co
       text, fmt::join(commonest | std::views::take(3) | std::views::keys, "\", \""));
 }
 
-Json TrainedTexts::to_json() const { return {{"commonest", commonest}, {"count", count}, {"words", words}, {"has_negatives", has_negatives}}; }
+Json TrainedTexts::to_json() const {
+  return {{"commonest", commonest}, {"count", count}, {"words", words}, {"has_negatives", has_negatives}};
+}
 
 TrainedTexts TrainedTexts::from_json(const Json& json) {
-  return {json.at("commonest"), json.at("count"), json.at("words").get<std::set<std::string>>(), json.at("has_negatives")};
+  return {json.at("commonest"), json.at("count"), json.at("words").get<std::set<std::string>>(),
+          json.at("has_negatives")};
 }
 
 }  // namespace pathvg::text

@@ -29,6 +29,17 @@ FeatureStore::FeatureStore(fs::path root, const std::string& key, uintmax_t cap_
       cap_(cap_bytes),
       run_start_(run_start) {
   make_folder(root_);
+  unless_disk_fails([&] { open(); });
+}
+
+void FeatureStore::unless_disk_fails(const std::function<void()>& write) try {
+  write();
+} catch (const std::runtime_error& error) {
+  is_full_ = true;
+  log_warning("{}; the search goes on, and stores no more features", error.what());
+}
+
+void FeatureStore::open() {
   FileLock lock(root_ / store_lock);
   lock.lock();
   make_folder(folder_);
@@ -77,7 +88,10 @@ std::optional<TensorMap> FeatureStore::find(const slide::Tile& tile, const std::
 }
 
 void FeatureStore::add(const slide::Tile& tile, const TensorMap& features) {
-  if (is_full_) return;
+  if (!is_full_) unless_disk_fails([&] { store(tile, features); });
+}
+
+void FeatureStore::store(const slide::Tile& tile, const TensorMap& features) {
   const tensors::Safetensors contents{features, {}};
   uintmax_t bytes = header_allowance;
   for (const auto& [name, tensor] : contents.tensors) bytes += tensor.nbytes();

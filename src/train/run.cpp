@@ -4,6 +4,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/failure.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
 #include "pathvg/device/runtime_scope.h"
 #include "pathvg/train/schedule.h"
 #include "trainer.h"
@@ -50,14 +51,16 @@ void refuse_other_schedule(const TrainingState& saved, const TrainingState& want
         fmt::format("epochs and max_steps gave {} steps, and now give only {}", saved.total_steps, wanted.total_steps));
 }
 
-/// Checks a folder that has no checkpoint_last. Training may start there only if that overwrites neither a best
-/// checkpoint nor a config.json that the user wrote.
+/// Checks a folder that has no checkpoint_last. Training may start there only if that replaces neither a best
+/// checkpoint nor a file that no run wrote.
 void refuse_overwriting(const RunFolder& folder) {
-  const bool has_best = fs::exists(folder.best_path());
   // Only a config.json that a run wrote has the key "record".
-  if (has_best || (fs::exists(folder.config_path()) && !read_json(folder.config_path()).contains("record")))
-    refuse("{}: would be overwritten; choose another --output_dir",
-           (has_best ? folder.best_path() : folder.config_path()).string());
+  const bool has_begun = starts_like(folder.config_path(), "\"record\"");
+  for (const fs::path& file :
+       {folder.best_path(), folder.config_path(), folder.metrics_path(), folder.path() / "report.html"}) {
+    if (fs::exists(file) && (!has_begun || file == folder.best_path()))
+      refuse("{}: would be overwritten; choose another --output_dir", file.string());
+  }
 }
 
 }  // namespace
@@ -108,6 +111,7 @@ TrainResult Run::train(TrainingJob job, LogFile& log) {
     if (state.losses.size() != fresh.losses.size())
       refuse("{}: its training state is damaged", folder_->last_path().string());
     state.total_steps = fresh.total_steps;
+    if (!fs::exists(folder_->best_path())) state.best = fresh.best;
     log_info("resuming {} after step {}", folder_->path().string(), state.step);
   }
   log_info("{} rows in global batches of {}; {} steps an epoch, {} in all", job.task.row_count(), fresh.global_batch,
@@ -119,7 +123,10 @@ TrainResult Run::train(TrainingJob job, LogFile& log) {
     log.record(failure.log_level(), failure.message);
     throw;
   }
-  return {.best_checkpoint = folder_->best_path(),
+  const bool has_best = fs::exists(folder_->best_path());
+  if (!has_best)
+    log_warning("{} has been removed, so the last checkpoint stands for it", folder_->best_path().string());
+  return {.best_checkpoint = has_best ? folder_->best_path() : folder_->last_path(),
           .last_checkpoint = folder_->last_path(),
           .steps = fresh.total_steps,
           .metrics = folder_->metrics()};

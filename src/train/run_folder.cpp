@@ -21,6 +21,16 @@ constexpr const char* state_key = "pathvg.training";
 constexpr const char* optimizer_prefix = "training.optimizer.";
 constexpr const char* metrics_tensor = "training.metrics";
 
+/// Whether the text of metrics.jsonl agrees with what was saved, and has nothing after that but later steps.
+bool holds_only_metrics(std::string_view text, std::string_view saved) {
+  const size_t shared = std::min(text.size(), saved.size());
+  return text.substr(0, shared) == saved.substr(0, shared) &&
+         std::ranges::all_of(split(text.substr(shared), '\n'), [](const std::string& line) {
+           // A crash can cut the last line short, or fill it with zero bytes.
+           return line.empty() || line[0] == '{' || line[0] == '\0';
+         });
+}
+
 }  // namespace
 
 SavedTraining SavedTraining::read(const fs::path& path) {
@@ -65,6 +75,9 @@ void RunFolder::open(Json config, std::string metrics) {
     if (fs::exists(config_path()) && !fs::is_empty(log_path()))
       refuse("{}: another process has trained there meanwhile", folder_.string());
   }
+  if (fs::exists(metrics_path()) && !holds_only_metrics(read_file(metrics_path()), metrics_))
+    refuse("{}: has been changed since the run wrote it; move it away, and the run writes it anew",
+           metrics_path().string());
   AtomicFile::remove_leftovers(folder_);
   write_config(config_path(), config_, {{"pathvg", version()}, {"libtorch", TORCH_VERSION}});
   write_file(metrics_path(), metrics_);

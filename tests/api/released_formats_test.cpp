@@ -26,8 +26,9 @@ TEST(VersionOneDense, KeepsItsScoringUntilANewRunStartsFromIt) {
     return parse_json(run_well({"pathvg", "info", checkpoint, "--json"}).out)["confidence"];
   };
   EXPECT_EQ(confidence_of(old / "dense.safetensors"), "softmax");
-  run_well({"pathvg", "train", "--config", source_path("configs/finetune.json"), "--init_from", old / "dense.safetensors",
-            "--data_root", old, "--val_split", "none", "--max_steps", "2", "--batch_size", "2", "--device", "cpu", "--output_dir", scratch / "new"});
+  run_well({"pathvg", "train", "--config", source_path("configs/finetune.json"), "--init_from",
+            old / "dense.safetensors", "--data_root", old, "--val_split", "none", "--max_steps", "2", "--batch_size",
+            "2", "--device", "cpu", "--output_dir", scratch / "new"});
   EXPECT_EQ(confidence_of(scratch / "new"), "per_position");
 }
 

@@ -5,7 +5,10 @@ import collections
 import sys
 from pathlib import Path
 
+import numpy as np
+import tifffile
 import torch
+from PIL import Image
 from safetensors.torch import save_file
 
 CONFIG = r"""'''Settings.'''
@@ -34,3 +37,28 @@ for zipped in (True, False):
         )
 seed("python_config", "plain").write_text(CONFIG)
 seed("wordpiece", "plain").write_text(VOCABULARY)
+seed("glossary", "plain").write_text("Gland - A ring.\nFat cells: Empty, upper left, at 3 o'clock.\n")
+
+samples = Path(__file__).parents[1] / "datasets/samples"
+for target, pattern in [("csv", "*.csv"), ("json", "*json"), ("xml", "*.xml")]:
+    for sample in samples.glob(pattern):
+        seed(target, sample.name).write_bytes(sample.read_bytes())
+seed("csv", "boxes").write_text('slide;image;x1;y1;x2;y2;text;mpp\r\na.svs;a.jpg;1,5;2;3;4;"A ""b""";0.5\r\n')
+seed("json", "split").write_text('{"image": "a.jpg", "bbox": [1, 2, 3, 4], "expression": ["A"], "width": 9}\n')
+seed("json", "reply").write_text(
+    '{"choices": [{"message": {"content": "<think></think>A"}, "finish_reason": "length"}]}'
+)
+seed("json", "search").write_text(
+    '{"version": 1, "slide": "a", "size": [9, 9], "bounds": [0, 0, 9, 9], "tissue_mm2": 1, "complete": true, '
+    '"texts": {"A": ""}, "regions": [{"box": [1, 2, 3, 4], "score": 1, "text": "A"}], "outlines": [{"rings": [[[1, 2]]]}]}'
+)
+seed("yolo", "plain").write_bytes((samples / "yolo.txt").read_bytes() + b"\0train: train\nnames: {0: A, 1: B}\n")
+
+pixels = np.random.default_rng(0).integers(256, size=(16, 16, 3), dtype=np.uint8)
+for extension in ("jpg", "png", "bmp", "tif"):
+    for mode in ("RGB", "L"):
+        Image.fromarray(pixels).convert(mode).save(seed("image", f"{mode}.{extension}"))
+Image.fromarray(pixels).convert("P").save(seed("image", "palette.tif"))
+tifffile.imwrite(
+    seed("image", "tiled.tif"), pixels.astype(np.uint16).T, photometric="rgb", planarconfig="separate", tile=(16, 16)
+)

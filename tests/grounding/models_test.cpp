@@ -1,9 +1,9 @@
 #include "grounding/tiny_model.h"
 #include "pathvg/grounding/checkpoint.h"
+#include "pathvg/grounding/detection_loss.h"
 #include "pathvg/grounding/prototypes.h"
 #include "pathvg/grounding/suppression.h"
 #include "pathvg/nn/checkpoint_file.h"
-#include "pathvg/grounding/detection_loss.h"
 
 namespace pathvg {
 namespace {

@@ -25,7 +25,7 @@ TEST(Images, TruncatedFilesAreRefusedBeforeDecoding) {
   const Scratch scratch;
   image::Image noise(40, 60);
   cv::randu(noise, 0, 255);
-  for (const char* name : {"a.jpg", "a.png", "a.tif"}) {
+  for (const char* name : {"a.jpg", "a.png", "a.tif", "a.bmp"}) {
     image::write_image(scratch / name, noise);
     EXPECT_EQ(image::probe_image(scratch / name), (Size{60, 40})) << name;
     fs::resize_file(scratch / name, fs::file_size(scratch / name) / 2);
@@ -58,6 +58,17 @@ TEST(Images, AJpegHasThePixelsThatOpenCvReadsFromItsFile) {
       EXPECT_EQ(cv::norm(image::read_reduced_image(scratch / "a.jpg", least_side).image, expected), 0);
     }
   }
+}
+
+TEST(Images, AJpegWithCorruptDataIsRefusedAndABmpIsRead) {
+  const Scratch scratch;
+  image::Image noise(128, 128);
+  cv::RNG(1).fill(noise, cv::RNG::UNIFORM, 0, 255);
+  std::string bytes = image::encode_image_file(noise, ".jpg");
+  std::fill_n(bytes.begin() + 1500, 3000, '\0');
+  EXPECT_THAT(refusal([&] { image::read_image(scratch.write("a.jpg", bytes)); }), HasSubstr("Corrupt JPEG data"));
+  image::write_image(scratch / "a.bmp", noise);
+  EXPECT_EQ(cv::norm(image::read_image(scratch / "a.bmp"), noise), 0);
 }
 
 }  // namespace

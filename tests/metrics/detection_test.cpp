@@ -45,7 +45,8 @@ TEST(Froc, AveragesTheSensitivityAtSixRatesOfFalseRegions) {
 }
 
 TEST(DetectionScores, CountBoxesOnImagesWithoutTheTextOnlyWhereTheSplitSaysThatItIsAbsent) {
-  datasets::Split split{"s", "s", {row("a", "Cell", square(0)), row("a", "cell.", square(20)), row("b", "Fat", square(0))}};
+  datasets::Split split{
+      "s", "s", {row("a", "Cell", square(0)), row("a", "cell.", square(20)), row("b", "Fat", square(0))}};
   const auto score_cells = [&] {
     const datasets::Questions questions(split);
     const Answers answers(questions.asked.rows.size(), {{square(0), 0.9}, {square(20), 0.8}});

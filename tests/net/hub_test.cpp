@@ -19,6 +19,11 @@ class Hub : public testing::Test {
 
   void describe_file(const httplib::Request& request, httplib::Response& response) {
     token = request.get_header_value("Authorization");
+    if (!statuses.empty()) {
+      response.status = statuses.back();
+      statuses.pop_back();
+      return;
+    }
     response.set_header("X-Repo-Commit", commit);
     response.set_header("X-Linked-Etag", "\"" + checksum + "\"");
     response.set_header("X-Linked-Size", std::to_string(weights.size()));
@@ -44,6 +49,7 @@ class Hub : public testing::Test {
   std::string checksum = sha256_of(weights);
   std::string commit = std::string(40, 'c');
   std::string snapshot = cache / ("models--lab--net/snapshots/" + commit + "/model.safetensors");
+  std::vector<int> statuses;  // The hub gives these, from the last on, before it answers.
   bool break_off = false;
   Words ranges;
   std::string token;
@@ -79,6 +85,31 @@ TEST_F(Hub, MakesNoPathOfAMalformedCommit) {
   commit = "../../elsewhere";
   EXPECT_THAT(refusal(fetch()), HasSubstr("no valid commit"));
   EXPECT_THAT(names_in(cache.path()), IsEmpty());
+}
+
+TEST_F(Hub, WaitsOutABusyHubAndLetsNoRefusalHideTheCache) {
+  statuses = {408, 429};
+  run_well(fetch());
+  for (const int status : {401, 403, 404, 503}) {
+    statuses = {status};
+    EXPECT_EQ(run_well(fetch()).out, snapshot + "\n") << status;
+  }
+  EXPECT_FALSE(fs::exists(cache / "models--lab--net/.no_exist"));
+}
+
+TEST_F(Hub, FindsOfflineAModelThatHasOnlyABinFile) {
+  cache.write("models--lab--net/refs/main", commit);
+  const std::string file = cache.write("models--lab--net/snapshots/" + commit + "/pytorch_model.bin", weights);
+  EXPECT_EQ(run_well(fetch("1")).out, file + "\n");
+}
+
+TEST_F(Hub, ExpandsTheHomeFolderAndReadsTheTokensPath) {
+  cache.write("my token", "from-file\n");
+  Words command = fetch();
+  command[1] = "HF_HUB_CACHE=~";
+  command[2] = "HF_TOKEN=";
+  EXPECT_EQ(run_well(Words{"HOME=" + cache.path(), "HF_TOKEN_PATH=~/my token"} + command).out, snapshot + "\n");
+  EXPECT_EQ(token, "Bearer from-file");
 }
 
 }  // namespace

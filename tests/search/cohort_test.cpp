@@ -21,8 +21,10 @@ TEST(Cohort, ListsNestedFoldersUnderDistinctNamesAndSkipsItsOwnResults) {
 
 TEST(Cohort, ReadsAManifestAsASpreadsheetSavesIt) {
   const Scratch scratch;
-  const std::vector<ListedSlide> slides = list_slides(
-      {scratch.write("list.CSV", "\xEF\xBB\xBF" "Case;Slide;MPP;Region\r\n1;a b.svs;0,25;a.geojson\r\n\r\n2;b.svs;;\r\n")});
+  const std::vector<ListedSlide> slides =
+      list_slides({scratch.write("list.CSV",
+                                 "\xEF\xBB\xBF"
+                                 "Case;Slide;MPP;Region\r\n1;a b.svs;0,25;a.geojson\r\n\r\n2;b.svs;;\r\n")});
   ASSERT_EQ(slides.size(), 2);
   EXPECT_EQ(slides[0].path, scratch / "a b.svs");
   EXPECT_EQ(slides[0].mpp, 0.25);

@@ -20,7 +20,8 @@ TEST(HotSpot, IsAsGoodAsTheBestOfAllPlacements) {
     };
     int64_t most = 0;
     for (const cv::Point2d left : centres) {
-      for (const cv::Point2d top : centres) most = std::max(most, count_in({left.x, top.y, left.x + 12.5, top.y + 12.5}));
+      for (const cv::Point2d top : centres)
+        most = std::max(most, count_in({left.x, top.y, left.x + 12.5, top.y + 12.5}));
     }
     const HotSpot spot = find_hot_spot(centres, 12.5);
     EXPECT_EQ(spot.count, most);
@@ -57,8 +58,8 @@ TEST(Tables, KeepTextsAsTextAndDoNotCountAFailedSlideAsZero) {
       {.slide = "a", .name = "a", .folder = {}, .status = "no_match", .tallies = {{"=1+1", "", 0, 0.0}}},
       {.slide = "b", .name = "b", .folder = {}, .status = "failed"}};
   write_tables(scratch.path(), outcomes, std::vector<std::string>{"=1+1"});
-  EXPECT_THAT(read_file(scratch / "summary.csv"),
-              AllOf(HasSubstr("\"a\",\"'=1+1\",\"\",no_match,true,0,"), HasSubstr("\"b\",\"'=1+1\",\"\",failed,false,,")));
+  EXPECT_THAT(read_file(scratch / "summary.csv"), AllOf(HasSubstr("\"a\",\"'=1+1\",\"\",no_match,true,0,"),
+                                                        HasSubstr("\"b\",\"'=1+1\",\"\",failed,false,,")));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class TrainedModel : public testing::Test {
 
   [[nodiscard]] std::vector<Box> glands() const {
     std::vector<Box> boxes;
-    for (const slide::Outline& outline : slide::read_geojson(scratch / "a.geojson", {})) {
+    for (const slide::Outline& outline : slide::read_outlines(scratch / "a.geojson", {})) {
       if (outline.classification == "Gland") boxes.push_back(outline.box);
     }
     return boxes;

@@ -1,9 +1,9 @@
 // Importing annotations and reviewed searches. The searches are written by hand, so that every row is known.
 #include "pathvg/core/digest.h"
+#include "pathvg/datasets/data_set.h"
 #include "pathvg/datasets/split.h"
 #include "pathvg/datasets/tile_names.h"
 #include "pathvg/datasets/validation_split.h"
-#include "pathvg/datasets/data_set.h"
 #include "pathvg/image/image.h"
 #include "pathvg/slide/geojson.h"
 #include "support/process.h"
@@ -31,12 +31,15 @@ class Review : public testing::Test {
                    {"texts", {{"Gland", "found"}}},
                    {"geojson_sha256", file_sha256(scratch / "found/regions.geojson")}};
     for (const slide::Region& region : regions)
-      record["regions"].push_back({{"box", datasets::box_to_json(region.box)}, {"score", region.score}, {"text", region.text}});
+      record["regions"].push_back(
+          {{"box", datasets::box_to_json(region.box)}, {"score", region.score}, {"text", region.text}});
     write_json(scratch / "found/regions.json", record);
   }
 
   [[nodiscard]] Words import_slide(const Words& flags = {}) const {
-    return Words{"pathvg", "import", "--slide", scratch / "a.png", "--tile_size", "128", "--output_dir", scratch / "set"} + flags;
+    return Words{"pathvg",      "import", "--slide",      scratch / "a.png",
+                 "--tile_size", "128",    "--output_dir", scratch / "set"} +
+           flags;
   }
 
   [[nodiscard]] datasets::Split rows() const { return datasets::read_split(scratch / "set/train.jsonl"); }
@@ -74,7 +77,8 @@ TEST_F(Review, UnreviewedPredictionsAreNotTakenForTruth) {
 
 TEST_F(Review, CorrectionsThatALaterSearchSetAsideAreTaken) {
   write_search({gland(100, 100)});
-  slide::write_geojson(scratch / "found/edited-0.geojson", std::vector<slide::Region>{{{0, 0, 50, 50}, 1, "Vessel"}}, {});
+  slide::write_geojson(scratch / "found/edited-0.geojson", std::vector<slide::Region>{{{0, 0, 50, 50}, 1, "Vessel"}},
+                       {});
   run_well(import_slide({"--geojson", scratch / "found"}));
   ASSERT_EQ(rows().rows.size(), 1);
   EXPECT_THAT(rows().rows[0].expressions, ElementsAre("Vessel"));
@@ -106,7 +110,8 @@ TEST_F(Review, ALaterRoundAddsToEarlierTilesAndANormalSlideGivesNegativeRows) {
     EXPECT_EQ(rows().rows[0].image, rows().rows[1].image);
   }
   EXPECT_EQ(read_file(scratch / "set/rounds/1/train.jsonl"), first_round);
-  run_well({"pathvg", "import", "--normal", scratch / "normal.png", "--normal_tiles", "5", "--add", "--output_dir", scratch / "set"});
+  run_well({"pathvg", "import", "--normal", scratch / "normal.png", "--normal_tiles", "5", "--add", "--output_dir",
+            scratch / "set"});
   EXPECT_EQ(rows().rows.size(), 7);
   EXPECT_EQ(rows().rows_with_boxes(), 2);
 }
@@ -119,11 +124,13 @@ TEST_F(Review, OneSlideIsValidatedOnAnAreaThatTrainingNeverSees) {
   datasets::DataOptions options;
   options.data_root = scratch / "set";
   datasets::Split train = rows();
-  const datasets::Split held = datasets::choose_validation(train, datasets::DataSet(options, datasets::read_jsonl_rows), "auto", 1);
+  const datasets::Split held =
+      datasets::choose_validation(train, datasets::DataSet(options, datasets::read_jsonl_rows), "auto", 1);
   ASSERT_THAT(held.rows, Not(IsEmpty()));
   EXPECT_GT(train.rows.size(), 2 * held.rows.size());
   for (const datasets::Annotation& one : held.rows) {
-    for (const datasets::Annotation& other : train.rows) EXPECT_EQ(intersection(window_of(one), window_of(other)).area(), 0);
+    for (const datasets::Annotation& other : train.rows)
+      EXPECT_EQ(intersection(window_of(one), window_of(other)).area(), 0);
   }
 }
 
@@ -131,7 +138,8 @@ TEST_F(Review, ScoreComparesASearchWithAnnotations) {
   write_search({gland(100, 100), gland(900, 600)});
   slide::write_geojson(scratch / "a.geojson", std::vector{gland(104, 100), gland(300, 300), gland(500, 500)}, {});
   const Json scores = parse_json(run_well({"pathvg", "score", "--regions", scratch / "found/regions.json", "--truth",
-                                           scratch / "a.geojson", "--json", "--output_dir", scratch / "found"}).out);
+                                           scratch / "a.geojson", "--json", "--output_dir", scratch / "found"})
+                                     .out);
   EXPECT_EQ(scores["by_text"]["Gland"]["precision"], 0.5);
   EXPECT_DOUBLE_EQ(scores["by_text"]["Gland"]["recall"], 1.0 / 3);
   EXPECT_THAT(read_file(scratch / "found/score.html"), HasSubstr("<svg"));

@@ -1,12 +1,12 @@
 // The search command with a barely trained model, whose boxes are arbitrary but repeatable.
 #include <csignal>
 
+#include "pathvg/core/geometry.h"
 #include "pathvg/datasets/annotation.h"
 #include "pathvg/image/image.h"
 #include "search/slide_files.h"
 #include "support/random_values.h"
 #include "support/tiny_runs.h"
-#include "pathvg/core/geometry.h"
 
 namespace pathvg {
 namespace {
@@ -82,9 +82,8 @@ TEST_F(Search, KeepsCorrectionsWhoseSmallOutlinesGetTilesOfTheirOwn) {
   const std::vector<fs::path> kept = files_in(scratch / "found", {".geojson"});
   ASSERT_EQ(kept.size(), 2);
   run_well({"pathvg", "import", "--slide", scratch / "a.tif", "--geojson", kept[0], "--output_dir", scratch / "set"});
-  EXPECT_TRUE(std::ranges::any_of(read_rows(scratch / "set/train.jsonl"), [](const Json& row) {
-    return datasets::parse_annotation(row).box.width() == 30;
-  }));
+  EXPECT_TRUE(std::ranges::any_of(read_rows(scratch / "set/train.jsonl"),
+                                  [](const Json& row) { return datasets::parse_annotation(row).box.width() == 30; }));
   EXPECT_THAT(refusal(search("data/images/val_00000.jpg", "found")), HasSubstr("an earlier search's"));
 }
 

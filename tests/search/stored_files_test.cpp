@@ -18,13 +18,13 @@ TEST(GeoJson, AnyRegionsComeBack) {
   for (slide::Region& region : regions)
     region = {random_box({100'000, 80'000}, random), random.uniform(), random_text(random)};
   slide::write_geojson(scratch / "a", regions, {300, 700});
-  const std::vector<slide::Outline> read = slide::read_geojson(scratch / "a", {300, 700});
+  const std::vector<slide::Outline> read = slide::read_outlines(scratch / "a", {300, 700});
   ASSERT_EQ(read.size(), regions.size());
   for (size_t i = 0; i < read.size(); ++i) {
     EXPECT_LT(largest_difference(read[i].box, regions[i].box), 1e-6);
     EXPECT_EQ(read[i].classification, regions[i].text);
   }
-  EXPECT_NEAR(slide::read_geojson(scratch / "a", {})[0].box.y1, regions[0].box.y1 - 700, 1e-6);
+  EXPECT_NEAR(slide::read_outlines(scratch / "a", {})[0].box.y1, regions[0].box.y1 - 700, 1e-6);
 }
 
 TEST(GeoJson, ReadsQuPathsFormsAndHoles) {
@@ -35,13 +35,13 @@ TEST(GeoJson, ReadsQuPathsFormsAndHoles) {
   const std::string point = R"({"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 1]}})";
   for (const std::string& text :
        {feature, fmt::format("[{},{}]", point, feature), "{\"features\": [" + feature + "]}"}) {
-    const std::vector<slide::Outline> read = slide::read_geojson(scratch.write("a", text), {});
+    const std::vector<slide::Outline> read = slide::read_outlines(scratch.write("a", text), {});
     ASSERT_EQ(read.size(), 1);
     EXPECT_EQ(read[0].name + read[0].classification, "NestTumor");
     EXPECT_TRUE(read[0].contains({2, 2}));
     EXPECT_FALSE(read[0].contains({5, 5}));
   }
-  EXPECT_THAT(refusal([&] { slide::read_geojson(scratch.write("a", "[7]"), {}); }), HasSubstr("feature 1"));
+  EXPECT_THAT(refusal([&] { slide::read_outlines(scratch.write("a", "[7]"), {}); }), HasSubstr("feature 1"));
 }
 
 const std::vector<std::string> dense_features{"stride8", "stride16", "tokens", "position"};
@@ -96,6 +96,18 @@ TEST(SearchFormats, Version1Opens) {
   EXPECT_TRUE(
       grounding::ImageFeatures::from_tensors(store.find(tile_at(48), dense_features, at::kCPU).value_or(TensorMap()))
           .maps.fine.equal(at::ones({1, 3, 1, 2})));
+}
+
+TEST(Journal, ReplacesNeitherANewerOneNorAnotherFile) {
+  const Scratch scratch;
+  for (const auto& [text, cause] :
+       {std::pair{R"({"version": 2, "key": "a"})", "upgrade"}, {"my own", "not written by"}})
+    EXPECT_THAT(refusal([&] { const search::Journal journal(scratch.write("a", text), "key", 1); }), HasSubstr(cause));
+}
+
+TEST(Tiling, AHopelessGridIsRefusedFromTheSlidesSizeAlone) {
+  EXPECT_THAT(refusal([] { slide::refuse_hopeless_grid({0, 0, 100'000, 80'000}, 32, 0.25); }), HasSubstr("limit"));
+  EXPECT_EQ(refusal([] { slide::refuse_hopeless_grid({0, 0, 100'000, 80'000}, 128, 0.25); }), "accepted");
 }
 
 }  // namespace

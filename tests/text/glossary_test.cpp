@@ -34,5 +34,11 @@ TEST(Glossary, ReadsAFileOrNamesItsBadLine) {
   EXPECT_THAT(refusal([&] { read("Gland - a\nglands - b\n"); }), HasSubstr("twice"));
 }
 
+TEST(Glossary, TakesNoBreakSpacesAroundItsDash) {
+  const Scratch scratch;
+  EXPECT_THAT(text::Glossary::from_file(scratch.write("a", "Gland\u00A0-\u00A0A ring.")).explain("Gland"),
+              ElementsAre("Gland - A ring."));
+}
+
 }  // namespace
 }  // namespace pathvg

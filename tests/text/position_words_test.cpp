@@ -20,8 +20,15 @@ TEST(PositionWords, FollowTurns) {
   EXPECT_EQ(text::turn_text("at the upper right", {.transpose = true}), "at the lower left");
   EXPECT_EQ(text::turn_text("Top-left, at the left", {.transpose = true, .flip_x = true}), "Top-right, at the top");
   EXPECT_EQ(text::turn_text("lower center, uppermost", {.flip_y = true}), "upper center, lowermost");
-  EXPECT_TRUE(text::can_turn("at the lower right"));
-  for (const char* text : {"at 3 o'clock", "below the vessel", "northeast"}) EXPECT_FALSE(text::can_turn(text)) << text;
+  const auto allowed = [](const char* text) {
+    const Symmetry symmetry = text::allowed_symmetry(text, {true, true, true});
+    return std::array{symmetry.transpose, symmetry.flip_x, symmetry.flip_y};
+  };
+  EXPECT_EQ(allowed("at the lower right"), (std::array{true, true, true}));
+  for (const char* text : {"below the vessel", "northeast"})
+    EXPECT_EQ(allowed(text), (std::array{false, true, false})) << text;
+  for (const char* text : {"at 3 o'clock", "Anticlockwise"})
+    EXPECT_EQ(allowed(text), (std::array{false, false, false})) << text;
 }
 
 }  // namespace

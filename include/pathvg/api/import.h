@@ -24,10 +24,11 @@ struct ImportedSplit {
 
 struct ImportResult {
   std::vector<ImportedSplit> splits = {};
-  std::optional<size_t> unpacked_images = {};  ///< For parquet shards.
+  std::optional<size_t> unpacked_images = {};                            ///< For parquet shards.
+  std::vector<std::pair<std::string, size_t>> boxes_of_expression = {};  ///< The commonest first.
 };
 
-/// Makes a data set from COCO JSON, a table, parquet shards or annotated slides.
+/// Makes a data set from another tool's boxes, parquet shards or annotated slides.
 ImportResult import_data_set(const ImportSettings& settings, Observer& observer);
 
 }  // namespace pathvg::api

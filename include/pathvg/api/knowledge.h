@@ -16,7 +16,7 @@ struct KnowledgeSettings {
   std::string llm;
   fs::path cache;
   int timeout = 120;
-  int retries = 4;
+  int retries = 6;
 
   void declare(OptionSet& set);
 };

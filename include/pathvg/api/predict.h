@@ -14,7 +14,7 @@ namespace pathvg::api {
 
 struct PredictSettings {
   fs::path checkpoint;
-  fs::path image;
+  std::vector<std::string> image;
   std::vector<std::string> text;
   fs::path queries;
   fs::path output_dir;
@@ -32,9 +32,9 @@ struct PredictSettings {
 struct Answer {
   std::string image;  ///< As the user gave it.
   std::string text;
-  std::vector<ScoredBox> boxes;  ///< Best first. With `all`, there may be none.
+  std::vector<ScoredBox> boxes;          ///< Best first. With `all`, there may be none.
   std::optional<double> threshold = {};  ///< With `all`, the confidence that the boxes reach.
-  std::string overlay = {};      ///< The pictures' names in the output folder; empty without one.
+  std::string overlay = {};              ///< The pictures' names in the output folder; empty without one.
   std::string heat_map = {};
 
   /// A row of predictions.jsonl.

@@ -10,6 +10,7 @@ struct ScoreSettings {
   fs::path regions;
   fs::path truth;
   fs::path output_dir;
+  double box_size = 0;
   double iou = 0.5;
   bool json = false;  ///< For the command line's printing.
 

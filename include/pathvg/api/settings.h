@@ -40,4 +40,14 @@ void require(bool is_given, std::string_view flag);
 /// Declares --checkpoint, which once was called --resume.
 void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help);
 
+/// Warns of each of the flags, named with spaces between, whose value differs from its default. `why` ends the sentence
+/// "--flag has no effect".
+void warn_of_unused(const OptionSet& given, const OptionSet& defaults, std::string_view flags, std::string_view why);
+
+template <class Settings>
+void warn_of_unused(Settings settings, std::string_view flags, std::string_view why) {
+  Settings defaults;
+  warn_of_unused(OptionSet(settings), OptionSet(defaults), flags, why);
+}
+
 }  // namespace pathvg::api

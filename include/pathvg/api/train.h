@@ -15,6 +15,7 @@ struct TrainSettings {
   fs::path output_dir;
   fs::path init_from;
   fs::path vocab;
+  bool keeps_global_batch = false;  ///< Whether `accumulate` is chosen to suit the number of ranks that resume a run.
   datasets::DataOptions data;
   train::TrainOptions train;
   tasks::GroundingOptions grounding;

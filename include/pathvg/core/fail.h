@@ -36,7 +36,21 @@ decltype(auto) within(const std::string& place, Action&& action) {
 /// Formats the first ten items for a message, each on an indented line, followed by a count of the rest.
 std::string list_some(const std::vector<std::string>& items);
 
-/// The message without the C++ stack trace that LibTorch appends to its own.
+/// The message without the C++ stack trace that LibTorch appends to its own, and in plain words if memory ran out.
 std::string plain_message(const std::exception& error);
+
+/// Runs the work on one of many images or slides, and returns why it failed, or an empty string. The other items can go
+/// on after bad input or a library's error. A failure of the program's own, such as a full disk, or a stop, is thrown.
+template <class Action>
+std::string failure_of_item(const std::string& item, Action&& action) try {
+  std::forward<Action>(action)();
+  return "";
+} catch (const InputError& error) {
+  return error.what();
+} catch (const Error&) {
+  throw;
+} catch (const std::exception& error) {
+  return fmt::format("{}: {}", item, plain_message(error));
+}
 
 }  // namespace pathvg

@@ -20,6 +20,9 @@ using File = std::unique_ptr<std::FILE, FileCloser>;
 File open_input(const fs::path& path);
 std::string read_file(const fs::path& path);
 
+/// The first `count` bytes of a file, or all of a shorter one.
+std::string read_start(const fs::path& path, size_t count);
+
 /// Makes the folder and its parents; the empty path is the working folder.
 void make_folder(const fs::path& folder);
 
@@ -27,7 +30,8 @@ void make_folder(const fs::path& folder);
 /// files are left out. Refuses a folder that has no such file.
 std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::string>& extensions);
 
-/// A file that appears whole, on commit(), or not at all. What was there before stays until then.
+/// A file that appears whole, on commit(), or not at all. What was there before stays until then. A process's first
+/// such file in a folder clears away the temporary files that killed writers left there.
 class AtomicFile {
  public:
   explicit AtomicFile(fs::path path);
@@ -40,7 +44,10 @@ class AtomicFile {
   /// The file's path until commit(), for a library that writes to a path itself.
   [[nodiscard]] const fs::path& temporary() const { return temporary_; }
 
-  /// Removes the temporary files that killed writers left in a folder. The caller must be the folder's only writer.
+  /// A path for a temporary folder, which is removed with this object, or with this file's leftovers.
+  [[nodiscard]] fs::path temporary_folder() const;
+
+  /// Removes the temporary files that killed writers left in a folder. A living writer holds a lock on its own.
   static void remove_leftovers(const fs::path& folder);
 
  private:
@@ -56,10 +63,13 @@ void write_file(const fs::path& path, std::string_view bytes);
 /// Writes a new file, and leaves an existing one alone. Returns whether the path now holds these bytes.
 [[nodiscard]] bool write_if_absent(const fs::path& path, std::string_view bytes);
 
+/// Throws if anything that was printed to standard output could not be written.
+void flush_standard_output();
+
 /// Refuses to write over a file that is being read.
 void refuse_same_file(const fs::path& input, const fs::path& output);
 
-/// An advisory lock, which the kernel releases however the process ends.
+/// An advisory lock on a file or a folder, which the kernel releases however the process ends.
 class FileLock {
  public:
   explicit FileLock(const fs::path& path);

@@ -16,9 +16,15 @@ inline constexpr size_t max_rows = 10'000'000;
 /// Parses JSON that may contain comments. Refuses repeated keys, and nesting past 64 levels.
 Json parse_json(std::string_view text);
 Json read_json(const fs::path& path);
+/// Reads another program's export, in which NaN counts as null, and an object that stands twice under one key as one
+/// object. Refuses a list of more than `max_rows` items before it takes the memory for them.
+Json read_foreign_json(const fs::path& path);
 void write_json(const fs::path& path, const Json& value);
 /// One line of a JSONL file, with its line end.
 std::string json_line(const Json& value);
+/// A file's name as JSON can hold it: unchanged if it is UTF-8, and otherwise with its bytes outside ASCII as %XX.
+std::string storable_name(const std::string& name);
+
 /// The start of a value, short enough for a message.
 std::string excerpt(const Json& value);
 

@@ -13,6 +13,11 @@ std::string ascii_lower(std::string_view text);
 std::string letters_and_digits(std::string_view text);
 /// Splits a text at each separator. Empty pieces are kept, but an empty text gives no pieces.
 std::vector<std::string> split(std::string_view text, char separator);
+/// Turns the no-break and thin spaces of text pasted from a web page into ordinary ones.
+std::string with_plain_spaces(std::string_view text);
+/// Spells out control characters other than line ends and tabs, as JSON does, so that they cannot steer a terminal.
+std::string printable(std::string_view text);
+
 /// Drops a leading UTF-8 byte-order mark.
 std::string_view strip_bom(std::string_view text);
 /// Refuses text that starts with the byte-order mark of UTF-16.
@@ -20,6 +25,9 @@ void refuse_utf16(std::string_view text);
 
 /// Parses the whole text, apart from surrounding spaces, as a finite number. Returns nothing if it is not one.
 std::optional<double> parse_number(std::string_view text);
+
+/// Parses a number whose decimal mark is a point or a comma.
+std::optional<double> parse_decimal(std::string_view text);
 
 /// The candidate that a misspelt word most likely stands for. Returns nothing unless a candidate is within a few edits
 /// of the word, or begins with it.

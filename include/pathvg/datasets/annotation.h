@@ -12,16 +12,17 @@ namespace pathvg::datasets {
 /// One row of a split: a box, and what is said about it. A negative row has no box, and says that its expression is not
 /// in its image.
 struct Annotation {
-  std::string image;  ///< The image's path, as the split's file spells it.
-  Box box;  ///< All zero in a negative row.
+  std::string image;                     ///< The image's path, as the split's file spells it.
+  Box box;                               ///< All zero in a negative row.
   std::vector<std::string> expressions;  ///< There is always at least one.
   std::vector<std::string> knowledge;
-  Size size;            ///< The image's size; zero where unknown.
-  std::string bbox_id;  ///< Empty where the row has none.
-  std::string group;    ///< The patient or slide; empty where the row has none.
-  double mpp = 0;       ///< Microns per pixel; zero where unknown.
-  size_t line = 0;      ///< The row's line in a .jsonl file, or its number from 1 in a .pth file.
-  std::string file;     ///< Where the image was found; empty until it is looked for.
+  Size size;                ///< The image's size; zero where unknown.
+  std::string bbox_id;      ///< Empty where the row has none.
+  std::string group;        ///< The patient or slide; empty where the row has none.
+  double mpp = 0;           ///< Microns per pixel; zero where unknown.
+  size_t line = 0;          ///< The row's line in a .jsonl file, or its number from 1 in a .pth file.
+  std::string file;         ///< Where the image was found; empty until it is looked for.
+  std::string split;        ///< The split in which another tool's file puts the row; it is only for import.
   bool exhaustive = false;  ///< Whether the split has a row for every target in this image.
 
   [[nodiscard]] bool has_box() const { return box != Box{}; }

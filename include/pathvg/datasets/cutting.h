@@ -12,8 +12,9 @@ namespace pathvg::datasets {
 struct CutTile {
   slide::Window window;
   Size size;
-  std::set<std::string> absent = {};  ///< The texts that get a negative row, unless a target of theirs touches the tile.
-  bool is_new = true;                 ///< False if an earlier import wrote its image.
+  std::set<std::string> absent =
+      {};              ///< The texts that get a negative row, unless a target of theirs touches the tile.
+  bool is_new = true;  ///< False if an earlier import wrote its image.
 };
 
 /// The tiles of one slide, and their rows.

@@ -35,6 +35,9 @@ struct ImageFaults {
 /// Sets each located row's size from its image. `measure` is called once for each file, and may refuse it.
 ImageFaults measure_images(Split& split, const std::function<Size(const std::string&)>& measure);
 
+/// Locates and measures those of the images that can be read. The other rows keep the size that they state.
+void measure_images_at_hand(Split& split, const DataOptions& data);
+
 /// The rows at fault, by their indices.
 struct BoxFaults {
   std::vector<size_t> outside;      ///< These boxes stay as they are.

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "pathvg/datasets/foreign_boxes.h"
 #include "pathvg/datasets/options.h"
 #include "pathvg/datasets/split.h"
 
@@ -13,6 +14,8 @@ namespace pathvg::datasets {
 struct ImportOptions {
   fs::path coco;
   fs::path csv;
+  fs::path voc;
+  fs::path yolo;
   std::vector<std::string> slide;
   std::vector<std::string> normal;
   fs::path output_dir;
@@ -20,7 +23,12 @@ struct ImportOptions {
   std::string text_key;
   std::string group_key;
   std::string group_pattern;
-  fs::path geojson;
+  fs::path phrases;
+  double box_size = 0;
+  BoxFormat box_format = BoxFormat::automatic;
+  bool crowds = false;
+  bool own_splits = true;
+  fs::path annotations;
   fs::path found;
   bool reviewed = false;
   int normal_tiles = 100;
@@ -31,14 +39,14 @@ struct ImportOptions {
   CuttingOptions cutting;
 };
 
-/// Reads the rows of the COCO or CSV file. The images are not copied: their paths are made relative to the output
-/// folder.
+/// Reads the rows of a COCO, CSV, VOC or YOLO set. The images are not copied: their paths are made relative to the
+/// output folder.
 Split import_boxes(const ImportOptions& options);
 
-/// Cuts tiles around the slides' annotations into the output folder, and gives their rows. Every slide is planned
+/// Cuts tiles around the slides' annotations into `tile_folder`, and gives their rows. Every slide is planned
 /// before any tile is written, so that a bad annotation leaves nothing behind. `earlier` has the rows
 /// that the set already holds. A slide among them keeps its tiles and targets, and the result has all its rows anew.
-Split import_slides(const ImportOptions& options, std::span<const Annotation> earlier = {});
+Split import_slides(const ImportOptions& options, const fs::path& tile_folder, std::span<const Annotation> earlier);
 
 /// Refuses a split without rows, and one with bad rows unless they are to be skipped.
 void refuse_or_skip_bad_rows(const Split& split, bool skip_invalid);
@@ -46,8 +54,10 @@ void refuse_or_skip_bad_rows(const Split& split, bool skip_invalid);
 /// Sets each row's group from the pattern's match in its name: the first capture group, or else the whole match.
 void group_by_pattern(Split& split, const std::string& pattern, std::string (*name_of)(const Annotation&));
 
-/// Divides rows into train, val and test by patient, slide or image. With too few of those for all three, val is left
-/// empty first, and then test.
+/// Whether the rows come with train, val and test splits of their own.
+bool has_own_splits(const Split& split);
+/// Divides rows into train, val and test: by their own splits, or else by patient, slide or picture. With too few of
+/// those for all three, val is left empty first, and then test.
 std::array<Split, 3> divide_rows(Split train, const ImportOptions& options);
 
 }  // namespace pathvg::datasets

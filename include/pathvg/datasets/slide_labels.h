@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "pathvg/datasets/annotation.h"
+#include "pathvg/datasets/phrases.h"
 #include "pathvg/slide/cohort.h"
 #include "pathvg/slide/geojson.h"
 
@@ -21,10 +22,12 @@ struct SlideLabels {
 };
 
 struct LabelSources {
-  fs::path geojson;  ///< A file, a folder of them or a search's folder; empty for the file beside the slide.
-  fs::path found;    ///< The folder of the search that was reviewed, if the corrections were saved elsewhere.
+  fs::path annotations;        ///< A file, a folder of them or a search's folder; empty for the file beside the slide.
+  fs::path found;              ///< The folder of the search that was reviewed, if the corrections were saved elsewhere.
   std::string label = "auto";  ///< Which label is the text: auto, name, description or class.
   bool reviewed = false;       ///< Whether a search's regions.geojson counts even if nobody has changed it.
+  double box_size = 0;         ///< The side of the square around each point.
+  Phrases* phrases = nullptr;
 };
 
 /// Adds a slide's annotations to `labels`. Returns false, with a warning, if it has none. A search's own regions count

@@ -14,7 +14,7 @@ struct Split {
   std::string source;  ///< The file or files that it came from, for messages.
   std::vector<Annotation> rows;
   std::vector<std::string> bad_rows = {};  ///< A message for each row that was left out.
-  bool exhaustive = false;  ///< Whether a text without a row on an image is known to be absent from it.
+  bool exhaustive = false;                 ///< Whether a text without a row on an image is known to be absent from it.
 
   /// Where a row came from, as "FILE:LINE", for messages.
   [[nodiscard]] std::string place(const Annotation& row) const;

@@ -38,7 +38,7 @@ struct TextEncoderKind {
   std::function<void(const Json& config)> check_config;
   std::function<TensorMap(const TensorMap&)> rename_weights;
   std::function<std::shared_ptr<const text::Tokenizer>(const net::Repository&)> load_tokenizer;
-  std::vector<std::string> tokenizer_files;  ///< What load_tokenizer reads. All but the first may be absent.
+  std::vector<std::string> tokenizer_files;  ///< What load_tokenizer may read.
 };
 
 Registry<TextEncoderKind>& text_encoders();

@@ -99,6 +99,7 @@ class Model : public torch::nn::Module {
 struct ModelTraits {
   bool has_confidence = false;    ///< It scores its boxes, and can answer that the target is absent.
   bool takes_any_canvas = false;  ///< It has no learned positions, so it runs at another imsize than it was trained at.
+  bool takes_any_text_layout = true;  ///< It has no learned position for each token of each sentence.
 };
 
 /// A registry entry: one of the values that --model takes.

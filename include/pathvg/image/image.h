@@ -14,14 +14,19 @@ using Image = cv::Mat3b;
 
 inline Size size_of(const Image& image) { return {image.cols, image.rows}; }
 
-/// Reads an image's size without decoding it. Refuses a file that is not a JPEG, PNG or TIFF, is cut short, or is past
-/// 200 megapixels.
+/// Reads an image's size without decoding it. Refuses a file that is not a JPEG, PNG, TIFF or BMP, is cut short, or is
+/// past 200 megapixels.
 Size probe_image(const fs::path& path);
 
-inline const std::vector<std::string> image_extensions{".jpg", ".jpeg", ".png", ".tif", ".tiff"};
+inline const std::vector<std::string> image_extensions{".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp"};
+bool has_image_extension(const fs::path& path);
+/// Lists the images directly in a folder, in sorted order, and warns of its other files.
+std::vector<fs::path> images_in(const fs::path& folder);
+/// Names those of a folder's unread files that may be pictures, which leaves out tables, notes and annotations.
+void warn_of_skipped(const fs::path& folder, const std::vector<fs::path>& files);
 
-/// Decodes an image file. Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and EXIF rotation is
-/// ignored.
+/// Decodes an image file. Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and orientation tags
+/// are ignored. A file whose true colours cannot be had is refused.
 Image read_image(const fs::path& path);
 
 struct ReducedImage {

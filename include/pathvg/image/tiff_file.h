@@ -10,14 +10,8 @@ namespace pathvg::image {
 
 using TiffFile = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
 
-/// Opens a TIFF file, or returns null if it cannot. libtiff prints no errors or warnings about this file.
-inline TiffFile open_tiff(const fs::path& path, const char* mode) {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                 TIFFOpenOptionsFree);
-  const TIFFErrorHandlerExtR silence = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), silence, nullptr);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), silence, nullptr);
-  return {TIFFOpenExt(path.c_str(), mode, options.get()), TIFFClose};
-}
+/// Opens a TIFF file, or returns null if it cannot. libtiff prints no errors or warnings about this file. It only warns
+/// of corrupt JPEG data, and such a warning sets `met_damage`.
+TiffFile open_tiff(const fs::path& path, const char* mode, bool* met_damage = nullptr);
 
 }  // namespace pathvg::image

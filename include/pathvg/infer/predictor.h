@@ -40,7 +40,8 @@ class Predictor {
                                                 int count = 1) const;
   /// For each query, every box that reaches the model's threshold for its text, which may be none. Refuses a model that
   /// has no confidence.
-  [[nodiscard]] std::vector<Prediction> find_all(const std::filesystem::path& image, const std::vector<Query>& queries) const;
+  [[nodiscard]] std::vector<Prediction> find_all(const std::filesystem::path& image,
+                                                 const std::vector<Query>& queries) const;
   /// The least confidence at which a box for this text counts as found. Training fits it on held-out data.
   [[nodiscard]] double threshold(const std::string& text) const;
   /// A warning if the text is unlike those that the model was trained on, and otherwise an empty string.

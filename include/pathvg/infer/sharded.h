@@ -24,9 +24,9 @@ std::shared_ptr<grounding::Model> share_model(std::shared_ptr<grounding::Model> 
 /// Returns each row's boxes, best first, on every rank: the best, and up to `count` - 1 more that are not hopeless. The
 /// ranks take whole batches in turn, so that a row's result does not depend on the number of ranks. Every rank calls
 /// `between_batches` equally often.
-std::vector<std::vector<ScoredBox>> predict_split(const Inference& inference, const datasets::Split& split, int count, int batch_size,
-                                     const dist::Group& group,
-                                     const std::function<void()>& between_batches = stop_if_asked);
+std::vector<std::vector<ScoredBox>> predict_split(const Inference& inference, const datasets::Split& split, int count,
+                                                  int batch_size, const dist::Group& group,
+                                                  const std::function<void()>& between_batches = stop_if_asked);
 
 /// Warns where a split's knowledge differs from what a model was trained with, and fills in from its glossary.
 void match_knowledge(datasets::Split& split, const grounding::ModelSpec& spec);

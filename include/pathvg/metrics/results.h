@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "pathvg/metrics/intervals.h"
 #include "pathvg/metrics/detection.h"
+#include "pathvg/metrics/intervals.h"
 
 namespace pathvg::metrics {
 
@@ -27,7 +27,8 @@ struct SplitResult {
   Scores own;
   double ceiling;  ///< The highest Acc@0.5 possible, which is below 1 if several boxes answer one text in an image.
   std::optional<DetectionScores> detection;  ///< Of all the boxes for each text, and not only the best.
-  bool has_many_targets = false;  ///< Whether a text may have several answers or none, so that `detection` matters most.
+  bool has_many_targets =
+      false;  ///< Whether a text may have several answers or none, so that `detection` matters most.
   std::optional<Scores> text_alone;
   std::optional<Headline> gain;  ///< This run's figures minus those of the run given to compare_with.
 };

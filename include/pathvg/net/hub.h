@@ -32,6 +32,8 @@ class Repository {
   /// The file's local path, after downloading it if need be. Returns nothing if the repository has no such file.
   [[nodiscard]] std::optional<fs::path> find(const std::string& name) const;
   [[nodiscard]] fs::path file(const std::string& name) const;
+  /// The first of these files that the repository has.
+  [[nodiscard]] fs::path first_of(const std::vector<std::string>& names) const;
   /// The paths of all the files of a repository on the hub. Returns nothing if the server cannot list files, as with a
   /// plain mirror.
   [[nodiscard]] std::optional<std::vector<std::string>> list_files() const;
@@ -45,6 +47,8 @@ class Repository {
   Repository(std::string source, HubSettings settings, Kind kind);
   [[nodiscard]] std::optional<fs::path> find_online(const std::string& name) const;
   [[nodiscard]] std::optional<fs::path> find_cached(const std::string& name, const std::string& why_offline) const;
+  [[nodiscard]] std::optional<fs::path> cached_file(const std::string& name) const;
+  [[noreturn]] void refuse_uncached(const std::string& name, const std::string& why_offline) const;
   [[nodiscard]] std::string cached_commit() const;
 
   std::string source_;

@@ -1,25 +1,25 @@
 #pragma once
 
+#include "pathvg/grounding/checkpoint.h"
+#include "pathvg/search/counting.h"
 #include "pathvg/search/options.h"
 #include "pathvg/search/scanner.h"
 #include "pathvg/search/zooming.h"
-#include "pathvg/search/counting.h"
-#include "pathvg/grounding/checkpoint.h"
 
 namespace pathvg::search {
 
 struct SearchResult {
   slide::SlideScale scale;
-  std::vector<int> sides;  ///< The tiles' sides in level-0 pixels, widest first.
+  std::vector<int> sides;   ///< The tiles' sides in level-0 pixels, widest first.
   slide::TissueMap tissue;  ///< Only that inside the outlines, if there are any.
   std::vector<slide::Outline> outlines = {};
   std::vector<std::string> texts = {};
-  std::vector<double> thresholds = {};  ///< For each text.
+  std::vector<double> thresholds = {};     ///< For each text.
   std::vector<std::string> cautions = {};  ///< Reasons to doubt the answer, as sentences.
-  std::vector<ScannedTile> tiles = {};  ///< The scanned tiles, without those that served only to guide zooming.
+  std::vector<ScannedTile> tiles = {};     ///< The scanned tiles, without those that served only to guide zooming.
   std::vector<Zoom> zooms = {};
   std::vector<slide::Region> regions = {};  ///< Best first, in whole pixels.
-  std::vector<Tally> tallies = {};  ///< The first are those of all the tissue, in the order of `texts`.
+  std::vector<Tally> tallies = {};          ///< The first are those of all the tissue, in the order of `texts`.
   double hot_spot_mm2 = 0;
   ScanRecord record = {};
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "pathvg/core/output_folder.h"
 #include "pathvg/search/search.h"
 #include "pathvg/search/slide_outcome.h"
 #include "pathvg/slide/cohort.h"
@@ -33,10 +34,11 @@ class SlideJob {
  private:
   /// The search's options, with the scale and the outlines that are this slide's own.
   [[nodiscard]] SearchOptions options_for(const slide::ListedSlide& slide) const;
-  /// Fills in the outcome, which comes with its slide, name and folder.
-  void search(const SearchOptions& options, SlideOutcome& outcome) const;
+  /// Fills in the outcome, which comes with its slide, name and folder. `output` is null without a folder.
+  void search(const SearchOptions& options, OutputFolder* output, SlideOutcome& outcome) const;
   /// `json` is the contents of regions.json, except for the checksum of regions.geojson.
-  void write_answer(const slide::Slide& slide, const SearchResult& result, const SlideOutcome& outcome, Json json) const;
+  void write_answer(OutputFolder& output, const slide::Slide& slide, const SearchResult& result,
+                    const SlideOutcome& outcome, Json json) const;
 
   Settings settings_;
   const Question* question_;

@@ -11,12 +11,12 @@ namespace pathvg::search {
 /// What became of one slide in a search.
 struct SlideOutcome {
   fs::path slide;
-  std::string name;  ///< Unique among the slides of a search.
+  std::string name;                         ///< Unique among the slides of a search.
   fs::path folder;                          ///< Where its files are; empty if none were asked for.
   std::string status;                       ///< found, no_match, no_tissue or failed.
   std::vector<slide::Region> regions = {};  ///< Best first, in level-0 pixels.
-  std::vector<Tally> tallies = {};  ///< Empty if the slide failed.
-  double mpp = 0;  ///< 0 where unknown.
+  std::vector<Tally> tallies = {};          ///< Empty if the slide failed.
+  double mpp = 0;                           ///< 0 where unknown.
   std::vector<std::string> cautions = {};
   std::string error = {};  ///< Why the slide failed, or why its answer is incomplete. Empty if it is whole.
 

@@ -6,9 +6,6 @@
 
 namespace pathvg::search {
 
-/// Refuses a folder whose summary.csv or regions.csv is some other table, which a search would replace.
-void refuse_foreign_tables(const fs::path& folder);
-
 /// Writes summary.csv, with a row for each slide, text and outline, and regions.csv, with a row for each region. A
 /// slide that failed has a row for each of `texts`, whose numbers are empty and not 0.
 void write_tables(const fs::path& folder, std::span<const SlideOutcome> outcomes, std::span<const std::string> texts);

@@ -21,7 +21,7 @@ bool is_cohort(const fs::path& path);
 /// pictures that pathvg wrote there are skipped. Refuses a folder or a manifest without any slide.
 std::vector<ListedSlide> list_slides(const std::vector<fs::path>& sources);
 
-/// The slide's own GeoJSON file in a folder, such as case.geojson for case.svs; empty if there is none.
-fs::path geojson_in(const fs::path& folder, const ListedSlide& slide);
+/// The slide's own annotations in a folder, such as case.geojson or case.xml for case.svs; empty if there is none.
+fs::path annotations_in(const fs::path& folder, const ListedSlide& slide);
 
 }  // namespace pathvg::slide

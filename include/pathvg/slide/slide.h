@@ -12,7 +12,13 @@ using Window = cv::Rect;
 
 Box box_of(const Window& window);
 
-/// A file that OpenSlide opens, or a plain image. Several threads may read at once.
+bool has_scanner_extension(const fs::path& path);
+/// A slide's file name without its extension, of which .ome.tif is one.
+std::string stem_of(const fs::path& path);
+
+class Pyramid;
+
+/// A file that OpenSlide opens, an OME-TIFF, or a plain image. Several threads may read at once.
 class Slide {
  public:
   explicit Slide(fs::path path);
@@ -35,8 +41,6 @@ class Slide {
   [[nodiscard]] image::Image read(const Window& window, Size size, Levels levels = Levels::any) const;
 
  private:
-  class Pyramid;
-
   fs::path path_;
   Size size_;
   Window bounds_;

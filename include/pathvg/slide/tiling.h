@@ -26,4 +26,7 @@ std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const S
 /// that it fits within `bounds`.
 std::vector<Tile> make_tile_grid(const Window& bounds, const TissueMap& tissue, int side, double overlap);
 
+/// Refuses, before any pixel is read, an area that has far too many tiles for its tissue to stay within the limit.
+void refuse_hopeless_grid(const Window& bounds, int side, double overlap);
+
 }  // namespace pathvg::slide

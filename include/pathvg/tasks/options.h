@@ -19,6 +19,7 @@ struct GroundingOptions {
   double attention_loss_coef = 0;
 
   std::string val_split = "auto";
+  int holdout_seed = 3407;
   int batch_size_test = 8;
 
   void declare(OptionSet& set);

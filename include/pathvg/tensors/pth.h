@@ -44,5 +44,7 @@ TensorMap read_weights(const fs::path& path);
 /// Atomically writes plain data and CPU tensors as torch.save would, in a form that torch.load(weights_only=True)
 /// accepts.
 void write_pth(const fs::path& path, const c10::IValue& value);
+/// The bytes that write_pth writes.
+std::string pth_bytes(const c10::IValue& value);
 
 }  // namespace pathvg::tensors

@@ -11,7 +11,7 @@
 namespace pathvg::text {
 
 /// Two texts name the same thing if their keys are equal. Letter case, spaces and punctuation make no difference.
-std::string text_key(std::string_view text);
+std::string text_key(std::string_view spelling);
 
 /// The least confidence at which a box counts as found, and how that did on the held-out rows that it was fitted to.
 struct Threshold {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "pathvg/core/files.h"
@@ -24,6 +25,10 @@ class FeatureStore {
   void add(const slide::Tile& tile, const TensorMap& features);
 
  private:
+  /// The features are only a cache, so a disk that cannot take them must not end a search.
+  void unless_disk_fails(const std::function<void()>& write);
+  void open();
+  void store(const slide::Tile& tile, const TensorMap& features);
   [[nodiscard]] fs::path file_of(const slide::Tile& tile) const;
   /// Deletes other slides until `wanted` more bytes fit, as far as it may, and returns the bytes that are then in use.
   /// The caller holds the lock.

@@ -1,0 +1,47 @@
+#include "copies.h"
+
+#include <map>
+
+#include "pathvg/core/digest.h"
+#include "pathvg/core/disjoint_sets.h"
+#include "pathvg/core/log.h"
+
+namespace pathvg::datasets {
+
+void join_copies(Split& split) {
+  const auto file_of = [](const Annotation& row) { return row.file.empty() ? row.image : row.file; };
+  std::map<std::string, size_t> numbers;
+  std::vector<std::string> files;
+  std::map<uintmax_t, std::vector<size_t>> by_size;
+  for (const Annotation& row : split.rows) {
+    if (!numbers.try_emplace(file_of(row), files.size()).second) continue;
+    if (!row.file.empty()) by_size[fs::file_size(row.file)].push_back(files.size());
+    files.push_back(file_of(row));
+  }
+  DisjointSets pictures(files.size());
+  std::map<std::string, size_t> first_with_key;
+  const auto join = [&](size_t file, const std::string& key) {
+    pictures.join(file, first_with_key.try_emplace(key, file).first->second);
+  };
+  for (size_t file = 0; file < files.size(); ++file) {
+    // Roboflow calls each version of a.jpg a_jpg.rf.HASH.jpg.
+    const std::string name = base_name(files[file]);
+    if (const size_t mark = name.rfind(".rf."); mark != std::string::npos) join(file, "name " + name.substr(0, mark));
+  }
+  for (const auto& [size, same_size] : by_size) {
+    for (const size_t file : same_size) {
+      if (same_size.size() > 1) join(file, file_sha256(files[file]));
+    }
+  }
+  std::vector<size_t> copies(files.size());
+  for (size_t file = 0; file < files.size(); ++file) ++copies[pictures.find(file)];
+  for (Annotation& row : split.rows) {
+    const size_t first = pictures.find(numbers.at(file_of(row)));
+    if (copies[first] == 1) continue;
+    row.file = files[first];
+    if (row.group.empty()) row.group = base_name(files[first]);
+  }
+  if (const auto count = std::ranges::count(copies, 0); count > 0) log_info("{} images are copies of others", count);
+}
+
+}  // namespace pathvg::datasets

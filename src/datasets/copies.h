@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pathvg/datasets/split.h"
+
+namespace pathvg::datasets {
+
+/// Finds the images that are copies of one picture: files with the same bytes, and Roboflow's augmented versions. Their
+/// rows all get the first copy's `file`, which keeps them in one split. If they have no group, they get that as their
+/// group too, so that training also holds them out together.
+void join_copies(Split& split);
+
+}  // namespace pathvg::datasets

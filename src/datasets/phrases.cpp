@@ -1,0 +1,59 @@
+#include "pathvg/datasets/phrases.h"
+
+#include <nlohmann/json.hpp>
+
+#include "pathvg/core/csv.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/json.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/text/trained_texts.h"
+#include "pathvg/text/unicode.h"
+
+namespace pathvg::datasets {
+
+Phrases::Phrases(fs::path path) : path_(std::move(path)) {
+  if (path_.empty()) return;
+  if (ascii_lower(path_.extension().string()) == ".json") {
+    const Json map = read_json(path_);
+    within(path_.string(), [&] {
+      if (!map.is_object() || !std::ranges::all_of(map, &Json::is_string))
+        refuse(R"(must be an object such as {{"WBC": "White blood cell"}})");
+      for (const auto& [name, phrase] : map.items()) add(name, phrase);
+    });
+  } else {
+    read_csv_file(path_, [&](CsvRecord fields, size_t line) {
+      while (fields.size() > 2 && fields.back().empty()) fields.pop_back();
+      if (fields.size() != 2)
+        refuse("line {} must be a class and its phrase; put quotes around a phrase that holds a comma", line);
+      const std::string second = letters_and_digits(fields[1]);
+      const bool is_header = entries_.empty() && (second == "phrase" || second == "expression" || second == "text");
+      if (!is_header) add(fields[0], fields[1]);
+    });
+  }
+  if (entries_.empty()) refuse("{}: gives no class a phrase", path_.string());
+}
+
+void Phrases::add(const std::string& name, const std::string& phrase) {
+  if (!text::is_utf8(name + phrase)) refuse("the text is not UTF-8; save the table as \"CSV UTF-8\"");
+  const Entry entry{name, std::string(trim(phrase))};
+  if (entries_.try_emplace(text::text_key(name), entry).first->second.phrase != entry.phrase)
+    refuse("the class {} has two phrases", excerpt(name));
+}
+
+std::string Phrases::of(const std::string& name) {
+  const auto found = entries_.empty() ? entries_.end() : entries_.find(text::text_key(name));
+  if (found == entries_.end()) return name;
+  found->second.is_used = true;
+  return found->second.phrase;
+}
+
+void Phrases::warn_of_unused() const {
+  std::vector<std::string> unused;
+  for (const auto& [key, entry] : entries_) {
+    if (!entry.is_used) unused.push_back(entry.name);
+  }
+  if (!unused.empty()) log_warning("{}: no annotation has these classes:{}", path_.string(), list_some(unused));
+}
+
+}  // namespace pathvg::datasets

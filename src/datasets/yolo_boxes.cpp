@@ -1,0 +1,195 @@
+#include <nlohmann/json.hpp>
+#include <yaml-cpp/yaml.h>
+
+#include <map>
+#include <sstream>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/geometry.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/datasets/foreign_boxes.h"
+#include "pathvg/image/image.h"
+#include "pathvg/text/unicode.h"
+
+namespace pathvg::datasets {
+namespace {
+
+struct YoloSet {
+  std::map<double, std::string> classes = {};
+  std::map<fs::path, std::string> images = {};  ///< Each with its split.
+  bool has_keypoints = false;
+};
+
+std::vector<fs::path> images_under(const fs::path& folder) {
+  std::vector<fs::path> images;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (image::has_image_extension(entry) && !entry.path().filename().string().starts_with('.'))
+      images.push_back(entry);
+  }
+  return images;
+}
+
+/// A data.yaml often has the paths of another machine, and Roboflow's start with a "../" too many. So a path loses its
+/// first folders until it is found under the set's root.
+fs::path find_in_set(const fs::path& root, const fs::path& written) {
+  std::error_code absent;
+  if (written.is_absolute() && fs::exists(written, absent)) return written;
+  const std::vector<fs::path> parts(written.begin(), written.end());
+  for (size_t first = written.string().starts_with("../") ? 1 : 0; first < parts.size(); ++first) {
+    fs::path path = root;
+    for (size_t part = first; part < parts.size(); ++part) path /= parts[part].relative_path();
+    if (!parts[first].empty() && fs::exists(path, absent)) return path.lexically_normal();
+  }
+  return fs::exists(root / written, absent) ? (root / written).lexically_normal() : fs::path();
+}
+
+/// A source is a folder of images, or a text file that lists them.
+void add_yolo_images(const fs::path& source, const std::string& split, YoloSet& set) {
+  std::vector<fs::path> images = fs::is_directory(source) ? images_under(source) : std::vector<fs::path>();
+  for (const std::string& line : fs::is_directory(source) ? std::vector<std::string>() : read_lines(source)) {
+    if (line.empty()) continue;
+    const fs::path found = find_in_set(source.parent_path(), line);
+    images.push_back(found.empty() ? source.parent_path() / line : found);
+  }
+  // Small sets often name the training images for val too.
+  for (const fs::path& image : images) set.images.try_emplace(fs::absolute(image).lexically_normal(), split);
+}
+
+YoloSet read_data_yaml(const fs::path& file) try {
+  const YAML::Node data = YAML::Load(read_file(file));
+  if (!data.IsMap() || !data["names"] || data["names"].IsScalar())
+    refuse("{}: is not a YOLO data.yaml, which lists the classes under names", file.string());
+  YoloSet set{.has_keypoints = data["kpt_shape"].IsDefined()};
+  for (const auto& entry : data["names"]) {
+    const bool is_map = data["names"].IsMap();
+    const double number = is_map ? entry.first.as<double>() : static_cast<double>(set.classes.size());
+    set.classes[number] = is_map ? entry.second.as<std::string>() : entry.as<std::string>();
+  }
+  const fs::path folder = fs::absolute(file).parent_path();
+  const fs::path root = data["path"] && data["path"].IsScalar() ? folder / data["path"].as<std::string>() : folder;
+  for (const auto& entry : data) {
+    const std::string split = split_named(entry.first.as<std::string>());
+    if (split.empty() || entry.second.IsNull()) continue;
+    for (const std::string& written : entry.second.IsSequence() ? entry.second.as<std::vector<std::string>>()
+                                                                : std::vector{entry.second.as<std::string>()}) {
+      fs::path source = find_in_set(root, written);
+      if (source.empty()) source = find_in_set(folder, written);
+      if (source.empty()) {
+        log_warning("{}: its {} images are not at {}", file.string(), split, written);
+      } else {
+        add_yolo_images(source, split, set);
+      }
+    }
+  }
+  return set;
+} catch (const YAML::Exception& error) {
+  refuse("{}: is not a YOLO data.yaml: {}", file.string(), error.what());
+}
+
+/// Label Studio, labelImg and CVAT write a list of the classes, and no data.yaml.
+YoloSet read_yolo_folder(const fs::path& names_file, const fs::path& images) {
+  YoloSet set;
+  for (const std::string& name : read_lines(names_file)) {
+    if (!name.empty()) set.classes.emplace(set.classes.size(), name);
+  }
+  for (const fs::path& image : images_under(images)) {
+    std::string& split = set.images[fs::absolute(image).lexically_normal()];
+    for (const fs::path& part : image.parent_path().lexically_relative(images)) {
+      if (split.empty()) split = split_named(part.string());
+    }
+  }
+  return set;
+}
+
+/// The label file lies in a folder "labels" where the image lies in "images", or else beside the image or the list of
+/// classes.
+fs::path label_file_of(const fs::path& image, const fs::path& root) {
+  const fs::path beside = fs::path(image).replace_extension(".txt");
+  std::string mirrored = beside;
+  if (const size_t at = mirrored.rfind("/images/"); at != std::string::npos) mirrored.replace(at, 8, "/labels/");
+  for (const fs::path& file :
+       {fs::path(mirrored), beside, root / "labels" / beside.filename(), root / beside.filename()}) {
+    if (std::error_code absent; fs::is_regular_file(file, absent)) return file;
+  }
+  return {};
+}
+
+/// A line is a class and then, as fractions of the image, either a box's centre and sides or a polygon's points.
+Annotation yolo_row(const std::string& line, const YoloSet& set, const fs::path& image, Size size) {
+  std::vector<double> numbers;
+  std::istringstream words(with_plain_spaces(line));
+  for (std::string word; words >> word;) {
+    const std::optional<double> number = parse_decimal(word);
+    if (!number) refuse("{} is not a number", excerpt(word));
+    numbers.push_back(*number);
+  }
+  const bool is_polygon = numbers.size() >= 7 && numbers.size() % 2 == 1 && !set.has_keypoints;
+  // A sixth number is a detector's confidence.
+  if (numbers.size() < 5 || (numbers.size() > 6 && !is_polygon && !set.has_keypoints))
+    refuse("a line must be a class with x, y, w and h, or with a polygon's points, and this has {} numbers",
+           numbers.size());
+  if (!set.classes.contains(numbers[0])) refuse("the class {} has no name", numbers[0]);
+  if (!text::is_utf8(set.classes.at(numbers[0]))) refuse("the class's name is not UTF-8; save the list as UTF-8");
+  Box box{numbers[1] - numbers[3] / 2, numbers[2] - numbers[4] / 2, numbers[1] + numbers[3] / 2,
+          numbers[2] + numbers[4] / 2};
+  if (is_polygon) box = {numbers[1], numbers[2], numbers[1], numbers[2]};
+  for (size_t i = 3; is_polygon && i < numbers.size(); i += 2)
+    box = hull(box, {numbers[i], numbers[i + 1], numbers[i], numbers[i + 1]});
+  if (std::max(box.x2, box.y2) > 2) refuse("its numbers must be fractions of the image, and not pixels");
+  // The fractions have about six digits, and rounding takes away their noise.
+  const auto pixels = [](double fraction, int side) { return std::round(100 * fraction * side) / 100; };
+  return parse_annotation({{"image", image.string()},
+                           {"bbox",
+                            {pixels(box.x1, size.width), pixels(box.y1, size.height), pixels(box.x2, size.width),
+                             pixels(box.y2, size.height)}},
+                           {"expression", set.classes.at(numbers[0])},
+                           {"width", size.width},
+                           {"height", size.height}});
+}
+
+fs::path description_of_set(const fs::path& path) {
+  if (!fs::is_directory(path)) return path;
+  for (const char* name : {"data.yaml", "dataset.yaml", "data.yml", "classes.txt", "labels/classes.txt", "obj.names"}) {
+    if (fs::exists(path / name)) return path / name;
+  }
+  refuse("{}: has no data.yaml, classes.txt or obj.names to name the classes", path.string());
+}
+
+}  // namespace
+
+Split read_yolo_boxes(const fs::path& path, const ForeignKeys& keys) {
+  const fs::path file = description_of_set(path);
+  const fs::path root = fs::is_directory(path) ? path : fs::absolute(path).parent_path();
+  const std::string extension = ascii_lower(file.extension().string());
+  const YoloSet set = extension == ".txt" || extension == ".names"
+                          ? read_yolo_folder(file, keys.image_base.empty() ? root : keys.image_base)
+                          : read_data_yaml(file);
+  if (set.images.empty()) refuse("{}: leads to no image, and YOLO's boxes need their images' sizes", file.string());
+  Split split{"yolo", file, {}};
+  size_t empty = 0;
+  for (const auto& [image, name] : set.images) {
+    const fs::path labels = label_file_of(image, root);
+    try {
+      const std::vector<std::string> lines = labels.empty() ? std::vector<std::string>() : read_lines(labels);
+      if (std::ranges::all_of(lines, &std::string::empty) && fs::exists(image)) {
+        ++empty;
+        continue;
+      }
+      const Size size = image::probe_image(image);
+      for (size_t index = 0; index < lines.size(); ++index) {
+        try {
+          if (!lines[index].empty()) split.rows.emplace_back(yolo_row(lines[index], set, image, size)).split = name;
+        } catch (const InputError& error) {
+          split.bad_rows.push_back(fmt::format("{}:{}: {}", labels.string(), index + 1, error.what()));
+        }
+      }
+    } catch (const InputError& error) {
+      split.bad_rows.emplace_back(error.what());
+    }
+  }
+  if (empty > 0) log_warning("{}: left out {} images without a box", file.string(), empty);
+  return split;
+}
+
+}  // namespace pathvg::datasets

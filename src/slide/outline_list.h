@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "pathvg/slide/outlines.h"
+
+namespace pathvg::slide {
+
+using Ring = std::vector<cv::Point2d>;
+
+/// Gathers the outlines of one file, and counts what its reader passes over. In each call, `labels` is an outline with
+/// no shape yet.
+class OutlineList {
+ public:
+  explicit OutlineList(double box_size) : box_size_(box_size) {}
+
+  void add_polygon(Outline labels, std::vector<Ring> rings);
+  void add_points(const Outline& labels, const Ring& points);
+  /// `what` is a plural, such as "lines".
+  void leave_out(const std::string& what) { ++left_out_[what]; }
+  /// Warns of what was left out.
+  std::vector<Outline> finish(const fs::path& path);
+
+ private:
+  double box_size_;
+  std::vector<Outline> outlines_;
+  std::map<std::string, size_t> left_out_;
+};
+
+/// Takes a FeatureCollection, an array of features or one feature.
+void read_geojson_outlines(const fs::path& path, cv::Point origin, OutlineList& list);
+void read_xml_outlines(const fs::path& path, OutlineList& list);
+
+}  // namespace pathvg::slide

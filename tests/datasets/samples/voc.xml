@@ -1,0 +1,29 @@
+<annotation>
+	<folder>JPEGImages</folder>
+	<filename>a.png</filename>
+	<source>
+		<database>Unknown</database>
+	</source>
+	<size>
+		<width>200</width>
+		<height>100</height>
+		<depth>3</depth>
+	</size>
+	<segmented>0</segmented>
+	<object>
+		<name>WBC</name>
+		<pose>Unspecified</pose>
+		<truncated>1</truncated>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>1</xmin>
+			<ymin>21</ymin>
+			<xmax>50</xmax>
+			<ymax>70</ymax>
+		</bndbox>
+		<part>
+			<name>nucleus</name>
+			<bndbox><xmin>5</xmin><ymin>25</ymin><xmax>9</xmax><ymax>29</ymax></bndbox>
+		</part>
+	</object>
+</annotation>
