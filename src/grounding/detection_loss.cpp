@@ -14,6 +14,10 @@ constexpr double positive_closeness = 0.3;
 /// Boxes are learned over a wider ellipse, so that a position just outside the positive ones repeats their box, and is
 /// suppressed by it.
 constexpr double regressed_closeness = 0.05;
+/// A row also learns the boxes of its image's other texts, and a faint confidence on them. A model that cannot tell two
+/// look-alike classes apart then still outlines the target, with a low confidence, and does not answer with noise.
+constexpr double other_boxes_weight = 0.5;
+constexpr double other_targets_quality = 0.15;
 
 /// [B, T, K]: a Gaussian around each box's centre, whose deviations are a sixth of its sides and whose highest value on
 /// the grid is 1. So even a box that is smaller than a grid step has a positive position.
@@ -53,11 +57,6 @@ Lessons lessons_of_other_texts(const Lessons& own, const Tensor& closeness, cons
           own.is_positive.gather(0, row) & is_free};
 }
 
-double knob(const char* name, double fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : fallback;
-}
-
 /// The quality focal loss (Li et al., 2020): cross-entropy against a soft target, which fades where it is nearly met.
 Tensor quality_focal_loss(const Tensor& logits, const Tensor& quality) {
   return (at::softplus(logits) - logits * quality) * (logits.sigmoid() - quality).square();
@@ -90,15 +89,15 @@ Losses detection_loss(const Grounding& grounding, const pipeline::Targets& targe
   const Lessons own{targets.boxes.gather(1, assigned.target.unsqueeze(2).expand({-1, -1, 4})),
                     regression_weights(assigned, targets.valid), assigned.closeness > positive_closeness};
   Lessons all = own;
-  if (targets.image_of_row.defined() && knob("OW", 0.5) > 0) {
+  if (targets.image_of_row.defined()) {
     const Lessons others = lessons_of_other_texts(own, assigned.closeness, targets.image_of_row);
     all = {at::where((others.weights > 0).unsqueeze(2), others.boxes, own.boxes),
-           own.weights + knob("OW", 0.5) * others.weights, own.is_positive | others.is_positive};
+           own.weights + other_boxes_weight * others.weights, own.is_positive | others.is_positive};
   }
   const auto weighted = [&](const Tensor& losses) { return (all.weights * losses).sum(1).mean(); };
 
   const Tensor iou = box_iou(grounding.boxes.detach(), all.boxes);
-  const Tensor quality = at::where(own.is_positive, iou, knob("OQ", 0.15) * iou * all.is_positive);
+  const Tensor quality = at::where(own.is_positive, iou, other_targets_quality * iou * all.is_positive);
   // Dividing by the number of positives would let a row without any outweigh a crowded one, and not dividing would let
   // large and common targets drown small and rare ones. The square root lies between the two.
   const Tensor scale = 2 * own.is_positive.sum(1).to(quality.scalar_type()).clamp_min(4).sqrt();

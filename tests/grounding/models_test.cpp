@@ -87,6 +87,17 @@ TEST(Dense, ANegativeRowOnlyLowersScoresAndEveryTargetRaisesItsOwn) {
   EXPECT_TRUE((pull_on_scores(true) > 0).nonzero().flatten().equal(at::tensor({0L, 63L})));
 }
 
+TEST(Dense, ARowLearnsTheBoxesOfOtherTextsOnItsOwnImageOnly) {
+  const grounding::Grounding grounding{at::tensor({0.F, 0.F, 1.F, 1.F}).repeat({3, 64, 1}).requires_grad_(),
+                                       at::zeros({3, 64}), at::zeros({3, 64})};
+  const pipeline::Targets targets{at::tensor({.1F, .1F, .5F, .5F}).expand({3, 1, 4}),
+                                  at::tensor({1, 0, 0}).view({3, 1}) > 0, at::tensor({0L, 0L, 1L})};
+  grounding::detection_loss(grounding, targets).l1.backward();
+  const Tensor pull = grounding.boxes.grad().abs().sum({1, 2});
+  EXPECT_NEAR(pull[1].item<double>(), pull[0].item<double>() / 2, 1e-6);
+  EXPECT_EQ(pull[2].item<double>(), 0);
+}
+
 TEST(Dense, EachOfManyTargetsGetsTheGridPositionAtItsCentre) {
   // There is one target in each cell of a grid of 10 x 10, listed backwards.
   const Tensor cell = at::arange(99, -1, -1);

@@ -15,7 +15,8 @@ struct Assignment {
 Assignment assign_targets(const pipeline::Targets& targets, int64_t positions);
 
 /// The losses of a model whose grid positions each propose a box with its own confidence. Every row is normalised by
-/// itself, so that the result does not depend on how rows are divided among batches and ranks.
+/// itself, and depends only on the rows of its own image, so that the result does not depend on how rows are divided
+/// among batches and ranks.
 Losses detection_loss(const Grounding& grounding, const pipeline::Targets& targets);
 
 }  // namespace pathvg::grounding
