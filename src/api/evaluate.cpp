@@ -62,8 +62,10 @@ const char* report_name(const fs::path& folder) {
 OutputFolder::Claim claim_of(const EvalSettings& settings, std::span<const datasets::Split> splits) {
   OutputFolder::Claim claim{"eval",
                             R"(eval_results\.json|)" + literal_pattern(report_name(settings.output_dir)),
-                            {settings.predictions, settings.compare},
-                            starts_like(settings.output_dir / "eval_results.json", "\"Mean_iou\"")};
+                            {settings.predictions, settings.compare}};
+  // An earlier run may have scored other splits than this one does.
+  if (starts_like(settings.output_dir / "eval_results.json", "\"Mean_iou\""))
+    claim.unlisted_names = claim.names + R"(|predictions_.+\.jsonl)";
   for (const datasets::Split& split : splits) {
     claim.names += "|" + literal_pattern(predictions_file("", split).string());
     if (!settings.compare.empty()) claim.inputs.push_back(predictions_file(settings.compare, split));

@@ -8,6 +8,7 @@
 #include "pathvg/datasets/parquet.h"
 #include "pathvg/datasets/rounds.h"
 #include "pathvg/datasets/shards.h"
+#include "pathvg/datasets/tile_names.h"
 #include "pathvg/datasets/validation_split.h"
 
 namespace pathvg::api {
@@ -50,6 +51,8 @@ std::array<datasets::Split, 3> make_set(const ImportSettings& settings) {
 
 std::array<datasets::Split, 3> add_to_set(const ImportSettings& settings) {
   datasets::GrowingSet set(settings.output_dir);
+  if (std::ranges::any_of(set.rows(), [](const auto& row) { return datasets::tile_place(row).has_value(); }))
+    warn_of_unused(settings, "tile_size magnification", "on a set that already has tiles");
   OutputFolder output(settings.output_dir, {});
   datasets::Split rows = import_rows(settings, output, set.rows());
   output.add_staged();

@@ -4,6 +4,7 @@
 
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/pth_split.h"
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
@@ -92,6 +93,16 @@ KnowledgeResult fill_file(const KnowledgeSettings& settings, const fs::path& tar
   return {split.rows.size(), had, split.rows_with_knowledge() - had};
 }
 
+/// Two files have the same digest if their rows differ only in their knowledge.
+std::string digest_without_knowledge(const fs::path& file) {
+  std::string digest;
+  std::ignore = read_jsonl(file, [&](Json row, size_t /*line*/) {
+    if (row.is_object()) row.erase("knowledge");
+    digest = sha256(digest + json_line(row));
+  });
+  return digest;
+}
+
 }  // namespace
 
 void KnowledgeSettings::declare(OptionSet& set) {
@@ -122,8 +133,11 @@ KnowledgeResult add_knowledge(const KnowledgeSettings& settings, Observer& obser
   if (settings.endpoint.empty()) warn_of_unused(settings, "llm cache timeout retries", "without --endpoint");
   if (fs::is_directory(settings.output_jsonl))
     refuse("{}: is not a regular file; name a file to write", settings.output_jsonl.string());
-  // No name is claimed beforehand, so a file that an older pathvg wrote is accepted if it comes out the same.
-  OutputFolder output(settings.output_jsonl.parent_path(), {"knowledge"});
+  const std::string name = literal_pattern(settings.output_jsonl.filename().string());
+  const bool is_earlier_result =
+      fs::is_regular_file(settings.output_jsonl) &&
+      digest_without_knowledge(settings.output_jsonl) == digest_without_knowledge(settings.input_jsonl);
+  OutputFolder output(settings.output_jsonl.parent_path(), {"knowledge", name, {}, is_earlier_result ? name : ""});
 
   const text::Glossary glossary = choose_glossary(settings);
   std::optional<net::Chat> chat;

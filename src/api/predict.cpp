@@ -48,7 +48,10 @@ std::vector<ImageQueries> read_queries(const fs::path& path, const fs::path& roo
       place.image = names[0];
       place.line = line;
     }
-    for (const std::string& text : texts) images.back().queries.push_back({text, texts_under(row, "knowledge")});
+    // As in eval, a row whose sentences are all blank has no knowledge, and so gets the glossary's.
+    std::vector<std::string> knowledge = texts_under(row, "knowledge");
+    if (std::ranges::all_of(knowledge, &std::string_view::empty, trim)) knowledge.clear();
+    for (const std::string& text : texts) images.back().queries.push_back({text, knowledge});
   }));
   if (images.empty()) refuse("{}: holds no query", path.string());
   datasets::DataOptions data;
@@ -114,10 +117,11 @@ class AnswerFolder {
 
  private:
   static OutputFolder::Claim claim_of(const PredictSettings& settings, const std::vector<ImageQueries>& images) {
-    OutputFolder::Claim claim{"predict",
-                              R"(predictions\.jsonl|\d{4,}_.*_(overlay|heat)\.jpg)",
-                              {settings.queries},
-                              starts_like(settings.output_dir / "predictions.jsonl", "\"pred_box\":[")};
+    const char* names = R"(predictions\.jsonl|\d{4,}_.*_(overlay|heat)\.jpg)";
+    const bool has_results =
+        fs::is_regular_file(settings.output_dir / "predictions.jsonl") &&
+        read_start(settings.output_dir / "predictions.jsonl", 1 << 20).find("\"heat_map\":") != std::string::npos;
+    OutputFolder::Claim claim{"predict", names, {settings.queries}, has_results ? names : ""};
     for (const ImageQueries& image : images) {
       std::error_code absent;
       if (fs::equivalent(fs::weakly_canonical(image.file, absent).parent_path(), settings.output_dir, absent))

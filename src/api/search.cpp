@@ -159,9 +159,10 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
     folders.push_back(writes_cohort ? settings.output_dir / slide.name : settings.output_dir);
   std::optional<OutputFolder> cohort;
   if (writes_cohort && group.is_main()) {
-    cohort.emplace(settings.output_dir,
-                   OutputFolder::Claim{"search on a cohort", R"(summary\.(json|csv)|regions\.csv|cohort\.html)",
-                                       sources, starts_like(settings.output_dir / "summary.json", "\"slides\"")});
+    cohort.emplace(
+        settings.output_dir,
+        OutputFolder::Claim{"search on a cohort", R"(summary\.(json|csv)|regions\.csv|cohort\.html)", sources,
+                            starts_like(settings.output_dir / "summary.json", "\"slides\"") ? R"(summary\.json)" : ""});
   }
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);

@@ -158,7 +158,7 @@ std::function<void(const std::vector<Json>&)> report_writer(const fs::path& fold
           report = std::optional<render::TrainingReport>()](const std::vector<Json>& metrics) mutable {
     try {
       if (!report) report.emplace(set, summary);
-      OutputFolder output(folder, {"train", R"(report\.html)", {}, true});
+      OutputFolder output(folder, {"train", R"(report\.html)", {}, R"(report\.html)"});
       report->write(output.staging() / "report.html", metrics);
       output.commit();
     } catch (const Error& error) {

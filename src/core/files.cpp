@@ -89,6 +89,23 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
   return files;
 }
 
+std::vector<fs::path> files_under(const fs::path& folder, const std::vector<std::string>& extensions) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error), end;
+       entry != end; ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (std::ranges::count(extensions, ascii_lower(entry->path().extension().string())) > 0 &&
+               !entry->is_directory()) {
+      files.push_back(entry->path());
+    }
+  }
+  if (error) refuse("{}: cannot be read: {}", folder.string(), error.message());
+  std::ranges::sort(files);
+  return files;
+}
+
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   if (fs::exists(path_) && !fs::is_regular_file(path_)) {
     refuse("{}: is not a regular file; name a file to write", path_.string());

@@ -7,12 +7,14 @@
 #include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
+#include "pathvg/core/log.h"
 
 namespace pathvg {
 namespace {
 
 constexpr const char* file_list_name = ".pathvg-files";
 constexpr int file_list_version = 1;
+constexpr const char* unlisted_copies_name = ".pathvg-earlier";
 
 /// Whether a file has the form in which pathvg writes its kind. An editor or another program seldom leaves it so.
 bool looks_like_own_output(const fs::path& file) {
@@ -49,7 +51,7 @@ OutputFolder::OutputFolder(fs::path folder, Claim claim)
   if (fs::exists(folder_) && !fs::is_directory(folder_))
     refuse("{}: cannot be made a folder: it is a file", folder_.string());
   read_list();
-  for (const std::string& name : claimed_files()) refuse_unless_replaceable(name);
+  for (const std::string& name : files_matching(claim_.names)) refuse_unless_replaceable(name);
 }
 
 OutputFolder::~OutputFolder() {
@@ -72,13 +74,24 @@ void OutputFolder::read_list() {
       }
     });
   }
-  if (!claim_.has_unlisted_results || list_.contains(claim_.command)) return;
-  for (const std::string& name : claimed_files()) {
+  unlisted_.clear();
+  if (list_.contains(claim_.command)) return;
+  for (const std::string& name : files_matching(claim_.unlisted_names)) {
     const bool is_listed =
         std::ranges::any_of(list_, [&](const auto& command) { return command.second.contains(name); });
-    if (!is_listed && fs::is_regular_file(folder_ / name) && looks_like_own_output(folder_ / name))
-      list_[claim_.command][name] = {file_sha256(folder_ / name)};
+    if (is_listed || !fs::is_regular_file(folder_ / name) || !looks_like_own_output(folder_ / name)) continue;
+    list_[claim_.command][name] = {file_sha256(folder_ / name)};
+    unlisted_.push_back(name);
   }
+}
+
+void OutputFolder::keep_copies_of_unlisted() const {
+  if (unlisted_.empty()) return;
+  const fs::path copies = folder_ / unlisted_copies_name;
+  for (const std::string& name : unlisted_) {
+    if (!fs::exists(copies / name)) write_file(copies / name, read_file(folder_ / name));
+  }
+  log_info("the results of an earlier pathvg are kept in {}, which you may delete", copies.string());
 }
 
 void OutputFolder::write_list() const {
@@ -88,21 +101,21 @@ void OutputFolder::write_list() const {
     write_file(folder_ / file_list_name, json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
 
-std::vector<std::string> OutputFolder::claimed_files() const {
-  std::vector<std::string> names;
-  if (claim_.names.empty() || !fs::is_directory(folder_)) return names;
-  const std::regex pattern(claim_.names);
+std::vector<std::string> OutputFolder::files_matching(const std::string& names) const {
+  std::vector<std::string> files;
+  if (names.empty() || !fs::is_directory(folder_)) return files;
+  const std::regex pattern(names);
   for (const auto& entry : fs::directory_iterator(folder_)) {
     const std::string name = entry.path().filename();
-    if (std::regex_match(name, pattern)) names.push_back(name);
-    if (claim_.names.find(name + "/") == std::string::npos || !entry.is_directory()) continue;
+    if (std::regex_match(name, pattern)) files.push_back(name);
+    if (names.find(name + "/") == std::string::npos || !entry.is_directory()) continue;
     for (const auto& inner : fs::directory_iterator(entry)) {
       if (const std::string path = name + "/" + inner.path().filename().string(); std::regex_match(path, pattern))
-        names.push_back(path);
+        files.push_back(path);
     }
   }
-  std::ranges::sort(names);
-  return names;
+  std::ranges::sort(files);
+  return files;
 }
 
 bool OutputFolder::owns(const std::string& name) const {
@@ -154,9 +167,10 @@ void OutputFolder::move_into_place(bool deletes_stale, const std::string& last) 
       refuse_unless_replaceable(name);
     make_folder((folder_ / name).parent_path());
   }
-  std::vector<std::string> stale = deletes_stale ? claimed_files() : std::vector<std::string>();
+  std::vector<std::string> stale = deletes_stale ? files_matching(claim_.names) : std::vector<std::string>();
   std::erase_if(stale, [&](const std::string& name) { return staged.contains(name) || !owns(name); });
 
+  keep_copies_of_unlisted();
   Checksums& own = list_[claim_.command];
   for (const auto& [name, checksum] : staged) own[name].insert(checksum);
   write_list();

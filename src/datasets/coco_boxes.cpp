@@ -167,14 +167,14 @@ class CocoReader {
         refuse("bbox {} is empty; COCO's boxes are [x, y, w, h]", excerpt(annotation["bbox"]));
       box = {box.x1, box.y1, box.x1 + box.x2, box.y1 + box.y2};
     }
-    const Json degrees = attributes_of(annotation).value("rotation", Json());
+    const Json degrees = unquoted(attributes_of(annotation).value("rotation", Json()));
     return degrees.is_number() ? turned_box(box, degrees) : box;
   }
 
   Json expression_of(const Json& annotation, const Json& image) {
     const std::vector<std::string> names = keys_.text_names();
     for (const auto& [key, value] : attributes_of(annotation).items()) {
-      if (value.is_string() && std::ranges::count(names, letters_and_digits(key)) == 0 &&
+      if (value.is_string() && key != "rotation" && std::ranges::count(names, letters_and_digits(key)) == 0 &&
           std::ranges::count(keys_.group_names(), letters_and_digits(key)) == 0)
         unused_.insert(key);
     }

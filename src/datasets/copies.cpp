@@ -44,4 +44,30 @@ void join_copies(Split& split) {
   if (const auto count = std::ranges::count(copies, 0); count > 0) log_info("{} images are copies of others", count);
 }
 
+std::vector<std::optional<size_t>> find_originals(std::span<const Annotation> added,
+                                                  std::span<const Annotation> earlier, const fs::path& folder) {
+  std::vector<std::optional<size_t>> originals(added.size());
+  // New tiles have no files yet, and stay with their slides.
+  if (std::ranges::all_of(added, [](const Annotation& row) { return row.file.empty(); })) return originals;
+  Split all;
+  for (const Annotation& row : earlier) {
+    std::error_code absent;
+    const fs::path file = folder / row.image;
+    all.rows.emplace_back(row).file = fs::is_regular_file(file, absent) ? file : fs::path();
+  }
+  all.rows.insert(all.rows.end(), added.begin(), added.end());
+  join_copies(all);
+  std::map<std::string, size_t> row_of_file;
+  for (size_t row = 0; row < all.rows.size(); ++row) {
+    const std::string& file = all.rows[row].file;
+    if (file.empty()) continue;
+    if (row < earlier.size()) {
+      row_of_file.try_emplace(file, row);
+    } else if (const auto found = row_of_file.find(file); found != row_of_file.end()) {
+      originals[row - earlier.size()] = found->second;
+    }
+  }
+  return originals;
+}
+
 }  // namespace pathvg::datasets

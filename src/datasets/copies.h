@@ -9,4 +9,9 @@ namespace pathvg::datasets {
 /// group too, so that training also holds them out together.
 void join_copies(Split& split);
 
+/// For each added row whose image is a copy of a picture in the set, the number of an earlier row of that picture. The
+/// earlier rows' paths start from `folder`.
+std::vector<std::optional<size_t>> find_originals(std::span<const Annotation> added,
+                                                  std::span<const Annotation> earlier, const fs::path& folder);
+
 }  // namespace pathvg::datasets

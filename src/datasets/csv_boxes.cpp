@@ -6,6 +6,7 @@
 
 #include "pathvg/core/csv.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/foreign_boxes.h"
 #include "pathvg/text/unicode.h"
@@ -77,6 +78,9 @@ class BoxTable {
         group_(keys.group.empty() ? find_column(header_, keys.group_names()) : required(keys.group_names())),
         mpp_(find_column(header_, {"mpp"})),
         split_(find_column(header_, {"split", "subset", "set", "partition"})) {
+    if (keys.box_size > 0 && layout_of(header_, false) != nullptr)
+      log_warning("--box_size takes {} and {} for centres, although the table's columns could also be boxes",
+                  layout_.names[0], layout_.names[1]);
     for (size_t side = 0; side < 4; ++side) box_[side] = required({layout_.names[side]});
   }
 

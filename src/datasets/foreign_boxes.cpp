@@ -28,6 +28,13 @@ std::string split_named(std::string_view name) {
   return word == "test" || word == "testing" || word == "testa" || word == "testb" ? "test" : "";
 }
 
+std::string split_among_words(const std::string& name) {
+  for (const std::string& word : split(name, '_')) {
+    if (!split_named(word).empty()) return split_named(word);
+  }
+  return "";
+}
+
 Box turned_box(const Box& box, double degrees) {
   if (degrees == 0) return box;
   const double cosine = std::abs(std::cos(degrees * std::numbers::pi / 180));

@@ -28,13 +28,18 @@ void point_at_images(Split& split, const ImportOptions& options) {
   data.data_root = options.image_base.empty() ? folder : options.image_base;
   data.image_base = data.data_root;
   locate_images(split, data);
+  // annotations/instances_SUBSET.json lies beside SUBSET/ in COCO itself, and images/ or images/SUBSET/ in CVAT's
+  // export.
+  const std::string subset = split.name.substr(split.name.find('_') + 1);
+  const std::vector<fs::path> other_folders =
+      options.image_base.empty()
+          ? std::vector{folder / "../images", folder / "../images" / subset, folder / ".." / subset}
+          : std::vector{options.image_base / subset};
   size_t missing = 0;
   for (Annotation& row : split.rows) {
-    // CVAT's COCO export has annotations/instances_SUBSET.json beside images/, or images/SUBSET/.
-    const std::string subset = split.name.substr(split.name.find('_') + 1);
-    for (const fs::path& file : {folder / "../images" / row.image, folder / "../images" / subset / row.image}) {
-      if (std::error_code absent; row.file.empty() && options.image_base.empty() && fs::is_regular_file(file, absent))
-        row.file = file.lexically_normal();
+    for (const fs::path& other : other_folders) {
+      if (std::error_code absent; row.file.empty() && fs::is_regular_file(other / row.image, absent))
+        row.file = (other / row.image).lexically_normal();
     }
     if (row.file.empty()) {
       ++missing;
@@ -52,10 +57,8 @@ void point_at_images(Split& split, const ImportOptions& options) {
 
 /// What a file such as instances_val2017.json, or its folder, says about its split.
 std::string split_of_file(const fs::path& file) {
-  for (const std::string& word : split(file.stem().string(), '_')) {
-    if (!split_named(word).empty()) return split_named(word);
-  }
-  return split_named(file.parent_path().filename().string());
+  const std::string named = split_among_words(file.stem());
+  return named.empty() ? split_named(file.parent_path().filename().string()) : named;
 }
 
 /// The parts of a set, each with its split. A folder may have a subfolder for each split, as Roboflow's has.
@@ -97,7 +100,8 @@ Split read_foreign_set(const ImportOptions& options) {
   for (const auto& [path, name] : parts) {
     ImportOptions own = options;
     if (const fs::path inner = options.image_base / (fs::is_directory(path) ? path : path.parent_path()).filename();
-        !name.empty() && !options.image_base.empty() && fs::is_directory(inner))
+        !split_named(inner.filename().string()).empty() && !name.empty() && !options.image_base.empty() &&
+        fs::is_directory(inner))
       own.image_base = inner;
     Split part = format.read(path, {options.group_key, options.text_key, options.box_size, options.box_format,
                                     options.crowds, own.image_base});

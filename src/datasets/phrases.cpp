@@ -22,13 +22,21 @@ Phrases::Phrases(fs::path path) : path_(std::move(path)) {
       for (const auto& [name, phrase] : map.items()) add(name, phrase);
     });
   } else {
+    const auto heads_phrases = [](const std::string& field) {
+      const std::string name = letters_and_digits(field);
+      return name == "phrase" || name == "expression" || name == "text";
+    };
+    bool phrase_is_first = false;
     read_csv_file(path_, [&](CsvRecord fields, size_t line) {
       while (fields.size() > 2 && fields.back().empty()) fields.pop_back();
       if (fields.size() != 2)
         refuse("line {} must be a class and its phrase; put quotes around a phrase that holds a comma", line);
-      const std::string second = letters_and_digits(fields[1]);
-      const bool is_header = entries_.empty() && (second == "phrase" || second == "expression" || second == "text");
-      if (!is_header) add(fields[0], fields[1]);
+      const bool names_class = letters_and_digits(fields[1]) == "class" || letters_and_digits(fields[1]) == "label";
+      if (entries_.empty() && heads_phrases(fields[0]) && names_class) {
+        phrase_is_first = true;
+      } else if (!entries_.empty() || !heads_phrases(fields[1])) {
+        add(fields[phrase_is_first ? 1 : 0], fields[phrase_is_first ? 0 : 1]);
+      }
     });
   }
   if (entries_.empty()) refuse("{}: gives no class a phrase", path_.string());

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "copies.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/tile_names.h"
@@ -61,9 +62,11 @@ std::array<Split, 3> GrowingSet::add(std::vector<Annotation> added) {
     splits[split].rows.push_back(rows_[index]);
     texts[split] += text;
   }
-  for (Annotation& row : added) {
+  const std::vector<std::optional<size_t>> originals = find_originals(added, rows_, folder_);
+  for (size_t index = 0; Annotation& row : added) {
     size_t split = row.split.empty() ? 0 : std::ranges::find(imported_splits, row.split) - imported_splits.begin();
     if (split_of_group.contains(row.group)) split = split_of_group[row.group];
+    if (const std::optional<size_t> original = originals[index++]) split = lines_[*original].split;
     if (const auto earlier = row_of_origin.find(origin_of(row)); earlier != row_of_origin.end()) {
       split = lines_[earlier->second].split;
       row.group = rows_[earlier->second].group;

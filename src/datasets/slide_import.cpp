@@ -91,6 +91,15 @@ class SlideImport {
     planned_.push_back({listed.path, std::move(cuts)});
   }
 
+  /// Notes a slide that could not be read. Without annotations it would have been left out anyway.
+  void add_failed(const std::string& why, bool is_annotated) {
+    if (is_annotated) {
+      all_.bad_rows.push_back(why);
+    } else {
+      log_warning("{}; it has no annotations either, and is left out", why);
+    }
+  }
+
   Split finish(const std::string& source, const fs::path& tile_folder) {
     all_.source = source;
     refuse_or_skip_bad_rows(all_, options_.skip_invalid);
@@ -144,9 +153,14 @@ Split import_slides(const ImportOptions& options, const fs::path& tile_folder, s
 
   Phrases phrases(options.phrases);
   SlideImport import(options, earlier);
-  for (const slide::ListedSlide& slide : std::span(slides).subspan(normal_count))
-    import.add_annotated(slide,
-                         {options.annotations, options.found, label, options.reviewed, options.box_size, &phrases});
+  if (std::ranges::any_of(slides, [](const slide::ListedSlide& slide) { return !slide.region.empty(); }))
+    log_warning("a manifest's column region has no effect on import; --annotations says where the annotations are");
+  const LabelSources labels{options.annotations, options.found, label, options.reviewed, options.box_size, &phrases};
+  for (const slide::ListedSlide& slide : std::span(slides).subspan(normal_count)) {
+    const std::string why = failure_of_item(slide.path, [&] { import.add_annotated(slide, labels); });
+    if (!why.empty() && slides.size() == 1) refuse("{}", why);
+    if (!why.empty()) import.add_failed(why, has_slide_labels(slide, labels));
+  }
   for (const slide::ListedSlide& slide : std::span(slides).first(normal_count)) import.add_normal(slide);
   phrases.warn_of_unused();
   return import.finish(sources.back(), tile_folder);

@@ -154,6 +154,10 @@ void SlideLabels::add_targets(std::vector<Annotation> later, std::span<const sli
   }
 }
 
+bool has_slide_labels(const slide::ListedSlide& listed, const LabelSources& sources) {
+  return !find_reviews(listed, sources).empty();
+}
+
 bool read_slide_labels(const slide::Slide& slide, const slide::ListedSlide& listed, const LabelSources& sources,
                        SlideLabels& labels) {
   const std::vector<Review> reviews = find_reviews(listed, sources);

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include <map>
+#include <set>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
@@ -36,11 +37,13 @@ Box voc_box(pugi::xml_node object) {
 
 /// Files are often renamed after they were labelled, so an image with the annotation's own stem comes before the name
 /// inside it.
-std::string voc_image(const fs::path& file, const std::string& written, const ForeignKeys& keys) {
+std::string voc_image(const fs::path& root, const fs::path& file, const std::string& written, const ForeignKeys& keys) {
+  // CVAT repeats the images' subfolders among the annotations.
+  const fs::path inner = file.parent_path().lexically_relative(root);
   const std::vector<fs::path> folders =
       keys.image_base.empty()
-          ? std::vector{file.parent_path(), file.parent_path() / "../JPEGImages", file.parent_path() / "../images"}
-          : std::vector{keys.image_base};
+          ? std::vector{file.parent_path(), root / "../JPEGImages" / inner, root / "../images" / inner}
+          : std::vector{keys.image_base / inner, keys.image_base};
   std::vector<std::string> names{file.stem().string() + fs::path(base_name(written)).extension().string()};
   for (const std::string& extension : image::image_extensions) names.push_back(file.stem().string() + extension);
   names.push_back(base_name(written));
@@ -68,35 +71,50 @@ Annotation voc_row(pugi::xml_node object, const std::string& image, const Foreig
   return parse_annotation(row);
 }
 
+/// Notes the names of CVAT's attributes that hold a text, and so could have been the expression.
+void note_unused_attributes(pugi::xml_node object, const ForeignKeys& keys, std::set<std::string>& unused) {
+  for (const pugi::xml_node attribute : object.child("attributes").children("attribute")) {
+    const std::string name = attribute.child_value("name");
+    const std::string value = ascii_lower(attribute.child_value("value"));
+    const bool is_text = !value.empty() && !parse_decimal(value) && value != "true" && value != "false";
+    if (is_text && std::ranges::count(keys.text_names(), letters_and_digits(name)) == 0) unused.insert(name);
+  }
+}
+
 /// Returns whether the file has any object.
-bool read_voc_file(const fs::path& file, const ForeignKeys& keys, Split& split) {
+bool read_voc_file(const fs::path& folder, const fs::path& file, const ForeignKeys& keys, Split& split,
+                   std::set<std::string>& unused) {
   const std::string bytes = read_file(file);
   const pugi::xml_document document = within(file.string(), [&] { return parse_xml(bytes); });
   const pugi::xml_node root = document.child("annotation");
   if (!root)
     refuse("{}: is not Pascal VOC, which starts with <annotation>; a slide's XML goes with --slide and --annotations",
            file.string());
-  const std::string image = voc_image(file, root.child_value("filename"), keys);
+  const std::string image = voc_image(folder, file, root.child_value("filename"), keys);
   for (size_t number = 1; const pugi::xml_node object : root.children("object")) {
     try {
       split.rows.emplace_back(voc_row(object, image, keys)).line = number;
     } catch (const InputError& error) {
       split.bad_rows.push_back(fmt::format("{}: object {}: {}", file.string(), number, error.what()));
     }
+    note_unused_attributes(object, keys, unused);
     ++number;
   }
   return !root.child("object").empty();
 }
 
-/// The split of each image's stem. An image that is only in trainval.txt is for training.
+/// The split of each image, under its path without the extension. An image that is only in trainval.txt is for
+/// training.
 std::map<std::string, std::string> read_voc_lists(const fs::path& folder) {
   std::map<std::string, std::string> splits;
-  for (const char* list : {"trainval", "train", "val", "valid", "test"}) {
-    const fs::path file = folder / fmt::format("{}.txt", list);
-    const std::string split = split_named(list).empty() ? "train" : split_named(list);
-    for (const std::string& stem : fs::exists(file) ? read_lines(file) : std::vector<std::string>()) {
-      if (!stem.empty())
-        splits[image::has_image_extension(stem) ? fs::path(stem).stem().string() : base_name(stem)] = split;
+  for (const fs::path& file : fs::is_directory(folder) ? files_under(folder, {".txt"}) : std::vector<fs::path>()) {
+    const bool is_trainval = ascii_lower(file.stem().string()) == "trainval";
+    const std::string split = is_trainval ? "train" : split_named(file.stem().string());
+    for (const std::string& line : split.empty() ? std::vector<std::string>() : read_lines(file)) {
+      const std::string path = image::has_image_extension(line) ? fs::path(line).replace_extension().string() : line;
+      for (const std::string& name : {path, base_name(path)}) {
+        if (!name.empty() && !(is_trainval && splits.contains(name))) splits[name] = split;
+      }
     }
   }
   return splits;
@@ -109,18 +127,27 @@ Split read_voc_boxes(const fs::path& path, const ForeignKeys& keys) {
   const bool is_folder = fs::is_directory(source);
   const auto lists = is_folder ? read_voc_lists(source / "../ImageSets/Main") : std::map<std::string, std::string>();
   Split split{"voc", source, {}};
+  const fs::path folder = is_folder ? source : fs::absolute(source).parent_path();
+  const std::vector<fs::path> files =
+      is_folder ? files_under(source, {".xml"}) : std::vector{folder / source.filename()};
+  if (files.empty()) refuse("{}: holds no file that ends in .xml", source.string());
   size_t empty = 0;
-  for (const fs::path& file : is_folder ? files_in(source, {".xml"}) : std::vector{source}) {
+  std::set<std::string> unused;
+  for (const fs::path& file : files) {
     const size_t first = split.rows.size();
     try {
-      if (!read_voc_file(file, keys, split)) ++empty;
+      if (!read_voc_file(folder, file, keys, split, unused)) ++empty;
     } catch (const InputError& error) {
       split.bad_rows.emplace_back(error.what());
     }
-    const auto listed = lists.find(file.stem());
+    auto listed = lists.find(file.lexically_relative(folder).replace_extension());
+    if (listed == lists.end()) listed = lists.find(file.stem());
     for (size_t row = first; row < split.rows.size() && listed != lists.end(); ++row)
       split.rows[row].split = listed->second;
   }
+  if (!unused.empty() && keys.text.empty())
+    log_warning("{}: passed over {}; --text_key takes one of them for the expression", source.string(),
+                fmt::join(unused, ", "));
   if (empty > 0) log_warning("{}: left out {} images without a box", source.string(), empty);
   return split;
 }

@@ -2,6 +2,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "pathvg/core/fail.h"
@@ -9,6 +10,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/foreign_boxes.h"
+#include "pathvg/datasets/rounds.h"
 #include "pathvg/image/image.h"
 #include "pathvg/text/unicode.h"
 
@@ -21,14 +23,7 @@ struct YoloSet {
   bool has_keypoints = false;
 };
 
-std::vector<fs::path> images_under(const fs::path& folder) {
-  std::vector<fs::path> images;
-  for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
-    if (image::has_image_extension(entry) && !entry.path().filename().string().starts_with('.'))
-      images.push_back(entry);
-  }
-  return images;
-}
+std::vector<fs::path> images_under(const fs::path& folder) { return files_under(folder, image::image_extensions); }
 
 /// A data.yaml often has the paths of another machine, and Roboflow's start with a "../" too many. So a path loses its
 /// first folders until it is found under the set's root.
@@ -53,7 +48,22 @@ void add_yolo_images(const fs::path& source, const std::string& split, YoloSet& 
     images.push_back(found.empty() ? source.parent_path() / line : found);
   }
   // Small sets often name the training images for val too.
-  for (const fs::path& image : images) set.images.try_emplace(fs::absolute(image).lexically_normal(), split);
+  const auto shared = std::ranges::count_if(images, [&](const fs::path& image) {
+    return set.images.try_emplace(fs::absolute(image).lexically_normal(), split).first->second != split;
+  });
+  if (shared > 0)
+    log_warning("{}: {} of these {} images are in an earlier split too, and stay there", source.string(), shared,
+                split);
+}
+
+std::vector<std::string> sources_of_split(const YAML::Node& data, const std::string& split) {
+  std::vector<std::string> sources;
+  for (const auto& entry : data) {
+    if (split_named(entry.first.as<std::string>()) != split) continue;
+    if (entry.second.IsScalar()) sources.push_back(entry.second.as<std::string>());
+    for (const auto& source : entry.second) sources.push_back(source.as<std::string>());
+  }
+  return sources;
 }
 
 YoloSet read_data_yaml(const fs::path& file) try {
@@ -68,11 +78,8 @@ YoloSet read_data_yaml(const fs::path& file) try {
   }
   const fs::path folder = fs::absolute(file).parent_path();
   const fs::path root = data["path"] && data["path"].IsScalar() ? folder / data["path"].as<std::string>() : folder;
-  for (const auto& entry : data) {
-    const std::string split = split_named(entry.first.as<std::string>());
-    if (split.empty() || entry.second.IsNull()) continue;
-    for (const std::string& written : entry.second.IsSequence() ? entry.second.as<std::vector<std::string>>()
-                                                                : std::vector{entry.second.as<std::string>()}) {
+  for (const char* split : imported_splits) {
+    for (const std::string& written : sources_of_split(data, split)) {
       fs::path source = find_in_set(root, written);
       if (source.empty()) source = find_in_set(folder, written);
       if (source.empty()) {
@@ -96,8 +103,13 @@ YoloSet read_yolo_folder(const fs::path& names_file, const fs::path& images) {
   for (const fs::path& image : images_under(images)) {
     std::string& split = set.images[fs::absolute(image).lexically_normal()];
     for (const fs::path& part : image.parent_path().lexically_relative(images)) {
-      if (split.empty()) split = split_named(part.string());
+      if (split.empty()) split = split_among_words(part);
     }
+  }
+  // CVAT puts the images of a set without splits into obj_train_data.
+  const auto is_for_training = [](const auto& image) { return image.second == "train"; };
+  if (std::ranges::all_of(set.images, is_for_training)) {
+    for (auto& [image, split] : set.images) split.clear();
   }
   return set;
 }
@@ -148,6 +160,22 @@ Annotation yolo_row(const std::string& line, const YoloSet& set, const fs::path&
                            {"height", size.height}});
 }
 
+/// Warns of the files with boxes that lie beside the used ones, but belong to no image that pathvg can read.
+void warn_of_unused_labels(const std::set<fs::path>& used) {
+  std::set<fs::path> folders;
+  for (const fs::path& file : used) folders.insert(file.parent_path());
+  std::vector<std::string> unused;
+  for (const fs::path& folder : folders) {
+    for (const fs::path& file : files_in(folder, {".txt"})) {
+      const std::string start = used.contains(file) ? "" : read_start(file, 64);
+      if (parse_decimal(start.substr(0, start.find(' ')))) unused.push_back(file);
+    }
+  }
+  if (!unused.empty())
+    log_warning("left out {} label files, which have no JPEG, PNG, TIFF or BMP image in the set:{}", unused.size(),
+                list_some(unused));
+}
+
 fs::path description_of_set(const fs::path& path) {
   if (!fs::is_directory(path)) return path;
   for (const char* name : {"data.yaml", "dataset.yaml", "data.yml", "classes.txt", "labels/classes.txt", "obj.names"}) {
@@ -168,8 +196,10 @@ Split read_yolo_boxes(const fs::path& path, const ForeignKeys& keys) {
   if (set.images.empty()) refuse("{}: leads to no image, and YOLO's boxes need their images' sizes", file.string());
   Split split{"yolo", file, {}};
   size_t empty = 0;
+  std::set<fs::path> used;
   for (const auto& [image, name] : set.images) {
     const fs::path labels = label_file_of(image, root);
+    if (!labels.empty()) used.insert(fs::absolute(labels).lexically_normal());
     try {
       const std::vector<std::string> lines = labels.empty() ? std::vector<std::string>() : read_lines(labels);
       if (std::ranges::all_of(lines, &std::string::empty) && fs::exists(image)) {
@@ -188,6 +218,7 @@ Split read_yolo_boxes(const fs::path& path, const ForeignKeys& keys) {
       split.bad_rows.emplace_back(error.what());
     }
   }
+  warn_of_unused_labels(used);
   if (empty > 0) log_warning("{}: left out {} images without a box", file.string(), empty);
   return split;
 }

@@ -39,7 +39,7 @@ bool is_grey(uint16_t photometric) {
 }  // namespace
 
 TiffReader::TiffReader(const fs::path& path, uint64_t offset)
-    : path_(path), tiff_(open_tiff(path, "rm", met_damage_.get())) {
+    : path_(path), tiff_(open_tiff(path, "rm", warnings_.get())) {
   if (!tiff_ || (offset != 0 && TIFFSetSubDirectory(tiff_.get(), offset) == 0)) refuse_truncated();
   const auto width = tag_of<uint32_t>(tiff_, TIFFTAG_IMAGEWIDTH);
   const auto height = tag_of<uint32_t>(tiff_, TIFFTAG_IMAGELENGTH);
@@ -75,6 +75,9 @@ void TiffReader::choose_decoding() {
   const uint16_t* extra_kinds = nullptr;
   TIFFGetFieldDefaulted(tiff_.get(), TIFFTAG_EXTRASAMPLES, &extra_count, &extra_kinds);
   if (extra_count > 0 && *extra_kinds != EXTRASAMPLE_UNSPECIFIED) alpha_ = *extra_kinds;
+  // OpenCV writes RGBA without saying what the fourth sample is.
+  if (warnings_->undeclared_samples && photometric_ == PHOTOMETRIC_RGB && samples_ == 4)
+    alpha_ = EXTRASAMPLE_UNASSALPHA;
   if (is_grey(photometric_) && samples_ > (alpha_ ? 2 : 1)) refuse_channels();
   if (samples_ > 8) refuse_channels();
 
@@ -91,7 +94,9 @@ void TiffReader::choose_decoding() {
         "16 bits",
         samples_, bits_, photometric_);
   }
-  is_ordinary_ = colours_ == 3 && samples_ == 3 && bits_ == 8 && !has_planes_ &&
+  // OpenSlide, with libtiff 4.7.1, takes an uncompressed tile for damaged unless its bytes are a multiple of 1024.
+  const bool has_odd_tiles = compression == COMPRESSION_NONE && is_tiled() && TIFFTileSize(tiff_.get()) % 1024 != 0;
+  is_ordinary_ = !has_odd_tiles && colours_ == 3 && samples_ == 3 && bits_ == 8 && !has_planes_ &&
                  tag_of<uint16_t>(tiff_, TIFFTAG_ORIENTATION) == ORIENTATION_TOPLEFT;
 }
 
@@ -153,7 +158,7 @@ Image TiffReader::read(const cv::Rect& window) {
 }
 
 Image TiffReader::read_piece(cv::Point corner) {
-  *met_damage_ = false;
+  warnings_->corrupt_jpeg = false;
   const cv::Size present(std::min(piece_.width, size_.width - corner.x),
                          std::min(piece_.height, size_.height - corner.y));
   if (colours_ == 0) return read_through_rgba(corner, present);
@@ -183,7 +188,7 @@ cv::Mat TiffReader::read_samples(cv::Point corner, cv::Size size, uint16_t plane
   const tmsize_t got =
       is_tiled() ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, corner.x, corner.y, 0, plane), samples.data, wanted)
                  : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, corner.y, plane), samples.data, wanted);
-  if (got != wanted || *met_damage_) refuse_truncated();
+  if (got != wanted || warnings_->corrupt_jpeg) refuse_truncated();
   // 65535 / 257 is exactly 255.
   if (bits_ == 16) samples.convertTo(samples, CV_8U, 1 / 257.0);
   return samples;
@@ -201,7 +206,7 @@ Image TiffReader::read_through_rgba(cv::Point corner, cv::Size size) {
   reader.row_offset = corner.y;
   const int is_read = TIFFRGBAImageGet(&reader, pixels.ptr<uint32_t>(), size.width, size.height);
   TIFFRGBAImageEnd(&reader);
-  if (is_read == 0 || *met_damage_) refuse_truncated();
+  if (is_read == 0 || warnings_->corrupt_jpeg) refuse_truncated();
   return over_white(pixels, Alpha::premultiplied);
 }
 

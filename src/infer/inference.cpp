@@ -19,7 +19,7 @@ std::vector<std::string> texts_of(const Query& query, const text::Glossary& glos
   if (trim(query.text).empty()) refuse("the text is empty");
   std::vector<std::string> texts = query.knowledge;
   if (!text::is_utf8(query.text) || !std::ranges::all_of(texts, text::is_utf8)) refuse("the text is not UTF-8");
-  if (std::ranges::all_of(texts, &std::string_view::empty, trim)) texts = glossary.explain(query.text);
+  if (texts.empty()) texts = glossary.explain(query.text);
   texts.insert(texts.begin(), query.text);
   return texts;
 }

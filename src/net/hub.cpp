@@ -180,9 +180,12 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
     // file.
     const std::optional<fs::path> cached = cached_file(name);
     if (cached) log_warning("{}: the hub answers HTTP {}; using the cached {}", source_, response.status, name);
-    if (cached || (response.status == 404 && error_code.empty()) ||
-        (kind_ == Kind::model && !cached_commit().empty() && error_code != "GatedRepo"))
-      return cached;
+    if (cached || (response.status == 404 && error_code.empty())) return cached;
+    if (kind_ == Kind::model && !cached_commit().empty() && error_code != "GatedRepo") {
+      log_warning("{}: the hub answers HTTP {}, so {} is taken for absent, as it is in the cache; check HF_TOKEN",
+                  source_, response.status, name);
+      return std::nullopt;
+    }
     if (error_code == "GatedRepo")
       refuse("{0}: is gated; ask for access at {1}/{2}{0}, and then set HF_TOKEN to your token", source_,
              settings_.endpoint, kind_ == Kind::model ? "" : "datasets/");

@@ -33,13 +33,16 @@ bool holds_answer(const fs::path& folder, const std::string& key) {
 
 OutputFolder::Claim claim_of(const fs::path& folder, std::vector<fs::path> inputs) {
   const bool has_record = starts_like(folder / regions_file, "\"mpp_source\"");
+  const bool has_results = has_record || (fs::exists(folder / ".lock") && fs::exists(folder / error_file));
+  const char* released_names =
+      R"(regions\.json|report\.html|error\.txt|(tissue|heat|crops/region_([01]\d|2[0-4]))\.jpg)";
   // Beside a search's record, a changed regions.geojson holds the user's corrections, and is set aside.
   return {
       "search",
       fmt::format(
           R"(regions\.(json|csv{})|summary\.csv|report\.html|error\.txt|(tissue|overlay|heat|heat_\d+|crops/region_\d\d+)\.jpg)",
           has_record ? "" : "|geojson"),
-      std::move(inputs), has_record || (fs::exists(folder / ".lock") && fs::exists(folder / error_file))};
+      std::move(inputs), has_results ? released_names : ""};
 }
 
 /// Users save their corrections over regions.geojson. So if it differs from what the last search wrote, it is kept

@@ -167,11 +167,8 @@ void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options
   if (fs::is_directory(folder)) AtomicFile::remove_leftovers(folder);
   if (fs::is_directory(folder) && !fs::is_empty(folder) && !is_drawn)
     refuse("{}: already holds other files; name a new or empty folder", folder.string());
-  OutputFolder output(folder,
-                      {"synth",
-                       R"(SYNTHETIC\.txt|(train|val|testA|testB)\.jsonl|images/(train|val|testA|testB)_\d{5,}\.jpg)",
-                       {},
-                       is_drawn});
+  const char* names = R"(SYNTHETIC\.txt|(train|val|testA|testB)\.jsonl|images/(train|val|testA|testB)_\d{5,}\.jpg)";
+  OutputFolder output(folder, {"synth", names, {}, is_drawn ? names : ""});
   write_file(output.staging() / "SYNTHETIC.txt",
              "Drawn by pathvg synth. The images, boxes and sentences are all generated.\n");
   for (size_t index = 0; index < plans.size(); ++index)

@@ -54,8 +54,8 @@ void refuse_other_schedule(const TrainingState& saved, const TrainingState& want
 /// Checks a folder that has no checkpoint_last. Training may start there only if that replaces neither a best
 /// checkpoint nor a file that no run wrote.
 void refuse_overwriting(const RunFolder& folder) {
-  // Only a config.json that a run wrote has the key "record".
-  const bool has_begun = starts_like(folder.config_path(), "\"record\"");
+  // Only a config.json that a run wrote has the key "record", and a copy of one has no log beside it.
+  const bool has_begun = starts_like(folder.config_path(), "\"record\"") && fs::exists(folder.log_path());
   for (const fs::path& file :
        {folder.best_path(), folder.config_path(), folder.metrics_path(), folder.path() / "report.html"}) {
     if (fs::exists(file) && (!has_begun || file == folder.best_path()))
@@ -103,6 +103,7 @@ TrainResult Run::train(TrainingJob job, LogFile& log) {
                             .total_steps = schedule.total_steps(),
                             .global_batch = schedule.global_batch(),
                             .rows = job.task.fingerprint()};
+  folder_->keep_edited_config(saved_ ? saved_->config : Json());
   // The loop takes the saved tensors, so that their memory is freed once it has copied them.
   MainRank main{
       .folder = *folder_, .log = log, .start = std::exchange(saved_, std::nullopt).value_or(SavedTraining{fresh})};

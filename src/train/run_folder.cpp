@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "pathvg/core/config.h"
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/journal.h"
 #include "pathvg/core/progress.h"
@@ -64,6 +65,20 @@ void RunFolder::lock() {
     if (waited.seconds() > 5)
       refuse("{}: another process is training there; wait for it, or choose another --output_dir", folder_.string());
   }
+}
+
+void RunFolder::keep_edited_config(const Json& saved) const {
+  if (!fs::exists(config_path())) return;
+  const std::string text = read_file(config_path());
+  Json settings = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (settings.is_object() && settings.dump(2) + "\n" == text) {
+    settings.erase("config_version");
+    settings.erase("record");
+    if (saved.is_null() || settings == saved) return;
+  }
+  const fs::path kept = folder_ / fmt::format("edited-{:.8}.json", sha256(text));
+  if (!fs::exists(kept)) write_file(kept, text);
+  log_info("config.json differs from the saved run's settings, and is kept as {}", kept.string());
 }
 
 void RunFolder::open(Json config, std::string metrics) {

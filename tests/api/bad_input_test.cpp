@@ -42,6 +42,7 @@ TEST_F(BadInput, ABadCheckpointIsNamed) {
   EXPECT_THAT(refusal(eval("run", {"--imsize", "128"})), HasSubstr("imsize 64 only"));
   fs::resize_file(best("run"), fs::file_size(best("run")) - 1);
   EXPECT_THAT(refusal(eval("run")), HasSubstr("checkpoint_best.safetensors: truncated"));
+  fs::remove(best("run"));
   run_well({"jsonl2pth", "--input_jsonl", scratch / "data/val.jsonl", "--output_pth", best("run")});
   EXPECT_THAT(refusal(eval("run")), HasSubstr("no state dict"));
   EXPECT_FALSE(fs::exists(scratch / "run/eval_results"));

@@ -88,6 +88,32 @@ TEST_F(Failures, ControlCharactersFromAFileAreSpeltOut) {
   }
 }
 
+TEST_F(Failures, CheckFindsAJpegThatTrainingCouldNotDecode) {
+  const std::string file = scratch / "data/images/train_00000.jpg";
+  std::string bytes = read_file(file);
+  std::fill_n(bytes.begin() + 700, 600, '\0');
+  write_file(file, bytes);
+  const Outcome outcome = run({"pathvg", "check", "--data_root", scratch / "data", "--text_encoder", "none"});
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.out + outcome.err, AllOf(HasSubstr("train_00000.jpg"), HasSubstr("Corrupt JPEG")));
+}
+
+TEST_F(Failures, ManyBoxesOnOneImageTakeLittleMemory) {
+  const auto peak_memory = [&](int count) {
+    std::string rows;
+    for (int box = 0; box < count; ++box) {
+      const int x = box % 50;
+      const double y = box * 0.01;
+      rows += json_line({{"image", tile}, {"bbox", {x, y, x + 6, y + 6}}, {"expression", "Cell"}});
+    }
+    const std::string name = std::to_string(count);
+    return run_well(train(name, {"--model", "dense", "--train_split", scratch.write(name + ".jsonl", rows), "--imsize",
+                                 "256", "--batch_size", "8", "--max_steps", "1", "--val_split", "none"}))
+        .peak_kilobytes;
+  };
+  EXPECT_LT(peak_memory(5000), 2 * peak_memory(50));
+}
+
 TEST_F(Failures, AFlagThatHasNoEffectIsNamed) {
   EXPECT_THAT(run_well(eval("run", {"--compare", "first", "--compare", "", "--test_split", "testA"})).err,
               HasSubstr("first is not"));

@@ -132,5 +132,74 @@ TEST_F(ImportFormats, CopiesOfAPictureStayInOneSplitAndPathsStayRelative) {
   EXPECT_THAT(read_rows(scratch / "set/train.jsonl")[0]["image"].get<std::string>(), testing::StartsWith("../"));
 }
 
+TEST_F(ImportFormats, ACopyThatIsAddedLaterJoinsItsOriginal) {
+  draw("a.png", 1);
+  draw("b.png", 2);
+  draw("copy.png", 2);
+  const std::string header = "image,x1,y1,x2,y2,text,split\n";
+  run_well(import_set({"--csv", scratch.write("a.csv", header + "a.png,1,1,9,9,A,train\nb.png,1,1,9,9,B,test")}));
+  run_well({"pathvg", "import", "--csv", scratch.write("b.csv", header + "copy.png,1,1,9,9,C,"), "--add",
+            "--output_dir", scratch / "set"});
+  EXPECT_THAT(rows_of("test"), ElementsAre("B 1 1 9 9", "C 1 1 9 9"));
+}
+
+TEST_F(ImportFormats, CvatsVocHasSubfoldersAndCapitalLists) {
+  for (const std::string patient : {"p1", "p2"}) {
+    sample("voc.xml", "voc/Annotations/" + patient + "/a.xml");
+    draw("voc/JPEGImages/" + patient + "/a.png", patient[1]);
+  }
+  scratch.write("voc/ImageSets/Main/Train.txt", "p1/a\n");
+  scratch.write("voc/ImageSets/Main/Test.txt", "p2/a\n");
+  run_well(import_set({"--voc", scratch / "voc", "--phrases", scratch.write("p.csv", "Phrase,Class\nWhite cell,WBC")}));
+  EXPECT_THAT(rows_of("train"), ElementsAre("White cell 0 20 50 70"));
+  EXPECT_EQ(read_rows(scratch / "set/test.jsonl").at(0)["image"], "../voc/JPEGImages/p2/a.png");
+}
+
+TEST_F(ImportFormats, YoloKeepsCvatsSplitsAndNamesLabelsWithoutAnImage) {
+  for (const std::string folder : {"yolo/obj_train_data/", "yolo/obj_Test_data/"}) {
+    draw(folder + "a.png", folder[9]);
+    sample("yolo.txt", folder + "a.txt");
+  }
+  sample("yolo.txt", "yolo/obj_train_data/gone.txt");
+  scratch.write("yolo/obj.names", "RBC\nWBC\n");
+  EXPECT_THAT(run_well(import_set({"--yolo", scratch / "yolo"})).err, HasSubstr("gone.txt"));
+  EXPECT_EQ(read_rows(scratch / "set/test.jsonl").at(0)["image"], "../yolo/obj_Test_data/a.png");
+  const std::string both = scratch.write("yolo/a.yaml", "val: obj_Test_data\ntrain: obj_Test_data\nnames: [RBC, WBC]");
+  EXPECT_THAT(run_well(import_set({"--yolo", both})).err, HasSubstr("in an earlier split too"));
+  EXPECT_EQ(rows_of("train").size(), 2);
+}
+
+TEST_F(ImportFormats, CocosOwnLayoutFindsItsImagesAndAQuotedTurnCounts) {
+  for (const std::string subset : {"train2017", "val2017"}) {
+    draw("coco/" + subset + "/a.png", subset[0]);
+    scratch.write("coco/annotations/instances_" + subset + ".json", R"({"categories": [{"id": 1, "name": "Gland"}],
+      "images": [{"id": 1, "file_name": "a.png"}],
+      "annotations": [{"image_id": 1, "category_id": 1, "bbox": [100, 40, 60, 20], "attributes": {"rotation": "90.0"}}]})");
+  }
+  for (const Words& base : {Words{}, Words{"--image_base", scratch / "coco"}}) {
+    run_well(import_set(Words{"--coco", scratch / "coco"} + base));
+    EXPECT_THAT(rows_of("val"), ElementsAre("Gland 120 20 140 80"));
+    EXPECT_EQ(read_rows(scratch / "set/val.jsonl").at(0)["image"], "../coco/val2017/a.png");
+  }
+}
+
+TEST_F(ImportFormats, EachSlideFailsAlone) {
+  for (const std::string stem : {"a", "b", "c"}) {
+    draw("slides/" + stem + ".png");
+    sample("imagescope.xml", "slides/" + stem + ".xml");
+  }
+  for (const char* name : {"b.png", "c.xml", "stray.dcm"}) scratch.write("slides/" + std::string(name), "damaged");
+  EXPECT_THAT(refusal(import_set({"--slide", scratch / "slides"})),
+              AllOf(HasSubstr("2 bad"), HasSubstr("b.png"), HasSubstr("c.xml")));
+  EXPECT_THAT(run_well(import_set({"--slide", scratch / "slides", "--skip_invalid"})).err, HasSubstr("stray.dcm"));
+  EXPECT_EQ(rows_of("train").size(), 2);
+}
+
+TEST_F(ImportFormats, EveryRepeatedSlideIsTaken) {
+  for (const char* name : {"a.xml", "b.xml"}) sample("imagescope.xml", name);
+  run_well(import_set({"--slide", draw("a.png"), "--slide", draw("b.png"), "--val_share", "0", "--test_share", "0"}));
+  EXPECT_EQ(rows_of("train").size(), 4);
+}
+
 }  // namespace
 }  // namespace pathvg

@@ -144,14 +144,48 @@ TEST_F(OwnFiles, NoCommandLosesAFileOfTheUserOrOfAnotherCommand) {
   EXPECT_GE(clashes, 10);
 }
 
-TEST_F(OwnFiles, ResultsOfAReleaseThatKeptNoListAreStillReplaced) {
-  for (const size_t index : {1, 2, 3, 11}) {
+TEST_F(OwnFiles, ResultsOfAReleaseThatKeptNoListAreReplacedButKept) {
+  scratch.write("more.txt", "Gland - A tube.");
+  for (const auto& [index, flags] : std::map<size_t, Words>{{1, {"--imsize", "96"}},
+                                                            {2, {"--imsize", "96"}},
+                                                            {3, {"--imsize", "96"}},
+                                                            {8, {"--glossary", scratch / "more.txt"}},
+                                                            {11, {"--seed", "5"}}}) {
     const Writer& writer = writers[index];
+    const fs::path folder = scratch / writer.name;
     run_well(command(writer, writer.name));
-    ASSERT_TRUE(fs::remove(scratch / (writer.name + std::string("/.pathvg-files"))));
-    run_well(command(writer, writer.name) + (index == 11 ? Words{"--seed", "5"} : Words{"--imsize", "96"}));
-    EXPECT_TRUE(fs::exists(scratch / (writer.name + std::string("/.pathvg-files"))));
+    ASSERT_TRUE(fs::remove(folder / ".pathvg-files"));
+    // That release's search wrote none of these.
+    for (const char* name : {"regions.csv", "summary.csv", "overlay.jpg"}) fs::remove(folder / name);
+    const std::string earlier = read_file(folder / writer.main_file);
+    run_well(command(writer, writer.name) + flags);
+    EXPECT_TRUE(read_file(folder / ".pathvg-earlier" / writer.main_file) == earlier) << writer.name;
   }
+}
+
+TEST_F(OwnFiles, AReleasesScoresAreReplacedSplitBySplit) {
+  run_well(eval("run"));
+  fs::remove(scratch / "run/eval_results/.pathvg-files");
+  for (const char* split : {"testA", "testB"}) run_well(eval("run", {"--test_split", split, "--imsize", "96"}));
+}
+
+TEST_F(OwnFiles, AnotherToolsPredictionsAreNotTakenForOurs) {
+  const std::string theirs = R"({"image":"x.jpg","pred_box":[1,2,3,4]})" + std::string("\n");
+  scratch.write("theirs/predictions.jsonl", theirs);
+  expect_kept(command(writers[2], "theirs"), "theirs", {{"predictions.jsonl", theirs}});
+}
+
+TEST_F(OwnFiles, AnEditedConfigIsKept) {
+  const Words resume{"pathvg", "train", "--resume", scratch / "run"};
+  run_well(resume + Words{"--max_steps", "5"});
+  EXPECT_EQ(files_in(scratch / "run", {".json"}).size(), 1);
+  const std::string edited = "// My note.\n" + read_file(scratch / "run/config.json");
+  scratch.write("run/config.json", edited);
+  run_well(resume + Words{"--max_steps", "6"});
+  EXPECT_EQ(read_file(files_in(scratch / "run", {".json"}).at(1)), edited);
+  const std::string copy = scratch.write("copy/config.json", edited);
+  expect_kept({"pathvg", "train", "--config", copy, "--output_dir", scratch / "copy"}, "copy",
+              {{"config.json", edited}});
 }
 
 TEST_F(OwnFiles, ASearchThatCannotWriteLeavesNoFalseCorrection) {

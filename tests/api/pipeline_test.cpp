@@ -14,8 +14,9 @@ TEST_F(Pipeline, ConvertsTrainsAndEvaluates) {
               scratch / ("split/" + name + ".pth"), "--image_base", "elsewhere"});
   }
   EXPECT_EQ(run_well(train("run", {"--split_root", scratch / "split"})).out, best("run") + "\n");
-  EXPECT_THAT(names_in(scratch / "run"), ElementsAre("checkpoint_best.safetensors", "checkpoint_last.safetensors",
-                                                     "config.json", "metrics.jsonl", "report.html", "train.log"));
+  EXPECT_THAT(names_in(scratch / "run"),
+              ElementsAre(".pathvg-files", "checkpoint_best.safetensors", "checkpoint_last.safetensors", "config.json",
+                          "metrics.jsonl", "report.html", "train.log"));
   EXPECT_THAT(read_file(scratch / "run/train.log"), AllOf(HasSubstr("train.pth"), HasSubstr("step 4/4")));
 
   EXPECT_THAT(run_well(eval("run", {"--text_alone"})).out,
@@ -91,7 +92,7 @@ TEST_F(Pipeline, DenseGivesRankedBoxesAndAHeatMapAtAnySize) {
   EXPECT_TRUE(std::ranges::is_sorted(found.boxes, std::greater(), &ScoredBox::score));
   EXPECT_EQ(found.heat.cells, (Size{16, 16}));
   EXPECT_EQ(found.heat.extent, (Box{0, 0, 64, 64}));
-  EXPECT_NEAR(std::accumulate(found.heat.shares.begin(), found.heat.shares.end(), 0.0), 0.99, 0.01);
+  EXPECT_NEAR(std::accumulate(found.heat.shares.begin(), found.heat.shares.end(), 0.0), found.boxes[0].score, 1e-3);
 }
 
 TEST_F(Pipeline, PredictAgreesWithEval) {

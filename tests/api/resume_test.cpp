@@ -126,7 +126,7 @@ TEST_F(Resume, AFailedWriteLeavesTheEarlierCheckpoint) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("checkpoint_last.safetensors: cannot be written"));
   EXPECT_TRUE(read_file(last("run")) == before);
-  EXPECT_EQ(names_in(scratch / "run").size(), 6);
+  EXPECT_THAT(names_in(scratch / "run"), testing::Each(Not(HasSubstr("partial"))));
 }
 
 TEST_F(Resume, ADivergedRunNamesItsStepAndKeepsTheLastGoodCheckpoint) {

@@ -50,7 +50,8 @@ seed("json", "reply").write_text(
 )
 seed("json", "search").write_text(
     '{"version": 1, "slide": "a", "size": [9, 9], "bounds": [0, 0, 9, 9], "tissue_mm2": 1, "complete": true, '
-    '"texts": {"A": ""}, "regions": [{"box": [1, 2, 3, 4], "score": 1, "text": "A"}], "outlines": [{"rings": [[[1, 2]]]}]}'
+    '"texts": {"A": ""}, "regions": [{"box": [1, 2, 3, 4], "score": 1, "text": "A"}], '
+    '"outlines": [{"rings": [[[1, 2]]]}]}'
 )
 seed("yolo", "plain").write_bytes((samples / "yolo.txt").read_bytes() + b"\0train: train\nnames: {0: A, 1: B}\n")
 

@@ -97,6 +97,12 @@ TEST_F(Hub, WaitsOutABusyHubAndLetsNoRefusalHideTheCache) {
   EXPECT_FALSE(fs::exists(cache / "models--lab--net/.no_exist"));
 }
 
+TEST_F(Hub, NamesARefusedTokenWhenTheCacheLacksAFile) {
+  cache.write("models--lab--net/refs/main", commit);
+  statuses = {401, 401};
+  EXPECT_THAT(refusal(fetch()), AllOf(HasSubstr("HTTP 401"), HasSubstr("HF_TOKEN")));
+}
+
 TEST_F(Hub, FindsOfflineAModelThatHasOnlyABinFile) {
   cache.write("models--lab--net/refs/main", commit);
   const std::string file = cache.write("models--lab--net/snapshots/" + commit + "/pytorch_model.bin", weights);

@@ -91,6 +91,23 @@ TEST(Augmentation, TheWordsFollowTheBox) {
   EXPECT_EQ(seen.size(), 4);
 }
 
+TEST(Augmentation, ATextThatCannotBeTurnedHoldsBackOnlyItsOwnRow) {
+  const auto moved = [](const std::string& text) {
+    int count = 0;
+    for (int seed = 0; seed < 40; ++seed) {
+      Random random(seed, Stream::augmentation);
+      const pipeline::Sample sample = pipeline::augmented_sample(
+          marked_scene(text), test_canvas, {.scale = false, .crop = false, .color = false, .turn = true}, random);
+      const Box red = bright_part(sample, 0);
+      const Box green = bright_part(sample, 1);
+      if (red.x1 < green.x1 || red.y1 > green.y1) ++count;
+    }
+    return count;
+  };
+  EXPECT_EQ(moved("red at 2 o'clock"), 0);
+  EXPECT_GT(moved("red"), 20);
+}
+
 TEST(Stain, ChangesTissueButHardlyGlass) {
   image::Image image(1, 2, cv::Vec3b(255, 255, 255));
   image(0, 1) = {80, 60, 150};

@@ -125,7 +125,7 @@ TEST_F(Search, AFolderSurvivesATruncatedSlideOnTwoRanksAndResumes) {
     statuses.push_back(slide["status"]);
   EXPECT_THAT(statuses, ElementsAre("found", "failed", "no_tissue"));
   EXPECT_THAT(read_file(scratch / "found/summary.csv"), HasSubstr(R"("a","Gland","",found,true,20,)"));
-  EXPECT_THAT(read_file(scratch / "found/cohort.html"), HasSubstr("a/report.html"));
+  EXPECT_THAT(read_file(scratch / "found/cohort.html"), HasSubstr("./%61/report.html"));
   fs::copy_file(scratch / "a.tif", scratch / "slides/cut.tif", fs::copy_options::overwrite_existing);
   EXPECT_THAT(run_well(search("slides", "found")).err, HasSubstr("found/a: already has this answer"));
   EXPECT_EQ(found("found/cut")["regions"], found("found/a")["regions"]);

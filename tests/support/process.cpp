@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,10 +80,13 @@ std::vector<pid_t> Process::children() const {
 
 Outcome Process::finish(double patience_seconds) {
   int status = 0;
-  wait_until([&] { return ::waitpid(id_, &status, WNOHANG) == id_; }, patience_seconds);
+  rusage usage{};
+  wait_until([&] { return ::wait4(id_, &status, WNOHANG, &usage) == id_; }, patience_seconds);
   id_ = 0;
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-union-access): the C library's own layout.
+  const int64_t peak_kilobytes = usage.ru_maxrss;
   return {WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status), read_file(streams_ / "out"),
-          read_file(streams_ / "err")};
+          read_file(streams_ / "err"), peak_kilobytes};
 }
 
 Outcome run(const Words& command) { return Process(command).finish(); }

@@ -14,6 +14,7 @@ struct Outcome {
   int status = 0;  ///< Negative for a process that a signal killed.
   std::string out;
   std::string err;
+  int64_t peak_kilobytes = 0;
 };
 
 /// A running command. Leading NAME=VALUE words set variables, and the project's programs are on its PATH.

@@ -29,6 +29,8 @@ void make_folder(const fs::path& folder);
 /// Lists, in sorted order, the files directly in `folder` that have one of the extensions in any letter case. Hidden
 /// files are left out. Refuses a folder that has no such file.
 std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::string>& extensions);
+/// The same with the subfolders that are not hidden, except that there may be no such file.
+std::vector<fs::path> files_under(const fs::path& folder, const std::vector<std::string>& extensions);
 
 /// A file that appears whole, on commit(), or not at all. What was there before stays until then. A process's first
 /// such file in a folder clears away the temporary files that killed writers left there.

@@ -21,9 +21,9 @@ class OutputFolder {
     std::string command;     ///< Empty for a command that replaces nothing, and so needs no list.
     std::string names = {};  ///< A regular expression for the paths within the folder that a run may write.
     std::vector<fs::path> inputs = {};
-    /// Whether the folder holds this command's results from a pathvg that kept no list. Its files are then known by
-    /// their look.
-    bool has_unlisted_results = false;
+    /// If the folder holds this command's results from a pathvg that kept no list, a regular expression for their
+    /// paths. Such files are known only by their look, so a copy of each is kept before it is replaced.
+    std::string unlisted_names = {};
   };
 
   /// Refuses at once if a file with one of the claimed names may not be replaced. Writes nothing.
@@ -49,13 +49,15 @@ class OutputFolder {
 
   void read_list();
   void write_list() const;
-  [[nodiscard]] std::vector<std::string> claimed_files() const;
+  void keep_copies_of_unlisted() const;
+  [[nodiscard]] std::vector<std::string> files_matching(const std::string& names) const;
   void refuse_unless_replaceable(const std::string& name) const;
   void move_into_place(bool deletes_stale, const std::string& last);
 
   fs::path folder_;
   Claim claim_;
   std::map<std::string, Checksums> list_;  // By command.
+  std::vector<std::string> unlisted_;
   std::vector<fs::path> made_folders_;
   std::optional<AtomicFile> staging_guard_;
 };

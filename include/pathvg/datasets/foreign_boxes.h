@@ -38,6 +38,8 @@ Split read_yolo_boxes(const fs::path& path, const ForeignKeys& keys);
 
 /// "train", "val" or "test" for the usual spellings of those, and otherwise an empty string.
 std::string split_named(std::string_view name);
+/// The same for a name such as instances_val2017 or obj_Test_data, in which one of the words is the split.
+std::string split_among_words(const std::string& name);
 /// The box around a box that is turned about its centre, as CVAT stores them.
 Box turned_box(const Box& box, double degrees);
 /// The lines of a text file without their ends and surrounding spaces, blank ones too.

@@ -30,6 +30,9 @@ struct LabelSources {
   Phrases* phrases = nullptr;
 };
 
+/// Whether the slide has annotations or a reviewed search. It does not open the slide.
+bool has_slide_labels(const slide::ListedSlide& listed, const LabelSources& sources);
+
 /// Adds a slide's annotations to `labels`. Returns false, with a warning, if it has none. A search's own regions count
 /// only once they have been reviewed, and the corrections that a later search set aside are read too.
 bool read_slide_labels(const slide::Slide& slide, const slide::ListedSlide& listed, const LabelSources& sources,

@@ -39,7 +39,7 @@ class TiffReader {
   Image read_through_rgba(cv::Point corner, cv::Size size);
 
   fs::path path_;
-  std::unique_ptr<bool> met_damage_ = std::make_unique<bool>();
+  std::unique_ptr<TiffWarnings> warnings_ = std::make_unique<TiffWarnings>();
   TiffFile tiff_;
   Size size_;
   cv::Size piece_;

@@ -34,6 +34,9 @@ class RunFolder {
   [[nodiscard]] fs::path last_path() const;
   [[nodiscard]] fs::path best_path() const;
 
+  /// Keeps a copy of config.json if the user has changed it, which shows in its form or against the settings in the
+  /// last checkpoint. Those are null if there is no checkpoint yet.
+  void keep_edited_config(const Json& saved) const;
   /// Writes config.json, and metrics.jsonl as far as the run had been saved.
   void open(Json config, std::string metrics);
   void add_metrics(const Json& row);
