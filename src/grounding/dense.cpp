@@ -58,6 +58,13 @@ void Dense::reset_scoring() {
   proposal_->bias()[0].fill_(first_logit);
 }
 
+ModelPart Dense::part_of(const std::string& parameter) const {
+  for (const char* prefix : {"narrowing.", "to_stride", "tower.", "proposal."}) {
+    if (parameter.starts_with(prefix)) return ModelPart::dense_head;
+  }
+  return Model::part_of(parameter);
+}
+
 ImageFeatures Dense::encode_image(const Tensor& images) {
   const auto [maps, tokens] = visual()(images);
   return {{to_fine_->narrow_map(maps.fine), to_middle_->narrow_map(maps.middle), {}}, tokens};

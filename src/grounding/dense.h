@@ -40,6 +40,7 @@ class Dense : public Model {
   [[nodiscard]] std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const override;
   [[nodiscard]] Tensor heat(const Grounding& grounding) const override;
   void reset_scoring() override;
+  [[nodiscard]] ModelPart part_of(const std::string& parameter) const override;
 
  private:
   Tensor place_prior(const nn::Tokens& words, int64_t side);

@@ -25,7 +25,8 @@ std::vector<train::ParameterGroup> GroundingTask::parameter_groups() const {
       {grounding::ModelPart::visual_encoder, group_at(options.lr_vis_enc)},
       {grounding::ModelPart::text_encoder, group_at(options.lr_bert)},
       {grounding::ModelPart::phrase, group_at(options.freeze_phrase ? 0 : parts_.head_rate)},
-      {grounding::ModelPart::head, group_at(parts_.head_rate)}};
+      {grounding::ModelPart::head, group_at(parts_.head_rate)},
+      {grounding::ModelPart::dense_head, group_at(options.lr_head_factor * parts_.head_rate)}};
   by_part[grounding::ModelPart::backbone].starts_frozen = true;
   for (const auto& item : parts_.model.named_parameters())
     by_part[parts_.model.part_of(item.key())].parameters.emplace_back(item.key(), item.value());

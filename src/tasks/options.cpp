@@ -8,6 +8,8 @@ void GroundingOptions::declare(OptionSet& set) {
   set.add("lr_vis_enc", &lr_vis_enc,
           "Learning rate of the transformer over the image, and its input projection; 0 freezes them");
   set.add("lr_bert", &lr_bert, "Learning rate of the text encoder; 0 freezes it");
+  set.add("lr_head_factor", &lr_head_factor,
+          "For dense: the convolutions that give boxes and confidences learn at this many times --lr");
   set.add("freeze_phrase", &freeze_phrase,
           "For transcp: leave the GRU that sums up the text untrained, as the released code does");
   set.add("freeze_prototypes", &freeze_prototypes, "For transcp: do not update the bank of prototypes");

@@ -156,7 +156,7 @@ TEST_F(OwnFiles, ResultsOfAReleaseThatKeptNoListAreReplacedButKept) {
     run_well(command(writer, writer.name));
     ASSERT_TRUE(fs::remove(folder / ".pathvg-files"));
     // That release's search wrote none of these.
-    for (const char* name : {"regions.csv", "summary.csv", "overlay.jpg"}) fs::remove(folder / name);
+    for (const char* name : {"regions.csv", "summary.csv", "overlay.jpg", "heat_1.jpg"}) fs::remove(folder / name);
     const std::string earlier = read_file(folder / writer.main_file);
     run_well(command(writer, writer.name) + flags);
     EXPECT_TRUE(read_file(folder / ".pathvg-earlier" / writer.main_file) == earlier) << writer.name;

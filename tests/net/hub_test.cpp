@@ -100,7 +100,7 @@ TEST_F(Hub, WaitsOutABusyHubAndLetsNoRefusalHideTheCache) {
 TEST_F(Hub, NamesARefusedTokenWhenTheCacheLacksAFile) {
   cache.write("models--lab--net/refs/main", commit);
   statuses = {401, 401};
-  EXPECT_THAT(refusal(fetch()), AllOf(HasSubstr("HTTP 401"), HasSubstr("HF_TOKEN")));
+  EXPECT_THAT(run(fetch()).err, AllOf(HasSubstr("HTTP 401"), HasSubstr("HF_TOKEN")));
 }
 
 TEST_F(Hub, FindsOfflineAModelThatHasOnlyABinFile) {

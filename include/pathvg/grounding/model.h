@@ -48,7 +48,7 @@ struct Averaging {
 };
 
 /// The groups of parameters that have learning rates of their own.
-enum class ModelPart : uint8_t { backbone, visual_encoder, text_encoder, phrase, head };
+enum class ModelPart : uint8_t { backbone, visual_encoder, text_encoder, phrase, head, dense_head };
 
 /// The two encoders that all models share, and the steps that each must add. The image's features
 /// never depend on the text, so that many queries can share them.

@@ -11,6 +11,7 @@ struct GroundingOptions {
   double lr_backbone = 1e-5;
   double lr_vis_enc = 1e-5;
   double lr_bert = 1e-5;
+  double lr_head_factor = 1;
   bool freeze_phrase = false;
   bool freeze_prototypes = false;
 
