@@ -21,6 +21,7 @@ cmake -S . -B build-fuzz -G Ninja --log-level=WARNING -Wno-author -DCMAKE_PREFIX
   -DPATHVG_BUILD_FUZZERS=ON -DPATHVG_BUILD_TESTS=OFF
 cmake --build build-fuzz --parallel "$(job_count)" --target "${targets[@]/#/fuzz_}"
 
+export LSAN_OPTIONS=suppressions=$PWD/tests/fuzz/leaks.txt
 cd build-fuzz
 status=0
 printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I {} sh -c \

@@ -10,6 +10,8 @@ namespace pathvg::datasets {
 namespace {
 
 constexpr double held_out_share = 0.2;
+/// A threshold that is fitted to fewer targets says nothing, and is not worth the tiles that training loses.
+constexpr size_t fewest_held_out_targets = 5;
 constexpr size_t most_cuts_tried = 40;
 
 struct SetTile {
@@ -22,6 +24,7 @@ struct SetTile {
 struct Division {
   std::set<std::string> held_out = {};
   std::set<std::string> dropped = {};
+  size_t held_out_targets = 0;
   double cost = HUGE_VAL;
 };
 
@@ -54,6 +57,7 @@ Division divide_after(const std::vector<SetTile>& tiles, size_t count) {
   const auto share = [](size_t part, size_t whole) {
     return whole == 0 ? 1 : static_cast<double>(part) / static_cast<double>(whole);
   };
+  division.held_out_targets = held.size();
   const double lost = 1 - share(held.size() + kept.size(), all.size());
   division.cost = std::abs(share(held.size(), all.size()) - held_out_share) + lost +
                   std::max(0.0, 1 - held_out_share - share(negatives_kept, negatives));
@@ -101,7 +105,9 @@ Split hold_out_areas(Split& train) {
     Division division = divide_slide(std::move(tiles));
     all.held_out.merge(division.held_out);
     all.dropped.merge(division.dropped);
+    all.held_out_targets += division.held_out_targets;
   }
+  if (all.held_out_targets < fewest_held_out_targets) return {};
   Split held{.name = "held_out", .source = train.source, .rows = {}, .exhaustive = train.exhaustive};
   std::ranges::copy_if(train.rows, std::back_inserter(held.rows),
                        [&](const Annotation& row) { return all.held_out.contains(row.image); });

@@ -34,11 +34,28 @@ class TrainedModel : public testing::Test {
     return boxes;
   }
 
+  /// The manual's recipe for one slide, shortened. Returns the scores of the search on another slide.
+  [[nodiscard]] Json learn_from_one_slide() const {
+    for (const auto& [name, seed] : {std::pair{"first.tif", "3"}, {"second.tif", "4"}})
+      run_well({"pathvg", "synth", "--slide", scratch / name, "--seed", seed});
+    run_well({"pathvg", "import", "--slide", scratch / "first.tif", "--output_dir", scratch / "set"});
+    const Words tune{"pathvg",      "train",         "--config",     source_path("configs/finetune.json"),
+                     "--init_from", scratch / "run", "--data_root",  scratch / "set",
+                     "--max_steps", "500",           "--output_dir", scratch / "tuned"};
+    EXPECT_EQ(Process(tune + hardware).finish(/*patience_seconds=*/400).status, 0);
+    run_well(Words{"pathvg", "search", "--checkpoint", scratch / "tuned", "--slide", scratch / "second.tif", "--text",
+                   "Gland", "--output_dir", scratch / "found"} +
+             hardware);
+    return Json::parse(
+        run_well({"pathvg", "score", "--regions", scratch / "found", "--truth", scratch / "second.geojson", "--json"})
+            .out);
+  }
+
   Scratch scratch;
   Words hardware{"--device", "cpu", "--precision", "fp32", "--threads", "1"};
 };
 
-TEST_F(TrainedModel, FindsItsTargetsInImagesAndCoarseToFineKeepsThemInASlide) {
+TEST_F(TrainedModel, FindsItsTargetsInImagesAndSlidesAndLearnsFromOneSlide) {
   run_well({"pathvg", "synth", "--output_dir", scratch / "data", "--train_images", "300", "--test_images", "30",
             "--image_size", "128"});
   const Words train{"pathvg",       "train",
@@ -65,6 +82,10 @@ TEST_F(TrainedModel, FindsItsTargetsInImagesAndCoarseToFineKeepsThemInASlide) {
   EXPECT_LT(2 * quick["tiles"]["read"].get<int>(), full["tiles"]["read"]);
   EXPECT_THAT(full["trace"], IsEmpty());
   EXPECT_THAT(quick["trace"], Not(IsEmpty()));
+
+  const Json glands = learn_from_one_slide();
+  EXPECT_GE(glands.at("precision"), 0.85) << glands;
+  EXPECT_GE(glands.at("recall"), 0.85) << glands;
 }
 
 }  // namespace

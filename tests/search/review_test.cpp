@@ -118,7 +118,7 @@ TEST_F(Review, ALaterRoundAddsToEarlierTilesAndANormalSlideGivesNegativeRows) {
 
 TEST_F(Review, OneSlideIsValidatedOnAnAreaThatTrainingNeverSees) {
   std::vector<slide::Region> targets;
-  for (int x = 50; x < 2000; x += 90) targets.push_back(gland(x, 400));
+  for (int x = 50; x < 2000; x += 90) targets.insert(targets.end(), {gland(x, 400), gland(x, 490)});
   slide::write_geojson(scratch / "a.geojson", targets, {});
   run_well(import_slide());
   datasets::DataOptions options;
@@ -132,6 +132,19 @@ TEST_F(Review, OneSlideIsValidatedOnAnAreaThatTrainingNeverSees) {
     for (const datasets::Annotation& other : train.rows)
       EXPECT_EQ(intersection(window_of(one), window_of(other)).area(), 0);
   }
+}
+
+TEST_F(Review, AHandfulOfTargetsIsAllKeptForTraining) {
+  std::vector<slide::Region> targets;
+  for (int x = 50; x < 2000; x += 300) targets.push_back(gland(x, 400));
+  slide::write_geojson(scratch / "a.geojson", targets, {});
+  run_well(import_slide());
+  datasets::DataOptions options;
+  options.data_root = scratch / "set";
+  datasets::Split train = rows();
+  EXPECT_THAT(datasets::choose_validation(train, datasets::DataSet(options, datasets::read_jsonl_rows), "auto", 1).rows,
+              IsEmpty());
+  EXPECT_EQ(train.rows.size(), rows().rows.size());
 }
 
 TEST_F(Review, ScoreComparesASearchWithAnnotations) {
