@@ -24,8 +24,14 @@ uint32_t number_at(std::string_view bytes, size_t offset, size_t count, std::end
 
 Size png_size(std::string_view bytes) {
   const Size size = checked_size(number_at(bytes, 16, 4, std::endian::big), number_at(bytes, 20, 4, std::endian::big));
-  if (bytes.rfind("IEND\xAE\x42\x60\x82") == std::string_view::npos) refuse_truncated();
-  return size;
+  // OpenCV allocates whatever length a chunk states, so each is checked against the file first. A chunk is its length,
+  // its name, its data and a checksum.
+  for (size_t chunk = 8;;) {
+    const size_t end = chunk + 12 + number_at(bytes, chunk, 4, std::endian::big);
+    if (end > bytes.size()) refuse_truncated();
+    if (bytes.substr(chunk + 4, 4) == "IEND") return size;
+    chunk = end;
+  }
 }
 
 Size bmp_size(std::string_view bytes) {

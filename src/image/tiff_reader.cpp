@@ -48,6 +48,9 @@ TiffReader::TiffReader(const fs::path& path, uint64_t offset)
   const Size piece =
       is_tiled() ? checked_size(tag_of<uint32_t>(tiff_, TIFFTAG_TILEWIDTH), tag_of<uint32_t>(tiff_, TIFFTAG_TILELENGTH))
                  : checked_size(width, std::min(height, tag_of<uint32_t>(tiff_, TIFFTAG_ROWSPERSTRIP)));
+  // A tile may overhang a small image, but one that dwarfs it is damage, and would take gigabytes to decode.
+  if (int64_t{piece.width} * piece.height > std::max<int64_t>(int64_t{4} * width * height, int64_t{4096} * 4096))
+    refuse_truncated();
   piece_ = {piece.width, piece.height};
   choose_decoding();
   if (offset == 0) refuse_stack_of_planes();

@@ -64,7 +64,10 @@ std::optional<std::string> TrainedTexts::doubt_about(const std::string& text) co
   const std::vector<std::string> asked = content_words(text);
   std::vector<std::string> unseen;
   std::ranges::copy_if(asked, std::back_inserter(unseen), [&](const auto& word) { return !words.contains(word); });
-  if (words.empty() || unseen.empty() || 2 * unseen.size() < asked.size()) return std::nullopt;
+  // A model of a few classes takes "Red blood cell" for the "White blood cell" that it knows.
+  constexpr int most_classes = 20;
+  const bool is_mostly_known = 2 * unseen.size() < asked.size() && std::cmp_greater(count, most_classes);
+  if (words.empty() || unseen.empty() || is_mostly_known) return std::nullopt;
   return fmt::format(
       "\"{}\" is unlike the texts that this model was trained on, so its boxes and confidences may mean nothing; it "
       "knows texts such as \"{}\", and pathvg info lists more",

@@ -33,6 +33,13 @@ TEST(Images, TruncatedFilesAreRefusedBeforeDecoding) {
   }
 }
 
+TEST(Images, APngChunkThatIsLongerThanItsFileIsRefused) {
+  const Scratch scratch;
+  std::string bytes = image::encode_image_file(image::Image(8, 8, cv::Vec3b()), ".png");
+  bytes[bytes.find("IDAT") - 4] = '\x7F';
+  EXPECT_THAT(refusal([&] { image::probe_image(scratch.write("a.png", bytes)); }), HasSubstr("truncated"));
+}
+
 TEST(Images, AJpegIsReducedOnlyAsFarAsItKeepsEnoughPixels) {
   const Scratch scratch;
   for (const char* name : {"a.jpg", "a.png"})

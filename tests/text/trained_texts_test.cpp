@@ -17,6 +17,10 @@ TEST(TrainedTexts, DoubtATextOfUnseenWords) {
   EXPECT_FALSE(trained.doubt_about("The gland."));
   EXPECT_THAT(trained.doubt_about("Banana").value_or(""), HasSubstr("such as \"Gland\""));
   EXPECT_FALSE(TrainedTexts().doubt_about("Banana"));
+  TrainedTexts cells{.commonest = {{"White blood cell", 3}}, .count = 2, .words = {"white", "blood", "cell"}};
+  EXPECT_TRUE(cells.doubt_about("Red blood cell"));
+  cells.count = 500;
+  EXPECT_FALSE(cells.doubt_about("Red blood cell"));
 }
 
 }  // namespace

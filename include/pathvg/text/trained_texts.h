@@ -38,7 +38,7 @@ struct TrainedTexts {
   std::set<std::string> words = {};                            ///< The content words of all of them.
   bool has_negatives = false;  ///< Whether the rows said of any image that a text is absent from it.
 
-  /// A warning if at least half of the text's content words never occurred in training.
+  /// A warning if half of the text's content words never occurred in training, or any, if training had few texts.
   [[nodiscard]] std::optional<std::string> doubt_about(const std::string& text) const;
   [[nodiscard]] Json to_json() const;
   static TrainedTexts from_json(const Json& json);
