@@ -171,7 +171,7 @@ Image TiffReader::read_piece(cv::Point corner) {
     for (int plane = 0; plane < colours_ + (alpha_ ? 1 : 0); ++plane)
       planes.push_back(read_samples(corner, size, plane));
   } else {
-    const cv::Mat samples = read_samples(corner, size, 0);
+    cv::Mat samples = read_samples(corner, size, 0);
     if (samples_ == 3) return samples;
     cv::split(samples, planes);
   }

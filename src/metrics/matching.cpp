@@ -87,7 +87,8 @@ double Ranking::best_threshold() const {
   const auto falls_short = [&](double value) { return value < near_best * *best; };
   const auto end = std::find_if(best, f1.end(), falls_short);
   const auto begin = std::find_if(std::make_reverse_iterator(best), f1.rend(), falls_short).base();
-  return static_cast<double>(lowest_percent + (begin - f1.begin()) + (end - begin - 1) / 2) / 100;
+  const auto middle = begin + (end - begin - 1) / 2;
+  return static_cast<double>(lowest_percent + (middle - f1.begin())) / 100;
 }
 
 }  // namespace pathvg::metrics

@@ -178,7 +178,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
   if (response.status >= 400) {
     // A stale token or a proxy must not hide what the cache has. A plain mirror says no more than 404 of an absent
     // file.
-    const std::optional<fs::path> cached = cached_file(name);
+    std::optional<fs::path> cached = cached_file(name);
     if (cached) log_warning("{}: the hub answers HTTP {}; using the cached {}", source_, response.status, name);
     if (cached || (response.status == 404 && error_code.empty())) return cached;
     if (kind_ == Kind::model && !cached_commit().empty() && error_code != "GatedRepo") {

@@ -78,7 +78,7 @@ class OwnFiles : public TinyRuns {
     std::istringstream text(writer.command);
     for (std::string word; text >> word;) {
       if (word[0] == '@') word = scratch / word.substr(1);
-      if (word[0] == '%') word = scratch / (folder + word.substr(1));
+      if (word[0] == '%') word = scratch / word.replace(0, 1, folder);
       words.push_back(word);
     }
     return words;
@@ -109,7 +109,8 @@ TEST_F(OwnFiles, NoCommandLosesAFileOfTheUserOrOfAnotherCommand) {
 
     // A folder of the user's own files, which have the very names that the command writes.
     Contents own;
-    for (const auto& [name, bytes] : results.back()) scratch.write(folder + "-own/" + name, own[name] = "my own");
+    const std::string own_folder = folder + "-own/";
+    for (const auto& [name, bytes] : results.back()) scratch.write(own_folder + name, own[name] = "my own");
     expect_kept(command(writer, folder + "-own"), folder + "-own", own);
     scratch.write(folder + "-one/" + writer.main_file, "my own");
     expect_kept(command(writer, folder + "-one"), folder + "-one", {{writer.main_file, "my own"}});
