@@ -11,6 +11,8 @@ namespace pathvg::render {
 namespace {
 
 constexpr int talk_side = 2000;
+/// A longer legend would dwarf the slide, and in the end pass the size that a JPEG can have.
+constexpr size_t most_legend_texts = 16;
 
 Box on_picture(const Box& box, const image::Image& picture, const slide::Window& bounds) {
   return scaled(shifted(box, -bounds.x, -bounds.y), 1.0 * picture.cols / bounds.width);
@@ -21,19 +23,25 @@ cv::Scalar scalar_colour(size_t text) {
   return cv::Scalar(red, green, blue);
 }
 
-/// A white strip with a line for each text, and one for the scale bar. `mpp` is the picture's.
+/// A white strip with a line for each of the first texts, and one for the scale bar. `mpp` is the picture's.
 image::Image legend_strip(const search::SearchResult& result, int width, double mpp) {
   const int line = std::max(20, width / 32);
   const cv::Scalar ink(29, 36, 48);
-  const int lines = static_cast<int>(result.texts.size()) + (mpp > 0 ? 1 : 0);
+  const size_t listed = std::min(result.texts.size(), most_legend_texts);
+  const size_t unlisted = result.texts.size() - listed;
+  const int lines = static_cast<int>(listed) + (unlisted > 0 ? 1 : 0) + (mpp > 0 ? 1 : 0);
   image::Image strip(lines * line + line / 2, width, cv::Vec3b::all(255));
   const auto write = [&](const std::string& text, int x, int baseline) {
     cv::putText(strip, text, {x, baseline}, cv::FONT_HERSHEY_DUPLEX, line / 44.0, ink, 1 + line / 40, cv::LINE_AA);
   };
   int baseline = line;
-  for (size_t text = 0; text < result.texts.size(); ++text, baseline += line) {
+  for (size_t text = 0; text < listed; ++text, baseline += line) {
     cv::rectangle(strip, {line / 2, baseline - line / 2, line / 2, line / 2}, scalar_colour(text), cv::FILLED);
     write(fmt::format("{:.50}: {}", result.texts[text], result.tallies[text].count), 3 * line / 2, baseline);
+  }
+  if (unlisted > 0) {
+    write(fmt::format("and {} more in summary.csv", unlisted), 3 * line / 2, baseline);
+    baseline += line;
   }
   if (mpp == 0) return strip;
   const double microns = scale_bar_microns(width * mpp);

@@ -1,5 +1,6 @@
 #include "pathvg/search/search.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
@@ -108,9 +109,17 @@ std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::s
         "this model was trained to give one answer, and no row told it that a text is absent, so expect false "
         "regions; train on slides that pathvg import has cut, or with --exhaustive");
   }
+  constexpr size_t most_explained = 5;
+  std::vector<std::string> doubted;
   for (const std::string& text : texts) {
-    if (const std::optional<std::string> doubt = spec.trained_texts.doubt_about(text)) cautions.push_back(*doubt);
+    const std::optional<std::string> doubt = spec.trained_texts.doubt_about(text);
+    if (!doubt) continue;
+    if (doubted.size() < most_explained) cautions.push_back(*doubt);
+    doubted.push_back(text);
   }
+  if (doubted.size() > most_explained)
+    cautions.push_back(fmt::format("these texts are also unlike those in training: \"{}\"",
+                                   fmt::join(doubted.begin() + most_explained, doubted.end(), "\", \"")));
   if (options.coarse_to_fine)
     cautions.emplace_back("--coarse_to_fine reads only part of the tissue, so counts may be too low");
   return cautions;

@@ -107,6 +107,18 @@ TEST_F(Search, AKillLosesNoFinishedTile) {
   EXPECT_EQ(found("killed")["regions"], found("whole")["regions"]);
 }
 
+TEST_F(Search, ManyTextsLengthenNeitherTheLegendNorTheCautions) {
+  const auto ask = [&](int texts) {
+    Words flags{"--tile_size", "2048", "--top_k", "1"};
+    for (int number = 1; number <= texts; ++number) flags = flags + Words{"--text", "Fruit " + std::to_string(number)};
+    run_well(search("a.tif", "found", flags));
+    return std::pair{image::read_image(scratch / "found/overlay.jpg").rows, found("found")["cautions"].size()};
+  };
+  const auto with_twenty = ask(20);
+  EXPECT_EQ(ask(40), with_twenty);
+  EXPECT_THAT(found("found")["cautions"].dump(), HasSubstr("Fruit 40"));
+}
+
 TEST_F(Search, AnUnreadableTileCostsOnlyItself) {
   damage_tile(scratch / "a.tif", 2000, 2000);
   EXPECT_THAT(refusal(search("a.tif", "found", {"--tile_size", "128"})), HasSubstr("9 tiles could not be read"));
