@@ -97,8 +97,13 @@ void TiffReader::choose_decoding() {
         "16 bits",
         samples_, bits_, photometric_);
   }
-  // OpenSlide, with libtiff 4.7.1, takes an uncompressed tile for damaged unless its bytes are a multiple of 1024.
+  // When libtiff 4.7.1 converts colours, as it always does for OpenSlide, it takes an uncompressed tile for damaged
+  // unless the tile just fills the read buffer. Its own buffer is rounded up to a multiple of 1024 bytes.
   const bool has_odd_tiles = compression == COMPRESSION_NONE && is_tiled() && TIFFTileSize(tiff_.get()) % 1024 != 0;
+  if (has_odd_tiles && colours_ == 0) {
+    raw_tile_.resize(TIFFTileSize(tiff_.get()));
+    TIFFReadBufferSetup(tiff_.get(), raw_tile_.data(), std::ssize(raw_tile_));
+  }
   is_ordinary_ = !has_odd_tiles && colours_ == 3 && samples_ == 3 && bits_ == 8 && !has_planes_ &&
                  tag_of<uint16_t>(tiff_, TIFFTAG_ORIENTATION) == ORIENTATION_TOPLEFT;
 }

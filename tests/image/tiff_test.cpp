@@ -71,6 +71,23 @@ TEST(Tiff, EveryLayoutGivesTheStoredPixelsAsAnImageAndAsASlide) {
   }
 }
 
+TEST(Tiff, SmallUncompressedTilesOfOneBitAreRead) {
+  const Scratch scratch;
+  {
+    const image::TiffFile tiff = image::open_tiff(scratch / "a.tif", "w");
+    for (const uint32_t tag : {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH, TIFFTAG_TILEWIDTH, TIFFTAG_TILELENGTH})
+      TIFFSetField(tiff.get(), tag, 16);
+    TIFFSetField(tiff.get(), TIFFTAG_BITSPERSAMPLE, 1);
+    TIFFSetField(tiff.get(), TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    std::vector<uint8_t> bytes(32, 0);
+    std::fill_n(bytes.begin(), 8, 0xff);
+    TIFFWriteRawTile(tiff.get(), 0, bytes.data(), std::ssize(bytes));
+  }
+  image::Image expected(16, 16, cv::Vec3b::all(0));
+  expected.rowRange(0, 4).setTo(cv::Scalar::all(255));
+  EXPECT_EQ(cv::norm(image::read_image(scratch / "a.tif"), expected), 0);
+}
+
 TEST(Tiff, WhatHasNoTrueColoursIsRefusedByName) {
   const Scratch scratch;
   const auto expect_refused = [&](const std::string& cause) {

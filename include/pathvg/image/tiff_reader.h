@@ -40,6 +40,7 @@ class TiffReader {
 
   fs::path path_;
   std::unique_ptr<TiffWarnings> warnings_ = std::make_unique<TiffWarnings>();
+  std::vector<uint8_t> raw_tile_;  // Lent to libtiff, if it is not empty.
   TiffFile tiff_;
   Size size_;
   cv::Size piece_;
