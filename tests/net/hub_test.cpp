@@ -9,6 +9,11 @@ class Hub : public testing::Test {
   void serve_file(const httplib::Request& request, httplib::Response& response) {
     ranges.push_back(request.get_header_value("Range"));
     token_left_the_hub = token_left_the_hub || request.has_header("Authorization");
+    if (!pause_asked.empty()) {
+      response.status = 429;
+      response.set_header("Retry-After", std::exchange(pause_asked, ""));
+      return;
+    }
     const bool breaks = std::exchange(break_off, false);
     response.set_content_provider(weights.size(), "application/octet-stream",
                                   [this, breaks](size_t offset, size_t length, httplib::DataSink& sink) {
@@ -50,6 +55,7 @@ class Hub : public testing::Test {
   std::string commit = std::string(40, 'c');
   std::string snapshot = cache / ("models--lab--net/snapshots/" + commit + "/model.safetensors");
   std::vector<int> statuses;  // The hub gives these, from the last on, before it answers.
+  std::string pause_asked;    // If it is set, the file server first answers that it is busy.
   bool break_off = false;
   Words ranges;
   std::string token;
@@ -72,6 +78,15 @@ TEST_F(Hub, ResumesABrokenDownload) {
   break_off = true;
   run_well(fetch());
   EXPECT_THAT(ranges, ElementsAre("", "bytes=1000-"));
+  EXPECT_EQ(read_file(snapshot), weights);
+}
+
+TEST_F(Hub, ADownloadWaitsAsLongAsItIsAskedToUnlessThatIsHours) {
+  pause_asked = "7200";
+  EXPECT_THAT(run(fetch()).err, HasSubstr("a pause of 7200 s"));
+  EXPECT_FALSE(fs::exists(snapshot));
+  pause_asked = "2";
+  EXPECT_THAT(run_well(fetch()).err, HasSubstr("trying again in 2 s"));
   EXPECT_EQ(read_file(snapshot), weights);
 }
 
