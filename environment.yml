@@ -11,6 +11,7 @@ dependencies:
   - cxx-compiler=2.0
   - fmt=12.1
   - gtest=1.18
+  - highfive=3.3
   - indicators=2.3
   - libarchive=3.8
   - libcurl=8.23

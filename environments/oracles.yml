@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.13
   - pytorch=2.10=cpu_mkl*
   - torchvision
   - transformers
@@ -16,3 +16,6 @@ dependencies:
   - datasets
   - pytest
   - pycocotools
+  - h5py
+  - openslide-python
+  - open-clip-torch  # For the vocabulary of CLIP that it holds.

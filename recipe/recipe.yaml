@@ -23,6 +23,8 @@ requirements:
   host:
     - cli11 2.7.*
     - fmt 12.1.*
+    - hdf5 2.*
+    - highfive 3.3.*
     - indicators 2.3.*
     - libarchive 3.8.*
     - libcurl 8.*

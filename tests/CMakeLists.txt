@@ -40,14 +40,14 @@ pathvg_tests(network_tests FOLDERS net LINK Threads::Threads LibArchive::LibArch
 pathvg_tests(data_tests FOLDERS tensors datasets pipeline compat LINK pathvg_compat pathvg_synth)
 pathvg_tests(model_tests FOLDERS device nn grounding train bench LINK pathvg_bench)
 pathvg_tests(program_tests FOLDERS api dist LINK pathvg_api)
-pathvg_tests(search_tests FOLDERS search LINK pathvg_search)
+pathvg_tests(search_tests FOLDERS search encoders tiles LINK pathvg_search HighFive::HighFive)
 add_dependencies(plain_tests model_tests)  # The GPU check runs them.
 if(TARGET torch_cuda)
   target_compile_definitions(model_tests PRIVATE PATHVG_CUDA_BUILD)
 endif()
 
 add_executable(oracle_probe oracles/probe.cpp)
-target_link_libraries(oracle_probe PRIVATE pathvg_grounding)
+target_link_libraries(oracle_probe PRIVATE pathvg_grounding pathvg_tiles)
 pathvg_test_target(oracle_probe)
 
 add_executable(pathvg_with_toy_backbone ${PROJECT_SOURCE_DIR}/tools/pathvg.cpp extension/toy_backbone.cpp)

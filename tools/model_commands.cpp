@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "pathvg/api/bench.h"
+#include "pathvg/api/embed.h"
 #include "pathvg/api/evaluate.h"
 #include "pathvg/api/export.h"
 #include "pathvg/api/info.h"
@@ -74,6 +75,11 @@ void print_one_slide(const search::SlideOutcome& outcome) {
   if (!outcome.error.empty()) refuse("{}", outcome.error);
 }
 
+void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides) {
+  std::fflush(stdout);
+  if (!errors.empty()) refuse("{} of {} slides failed, wholly or in part:{}", errors.size(), slides, list_some(errors));
+}
+
 void print_slides(const std::vector<search::SlideOutcome>& outcomes) {
   std::vector<std::string> errors;
   for (const search::SlideOutcome& outcome : outcomes) {
@@ -82,9 +88,7 @@ void print_slides(const std::vector<search::SlideOutcome>& outcomes) {
                  outcome.folder.filename().string(),
                  !outcome.error.empty() && outcome.status != "failed" ? " (incomplete)" : "");
   }
-  std::fflush(stdout);
-  if (!errors.empty())
-    refuse("{} of {} slides failed, wholly or in part:{}", errors.size(), outcomes.size(), list_some(errors));
+  refuse_failed_slides(errors, outcomes.size());
 }
 
 void run_search(const Json& flags) {
@@ -102,6 +106,22 @@ void run_search(const Json& flags) {
   });
 }
 
+void run_embed(const Json& flags) {
+  const auto settings = settings_from<api::EmbedSettings>(flags);
+  dist::run_ranks(settings.dist, [&](const dist::Group& group) {
+    const api::EmbedResult result = api::embed_slides(settings, console(), group);
+    if (!group.is_main()) return;
+    if (settings.json) print_result("{}", json_line(result.to_json()));
+    std::vector<std::string> errors;
+    for (const tiles::EmbeddedSlide& slide : result.slides) {
+      if (!slide.error.empty()) errors.push_back(slide.error);
+      const fs::path& shown = slide.status == "failed" ? slide.slide : slide.file;
+      if (!settings.json) print_result("{:<10}{:7} tiles  {}\n", slide.status, slide.tiles, shown.string());
+    }
+    refuse_failed_slides(errors, result.slides.size());
+  });
+}
+
 void run_score(const Json& flags) {
   const auto settings = settings_from<api::ScoreSettings>(flags);
   const metrics::RegionScores scores = api::score_regions(settings, console());
@@ -110,8 +130,11 @@ void run_score(const Json& flags) {
 
 void run_info(const Json& flags) {
   const auto settings = settings_from<api::InfoSettings>(flags);
-  const api::ModelInfo info = api::describe_checkpoint(settings, console());
-  print_result("{}", settings.json ? json_line(info.to_json()) : info.to_text());
+  const auto print = [&](const auto& info) {
+    print_result("{}", settings.json ? json_line(info.to_json()) : info.to_text());
+  };
+  if (tiles::is_feature_file(settings.checkpoint)) return print(api::describe_features(settings, console()));
+  print(api::describe_checkpoint(settings, console()));
 }
 
 void run_export(const Json& flags) {
@@ -142,18 +165,21 @@ void run_bench(const Json& flags) {
 }  // namespace
 
 std::vector<Command> model_commands() {
-  return {command<api::TrainSettings>("train", "Train a model, or go on with a run that was stopped", run_train,
-                                      compat::released_train_flags()),
-          command<api::EvalSettings>("eval", "Score a checkpoint, or another tool's predictions", run_eval,
-                                     compat::released_eval_flags()),
-          command<api::PredictSettings>("predict", "Find what a text describes in an image", run_predict),
-          command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
-          command<api::ScoreSettings>("score", "Score a search's regions against annotations", run_score),
-          command<api::InfoSettings>("info", "Tell what a checkpoint knows: its texts, scale and thresholds", run_info),
-          command<api::ExportSettings>("export", "Write a checkpoint's weights, to share or for the released code",
-                                       run_export),
-          command<api::BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine",
-                                      run_bench)};
+  return {
+      command<api::TrainSettings>("train", "Train a model, or go on with a run that was stopped", run_train,
+                                  compat::released_train_flags()),
+      command<api::EvalSettings>("eval", "Score a checkpoint, or another tool's predictions", run_eval,
+                                 compat::released_eval_flags()),
+      command<api::PredictSettings>("predict", "Find what a text describes in an image", run_predict),
+      command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
+      command<api::EmbedSettings>("embed", "Turn each tile of whole slides into a foundation encoder's features",
+                                  run_embed),
+      command<api::ScoreSettings>("score", "Score a search's regions against annotations", run_score),
+      command<api::InfoSettings>("info", "Tell what a checkpoint knows, or what a file of features holds", run_info),
+      command<api::ExportSettings>("export", "Write a checkpoint's weights, to share or for the released code",
+                                   run_export),
+      command<api::BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine",
+                                  run_bench)};
 }
 
 }  // namespace pathvg

@@ -63,6 +63,8 @@ std::shared_ptr<grounding::Model> model_to_time(const BenchSettings& settings, c
   if (!settings.random_weights)
     return grounding::make_pretrained_model(
         {.options = recipe.model, .input = recipe.input, .pretrained = recipe.pretrained, .texts = texts});
+  if (recipe.model.has_foundation_encoder())
+    refuse("the sizes of {} are in its files, so --random_weights cannot time it", recipe.model.backbone);
   return grounding::make_model({.options = recipe.model,
                                 .input = recipe.input,
                                 .text_encoder = {},

@@ -14,7 +14,7 @@ Json shareable_config(Json config) {
   datasets::DataOptions data;
   for (const std::string& key : OptionSet(data).names()) config.erase(key);
   for (const char* key : {"init_from", "vocab", "val_split", "master_addr"}) config.erase(key);
-  for (const char* key : {"load_weights_path", "text_encoder"}) {
+  for (const char* key : {"backbone", "load_weights_path", "text_encoder"}) {
     if (config.value(key, Json()).dump().starts_with("\"/")) config.erase(key);
   }
   return config;
@@ -37,7 +37,11 @@ fs::path export_model(const ExportSettings& settings, Observer& observer) {
     refuse("{}: must end in .safetensors or .pth", settings.output.string());
   if (fs::exists(settings.output)) refuse("{}: exists; remove it, or name another --output", settings.output.string());
   const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
-  const auto model = checkpoint.load_for_inference({settings.vocab}, at::kFloat);
+  grounding::ModelSpec spec = checkpoint.spec(settings.vocab);
+  // The checkpoint holds the foundation encoder's weights, so the folder that they came from is only a label.
+  if (spec.options.backbone.starts_with('/'))
+    spec.options.backbone = "./" + fs::path(spec.options.backbone).filename().string();
+  const auto model = checkpoint.load(spec);
   if (extension == ".pth") {
     compat::write_released_file(settings.output, *model);
   } else {

@@ -2,6 +2,7 @@
 
 #include "pathvg/api/settings.h"
 #include "pathvg/datasets/refpath.h"
+#include "pathvg/encoders/backbone.h"
 #include "pathvg/grounding/pretrained.h"
 
 namespace pathvg::api {
@@ -19,17 +20,20 @@ fs::path fetch_refpath(const FetchRefpathSettings& settings, Observer& observer)
 
 void FetchWeightsSettings::declare(OptionSet& set) {
   set.add("config", &config, "The training config whose pretrained weights to download");
+  set.add("backbone", &backbone, "The network that reads the image")
+      .choices(encoders::backbones().names())
+      .or_else("the Hugging Face id of a vision transformer, which train, embed or search will use");
   pretrained.declare(set);
 }
 
 FetchWeightsSettings resolve_fetch_weights_settings(const Json& flags) {
-  const Json config = settings_of<grounding::PretrainedOptions>(read_training_config(flags));
+  const Json config = settings_of<FetchWeightsSettings>(read_training_config(flags));
   return settings_from<FetchWeightsSettings>(merge_settings(Json::object(), config, flags));
 }
 
 std::vector<fs::path> fetch_weights(const FetchWeightsSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
-  return grounding::fetch_pretrained(settings.pretrained);
+  return grounding::fetch_pretrained({.backbone = settings.backbone}, settings.pretrained);
 }
 
 }  // namespace pathvg::api

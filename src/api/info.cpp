@@ -48,7 +48,9 @@ std::string table_of_texts(const grounding::ModelSpec& spec) {
 }  // namespace
 
 void InfoSettings::declare(OptionSet& set) {
-  set.add("checkpoint", &checkpoint, "A checkpoint, a run's folder, or a released .pth file; the flag may be left out")
+  set.add("checkpoint", &checkpoint,
+          "A checkpoint, a run's folder, a released .pth file, or a slide's .h5 file of features; the flag may be left "
+          "out")
       .positional();
   set.add("vocab", &vocab, grounding::vocab_help);
   set.add("json", &json, "Print a JSON object in place of the description");
@@ -94,6 +96,33 @@ ModelInfo describe_checkpoint(const InfoSettings& settings, Observer& observer) 
   require(!settings.checkpoint.empty(), "checkpoint");
   const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
   return {checkpoint.path(), checkpoint.spec(settings.vocab), checkpoint.config()};
+}
+
+Json FeaturesInfo::to_json() const {
+  const auto if_known = [](double value) { return value > 0 ? Json(value) : Json(); };
+  return {{"version", info_format_version},
+          {"file", file.string()},
+          {"tool", contents.tool},
+          {"encoder", contents.encoder},
+          {"slide", contents.slide_file},
+          {"tiles", contents.tiles},
+          {"width", contents.width},
+          {"unit", contents.in_microns ? "um" : "px"},
+          {"tile_side", if_known(contents.side)},
+          {"mpp", if_known(contents.mpp)}};
+}
+
+std::string FeaturesInfo::to_text() const {
+  const char* unit = contents.in_microns ? "microns" : "level-0 pixels";
+  return fmt::format("{}\nwritten by: {}\nencoder: {}\nfeatures: {} tiles, with {} numbers each\na tile's side: {}\n",
+                     file.string(), contents.tool, contents.encoder.empty() ? "not recorded" : contents.encoder,
+                     contents.tiles, contents.width,
+                     contents.side > 0 ? fmt::format("{:g} {}", contents.side, unit) : "not recorded");
+}
+
+FeaturesInfo describe_features(const InfoSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  return {settings.checkpoint, tiles::read_feature_file(settings.checkpoint).info};
 }
 
 }  // namespace pathvg::api

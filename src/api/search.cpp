@@ -1,29 +1,32 @@
 #include "pathvg/api/search.h"
 
-#include <mutex>
-
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/released_file.h"
 #include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/device/runtime_scope.h"
+#include "pathvg/dist/in_turn.h"
 #include "pathvg/dist/rank_runtime.h"
 #include "pathvg/render/cohort_report.h"
 #include "pathvg/render/search_report.h"
+#include "pathvg/search/box_question.h"
 #include "pathvg/search/slide_job.h"
 #include "pathvg/search/tables.h"
+#include "pathvg/search/tile_question.h"
+#include "pathvg/tiles/vit_tile_encoder.h"
 
 namespace pathvg::api {
 namespace {
 
 constexpr int summary_format_version = 1;
-constexpr int tiles_at_once_on_cpu = 4;
-/// A rank may wait only so long for the others, so they meet after this many slides each.
-constexpr size_t slides_between_barriers = 8;
+constexpr int best_tiles_by_default = 20;
 
 void check_request(const SearchSettings& settings, const std::vector<fs::path>& sources) {
-  require(!settings.checkpoint.empty(), "checkpoint");
+  require(!settings.checkpoint.empty() || !settings.encoder.empty(), "checkpoint or --encoder");
+  if (!settings.checkpoint.empty() && !settings.encoder.empty()) refuse("give only one of --checkpoint and --encoder");
+  if (!settings.encoder.empty() && settings.search.coarse_to_fine)
+    refuse("--coarse_to_fine follows boxes, and --encoder gives none; leave it out");
   require(!settings.slide.empty(), "slide");
   require(!settings.text.empty(), "text");
   if (!settings.output_dir.empty() && starts_like(settings.output_dir / "config.json", "\"record\""))
@@ -34,73 +37,55 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
   for (const fs::path& source : sources) {
     if (!fs::is_directory(source)) open_input(source);
   }
-  if (settings.search.region.empty() || fs::is_directory(settings.search.region)) return;
-  open_input(settings.search.region);
-  if (!settings.output_dir.empty()) refuse_same_file(settings.search.region, settings.output_dir / "regions.geojson");
+  if (settings.search.tissue.region.empty() || fs::is_directory(settings.search.tissue.region)) return;
+  open_input(settings.search.tissue.region);
+  if (!settings.output_dir.empty())
+    refuse_same_file(settings.search.tissue.region, settings.output_dir / "regions.geojson");
 }
 
-search::Question encode_question(const infer::Inference& inference, const SearchSettings& settings) {
-  constexpr double faint_score = 0.05;  // The heat map shows faint boxes too. No fitted threshold is lower.
-  const double min_score = settings.search.min_score;
-  search::Question question{.inference = inference,
-                            .texts = {},
-                            .features = {},
-                            .least_score = min_score < 0 ? faint_score : std::min(min_score, faint_score),
-                            .batch_size = inference.runtime().batch_size(settings.batch_size, tiles_at_once_on_cpu)};
-  for (const std::string& text : settings.text) {
-    if (std::ranges::count(question.texts, text) > 0) continue;
-    const Query query{text};
-    question.features.push_back(inference.encode_queries({&query, 1}));
-    question.texts.push_back(text);
-  }
-  return question;
-}
-
-/// Keeps the warnings of a rank whose console is quiet, so that the main rank can show them.
-class WarningCollector final : public Observer {
- public:
-  void on_log(LogLevel level, const std::string& message) override {
-    const std::scoped_lock lock(mutex_);
-    if (level == LogLevel::warning) warnings.push_back(message);
-  }
-  int stop_signal() override { return outer_->stop_signal(); }
-
-  std::vector<std::string> warnings;
-
- private:
-  Observer* outer_ = &current_observer();
-  std::mutex mutex_;
+/// A question, and what tells its model from others.
+struct AskedModel {
+  search::Question question;
+  std::string name;
+  std::string digest;
 };
 
-Json search_on_this_rank(const search::SlideJob& job, const slide::ListedSlide& slide, const fs::path& folder,
-                         bool is_main) {
-  WarningCollector collector;
-  const ObserverScope observing(is_main ? current_observer() : collector);
-  Json outcome = job.run(slide, folder).to_json();
-  outcome["warnings"] = collector.warnings;
-  return outcome;
+AskedModel ask_checkpoint(const SearchSettings& settings, const device::Runtime& runtime, const dist::Group& group) {
+  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
+  search::check_searchable(checkpoint);
+  const auto model = checkpoint.load_for_inference({.vocab = {}, .imsize = settings.imsize}, runtime.dtype);
+  model->to(runtime.device);
+  return {search::box_question(model, settings.text, settings.search, runtime, settings.batch_size), checkpoint.path(),
+          group.from_main([&] { return file_sha256(checkpoint.path()); })};
+}
+
+AskedModel ask_encoder(const SearchSettings& settings, const device::Runtime& runtime, const dist::Group& group) {
+  // The text tower comes first, so that a model without one is refused before its weights are downloaded.
+  encoders::PretrainedClipText text_tower(settings.encoder);
+  const auto image_tower = encoders::PretrainedVit::open(settings.encoder);
+  const tiles::EmbeddingOptions embedding{.imsize = settings.imsize, .batch_size = settings.batch_size};
+  return {search::tile_question(tiles::vit_tile_encoder(image_tower, embedding, runtime), text_tower, settings.text,
+                                settings.search),
+          settings.encoder, group.from_main([&] { return tiles::digest_of(image_tower); })};
+}
+
+/// No threshold is known for a cosine, so without one from the user, the best few tiles are the answer.
+search::SearchOptions options_with_limit(const SearchSettings& settings) {
+  search::SearchOptions options = settings.search;
+  if (!settings.encoder.empty() && options.min_score < 0 && options.top_k == 0) options.top_k = best_tiles_by_default;
+  return options;
 }
 
 /// The ranks take the slides in turn. `folders` has each slide's output folder.
 std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job,
                                                  const std::vector<slide::ListedSlide>& slides,
                                                  const std::vector<fs::path>& folders, const dist::Group& group) {
-  const auto ranks = static_cast<size_t>(group.size());
+  const auto search_one = [&](size_t index) { return job.run(slides[index], folders[index]).to_json(); };
   std::vector<search::SlideOutcome> outcomes;
-  for (size_t first = 0; first < slides.size(); first += slides_between_barriers * ranks) {
-    const size_t end = std::min(slides.size(), first + slides_between_barriers * ranks);
-    Json own = Json::array();
-    for (size_t index = first + group.rank(); index < end; index += ranks)
-      own.push_back(search_on_this_rank(job, slides[index], folders[index], group.is_main()));
-    std::vector<Json> by_rank;
-    for (const std::string& text : group.gather(json_line(own))) by_rank.push_back(parse_json(text));
-    for (size_t index = first; index < end; ++index) {
-      const Json& outcome = by_rank[index % ranks][(index - first) / ranks];
-      for (const Json& warning : outcome["warnings"]) log_warning("{}", warning.get<std::string>());
-      outcomes.push_back(search::SlideOutcome::from_json(outcome));
-      outcomes.back().slide = slides[index].path;
-      outcomes.back().folder = folders[index];
-    }
+  for (size_t index = 0; const Json& outcome : dist::work_in_turn(group, slides.size(), search_one)) {
+    outcomes.push_back(search::SlideOutcome::from_json(outcome));
+    outcomes.back().slide = slides[index].path;
+    outcomes.back().folder = folders[index++];
   }
   return outcomes;
 }
@@ -123,6 +108,9 @@ void write_summary(const fs::path& folder, const std::vector<search::SlideOutcom
 void SearchSettings::declare(OptionSet& set) {
   set.begin_group("Search");
   add_checkpoint_option(set, &checkpoint, "A dense model: its checkpoint, or its run's folder");
+  set.add("encoder", &encoder,
+          "In place of --checkpoint: a CLIP-shaped model such as vinid/plip, by its Hugging Face id or its folder. It "
+          "needs no training, and ranks whole tiles");
   set.add("slide", &slide,
           "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
   set.add("text", &text, "What to find; may be repeated");
@@ -133,7 +121,8 @@ void SearchSettings::declare(OptionSet& set) {
           "A folder that keeps each tile's image features, so that the next search of a slide is quicker");
   set.add("features_gb", &features_gb, "Size limit of the features folder in GB; the slides used longest ago make room")
       .range(0, 1e6);
-  set.add("batch_size", &batch_size, "Tiles that the model takes at once; 0 is 4 on a CPU and 32 on a GPU")
+  set.add("batch_size", &batch_size,
+          "Tiles that the model takes at once; 0 is 32 on a GPU and 4 on a CPU, or 8 on each thread with --encoder")
       .range(0, 1024);
   set.add("imsize", &imsize, "Scale tiles to this size; 0 is the size used in training").range(0, 4096);
   search.declare(set);
@@ -166,20 +155,13 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
   }
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
-  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
-  search::check_searchable(checkpoint);
-  const auto model = checkpoint.load_for_inference({.vocab = {}, .imsize = settings.imsize}, runtime.dtype);
-  model->to(runtime.device);
-  const infer::Inference inference(*model, runtime);
-  const search::Question question = encode_question(inference, settings);
-  for (const std::string& caution : search::cautions_about(model->spec(), question.texts, settings.search))
-    log_warning("{}", caution);
-  const std::string model_key = group.from_main([&] {
-    return fmt::format("{} {} {} {}", file_sha256(checkpoint.path()), model->spec().input.imsize,
-                       c10::toString(runtime.dtype), runtime.bfloat16);
-  });
-  const search::SlideJob job({.search = settings.search,
-                              .checkpoint = checkpoint.path(),
+  const auto [question, name, digest] =
+      settings.encoder.empty() ? ask_checkpoint(settings, runtime, group) : ask_encoder(settings, runtime, group);
+  for (const std::string& caution : question.cautions) log_warning("{}", caution);
+  const std::string model_key = fmt::format("{} {} {} {}", digest, question.encoder.collator.canvas(),
+                                            c10::toString(runtime.dtype), runtime.bfloat16);
+  const search::SlideJob job({.search = options_with_limit(settings),
+                              .model = name,
                               .features = settings.features,
                               .feature_bytes = static_cast<uintmax_t>(settings.features_gb * 1e9),
                               .model_key = model_key,

@@ -89,6 +89,7 @@ void write_released_file(const fs::path& path, const grounding::Model& model) {
   const grounding::ModelSpec& spec = model.spec();
   if (spec.options.model != "transcp")
     refuse("the released code has no {} model; export it as .safetensors", spec.options.model);
+  if (spec.vit) refuse("the released code has no vision transformer; export it as .safetensors");
   if (!spec.pretrained_backbone)
     refuse("the released code has no ResNet with GroupNorm, which one trained afresh has; export it as .safetensors");
   warn_if_not_published(spec);

@@ -25,6 +25,11 @@ Option& Option::choices(std::vector<std::string> names) {
   return *this;
 }
 
+Option& Option::or_else(std::string what) {
+  other_values_ = std::move(what);
+  return *this;
+}
+
 Option& Option::incidental() {
   incidental_ = true;
   return *this;
@@ -36,7 +41,8 @@ Option& Option::alias(std::string name) {
 }
 
 std::string Option::help() const {
-  const std::string text = choices_.empty() ? help_ : fmt::format("{}: {}", help_, fmt::join(choices_, ", "));
+  std::string text = choices_.empty() ? help_ : fmt::format("{}: {}", help_, fmt::join(choices_, ", "));
+  if (!other_values_.empty()) text += ", or " + other_values_;
   return alias_.empty() ? text : fmt::format("{}. --{} means the same", text, alias_);
 }
 
@@ -65,6 +71,7 @@ std::string Option::to_text(const Json& value) const {
   if (choices_.empty()) return value.get<std::string>();
   std::string choice = ascii_lower(trim(value.get<std::string>()));
   if (std::ranges::find(choices_, choice) == choices_.end()) {
+    if (!other_values_.empty()) return value.get<std::string>();
     refuse("{} must be one of {}, not {}", name_, fmt::join(choices_, ", "), excerpt(value));
   }
   return choice;

@@ -92,11 +92,7 @@ std::vector<Box> boxes_of(const Items& items) {
 SlideCuts::SlideCuts(const slide::Slide& slide, std::string name, const CuttingOptions& options, uint64_t seed)
     : name_(std::move(name)), bounds_(slide.bounds()), tile_size_(options.tile_size), random_(seed, Stream::tiling) {
   const slide::SlideScale scale = slide::find_scale(slide, options.mpp);
-  const double downsample =
-      options.magnification > 0 ? slide::mpp_at(options.magnification) / scale.required(slide) : 1;
-  if (downsample < 0.95)
-    log_warning("{}: was scanned below {:.3g}X, so its tiles are upsampled", slide.path().string(),
-                options.magnification);
+  const double downsample = slide::downsample_to(options.magnification, slide, scale);
   mpp_ = scale.mpp;
   side_ = cvRound(std::clamp(options.tile_size * downsample, 1.0, 1e6));
 }

@@ -1,34 +1,10 @@
 #include "pathvg/encoders/foreign_names.h"
 
-#include <ATen/ops/cat.h>
-
 #include "pathvg/core/fail.h"
 #include "pathvg/encoders/renaming.h"
 
 namespace pathvg::encoders {
 namespace {
-
-/// Joins separate query, key and value tensors into the one "input" tensor that our attention has.
-TensorMap with_attention_stacked(TensorMap tensors) {
-  const auto names = [](const std::string& query) {
-    std::vector<std::string> parts;
-    for (const char* part : {".query.", ".key.", ".value.", ".input."})
-      parts.push_back(std::string(query).replace(query.find(".query."), 7, part));
-    return parts;
-  };
-  // The loop runs over a copy, because it changes the map.
-  for (const auto& [name, query] : TensorMap(tensors)) {
-    if (name.find(".query.") == std::string::npos) continue;
-    const auto parts = names(name);
-    const auto matches = [&](const std::string& part) {
-      return tensors.contains(part) && tensors[part].sizes() == query.sizes();
-    };
-    if (query.dim() == 0 || !matches(parts[1]) || !matches(parts[2])) continue;
-    tensors[parts[3]] = at::cat({query, tensors[parts[1]], tensors[parts[2]]});
-    for (size_t i = 0; i < 3; ++i) tensors.erase(parts[i]);
-  }
-  return tensors;
-}
 
 /// Lightning, MoCo and their like keep a ResNet under a prefix, beside heads and copies of their own. Returns just that
 /// ResNet, or all the tensors if they have no such prefix or are a DETR's.
@@ -87,7 +63,7 @@ TensorMap from_visual_names(const TensorMap& foreign) {
       {R"(\.self_attn_layer_norm\.)", ".norm1."},
       {R"(\.final_layer_norm\.)", ".norm2."},
   });
-  return with_pointwise_as_linear(with_attention_stacked(renamed(without_wrapper(foreign), unused, rules)));
+  return with_pointwise_as_linear(with_attention_stacked(renamed(without_wrapper(foreign), unused, rules), ".input."));
 }
 
 TensorMap from_bert_names(const TensorMap& foreign) {
@@ -106,7 +82,7 @@ TensorMap from_bert_names(const TensorMap& foreign) {
       {R"(\.output\.dense\.)", ".linear2."},
       {R"(\.output\.LayerNorm\.)", ".norm2."},
   };
-  return with_attention_stacked(renamed(foreign, unused, rules));
+  return with_attention_stacked(renamed(foreign, unused, rules), ".input.");
 }
 
 }  // namespace pathvg::encoders

@@ -1,5 +1,6 @@
 #include "pathvg/grounding/model.h"
 
+#include "pathvg/encoders/vit_backbone.h"
 #include "pathvg/grounding/box_losses.h"
 #include "pathvg/grounding/grid_targets.h"
 
@@ -23,7 +24,9 @@ Model::Model(ModelSpec spec)
           encoders::text_encoders().at(spec_.text_encoder.kind).make(spec_.text_encoder, spec_.options.dropout))) {}
 
 ModelPart Model::part_of(const std::string& parameter) const {
-  if (parameter.starts_with("visual.backbone.")) return ModelPart::backbone;
+  // The pyramid over a foundation encoder has no pretrained weights, so it learns as the head does.
+  if (parameter.starts_with(std::string(backbone_prefix) + encoders::pyramid_prefix)) return ModelPart::head;
+  if (parameter.starts_with(backbone_prefix)) return ModelPart::backbone;
   if (parameter.starts_with(visual_prefix)) return ModelPart::visual_encoder;
   return parameter.starts_with(text_encoder_prefix) ? ModelPart::text_encoder : ModelPart::head;
 }

@@ -13,9 +13,18 @@ bool names_a_source(const std::string& value) { return !value.empty() && ascii_l
 void ModelOptions::declare(OptionSet& set) {
   set.begin_group("Model");
   set.add("model", &model, "The kind of model").choices(models().names());
-  set.add("backbone", &backbone, "The network that reads the image").choices(encoders::backbones().names());
-  set.add("backbone_width", &backbone_width, "Channels of the backbone's first layer; pretrained ResNets have 64")
+  set.add("backbone", &backbone, "The network that reads the image")
+      .choices(encoders::backbones().names())
+      .or_else("the Hugging Face id or the folder of a vision transformer, such as facebook/dinov2-small");
+  set.add("backbone_width", &backbone_width,
+          "Channels of a ResNet's first layer, where pretrained ones have 64, or of the feature pyramid over a vision "
+          "transformer")
       .range(1, 256);
+  set.add(
+         "pyramid_scale", &pyramid_scale,
+         "For a vision transformer: the finest feature map has this many positions along a patch's side; 2 suits small "
+         "targets, and 1 is faster")
+      .range(1, 2);
   set.add("hidden_dim", &hidden_dim, "Width of the transformers, a multiple of 4 and of nheads").range(4, 2048);
   set.add("nheads", &nheads, "Attention heads in each transformer layer").range(1, 64);
   set.add("dim_feedforward", &dim_feedforward, "Width of the transformers' feed-forward layers").range(1, 8192);
@@ -31,7 +40,8 @@ void ModelOptions::declare(OptionSet& set) {
 void PretrainedOptions::declare(OptionSet& set) {
   set.begin_group("Pretrained weights");
   set.add("load_weights_path", &load_weights_path,
-          "Pretrained DETR or ResNet weights: a Hugging Face id, a folder, a file, or none");
+          "Pretrained DETR or ResNet weights: a Hugging Face id, a folder, a file, or none; a vision "
+          "transformer brings its own");
   set.add("text_encoder", &text_encoder,
           "A pretrained BERT-like model: a Hugging Face id or a folder; none trains a small one on the training "
           "split's words");
@@ -50,6 +60,8 @@ void LoadOptions::declare(OptionSet& set) {
           "without")
       .range(-1, 16);
 }
+
+bool ModelOptions::has_foundation_encoder() const { return !encoders::backbones().contains(backbone); }
 
 bool PretrainedOptions::has_visual_weights() const { return names_a_source(load_weights_path); }
 

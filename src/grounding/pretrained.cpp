@@ -5,16 +5,19 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/encoders/clip_text.h"
+#include "pathvg/encoders/pretrained_vit.h"
+#include "pathvg/encoders/vit_backbone.h"
+#include "pathvg/encoders/weight_files.h"
 #include "pathvg/net/hub.h"
 #include "pathvg/nn/weights.h"
-#include "pathvg/tensors/pth.h"
 #include "pathvg/text/wordpiece.h"
 
 namespace pathvg::grounding {
 namespace {
 
-fs::path visual_weights_file(const std::string& source) {
-  if (fs::is_regular_file(source)) return source;
+std::vector<fs::path> visual_weight_files(const std::string& source) {
+  if (fs::is_regular_file(source)) return {source};
   for (const char* extension : {".pth", ".pt", ".bin", ".safetensors"}) {
     if (ascii_lower(source).ends_with(extension)) refuse("{}: no such file", source);
   }
@@ -30,7 +33,7 @@ void drop_deeper_layers(TensorMap& weights, int kept) {
 }
 
 void load_visual_weights(const Model& model, const std::string& source) {
-  const TensorMap foreign = tensors::read_weights(visual_weights_file(source));
+  const TensorMap foreign = encoders::read_weight_files(visual_weight_files(source));
   within(source, [&] {
     if (!tensors::take_prefixed(foreign, "bbox_regression.").empty() ||
         !tensors::take_prefixed(foreign, "model.visual.").empty()) {
@@ -52,8 +55,24 @@ void load_visual_weights(const Model& model, const std::string& source) {
   });
 }
 
+std::optional<encoders::PretrainedVit> open_foundation_encoder(const ModelOptions& options) {
+  if (!options.has_foundation_encoder()) return std::nullopt;
+  // A misspelt ResNet should not be looked for on the hub.
+  if (options.backbone.find('/') == std::string::npos && !fs::is_directory(options.backbone))
+    refuse("backbone must be one of {}, a folder, or a Hugging Face id such as facebook/dinov2-small, not \"{}\"",
+           fmt::join(encoders::backbones().names(), ", "), options.backbone);
+  return encoders::PretrainedVit::open(options.backbone);
+}
+
+void load_foundation_weights(const Model& model, const encoders::PretrainedVit& vit) {
+  within(vit.source, [&] {
+    nn::copy_weights(vit.weights, tensors::take_prefixed(nn::weights_of(model.backbone()), encoders::vit_prefix));
+  });
+  log_info("vision transformer of {} blocks from {}", vit.options.depth, vit.source);
+}
+
 void load_text_weights(const Model& model, const std::string& source) {
-  const TensorMap foreign = tensors::read_weights(net::Repository(source).weights());
+  const TensorMap foreign = encoders::read_weight_files(net::Repository(source).weights());
   within(source, [&] {
     TensorMap weights = encoders::text_encoders().at(model.spec().text_encoder.kind).rename_weights(foreign);
     drop_deeper_layers(weights, model.spec().text_encoder.layers);
@@ -107,6 +126,7 @@ std::shared_ptr<const text::Tokenizer> pretrained_tokenizer(const std::string& s
 
 std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe) {
   const PretrainedOptions& sources = recipe.pretrained;
+  const std::optional<encoders::PretrainedVit> vit = open_foundation_encoder(recipe.options);
   const auto tokenizer = sources.has_text_encoder()
                              ? pretrained_tokenizer(sources.text_encoder)
                              : std::make_shared<const text::WordPiece>(text::WordPiece::from_texts(recipe.texts));
@@ -115,19 +135,26 @@ std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe) {
                            .text_encoder = sources.has_text_encoder() ? pretrained_text_options(sources)
                                                                       : fresh_text_options(recipe, *tokenizer),
                            .tokenizer = tokenizer,
-                           .colours = encoders::backbones().at(recipe.options.backbone).colours,
-                           .pretrained_backbone = sources.has_visual_weights(),
+                           .colours = vit ? vit->colours : encoders::backbones().at(recipe.options.backbone).colours,
+                           .pretrained_backbone = vit || sources.has_visual_weights(),
                            .trained_with_knowledge = recipe.with_knowledge,
                            .glossary = recipe.glossary,
-                           .fields_of_view = recipe.fields_of_view});
-  if (sources.has_visual_weights()) load_visual_weights(*model, sources.load_weights_path);
+                           .fields_of_view = recipe.fields_of_view,
+                           .vit = vit ? std::optional(vit->options) : std::nullopt});
+  if (vit) load_foundation_weights(*model, *vit);
+  if (!vit && sources.has_visual_weights()) load_visual_weights(*model, sources.load_weights_path);
   if (sources.has_text_encoder()) load_text_weights(*model, sources.text_encoder);
   return model;
 }
 
-std::vector<fs::path> fetch_pretrained(const PretrainedOptions& options) {
+std::vector<fs::path> fetch_pretrained(const ModelOptions& model, const PretrainedOptions& options) {
   std::vector<fs::path> files;
-  if (options.has_visual_weights()) files.push_back(visual_weights_file(options.load_weights_path));
+  if (const std::optional<encoders::PretrainedVit> vit = open_foundation_encoder(model)) {
+    files = vit->files;
+    std::ranges::copy(encoders::clip_tokenizer_files(net::Repository(vit->source)), std::back_inserter(files));
+  } else if (options.has_visual_weights()) {
+    files = visual_weight_files(options.load_weights_path);
+  }
   if (options.has_text_encoder()) {
     const net::Repository repository(options.text_encoder);
     files.push_back(repository.file("config.json"));
@@ -136,7 +163,7 @@ std::vector<fs::path> fetch_pretrained(const PretrainedOptions& options) {
     for (const std::string& name : kind.tokenizer_files) {
       if (const auto file = repository.find(name)) files.push_back(*file);
     }
-    files.push_back(repository.weights());
+    std::ranges::copy(repository.weights(), std::back_inserter(files));
   }
   return files;
 }

@@ -20,10 +20,11 @@ std::shared_ptr<Model> construct_dense(const ModelSpec& spec) {
 }  // namespace
 
 Registry<ModelKind>& models() {
-  static Registry<ModelKind> registry("model",
-                                      {{"dense", construct_dense, {.has_confidence = true, .takes_any_canvas = true}},
-                                       {"pknet", construct<PKNet>, {.takes_any_text_layout = false}},
-                                       {"transcp", construct<TransCP>}});
+  static Registry<ModelKind> registry(
+      "model",
+      {{"dense", construct_dense, {.has_confidence = true, .takes_any_canvas = true, .reads_finer_maps = true}},
+       {"pknet", construct<PKNet>, {.takes_any_text_layout = false}},
+       {"transcp", construct<TransCP>}});
   return registry;
 }
 

@@ -5,7 +5,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
-#include "pathvg/encoders/backbone.h"
+#include "pathvg/encoders/vit_backbone.h"
 #include "pathvg/grounding/model.h"
 
 namespace pathvg::grounding {
@@ -15,8 +15,12 @@ constexpr int model_format_version = 2;
 
 }  // namespace
 
+encoders::BackboneKind ModelSpec::backbone_kind() const {
+  return vit ? encoders::vit_backbone_kind(*vit, options.pyramid_scale) : encoders::backbones().at(options.backbone);
+}
+
 void ModelSpec::check() const {
-  if (const int stride = encoders::backbones().at(options.backbone).stride; input.imsize % stride != 0)
+  if (const int stride = backbone_kind().stride; input.imsize % stride != 0)
     refuse("imsize must be a multiple of {}, not {}", stride, input.imsize);
   if (options.hidden_dim % 4 != 0 || options.hidden_dim % options.nheads != 0) {
     refuse("hidden_dim must be a multiple of 4 and of nheads ({}), not {}", options.nheads, options.hidden_dim);
@@ -51,27 +55,28 @@ nn::EncoderOptions ModelSpec::encoder(int layers) const {
           .dropout = options.dropout};
 }
 
-int64_t ModelSpec::grid_side() const { return input.imsize / encoders::backbones().at(options.backbone).stride; }
+int64_t ModelSpec::grid_side() const { return input.imsize / backbone_kind().stride; }
 
 tensors::Metadata spec_to_metadata(const ModelSpec& spec) {
   ModelOptions options = spec.options;
   pipeline::InputOptions input = spec.input;
   // The keys "bert" and "normalization" are the format's names for the text encoder and the tokenizer's settings.
-  const Json model = {{"version", model_format_version},
-                      {"options", OptionSet(options).values()},
-                      {"input", OptionSet(input).values()},
-                      {"bert", encoders::text_encoder_config(spec.text_encoder)},
-                      {"tokenizer", spec.tokenizer->kind()},
-                      {"normalization", spec.tokenizer->settings()},
-                      {"colour_mean", spec.colours.mean},
-                      {"colour_deviation", spec.colours.deviation},
-                      {"pretrained_backbone", spec.pretrained_backbone},
-                      {"trained_with_knowledge", spec.trained_with_knowledge},
-                      {"glossary", nlohmann::json(spec.glossary.entries())},
-                      {"fields_of_view", spec.fields_of_view},
-                      {"scoring", spec.scoring == Scoring::softmax ? "softmax" : "per_position"},
-                      {"trained_texts", spec.trained_texts.to_json()},
-                      {"thresholds", spec.thresholds.to_json()}};
+  Json model = {{"version", model_format_version},
+                {"options", OptionSet(options).values()},
+                {"input", OptionSet(input).values()},
+                {"bert", encoders::text_encoder_config(spec.text_encoder)},
+                {"tokenizer", spec.tokenizer->kind()},
+                {"normalization", spec.tokenizer->settings()},
+                {"colour_mean", spec.colours.mean},
+                {"colour_deviation", spec.colours.deviation},
+                {"pretrained_backbone", spec.pretrained_backbone},
+                {"trained_with_knowledge", spec.trained_with_knowledge},
+                {"glossary", nlohmann::json(spec.glossary.entries())},
+                {"fields_of_view", spec.fields_of_view},
+                {"scoring", spec.scoring == Scoring::softmax ? "softmax" : "per_position"},
+                {"trained_texts", spec.trained_texts.to_json()},
+                {"thresholds", spec.thresholds.to_json()}};
+  if (std::optional<encoders::VitOptions> vit = spec.vit) model["vit"] = OptionSet(*vit).values();
   return {{"pathvg.model", model.dump()},
           {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer->vocabulary(), "\n"))}};
 }
@@ -100,6 +105,7 @@ ModelSpec spec_from_metadata(const tensors::Metadata& metadata) {
     if (model["version"] == 1) return spec;
     spec.trained_texts = text::TrainedTexts::from_json(model.at("trained_texts"));
     spec.thresholds = text::Thresholds::from_json(model.at("thresholds"));
+    if (model.contains("vit")) spec.vit = settings_from<encoders::VitOptions>(model["vit"]);
     return spec;
   } catch (const Json::exception& error) {
     refuse("the description of its model is damaged: {}", error.what());

@@ -1,5 +1,7 @@
 #include "pathvg/grounding/visual_encoder.h"
 
+#include "pathvg/grounding/model.h"
+
 namespace pathvg::grounding {
 ImageFeatures ImageFeatures::for_rows(const Tensor& image_of_row) const {
   if (!image_of_row.defined()) return *this;
@@ -37,9 +39,9 @@ ImageFeatures ImageFeatures::from_tensors(const TensorMap& tensors) {
 }
 
 VisualEncoderImpl::VisualEncoderImpl(const ModelSpec& spec)
-    : backbone_(register_module("backbone", encoders::backbones()
-                                                .at(spec.options.backbone)
-                                                .make({spec.options.backbone_width, spec.pretrained_backbone}))),
+    : backbone_(
+          register_module("backbone", spec.backbone_kind().make({spec.options.backbone_width, spec.pretrained_backbone,
+                                                                 traits_of(spec.options).reads_finer_maps}))),
       projection_(register_module("projection", nn::Linear(backbone_->channels().coarse, spec.options.hidden_dim))),
       encoder_(register_module("encoder", nn::Encoder(spec.encoder(spec.options.enc_layers)))) {}
 

@@ -1,11 +1,15 @@
 #include "pathvg/net/hub.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <regex>
+#include <set>
 
 #include "download.h"
 #include "hub_tree.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/json.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "retry.h"
@@ -43,6 +47,26 @@ HttpResponse describe(HttpRequest request, const std::string& endpoint) {
   }
   throw_if_busy(response, fmt::format("{}: HTTP {}", request.url, response.status));
   return response;
+}
+
+/// The names of the files that an index of sharded weights refers to.
+std::set<std::string> shards_in(const fs::path& index) {
+  const Json json = read_json(index);
+  if (!json.contains("weight_map") || !json["weight_map"].is_object() || json["weight_map"].empty())
+    refuse("{}: has no weight_map", index.string());
+  std::set<std::string> shards;
+  for (const Json& shard : json["weight_map"]) {
+    // A name with a folder in it could lead out of the repository.
+    if (!shard.is_string() || shard.get<std::string>().find('/') != std::string::npos)
+      refuse("{}: {} is not the name of a file beside it", index.string(), excerpt(shard));
+    shards.insert(shard.get<std::string>());
+  }
+  return shards;
+}
+
+/// The revision as one part of an address. That of a pull request, such as refs/pr/1, has slashes.
+std::string revision_in_url(const std::string& revision) {
+  return fmt::format("{}", fmt::join(split(revision, '/'), "%2F"));
 }
 
 std::string environment_or(const char* name, const std::string& fallback) {
@@ -87,10 +111,13 @@ Repository Repository::data_set(const std::string& id, HubSettings settings) {
 Repository::Repository(std::string source, HubSettings settings, Kind kind)
     : source_(std::move(source)), settings_(std::move(settings)), kind_(kind) {
   if (kind == Kind::model && fs::is_directory(source_)) return;
-  static const std::regex hub_id(R"((\w[\w.-]*/)?\w[\w.-]*)");
-  if (source_.size() > 200 || !std::regex_match(source_, hub_id)) {
+  static const std::regex hub_id(R"(((?:\w[\w.-]*/)?\w[\w.-]*)(?:@(\w[\w.-]*(?:/\w[\w.-]*)*))?)");
+  std::smatch parts;
+  if (source_.size() > 200 || !std::regex_match(source_, parts, hub_id)) {
     refuse("{}: no such file or folder, and not a hub id such as google-bert/bert-base-uncased", source_);
   }
+  if (parts[2].matched) revision_ = parts[2];
+  source_ = parts[1].str();
   folder_ = settings_.cache /
             fmt::format("{}--{}", kind == Kind::model ? "models" : "datasets", fmt::join(split(source_, '/'), "--"));
 }
@@ -101,6 +128,8 @@ std::optional<fs::path> Repository::find(const std::string& name) const {
     return fs::exists(path) ? std::optional(path) : std::nullopt;
   }
   if (settings_.offline) return find_cached(name, "HF_HUB_OFFLINE is set");
+  // A commit never changes, so the hub need not be asked again.
+  if (is_hash(revision_) && cached_file(name)) return cached_file(name);
   std::optional<fs::path> found;
   with_retries({}, [&] {
     try {
@@ -125,17 +154,34 @@ fs::path Repository::first_of(const std::vector<std::string>& names) const {
 
 fs::path Repository::file(const std::string& name) const { return first_of({name}); }
 
-fs::path Repository::weights() const { return first_of({"model.safetensors", "pytorch_model.bin"}); }
+std::vector<fs::path> Repository::weights() const {
+  std::vector<fs::path> files{first_of(
+      {"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json"})};
+  if (files[0].extension() != ".json") return files;
+  for (const std::string& shard : shards_in(files[0])) files.push_back(file(shard));
+  return files;
+}
+
+std::string Repository::name() const {
+  if (!folder_.empty()) return fs::path(source_).filename();
+  const fs::path folder = fs::canonical(source_);
+  if (folder.parent_path().filename() != "snapshots") return folder.filename();
+  const std::string cached = folder.parent_path().parent_path().filename();
+  const size_t dashes = cached.rfind("--");
+  return dashes == std::string::npos ? cached : cached.substr(dashes + 2);
+}
 
 std::optional<std::vector<std::string>> Repository::list_files() const {
   if (settings_.offline) fail("{} cannot be downloaded: HF_HUB_OFFLINE is set", source_);
   const std::string address =
-      fmt::format("{}/api/{}/{}/tree/main", settings_.endpoint, kind_ == Kind::model ? "models" : "datasets", source_);
+      fmt::format("{}/api/{}/{}/tree/{}", settings_.endpoint, kind_ == Kind::model ? "models" : "datasets", source_,
+                  revision_in_url(revision_));
   return list_tree({address, settings_.token, settings_.stall_seconds});
 }
 
 std::string Repository::cached_commit() const {
-  const fs::path reference = folder_ / "refs" / "main";
+  if (is_hash(revision_)) return fs::exists(folder_ / "snapshots" / revision_) ? revision_ : "";
+  const fs::path reference = folder_ / "refs" / revision_;
   const std::string commit = fs::exists(reference) ? std::string(trim(read_file(reference))) : "";
   return is_hash(commit) ? commit : "";
 }
@@ -162,9 +208,10 @@ void Repository::refuse_uncached(const std::string& name, const std::string& why
 }
 
 std::optional<fs::path> Repository::find_online(const std::string& name) const {
-  const HttpRequest request{fmt::format("{}/{}{}/resolve/main/{}", settings_.endpoint,
-                                        kind_ == Kind::model ? "" : "datasets/", source_, escape_url_path(name)),
-                            settings_.token, settings_.stall_seconds};
+  const HttpRequest request{
+      fmt::format("{}/{}{}/resolve/{}/{}", settings_.endpoint, kind_ == Kind::model ? "" : "datasets/", source_,
+                  revision_in_url(revision_), escape_url_path(name)),
+      settings_.token, settings_.stall_seconds};
   const HttpResponse response = describe(request, settings_.endpoint);
   std::string commit = response.header("x-repo-commit");
   const std::string error_code = response.header("x-error-code");
@@ -175,6 +222,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
       write_file(note, "");
     return std::nullopt;
   }
+  if (error_code == "RevisionNotFound") refuse("{}: has no branch, tag or commit called {}", source_, revision_);
   if (response.status >= 400) {
     // A stale token or a proxy must not hide what the cache has. A plain mirror says no more than 404 of an absent
     // file.
@@ -197,6 +245,8 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
   const std::string etag = etag_of(response);
   if (!is_hash(commit) || !is_hash(etag))
     throw NetworkError(request.url + ": the answer has no valid commit and checksum");
+  if (is_hash(revision_) && commit != revision_)
+    refuse("{}: the hub answers with commit {}, and not with the pinned {}", source_, commit, revision_);
 
   fs::path snapshot = folder_ / "snapshots" / commit / name;
   if (!fs::exists(snapshot)) {
@@ -211,7 +261,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
     if (!fs::is_symlink(snapshot))
       fs::create_symlink((folder_ / "blobs" / etag).lexically_relative(snapshot.parent_path()), snapshot);
   }
-  if (cached_commit() != commit) write_file(folder_ / "refs" / "main", commit);
+  if (cached_commit() != commit) write_file(folder_ / "refs" / revision_, commit);
   return snapshot;
 }
 

@@ -84,6 +84,9 @@ Collator::Collator(const text::Tokenizer& tokenizer, const InputOptions& input, 
                    const at::TensorOptions& floats)
     : tokenizer_(&tokenizer), input_(input), colours_(colours), floats_(floats) {}
 
+Collator::Collator(int canvas, const image::ColourStatistics& colours, const at::TensorOptions& floats)
+    : input_{.imsize = canvas}, colours_(colours), floats_(floats) {}
+
 Batch Collator::operator()(std::span<const Sample> samples) const {
   // A loader thread starts on GPU 0, where pinning memory would open a context of half a gigabyte for every rank.
   const c10::DeviceGuard on_own_device(floats_.device());
@@ -99,7 +102,7 @@ Batch Collator::operator()(std::span<const Sample> samples) const {
   }
   add_images(distinct, batch);
   if (distinct.size() < samples.size()) batch.image_of_row = at::tensor(image_of_row);
-  batch.text = tokenize(samples);
+  if (tokenizer_ != nullptr) batch.text = tokenize(samples);
   batch.targets = stack_targets(samples);
   batch.targets.boxes = batch.targets.boxes.to(floats_.dtype());
   if (!floats_.device().is_cpu()) move_to_device(batch);

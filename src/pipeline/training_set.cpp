@@ -40,6 +40,14 @@ size_t TrainingSet::size() const {
 
 std::vector<size_t> TrainingSet::order(int64_t epoch) const { return epoch_order(size(), seed_, epoch); }
 
+std::optional<size_t> TrainingSet::distinct_canvases() const {
+  const AugmentationOptions& on = augmentation_;
+  if (on.scale || on.crop || on.color || on.translate || on.window > 0 || on.stain > 0 || on.jitter > 0)
+    return std::nullopt;
+  const size_t flips = on.flip ? 2 : 1;
+  return index_.rows_of_image.size() * (on.turn ? 8 : flips);
+}
+
 size_t TrainingSet::line_of(size_t index) const {
   return split_->rows[split_->exhaustive ? index_.rows_of_image[index % index_.rows_of_image.size()][0] : index].line;
 }

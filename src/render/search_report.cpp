@@ -22,6 +22,26 @@ constexpr size_t crops_always_kept = 24;
 constexpr double widest_crop = 4096;
 constexpr int regions_drawn = 5000;
 
+/// The page's words for what was found, which must not make a tile's score sound like a confidence.
+struct ReportWords {
+  const char* regions;
+  const char* score;
+  const char* best;
+  const char* worst;
+  const char* heat;
+};
+
+constexpr ReportWords words_for_boxes{.regions = "regions",
+                                      .score = "confidence",
+                                      .best = "The most confident",
+                                      .worst = "The least confident that were counted",
+                                      .heat = "Brighter is more confident. Boxes below the threshold show too."};
+constexpr ReportWords words_for_tiles{.regions = "tiles",
+                                      .score = "tile score",
+                                      .best = "The tiles most like the text",
+                                      .worst = "The last that were kept",
+                                      .heat = "All tiles, from this slide's lowest score (dark) to its highest."};
+
 Html scan_marks(const search::SearchResult& result) {
   Html marks;
   for (const search::Zoom& zoom : result.zooms | std::views::take(regions_drawn))
@@ -41,7 +61,7 @@ Html answers_table(const search::SearchResult& result) {
                     fmt::format("{:.2f}", result.thresholds[index++ % result.texts.size()])});
     std::ranges::move(count_cells(tally), std::back_inserter(rows.back()));
   }
-  Html answers = table(header, rows);
+  Html answers = result.scores_whole_tiles ? Html() : table(header, rows);
   if (result.tiles.empty()) answers += html(R"(<p class="warning">No tissue was found, so nothing was searched.</p>)");
   if (const size_t lost = result.record.unreadable.size(); lost > 0)
     answers += html(R"(<p class="warning">Incomplete: {} tiles, red on the tissue map, could not be read.</p>)", lost);
@@ -78,15 +98,18 @@ class TextSections {
       const Html shown = crop_card(ranks[index], css_colour(text));
       if (is_best || is_doubtful) (is_best ? best : doubtful) += shown;
     }
-    Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} regions</small></h2>{})",
-                         css_colour(text), result_.texts[text], ranks.size(), maps(text, ranks));
-    if (!best.markup.empty()) contents += html("<h3>The most confident</h3>{}", gallery(best));
-    if (!doubtful.markup.empty())
-      contents += html("<h3>The least confident that were counted</h3>{}", gallery(doubtful));
+    Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} {}</small></h2>{})",
+                         css_colour(text), result_.texts[text], ranks.size(), words().regions, maps(text, ranks));
+    if (!best.markup.empty()) contents += html("<h3>{}</h3>{}", words().best, gallery(best));
+    if (!doubtful.markup.empty()) contents += html("<h3>{}</h3>{}", words().worst, gallery(doubtful));
     return contents;
   }
 
  private:
+  [[nodiscard]] const ReportWords& words() const {
+    return result_.scores_whole_tiles ? words_for_tiles : words_for_boxes;
+  }
+
   [[nodiscard]] Html maps(size_t text, const std::vector<size_t>& ranks) const {
     const Box extent = slide::box_of(slide_.bounds());
     const image::Image heat = confidence_map(map_, result_, slide_.bounds(), text);
@@ -99,11 +122,10 @@ class TextSections {
       marks += html(R"(<g stroke-dasharray="6 4">{}</g>)", box_mark(intersection(spot->field, extent), "#000", 0.5));
     marks += scale_bar_mark(extent, result_.scale.mpp, 0.025);
     return html(R"(<div class="charts"><figure>{}<figcaption>The regions{}.{}</figcaption></figure>)"
-                "<figure>{}<figcaption>Brighter is more confident. Boxes below the threshold show "
-                "too.</figcaption></figure></div>",
+                "<figure>{}<figcaption>{}</figcaption></figure></div>",
                 picture(map_, map_side, extent, marks),
                 std::cmp_greater(ranks.size(), regions_drawn) ? fmt::format(" (the best {})", regions_drawn) : "",
-                spot ? " The dashed field is the hot spot." : "", picture(heat, map_side, extent, {}));
+                spot ? " The dashed field is the hot spot." : "", picture(heat, map_side, extent, {}), words().heat);
   }
 
   /// The file in crops/ has the slide's own pixels and no marks. The card has the box and a scale bar.
@@ -125,7 +147,7 @@ class TextSections {
     } catch (const InputError& error) {
       log_warning("region {} has no picture: {}", rank, error.what());
     }
-    return card(shown, fmt::format("Region {}, confidence {:.2f}", rank, score),
+    return card(shown, fmt::format("Region {}, {} {:.2f}", rank, words().score, score),
                 fmt::format("at {}, {}; {:.0f} {} wide", box.x1, box.y1, box.width() * (mpp > 0 ? mpp : 1),
                             mpp > 0 ? "µm" : "px"));
   }
@@ -146,12 +168,13 @@ void write_search_pictures(const fs::path& folder, const slide::Slide& slide, co
   image::write_image(folder / "tissue.jpg", tissue);
   image::write_image(folder / "heat.jpg", confidence_map(map, result, slide.bounds(), std::nullopt));
 
-  Html body =
-      section("Counts",
-              fmt::format("The hot spot is the highest count in a square field of {:g} mm². regions.geojson has "
-                          "every region, for QuPath. Places are in level-0 pixels.",
-                          result.hot_spot_mm2),
-              answers_table(result));
+  const std::string places = "regions.geojson has every region, for QuPath. Places are in level-0 pixels.";
+  Html body = result.scores_whole_tiles
+                  ? section("Tile scores", places, answers_table(result))
+                  : section("Counts",
+                            fmt::format("The hot spot is the highest count in a square field of {:g} mm². {}",
+                                        result.hot_spot_mm2, places),
+                            answers_table(result));
   const TextSections sections(folder, slide, result, map);
   for (size_t text = 0; text < result.texts.size(); ++text) body += sections.of_text(text);
   body += section("What was searched",

@@ -23,6 +23,18 @@ cv::Scalar scalar_colour(size_t text) {
   return cv::Scalar(red, green, blue);
 }
 
+/// `tiles` are in the order of their scores, the lowest first. Cosines lie close together, so they are stretched to run
+/// from 0 to 1.
+cv::Mat1f tile_heat(const std::vector<ScoredBox>& tiles, const image::Image& picture, const slide::Window& bounds) {
+  cv::Mat1f heat = cv::Mat1f::zeros(picture.size());
+  for (const auto& [box, score] : tiles) {
+    const Box shown = on_picture(box, picture, bounds);
+    const double level = (score - tiles.front().score) / std::max(tiles.back().score - tiles.front().score, 1e-6);
+    cv::rectangle(heat, cv::Point2d(shown.x1, shown.y1), cv::Point2d(shown.x2, shown.y2), level, cv::FILLED);
+  }
+  return heat;
+}
+
 /// A white strip with a line for each of the first texts, and one for the scale bar. `mpp` is the picture's.
 image::Image legend_strip(const search::SearchResult& result, int width, double mpp) {
   const int line = std::max(20, width / 32);
@@ -37,7 +49,9 @@ image::Image legend_strip(const search::SearchResult& result, int width, double 
   int baseline = line;
   for (size_t text = 0; text < listed; ++text, baseline += line) {
     cv::rectangle(strip, {line / 2, baseline - line / 2, line / 2, line / 2}, scalar_colour(text), cv::FILLED);
-    write(fmt::format("{:.50}: {}", result.texts[text], result.tallies[text].count), 3 * line / 2, baseline);
+    write(fmt::format("{:.50}: {}{}", result.texts[text], result.tallies[text].count,
+                      result.scores_whole_tiles ? " best tiles" : ""),
+          3 * line / 2, baseline);
   }
   if (unlisted > 0) {
     write(fmt::format("and {} more in summary.csv", unlisted), 3 * line / 2, baseline);
@@ -88,6 +102,7 @@ image::Image confidence_map(const image::Image& picture, const search::SearchRes
     }
   }
   std::ranges::sort(boxes, {}, &ScoredBox::score);
+  if (result.scores_whole_tiles) return with_heat(picture, tile_heat(boxes, picture, bounds));
   cv::Mat1f heat = cv::Mat1f::zeros(picture.size());
   for (const auto& [box, score] : boxes) {
     const Box shown = on_picture(box, picture, bounds);

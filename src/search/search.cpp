@@ -15,14 +15,6 @@ constexpr int regions_format_version = 1;
 /// A box with less of itself on tissue than this is dropped. Glands and vessels at the tissue's edge still pass.
 constexpr double least_tissue_share = 0.4;
 
-slide::TissueRules tissue_rules(const slide::Slide& slide, const slide::SlideScale& scale, const SearchOptions& options,
-                                int narrowest) {
-  const double long_side = std::max(slide.bounds().width, slide.bounds().height);
-  // If the slide's scale is unknown, a piece of tissue must cover a sixteenth of the narrowest tile.
-  const double least_area = scale.mpp > 0 ? options.min_tissue / (scale.mpp * scale.mpp) : std::pow(narrowest / 4.0, 2);
-  return {std::min(narrowest / 32.0, long_side / 512), options.saturation, least_area};
-}
-
 void scan_scales(const slide::Window& bounds, const SearchOptions& options, Scanner& scanner, SearchResult& result) {
   const auto tiles_of = [&](int side) { return slide::make_tile_grid(bounds, result.tissue, side, options.overlap); };
   std::vector<ScannedTile> guide;
@@ -41,13 +33,26 @@ void scan_scales(const slide::Window& bounds, const SearchOptions& options, Scan
   }
 }
 
+/// One text's boxes that reach its threshold, best first. A whole tile is no object that its neighbour could see a part
+/// of, so tile scores are not merged.
+std::vector<ScoredBox> candidates_for(const SearchResult& result, size_t text, const slide::Window& bounds) {
+  if (!result.scores_whole_tiles) return merge_tiles(result.tiles, text, result.thresholds[text], bounds);
+  std::vector<ScoredBox> boxes;
+  for (const ScannedTile& scanned : result.tiles) {
+    std::ranges::copy_if(scanned.boxes[text], std::back_inserter(boxes),
+                         [&](const ScoredBox& box) { return box.score >= result.thresholds[text]; });
+  }
+  std::ranges::stable_sort(boxes, std::greater(), &ScoredBox::score);
+  return boxes;
+}
+
 std::vector<slide::Region> rank_regions(const SearchResult& result, const SearchOptions& options,
                                         const slide::Window& bounds, const slide::TissueMap& all_tissue) {
   const std::vector<slide::Outline>& outlines = result.outlines;
   std::vector<slide::Region> regions;
   for (size_t text = 0; text < result.texts.size(); ++text) {
     int kept = 0;
-    for (const auto& [box, score] : merge_tiles(result.tiles, text, result.thresholds[text], bounds)) {
+    for (const auto& [box, score] : candidates_for(result, text, bounds)) {
       const cv::Point2d centre = centre_of(box);
       const auto holds = [&](const slide::Outline& outline) { return outline.contains(centre); };
       const Box whole{std::round(box.x1), std::round(box.y1), std::round(box.x2), std::round(box.y2)};
@@ -61,17 +66,6 @@ std::vector<slide::Region> rank_regions(const SearchResult& result, const Search
   return regions;
 }
 
-std::vector<slide::Outline> read_search_region(const fs::path& file, const slide::Slide& slide) {
-  if (file.empty()) return {};
-  std::vector<slide::Outline> outlines = slide::read_outlines(file, slide.bounds().tl());
-  std::erase_if(outlines, [&](const slide::Outline& outline) {
-    return intersection(outline.box, slide::box_of(slide.bounds())).area() == 0;
-  });
-  if (outlines.empty())
-    refuse("{}: has no outline on {}; was it drawn on another slide?", file.string(), slide.path().string());
-  return outlines;
-}
-
 }  // namespace
 
 std::string SearchResult::status(const std::string& text) const {
@@ -81,73 +75,28 @@ std::string SearchResult::status(const std::string& text) const {
              : "no_match";
 }
 
-void check_searchable(const grounding::Checkpoint& checkpoint) {
-  if (const grounding::ModelOptions model = checkpoint.model_options(); !grounding::traits_of(model).has_confidence)
-    refuse(
-        "{}: a {} model gives one box for every tile and no confidence, so tiles cannot be ranked; train with --model "
-        "dense",
-        checkpoint.path().string(), model.model);
-  if (!checkpoint.spec().scores_each_position() && checkpoint.config().value("aug_window", Json()) == 0)
-    refuse(
-        "{}: this model never saw an image without its target, so its confidence is high everywhere; "
-        "train on from it with --config finetune.json and --init_from",
-        checkpoint.path().string());
-}
-
-std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::span<const std::string> texts,
-                                        const SearchOptions& options) {
-  std::vector<std::string> cautions;
-  if (!spec.scores_each_position()) {
-    cautions.emplace_back(
-        "this checkpoint is of version 1, whose confidence ranks regions but is far too high to count them by; train "
-        "on from it with --config finetune.json and --init_from");
-  } else if (!spec.thresholds.shared && options.min_score < 0) {
-    cautions.push_back(
-        fmt::format("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for("")));
-  } else if (!spec.trained_texts.has_negatives) {
-    cautions.emplace_back(
-        "this model was trained to give one answer, and no row told it that a text is absent, so expect false "
-        "regions; train on slides that pathvg import has cut, or with --exhaustive");
-  }
-  constexpr size_t most_explained = 5;
-  std::vector<std::string> doubted;
-  for (const std::string& text : texts) {
-    const std::optional<std::string> doubt = spec.trained_texts.doubt_about(text);
-    if (!doubt) continue;
-    if (doubted.size() < most_explained) cautions.push_back(*doubt);
-    doubted.push_back(text);
-  }
-  if (doubted.size() > most_explained)
-    cautions.push_back(fmt::format("these texts are also unlike those in training: \"{}\"",
-                                   fmt::join(doubted.begin() + most_explained, doubted.end(), "\", \"")));
-  if (options.coarse_to_fine)
-    cautions.emplace_back("--coarse_to_fine reads only part of the tissue, so counts may be too low");
-  return cautions;
-}
-
 SearchResult search_slide(const slide::Slide& slide, const Question& question, const SearchOptions& options,
                           Journal* journal, tiles::FeatureStore* store) {
-  const grounding::ModelSpec& spec = question.inference.spec();
   const slide::SlideScale scale = slide::find_scale(slide, options.scale.mpp);
-  const std::vector<int> sides = slide::tile_sides(slide, scale, options.scale, spec.fields_of_view);
-  const std::vector<slide::Outline> outlines = read_search_region(options.region, slide);
+  const std::vector<int> sides = slide::tile_sides(slide, scale, options.scale, question.fields_of_view);
+  const std::vector<slide::Outline> outlines = options.tissue.read_region(slide);
   log_info("{}: {}x{}, {}; tiles of {} pixels", slide.path().string(), slide.size().width, slide.size().height,
            scale.mpp > 0 ? fmt::format("{:.4g} microns a pixel by {}", scale.mpp, scale.source) : "no scale",
            fmt::join(sides, " and "));
-  if (sides.back() < spec.input.imsize)
-    log_warning("tiles of {} pixels are upsampled to the model's {}", sides.back(), spec.input.imsize);
+  if (const int canvas = question.encoder.collator.canvas(); sides.back() < 0.95 * canvas)
+    log_warning("tiles of {} pixels are upsampled to the model's {}", sides.back(), canvas);
 
   if (outlines.empty()) slide::refuse_hopeless_grid(slide.bounds(), sides.back(), options.overlap);
-  const slide::TissueMap all_tissue(slide, tissue_rules(slide, scale, options, sides.back()));
+  const slide::TissueMap all_tissue(slide, options.tissue.rules(slide, scale.mpp, sides.back()));
   SearchResult result{.scale = scale,
                       .sides = sides,
                       .tissue = outlines.empty() ? all_tissue : all_tissue.within(outlines),
                       .outlines = outlines,
                       .texts = question.texts,
-                      .cautions = cautions_about(spec, question.texts, options),
-                      .hot_spot_mm2 = options.hot_spot_mm2};
-  for (const std::string& text : question.texts)
-    result.thresholds.push_back(options.min_score < 0 ? spec.threshold_for(text) : options.min_score);
+                      .thresholds = question.thresholds,
+                      .cautions = question.cautions,
+                      .hot_spot_mm2 = options.hot_spot_mm2,
+                      .scores_whole_tiles = question.scores_whole_tiles};
   Scanner scanner(slide, question, journal, store);
   scan_scales(slide.bounds(), options, scanner, result);
   result.record = scanner.record();
@@ -155,8 +104,12 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
   result.regions = rank_regions(result, options, slide.bounds(), all_tissue);
   result.tallies =
       count_regions(result.regions, result.texts, result.tissue, outlines, {scale.mpp, options.hot_spot_mm2});
+  // The tiles are no objects, so no field of them is a hot spot.
+  for (Tally& tally : result.tallies) {
+    if (question.scores_whole_tiles) tally.hot_spot.reset();
+  }
   const auto is_cut_short = [&](const Tally& tally) { return std::cmp_equal(tally.count, options.top_k); };
-  if (options.top_k > 0 && std::ranges::any_of(result.tallies, is_cut_short))
+  if (options.top_k > 0 && !question.scores_whole_tiles && std::ranges::any_of(result.tallies, is_cut_short))
     result.cautions.push_back(fmt::format("--top_k ends each count at {}", options.top_k));
   return result;
 }
@@ -168,6 +121,7 @@ Json search_to_json(const slide::Slide& slide, const SearchResult& result) {
   Json json = {{"version", regions_format_version},
                {"status", result.status()},
                {"complete", record.unreadable.empty()},
+               {"scores", result.scores_whole_tiles ? "tiles" : "boxes"},
                {"slide", slide.path().string()},
                {"size", {slide.size().width, slide.size().height}},
                {"bounds", datasets::box_to_json(slide::box_of(slide.bounds()))},

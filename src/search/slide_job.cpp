@@ -79,7 +79,7 @@ SlideOutcome SlideJob::run(const slide::ListedSlide& slide, const fs::path& fold
   std::optional<OutputFolder> output;
   failed.error = failure_of_item(slide.path, [&] {
     if (!folder.empty()) {
-      OutputFolder::Claim claim = claim_of(folder, {slide.path, settings_.search.region, slide.region});
+      OutputFolder::Claim claim = claim_of(folder, {slide.path, settings_.search.tissue.region, slide.region});
       if (!lock.emplace(folder / ".lock").try_lock()) refuse("{}: another search is writing there", folder.string());
       AtomicFile::remove_leftovers(folder);
       output.emplace(folder, std::move(claim));
@@ -100,24 +100,19 @@ SlideOutcome SlideJob::run(const slide::ListedSlide& slide, const fs::path& fold
 SearchOptions SlideJob::options_for(const slide::ListedSlide& slide) const {
   SearchOptions options = settings_.search;
   if (slide.mpp > 0) options.scale.mpp = slide.mpp;
-  if (!slide.region.empty()) {
-    options.region = slide.region;
-  } else if (fs::is_directory(options.region)) {
-    options.region = slide::annotations_in(options.region, slide);
-    if (options.region.empty()) refuse("{}: has no {}.geojson or .xml", settings_.search.region.string(), slide.name);
-  }
+  options.tissue = options.tissue.for_slide(slide);
   return options;
 }
 
 void SlideJob::search(const SearchOptions& options, OutputFolder* output, SlideOutcome& outcome) const {
   const slide::Slide slide(outcome.slide);
   const fs::path& folder = outcome.folder;
-  if (!folder.empty() && !options.region.empty()) refuse_same_file(options.region, folder / geojson_file);
+  if (!folder.empty() && !options.tissue.region.empty()) refuse_same_file(options.tissue.region, folder / geojson_file);
   // Each key covers one more stage of the work: a tile's features, then its boxes, then the merged regions.
   const std::string features_key = sha256(settings_.model_key + slide.fingerprint());
   const std::string scan_key = sha256(features_key + json_line({question_->texts, question_->least_score}));
   const std::string key = sha256(scan_key + json_line(values_of(options)) + version() +
-                                 (options.region.empty() ? "" : read_file(options.region)));
+                                 (options.tissue.region.empty() ? "" : read_file(options.tissue.region)));
   if (output != nullptr && holds_answer(folder, key)) {
     if (output->owns(error_file)) fs::remove(folder / error_file);
     log_info("{}: already has this answer", folder.string());
@@ -133,8 +128,9 @@ void SlideJob::search(const SearchOptions& options, OutputFolder* output, SlideO
       search_slide(slide, *question_, options, journal ? &*journal : nullptr, store ? &*store : nullptr);
   Json json = search_to_json(slide, result);
   json["key"] = key;
-  json["run"] = {
-      {"pathvg", version()}, {"checkpoint", settings_.checkpoint.string()}, {"settings", values_of(options)}};
+  json["run"] = {{"pathvg", version()},
+                 {question_->scores_whole_tiles ? "encoder" : "checkpoint", settings_.model},
+                 {"settings", values_of(options)}};
   read_answer(json, outcome);
   outcome.error = describe_unreadable(result.record.unreadable, folder);
   if (output != nullptr) write_answer(*output, slide, result, outcome, std::move(json));

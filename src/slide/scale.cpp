@@ -76,4 +76,11 @@ SlideScale find_scale(const Slide& slide, double given) {
   return unknown;
 }
 
+double downsample_to(double magnification, const Slide& slide, const SlideScale& scale) {
+  const double downsample = magnification > 0 ? mpp_at(magnification) / scale.required(slide) : 1;
+  if (downsample < 0.95)
+    log_warning("{}: was scanned below {:.3g}X, so its tiles are upsampled", slide.path().string(), magnification);
+  return downsample;
+}
+
 }  // namespace pathvg::slide

@@ -108,6 +108,18 @@ std::string Slide::fingerprint() const {
 }
 
 image::Image Slide::read(const Window& window, Size size, Levels levels) const {
+  if (const Window inside = window & Window(0, 0, size_.width, size_.height);
+      inside != window && inside.tl() == window.tl() && !inside.empty()) {
+    const Size part{std::max(1, cvRound(1.0 * size.width * inside.width / window.width)),
+                    std::max(1, cvRound(1.0 * size.height * inside.height / window.height))};
+    image::Image padded(size.height, size.width, cv::Vec3b::all(255));
+    read_inside(inside, part, levels).copyTo(padded(cv::Rect(0, 0, part.width, part.height)));
+    return padded;
+  }
+  return read_inside(window, size, levels);
+}
+
+image::Image Slide::read_inside(const Window& window, Size size, Levels levels) const {
   if (!pyramid_) return fitted(plain_(window).clone(), size);
   const double downsample = std::min(1.0 * window.width / size.width, 1.0 * window.height / size.height);
   return read_window(*pyramid_, window, size, levels == Levels::finest ? 0 : level_for(*pyramid_, downsample));

@@ -31,6 +31,12 @@ std::vector<int> tile_starts(int first, int length, int side, double overlap) {
   return starts;
 }
 
+void refuse_too_many(const std::vector<Tile>& tiles) {
+  if (tiles.size() > most_tiles)
+    refuse("tiles of {} pixels would pass the limit of 1,000,000 at one scale; choose wider ones, or a --region",
+           tiles[0].side);
+}
+
 }  // namespace
 
 std::string Tile::name() const { return fmt::format("{}_{}_{}", side, window.x, window.y); }
@@ -44,6 +50,13 @@ double Tile::clearance(const Box& box, const Window& bounds) const {
   return gap / side;
 }
 
+int checked_tile_side(const Slide& slide, double width) {
+  if (width < 32 || width > 65536)
+    refuse("{}: a tile would be {:.0f} pixels wide, and the limits are 32 and 65536; check the scale",
+           slide.path().string(), width);
+  return cvRound(width);
+}
+
 std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const ScaleOptions& options,
                             const std::vector<double>& fields_of_view) {
   std::vector<double> widths = options.tile_size;
@@ -52,12 +65,7 @@ std::vector<int> tile_sides(const Slide& slide, const SlideScale& scale, const S
     for (const double field : chosen_fields(options, fields_of_view)) widths.push_back(field / mpp);
   }
   std::set<int, std::greater<>> sides;
-  for (const double width : widths) {
-    if (width < 32 || width > 65536)
-      refuse("{}: a tile would be {:.0f} pixels wide, and the limits are 32 and 65536; check the scale",
-             slide.path().string(), width);
-    sides.insert(cvRound(width));
-  }
+  for (const double width : widths) sides.insert(checked_tile_side(slide, width));
   return {sides.begin(), sides.end()};
 }
 
@@ -81,9 +89,25 @@ std::vector<Tile> make_tile_grid(const Window& bounds, const TissueMap& tissue, 
       if (const Window window = Window(x, y, side, side) & bounds; tissue.has_tissue(window))
         tiles.push_back({window, side});
     }
-    if (tiles.size() > most_tiles)
-      refuse("tiles of {} pixels would pass the limit of 1,000,000 at one scale; choose wider ones, or a --region",
-             side);
+    refuse_too_many(tiles);
+  }
+  return tiles;
+}
+
+std::vector<Tile> make_regular_grid(const Window& bounds, const TissueMap& tissue, int side, double overlap,
+                                    double least_share) {
+  const int step = cvRound(side * (1 - overlap));
+  // A tile is needed only where the one before it ends short of the edge.
+  const auto is_needed = [&](int offset, int length) { return offset == 0 || offset - step + side < length; };
+  std::vector<Tile> tiles;
+  for (int down = 0; is_needed(down, bounds.height); down += step) {
+    if (!tissue.has_tissue({bounds.x, bounds.y + down, bounds.width, side})) continue;
+    for (int across = 0; is_needed(across, bounds.width); across += step) {
+      const Window window(bounds.x + across, bounds.y + down, side, side);
+      const double share = tissue.share_of(box_of(window)) * box_of(window & bounds).area() / box_of(window).area();
+      if (share > 0 && share >= least_share) tiles.push_back({window, side});
+    }
+    refuse_too_many(tiles);
   }
   return tiles;
 }

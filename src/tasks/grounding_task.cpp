@@ -4,7 +4,9 @@
 
 #include <map>
 
+#include "pathvg/core/log.h"
 #include "pathvg/device/autocast.h"
+#include "pathvg/encoders/backbone.h"
 #include "pathvg/infer/sharded.h"
 #include "pathvg/metrics/detection.h"
 #include "pathvg/metrics/metrics.h"
@@ -15,6 +17,25 @@ GroundingTask::GroundingTask(Parts parts)
     : parts_(std::move(parts)), collator_(parts_.model.spec().collator(parts_.runtime.floats())) {
   parts_.model.set_averaging(
       {parts_.options.freeze_prototypes, [ranks = parts_.group](Tensor& tensor) { ranks.sum(tensor); }});
+  parts_.model.backbone().set_training({parts_.options.trained_blocks, parts_.options.aug_features});
+  if (parts_.options.trained_blocks == 0 || parts_.options.lr_backbone == 0) cache_features_if_few();
+}
+
+void GroundingTask::cache_features_if_few() const {
+  encoders::Backbone& backbone = parts_.model.backbone();
+  const int64_t bytes_per_image = backbone.cached_bytes_per_image(parts_.model.spec().input.imsize);
+  const std::optional<size_t> canvases = parts_.set.distinct_canvases();
+  if (bytes_per_image == 0 || !canvases) return;
+  const size_t images = *canvases + datasets::SplitIndex(parts_.validation).rows_of_image.size();
+  const double gigabytes = static_cast<double>(images * bytes_per_image) / 1e9;
+  if (gigabytes > parts_.options.feature_cache_gb) {
+    log_info("the encoder's features would take {:.1f} GB, so they are not kept; --feature_cache_gb sets the limit",
+             gigabytes);
+    return;
+  }
+  log_info("keeping the features of {} views in {:.1f} GB; the first steps compute them, and are slower", images,
+           gigabytes);
+  backbone.cache_features(parts_.options.feature_cache_gb * 1e9);
 }
 
 std::vector<train::ParameterGroup> GroundingTask::parameter_groups() const {

@@ -10,6 +10,17 @@ void GroundingOptions::declare(OptionSet& set) {
   set.add("lr_bert", &lr_bert, "Learning rate of the text encoder; 0 freezes it");
   set.add("lr_head_factor", &lr_head_factor,
           "For dense: the convolutions that give boxes and confidences learn at this many times --lr");
+  set.add("trained_blocks", &trained_blocks,
+          "For a vision transformer: this many of its last blocks learn, at --lr_backbone; 0 leaves it frozen")
+      .range(0, 64);
+  set.add("aug_features", &aug_features,
+          "For a vision transformer: drop this fraction of its feature channels and half as many of the patches, and "
+          "shift the channels at random")
+      .range(0, 0.9);
+  set.add("feature_cache_gb", &feature_cache_gb,
+          "For a frozen vision transformer: its features are computed only once if each process can keep them in this "
+          "much memory, and the augmentation only flips and turns")
+      .range(0, 1e4);
   set.add("freeze_phrase", &freeze_phrase,
           "For transcp: leave the GRU that sums up the text untrained, as the released code does");
   set.add("freeze_prototypes", &freeze_prototypes, "For transcp: do not update the bank of prototypes");

@@ -53,6 +53,11 @@ bool is_cjk(CodePoint point) {
   return std::ranges::any_of(blocks, [&](const auto& block) { return point >= block.first && point <= block.second; });
 }
 
+std::u32string lower_case_of(CodePoint point) {
+  // U+0130 is the only letter whose lower case is two code points: "i" and a combining dot.
+  return point == 0x130 ? U"i\u0307" : std::u32string(1, utf8proc_tolower(point));
+}
+
 }  // namespace
 
 bool is_punctuation(char32_t point) {
@@ -77,12 +82,28 @@ std::vector<std::u32string> split_words(std::string_view text, const Normalizati
       continue;
     const bool stands_alone = is_punctuation(point) || (normalization.split_cjk && is_cjk(point));
     if (stands_alone || !in_word) words.emplace_back();
-    words.back() += static_cast<char32_t>(normalization.lower_case ? utf8proc_tolower(point) : point);
-    // U+0130 is the only letter whose lower case is two code points: "i" and a combining dot.
-    if (normalization.lower_case && point == 0x130) words.back() += U'\u0307';
+    words.back() += normalization.lower_case ? lower_case_of(point) : std::u32string(1, point);
     in_word = !stands_alone;
   }
   return words;
+}
+
+std::u32string composed_lower_case(std::string_view text) {
+  Decoded decoded = decode(text, true);
+  if (!decoded.valid) refuse("the text is not UTF-8");
+  decoded.points.resize(utf8proc_normalize_utf32(decoded.points.data(), std::ssize(decoded.points),
+                                                 static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE)));
+  std::u32string lower;
+  for (const CodePoint point : decoded.points) lower += lower_case_of(point);
+  return lower;
+}
+
+CharacterClass class_of(char32_t point) {
+  const auto category = utf8proc_category(static_cast<CodePoint>(point));
+  if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) return CharacterClass::letter;
+  if (category >= UTF8PROC_CATEGORY_ND && category <= UTF8PROC_CATEGORY_NO) return CharacterClass::number;
+  const bool is_space = is_separator(static_cast<CodePoint>(point)) || point == '\v' || point == '\f' || point == 0x85;
+  return is_space ? CharacterClass::space : CharacterClass::other;
 }
 
 std::string to_utf8(std::u32string_view text) {

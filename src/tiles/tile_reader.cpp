@@ -14,6 +14,7 @@ namespace {
 struct LoadedTiles {
   std::vector<slide::Tile> fresh;
   pipeline::Batch images;  // Of the fresh tiles.
+  TensorMap encoded;       // Of the fresh tiles, if the loading thread has also encoded them.
   std::vector<slide::Tile> stored;
   TensorMap features;  // Of the stored tiles.
   std::vector<UnreadableTile> unreadable;
@@ -41,6 +42,8 @@ LoadedTiles load_tiles(const slide::Slide& slide, std::span<const slide::Tile> t
     }
   }
   if (!samples.empty()) loaded.images = encoder.collator(samples);
+  if (!samples.empty() && encoder.encodes_on_each_thread)
+    loaded.encoded = encoder.encode(std::exchange(loaded.images, {}));
   for (const auto& [name, rows] : stored_rows) loaded.features[name] = at::cat(rows);
   return loaded;
 }
@@ -69,19 +72,23 @@ void encode_tiles(const slide::Slide& slide, std::span<const slide::Tile> tiles,
     return load_tiles(slide, tiles.subspan(batch * size, std::min(size, std::ssize(tiles) - batch * size)), encoder,
                       store);
   };
-  device::Loader<LoadedTiles> loader(0, batches, load_batch, encoder.runtime.loader_workers);
+  device::Loader<LoadedTiles> loader(
+      0, batches, load_batch,
+      encoder.encodes_on_each_thread ? encoder.runtime.threads : encoder.runtime.loader_workers);
   for (int64_t batch = 0; batch < batches; ++batch) {
     stop_if_asked();
     const LoadedTiles loaded = loader.next();
     if (!loaded.stored.empty()) use(loaded.stored, loaded.features);
     if (!loaded.fresh.empty()) {
-      const TensorMap features = encoder.encode(loaded.images);
+      const TensorMap features = loaded.encoded.empty() ? encoder.encode(loaded.images) : loaded.encoded;
       // The features go to disk while the caller works on them.
-      auto storing = std::async(std::launch::async, [&, observer = &current_observer()] {
-        const ObserverScope scope(*observer);
-        device::use_one_thread();
-        if (store != nullptr) store_tiles(*store, loaded.fresh, features);
-      });
+      auto storing = std::async(store != nullptr ? std::launch::async : std::launch::deferred,
+                                [&, observer = &current_observer()] {
+                                  if (store == nullptr) return;
+                                  const ObserverScope scope(*observer);
+                                  device::use_one_thread();
+                                  store_tiles(*store, loaded.fresh, features);
+                                });
       use(loaded.fresh, features);
       storing.get();
     }

@@ -2,6 +2,7 @@
 #include <map>
 #include <sstream>
 
+#include "support/tiny_encoders.h"
 #include "support/tiny_runs.h"
 
 namespace pathvg {
@@ -16,7 +17,7 @@ struct Writer {
   bool may_repeat = true;  ///< Whether running it again succeeds. The others refuse an existing result.
 };
 
-constexpr std::array<Writer, 13> writers{{
+constexpr std::array<Writer, 14> writers{{
     {"train", "pathvg train --config @run/config.json --output_dir %", "report.html", "--config", "run/config.json"},
     {"eval", "pathvg eval --checkpoint @run --device cpu --test_split testA --output_dir %", "predictions_testA.jsonl",
      "--test_split", "data/testA.jsonl"},
@@ -44,6 +45,8 @@ constexpr std::array<Writer, 13> writers{{
      nullptr},
     {"slide", "pathvg synth --slide_width 1 --slide_height 1 --slide %/drawn.tif", "drawn.geojson", nullptr, nullptr,
      false},
+    {"embed", "pathvg embed --encoder @encoder --device cpu --slide @a.jpg --tile_size 32 --output_dir %", "a.h5",
+     "--slide", "a.jpg"},
 }};
 
 using Contents = std::map<std::string, std::string>;
@@ -70,6 +73,7 @@ class OwnFiles : public TinyRuns {
     scratch.write("list.csv", "slide\n" + scratch / "a.jpg");
     scratch.write("boxes.csv", "image,x1,y1,x2,y2,text\na.jpg,1,1,9,9,Gland");
     scratch.write("terms.txt", "Gland - A ring.");
+    write_tiny_dinov2(scratch / "encoder");
     run_well(command(writers[3], "found"));
   }
 

@@ -117,7 +117,7 @@ TEST_F(Pipeline, PredictAgreesWithEval) {
 TEST(Configs, AllAreValid) {
   for (const std::string& name : names_in(source_path("configs"))) {
     EXPECT_EQ(run({"pathvg", "fetch", "weights", "--config", source_path("configs/" + name), "--load_weights_path",
-                   "none", "--text_encoder", "none"})
+                   "none", "--text_encoder", "none", "--backbone", "resnet18"})
                   .err,
               "");
   }

@@ -42,6 +42,15 @@ TEST(VersionTwo, WeightsGiveTheSameBoxConfidenceAndThreshold) {
   EXPECT_EQ(predictor.threshold("Gland"), expected["threshold"]);
 }
 
+TEST(VersionTwo, WeightsOverAVisionTransformerGiveTheSameBox) {
+  const fs::path folder = source_path("tests/formats/v2");
+  const Json expected = read_json(folder / "vit-answer.json");
+  const ScoredBox found = Predictor(folder / "vit.safetensors", {"cpu", "fp32"})
+                              .locate(source_path("tests/formats/v1/images/train_00000.jpg"), "Gland");
+  EXPECT_GT(iou(found.box, {expected["box"][0], expected["box"][1], expected["box"][2], expected["box"][3]}), 0.9999);
+  EXPECT_NEAR(found.score, expected["score"], 1e-4);
+}
+
 TEST(VersionOneRun, GoesOnFromItsConfigAndCheckpoint) {
   const Scratch scratch;
   fs::copy(source_path("tests/formats/v1"), scratch.path(), fs::copy_options::recursive);

@@ -24,6 +24,12 @@ class Hub : public testing::Test {
 
   void describe_file(const httplib::Request& request, httplib::Response& response) {
     token = request.get_header_value("Authorization");
+    asked.push_back(request.target);
+    if (!error_code.empty()) {
+      response.status = error_code == "GatedRepo" ? 401 : 404;
+      response.set_header("X-Error-Code", error_code);
+      return;
+    }
     if (!statuses.empty()) {
       response.status = statuses.back();
       statuses.pop_back();
@@ -56,6 +62,8 @@ class Hub : public testing::Test {
   std::string snapshot = cache / ("models--lab--net/snapshots/" + commit + "/model.safetensors");
   std::vector<int> statuses;  // The hub gives these, from the last on, before it answers.
   std::string pause_asked;    // If it is set, the file server first answers that it is busy.
+  std::string error_code;     // If it is set, the hub refuses every request with it.
+  Words asked;
   bool break_off = false;
   Words ranges;
   std::string token;
@@ -72,6 +80,30 @@ TEST_F(Hub, FillsTheStandardCacheOnceAndThenWorksOffline) {
   EXPECT_EQ(ranges.size(), 1);
   EXPECT_EQ(token, "Bearer secret");
   EXPECT_FALSE(token_left_the_hub);
+}
+
+TEST_F(Hub, FetchesAPinnedRevisionAndKeepsItApartFromMain) {
+  const auto pinned = [&](const std::string& revision, const char* offline = "0") {
+    return fetch(offline) + Words{"--load_weights_path", "lab/net@" + revision};
+  };
+  for (const char* offline : {"0", "1"}) EXPECT_EQ(run_well(pinned("refs/pr/1", offline)).out, snapshot + "\n");
+  EXPECT_THAT(asked, AllOf(Not(IsEmpty()), testing::Each("/lab/net/resolve/refs%2Fpr%2F1/model.safetensors")));
+  asked.clear();
+  EXPECT_THAT(refusal(fetch("1")), HasSubstr("is not in the cache"));
+  // A commit that is in the cache needs no request.
+  EXPECT_EQ(run_well(pinned(commit)).out, snapshot + "\n");
+  EXPECT_THAT(asked, IsEmpty());
+  EXPECT_THAT(refusal(pinned(std::string(40, 'd'))), HasSubstr("not with the pinned"));
+  EXPECT_THAT(refusal(pinned("a/../../b")), HasSubstr("not a hub id"));
+  error_code = "RevisionNotFound";
+  EXPECT_THAT(refusal(pinned("v9")), HasSubstr("no branch, tag or commit called v9"));
+}
+
+TEST_F(Hub, SaysHowToGetAccessToAGatedEncoder) {
+  error_code = "GatedRepo";
+  EXPECT_THAT(refusal(fetch() + Words{"--backbone", "lab/UNI"}),
+              AllOf(HasSubstr("ask for access at " + hub.address() + "/lab/UNI"), HasSubstr("HF_TOKEN")));
+  EXPECT_EQ(token, "Bearer secret");
 }
 
 TEST_F(Hub, ResumesABrokenDownload) {

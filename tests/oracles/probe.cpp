@@ -1,6 +1,9 @@
 // Shows the oracles what no command does.
 //   oracle_probe tokens TEXT_ENCODER TEXTS.json          prints each text's ids
 //   oracle_probe encode VISUAL TEXT_ENCODER IN OUT       safetensors: images and ids in, features out
+//   oracle_probe vit ENCODER IN OUT                      safetensors: images in, tokens and embeddings out
+//   oracle_probe clip ENCODER TEXTS.json [OUT]           prints each text's ids, and writes the texts' embeddings
+//   oracle_probe features FILE.h5 OUT                    writes the features and the corners as safetensors
 //   oracle_probe decode FILE...                          writes FILE.image.png and FILE.slide.png, or the refusal
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -8,9 +11,12 @@
 #include "pathvg/core/error.h"
 #include "pathvg/core/failure.h"
 #include "pathvg/encoders/bert.h"
+#include "pathvg/encoders/clip_text.h"
+#include "pathvg/encoders/pretrained_vit.h"
 #include "pathvg/grounding/pretrained.h"
 #include "pathvg/slide/slide.h"
 #include "pathvg/tensors/safetensors.h"
+#include "pathvg/tiles/feature_file.h"
 
 namespace pathvg {
 namespace {
@@ -50,6 +56,34 @@ void write_features(const std::vector<std::string>& words) {
                              {{{"backbone", image.maps.coarse}, {"visual", image.tokens.values}, {"bert", text}}, {}});
 }
 
+void write_vit_outputs(const std::vector<std::string>& words) {
+  const at::NoGradGuard no_gradients;
+  const auto pretrained = encoders::PretrainedVit::open(words.at(1));
+  encoders::Vit vit = pretrained.load();
+  TensorMap outputs;
+  for (const auto& [name, images] : tensors::read_safetensors(words.at(2)).tensors) {
+    outputs[name + ".tokens"] = vit(images);
+    outputs[name + ".class"] = vit->embed(images, encoders::Pooling::class_token);
+    outputs[name + ".class+mean"] = vit->embed(images, encoders::Pooling::class_and_mean);
+  }
+  tensors::write_safetensors(words.at(3), {outputs, {}});
+}
+
+void write_clip_texts(const std::vector<std::string>& words) {
+  encoders::PretrainedClipText tower(words.at(1));
+  std::vector<Tensor> embeddings;
+  for (const std::string& text : read_json(words.at(2)).get<std::vector<std::string>>()) {
+    fmt::print("{}", json_line(tower.tokenizer().encode(text)));
+    if (words.size() > 3) embeddings.push_back(tower.embed(text));
+  }
+  if (words.size() > 3) tensors::write_safetensors(words[3], {{{"texts", at::stack(embeddings)}}, {}});
+}
+
+void copy_feature_file(const std::vector<std::string>& words) {
+  const tiles::SlideFeatures slide = tiles::read_feature_file(words.at(1));
+  tensors::write_safetensors(words.at(2), {{{"features", slide.features}, {"corners", slide.corners}}, {}});
+}
+
 }  // namespace
 }  // namespace pathvg
 
@@ -57,6 +91,9 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.at(0) == "tokens") pathvg::print_tokens(words);
   if (words.at(0) == "encode") pathvg::write_features(words);
+  if (words.at(0) == "vit") pathvg::write_vit_outputs(words);
+  if (words.at(0) == "clip") pathvg::write_clip_texts(words);
+  if (words.at(0) == "features") pathvg::copy_feature_file(words);
   if (words.at(0) == "decode") pathvg::write_decoded(words);
 } catch (const std::exception& error) {
   return pathvg::Failure::of(error).report();

@@ -4,22 +4,12 @@ import json
 
 import pytest
 import torch
-from helpers import read_rows, run
+from helpers import HARD_TEXTS, read_rows, run
 from safetensors.torch import load_file, save_file
 from transformers import BertModel, BertTokenizer, DetrModel
 
 DETR = "facebook/detr-resnet-50"
 BERT = "google-bert/bert-base-uncased"
-HARD_TEXTS = [
-    "Crème brûlée naïve Ångström İstanbul ǅ ß ẞ ﬁbrosis",
-    "e\u0301 a\u0308\u0323 \u0301alone",
-    "肿瘤细胞abc位于左上角。がぎ カタカナ 한국어 \U00020000\uf900",
-    "ΟΔΟΣ Σίσυφος Ёлка هَذَا हिन्दी ไทย",
-    "a\u200bb\u00adc\u00a0d\u2028e\u3000f\tg\r\nh\x00i\ufffdj\x85k\x0bl\ue000m\ufeffn",
-    "5µm ±2° 10×20 ½ ² $5+3^2=`x`|~ “quoted” – dash… 🔬👍🏽",
-    "x" * 100 + " " + "x" * 101,
-    "",
-]
 
 
 def assert_same_ids(encoder, texts, tmp_path):

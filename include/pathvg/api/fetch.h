@@ -18,6 +18,7 @@ fs::path fetch_refpath(const FetchRefpathSettings& settings, Observer& observer)
 
 struct FetchWeightsSettings {
   fs::path config;  ///< Only resolve_fetch_weights_settings reads this.
+  std::string backbone = grounding::ModelOptions().backbone;
   grounding::PretrainedOptions pretrained;
 
   void declare(OptionSet& set);

@@ -4,6 +4,7 @@
 
 #include "pathvg/core/observer.h"
 #include "pathvg/grounding/spec.h"
+#include "pathvg/tiles/feature_file.h"
 
 namespace pathvg::api {
 
@@ -26,5 +27,16 @@ struct ModelInfo {
 
 /// Reads what a checkpoint says of itself, without loading its weights.
 ModelInfo describe_checkpoint(const InfoSettings& settings, Observer& observer);
+
+struct FeaturesInfo {
+  fs::path file;
+  tiles::FeatureFileInfo contents;
+
+  [[nodiscard]] Json to_json() const;
+  [[nodiscard]] std::string to_text() const;
+};
+
+/// Reads the whole of a feature file, and so finds any fault in it.
+FeaturesInfo describe_features(const InfoSettings& settings, Observer& observer);
 
 }  // namespace pathvg::api

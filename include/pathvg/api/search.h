@@ -14,6 +14,7 @@ namespace pathvg::api {
 
 struct SearchSettings {
   fs::path checkpoint;
+  std::string encoder;
   std::vector<std::string> slide;
   std::vector<std::string> text;
   fs::path output_dir;  ///< If it is empty, nothing is written.

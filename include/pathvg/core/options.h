@@ -30,6 +30,8 @@ class Option {
   Option& range(double low, double high = std::numeric_limits<int>::max());
   /// Limits a text to one of `names`, which are in lower case. The user may write them in any letter case.
   Option& choices(std::vector<std::string> names);
+  /// Lets a text be other than its choices too. `what` ends the list in the help, as in "or a folder".
+  Option& or_else(std::string what);
   /// Marks a setting that says where or how fast the work is done, not what is computed, so that it may change when a
   /// run resumes.
   Option& incidental();
@@ -73,6 +75,7 @@ class Option {
   double low_ = 0;
   double high_ = std::numeric_limits<int>::max();
   std::vector<std::string> choices_;
+  std::string other_values_;
   bool incidental_ = false;
   bool positional_ = false;
 };

@@ -26,17 +26,32 @@ struct MapChannels {
   int64_t coarse = 0;
 };
 
+/// How a backbone's foundation encoder takes part in training.
+struct EncoderTraining {
+  int last_blocks = 0;      ///< These learn, and the rest of the encoder is frozen.
+  double perturbation = 0;  ///< How strongly its features are augmented, from 0 to below 1.
+};
+
 /// The part of a model that turns images into feature maps.
 class Backbone : public torch::nn::Module {
  public:
   /// images: [B, 3, H, W], normalised, channels last.
   virtual FeatureMaps forward(const Tensor& images) = 0;
   [[nodiscard]] virtual MapChannels channels() const = 0;
+
+  // The rest is for a backbone that is built on a foundation encoder.
+
+  virtual void set_training(const EncoderTraining& /*training*/) {}
+  /// The memory that cache_features needs for an image, or 0 if the backbone cannot cache.
+  [[nodiscard]] virtual int64_t cached_bytes_per_image(int /*imsize*/) const { return 0; }
+  /// From now on, the encoder reads each image only once. It must be wholly frozen.
+  virtual void cache_features(double /*cap_bytes*/) {}
 };
 
 struct BackboneOptions {
-  int width = 64;          ///< The channels of the first layer, for a kind whose width can be chosen.
-  bool pretrained = true;  ///< Whether pretrained weights will be loaded into it.
+  int width = 64;               ///< The channels of a ResNet's first layer, or of the pyramid over a transformer.
+  bool pretrained = true;       ///< Whether pretrained weights will be loaded into it.
+  bool with_finer_maps = true;  ///< If false, only the coarse map is read, and no weights may serve the others alone.
 };
 
 /// A registry entry: one of the values that --backbone takes.

@@ -23,6 +23,9 @@ TensorMap renamed(const TensorMap& tensors, const std::regex& unused, const Rena
 /// Reshapes the 1x1 convolution weights outside the backbone to [out, in], since our models have linear layers there.
 TensorMap with_pointwise_as_linear(TensorMap tensors);
 
+/// Joins the tensors with ".query.", ".key." and ".value." in their names into one, which has `stacked` there.
+TensorMap with_attention_stacked(TensorMap tensors, const char* stacked);
+
 /// Adds the rules for the tensors of PyTorch's MultiheadAttention.
 Renames with_torch_attention(Renames rules);
 

@@ -77,6 +77,7 @@ class Model : public torch::nn::Module {
   /// Forgets how to score boxes, and keeps the other weights. This suits weights that learned another Scoring.
   virtual void reset_scoring() {}
 
+  [[nodiscard]] encoders::Backbone& backbone() const { return visual_->backbone(); }
   /// The group of the parameter with this name.
   [[nodiscard]] virtual ModelPart part_of(const std::string& parameter) const;
   virtual void set_averaging(const Averaging& /*averaging*/) {}
@@ -100,6 +101,7 @@ struct ModelTraits {
   bool has_confidence = false;    ///< It scores its boxes, and can answer that the target is absent.
   bool takes_any_canvas = false;  ///< It has no learned positions, so it runs at another imsize than it was trained at.
   bool takes_any_text_layout = true;  ///< It has no learned position for each token of each sentence.
+  bool reads_finer_maps = false;      ///< It reads the backbone's fine and middle maps, and not only the coarse one.
 };
 
 /// A registry entry: one of the values that --model takes.
@@ -115,6 +117,7 @@ inline const ModelTraits& traits_of(const ModelOptions& options) { return models
 
 // Checkpoints store the two encoders' tensors under these names, whatever their kinds.
 inline constexpr const char* visual_prefix = "visual.";
+inline constexpr const char* backbone_prefix = "visual.backbone.";
 inline constexpr const char* text_encoder_prefix = "bert.";
 
 /// The model that the spec names, with random weights, on the CPU.

@@ -12,6 +12,7 @@ struct ModelOptions {
   std::string model = "transcp";
   std::string backbone = "resnet50";
   int backbone_width = 64;
+  int pyramid_scale = 2;
   int hidden_dim = 256;
   int nheads = 8;
   int dim_feedforward = 2048;
@@ -24,6 +25,8 @@ struct ModelOptions {
   int head_dim = 128;
 
   void declare(OptionSet& set);
+  /// Whether `backbone` is the source of a pretrained vision transformer, and not the name of a built-in network.
+  [[nodiscard]] bool has_foundation_encoder() const;
 };
 
 /// What a new model's encoders start from.

@@ -27,6 +27,6 @@ std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe);
 std::shared_ptr<const text::Tokenizer> pretrained_tokenizer(const std::string& source);
 
 /// Puts all that make_pretrained_model reads in the cache, and returns the files.
-std::vector<fs::path> fetch_pretrained(const PretrainedOptions& options);
+std::vector<fs::path> fetch_pretrained(const ModelOptions& model, const PretrainedOptions& options);
 
 }  // namespace pathvg::grounding

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
+#include "pathvg/encoders/backbone.h"
 #include "pathvg/encoders/text_encoder.h"
+#include "pathvg/encoders/vit_options.h"
 #include "pathvg/grounding/options.h"
 #include "pathvg/pipeline/batch.h"
 #include "pathvg/pipeline/options.h"
@@ -32,8 +35,10 @@ struct ModelSpec {
   std::vector<double> fields_of_view = {};  ///< The training images' widths in microns, where their rows gave a scale.
   Scoring scoring = Scoring::per_position;
   text::TrainedTexts trained_texts = {};
-  text::Thresholds thresholds = {};  ///< Fitted at the latest validation.
+  text::Thresholds thresholds = {};              ///< Fitted at the latest validation.
+  std::optional<encoders::VitOptions> vit = {};  ///< The foundation encoder's architecture, if there is one.
 
+  [[nodiscard]] encoders::BackboneKind backbone_kind() const;
   /// Whether the model gives any number of boxes, each with a confidence of its own.
   [[nodiscard]] bool scores_each_position() const;
   /// The least confidence at which a box counts as found: the fitted threshold, or a default if there is none.

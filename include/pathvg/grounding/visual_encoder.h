@@ -26,6 +26,7 @@ class VisualEncoderImpl : public torch::nn::Module {
   ImageFeatures forward(const Tensor& images);
 
   [[nodiscard]] encoders::MapChannels channels() const { return backbone_->channels(); }
+  [[nodiscard]] encoders::Backbone& backbone() const { return *backbone_; }
 
  private:
   std::shared_ptr<encoders::Backbone> backbone_;

@@ -23,7 +23,7 @@ struct HubSettings {
 /// Hugging Face's clients share.
 class Repository {
  public:
-  /// `source` is a folder if one has that name, else a hub id.
+  /// `source` is a folder if one has that name, else a hub id. The id may end in @ and a branch, a tag or a commit.
   explicit Repository(std::string source, HubSettings settings = HubSettings::from_environment());
 
   /// Opens a data set on the hub. `id` is never taken for a local folder.
@@ -38,8 +38,12 @@ class Repository {
   /// plain mirror.
   [[nodiscard]] std::optional<std::vector<std::string>> list_files() const;
 
-  /// The local path of model.safetensors or, if the repository has none, of pytorch_model.bin.
-  [[nodiscard]] fs::path weights() const;
+  /// The local paths of the weights: model.safetensors or, if the repository has none, pytorch_model.bin. For weights
+  /// in shards, they are those of the index and of each shard.
+  [[nodiscard]] std::vector<fs::path> weights() const;
+
+  /// The last part of the hub id, or the folder's own name. A folder in the cache is named after its repository.
+  [[nodiscard]] std::string name() const;
 
  private:
   enum class Kind : uint8_t { model, data_set };
@@ -51,7 +55,8 @@ class Repository {
   [[noreturn]] void refuse_uncached(const std::string& name, const std::string& why_offline) const;
   [[nodiscard]] std::string cached_commit() const;
 
-  std::string source_;
+  std::string source_;  // Without the revision.
+  std::string revision_ = "main";
   HubSettings settings_;
   Kind kind_;
   fs::path folder_;  // The repository's folder in the cache; empty if the source is a local folder.

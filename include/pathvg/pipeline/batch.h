@@ -55,6 +55,8 @@ class Collator {
   /// `floats` gives the device and the floating-point type. The tokenizer must outlive the collator.
   Collator(const text::Tokenizer& tokenizer, const InputOptions& input, const image::ColourStatistics& colours,
            const at::TensorOptions& floats);
+  /// For an encoder that reads only images. The batches have no text.
+  Collator(int canvas, const image::ColourStatistics& colours, const at::TensorOptions& floats);
 
   /// Neighbouring samples that share their pixels and placement share an image.
   /// Copies to a GPU from pinned memory on a side stream, so that only the calling thread waits.
@@ -67,7 +69,7 @@ class Collator {
   [[nodiscard]] TextIds tokenize(std::span<const Sample> samples) const;
   void move_to_device(Batch& batch) const;
 
-  const text::Tokenizer* tokenizer_;
+  const text::Tokenizer* tokenizer_ = nullptr;
   InputOptions input_;
   image::ColourStatistics colours_;
   at::TensorOptions floats_;

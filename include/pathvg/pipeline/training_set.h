@@ -23,6 +23,8 @@ class TrainingSet {
   /// The samples' indices, shuffled.
   [[nodiscard]] std::vector<size_t> order(int64_t epoch) const;
   [[nodiscard]] Sample sample(size_t index, int64_t epoch) const;
+  /// At most how many different canvases the samples show. Returns nothing if the augmentation makes each one new.
+  [[nodiscard]] std::optional<size_t> distinct_canvases() const;
   /// The line of the split's file that the sample's row, or its image's first row, is on.
   [[nodiscard]] size_t line_of(size_t index) const;
   [[nodiscard]] const datasets::Split& split() const { return *split_; }

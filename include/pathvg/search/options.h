@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pathvg/slide/options.h"
+#include "pathvg/slide/tissue_options.h"
 
 namespace pathvg::search {
 
@@ -9,9 +10,7 @@ struct SearchOptions {
   slide::ScaleOptions scale;
   double overlap = 0.25;
   bool coarse_to_fine = false;
-  fs::path region;
-  int saturation = 8;
-  double min_tissue = 10'000;
+  slide::TissueOptions tissue;
   double min_score = -1;  ///< Below 0, each text takes the checkpoint's threshold.
   int top_k = 0;
   double hot_spot_mm2 = 2;

@@ -1,19 +1,9 @@
 #pragma once
 
-#include "pathvg/infer/inference.h"
 #include "pathvg/search/journal.h"
-#include "pathvg/tiles/tile_reader.h"
+#include "pathvg/search/question.h"
 
 namespace pathvg::search {
-
-/// The texts that are searched for in every slide, with their features, which are computed once.
-struct Question {
-  const infer::Inference& inference;
-  std::vector<std::string> texts;
-  std::vector<grounding::TextFeatures> features;
-  double least_score;  ///< Below this, only a tile's best few boxes are kept.
-  int batch_size;
-};
 
 struct ScanRecord : tiles::TileCounts {
   size_t resumed = 0;  ///< Tiles that the journal already had.
@@ -32,9 +22,6 @@ class Scanner {
   [[nodiscard]] const ScanRecord& record() const { return record_; }
 
  private:
-  [[nodiscard]] std::vector<ScannedTile> ask(std::span<const slide::Tile> tiles,
-                                             const grounding::ImageFeatures& features) const;
-
   const slide::Slide* slide_;
   const Question* question_;
   Journal* journal_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "pathvg/grounding/checkpoint.h"
 #include "pathvg/search/counting.h"
 #include "pathvg/search/options.h"
 #include "pathvg/search/scanner.h"
@@ -21,18 +20,12 @@ struct SearchResult {
   std::vector<slide::Region> regions = {};  ///< Best first, in whole pixels.
   std::vector<Tally> tallies = {};          ///< The first are those of all the tissue, in the order of `texts`.
   double hot_spot_mm2 = 0;
+  bool scores_whole_tiles = false;  ///< As in Question.
   ScanRecord record = {};
 
   /// Returns "found", "no_match" or "no_tissue" for one text, or for the whole search if `text` is empty.
   [[nodiscard]] std::string status(const std::string& text = "") const;
 };
-
-/// Refuses a model whose confidence cannot be compared between tiles.
-void check_searchable(const grounding::Checkpoint& checkpoint);
-
-/// Sentences that say why this model's regions for these texts may not be trusted.
-std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::span<const std::string> texts,
-                                        const SearchOptions& options);
 
 /// Refuses a slide of which no tile can be read. `journal` and `store` may be null.
 SearchResult search_slide(const slide::Slide& slide, const Question& question, const SearchOptions& options,

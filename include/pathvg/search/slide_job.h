@@ -16,7 +16,7 @@ class SlideJob {
  public:
   struct Settings {
     SearchOptions search;
-    fs::path checkpoint;
+    std::string model;  ///< The checkpoint or the encoder, as the results name it.
     fs::path features;  ///< The folder of the feature store; empty for none.
     uintmax_t feature_bytes = 0;
     std::string model_key;  ///< A digest of the model and the settings that a tile's features depend on.

@@ -19,4 +19,8 @@ SlideScale find_scale(const Slide& slide, double given);
 /// The microns per pixel at a magnification, by the convention that 20X is half a micron per pixel.
 inline double mpp_at(double magnification) { return 10 / magnification; }
 
+/// How many level-0 pixels lie along one pixel at a magnification, where 0 is the slide's own. Warns if the slide has
+/// less detail than that.
+double downsample_to(double magnification, const Slide& slide, const SlideScale& scale);
+
 }  // namespace pathvg::slide

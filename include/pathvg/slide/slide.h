@@ -36,11 +36,13 @@ class Slide {
   [[nodiscard]] std::string fingerprint() const;
 
   enum class Levels : uint8_t { any, finest };
-  /// Reads a window and resizes it to `size`; what was not scanned is white. Refuses a window with damaged pixels,
-  /// after which other windows can still be read.
+  /// Reads a window and resizes it to `size`; what was not scanned, or lies past the right or lower edge, is white.
+  /// Refuses a window with damaged pixels, after which other windows can still be read.
   [[nodiscard]] image::Image read(const Window& window, Size size, Levels levels = Levels::any) const;
 
  private:
+  [[nodiscard]] image::Image read_inside(const Window& window, Size size, Levels levels) const;
+
   fs::path path_;
   Size size_;
   Window bounds_;

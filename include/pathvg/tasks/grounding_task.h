@@ -42,6 +42,9 @@ class GroundingTask final : public train::Task {
   [[nodiscard]] std::vector<Tensor> losses(const pipeline::Batch& batch) const;
 
  private:
+  /// Has a frozen foundation encoder read each view of each image only once, if they all fit in memory.
+  void cache_features_if_few() const;
+
   Parts parts_;
   pipeline::Collator collator_;
 };

@@ -12,6 +12,9 @@ struct GroundingOptions {
   double lr_vis_enc = 1e-5;
   double lr_bert = 1e-5;
   double lr_head_factor = 1;
+  int trained_blocks = 0;
+  double aug_features = 0;
+  double feature_cache_gb = 4;
   bool freeze_phrase = false;
   bool freeze_prototypes = false;
 

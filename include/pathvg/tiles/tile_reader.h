@@ -14,11 +14,14 @@ namespace pathvg::tiles {
 
 /// Turns a batch of images into named tensors, each with the batch as its first axis.
 struct TileEncoder {
-  const pipeline::Collator& collator;
+  pipeline::Collator collator;
   std::function<TensorMap(const pipeline::Batch&)> encode;
   std::vector<std::string> feature_names;  ///< The names of the tensors that `encode` returns.
   device::Runtime runtime;
   int batch_size = 1;
+  /// Whether each computing thread reads and encodes batches of its own. No thread then waits for another after each
+  /// layer, and its activations stay in its core's cache. `encode` must be thread-safe.
+  bool encodes_on_each_thread = false;
 };
 
 struct UnreadableTile {

@@ -1,0 +1,116 @@
+#include "pathvg/api/embed.h"
+
+#include <nlohmann/json.hpp>
+
+#include "pathvg/api/settings.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/device/runtime_scope.h"
+#include "pathvg/dist/in_turn.h"
+#include "pathvg/dist/rank_runtime.h"
+#include "pathvg/tiles/vit_tile_encoder.h"
+
+namespace pathvg::api {
+namespace {
+
+constexpr int embed_format_version = 1;
+
+std::vector<slide::ListedSlide> slides_to_embed(const EmbedSettings& settings) {
+  require(!settings.encoder.empty(), "encoder");
+  require(!settings.slide.empty(), "slide");
+  require(!settings.output_dir.empty(), "output_dir");
+  const std::vector<fs::path> sources(settings.slide.begin(), settings.slide.end());
+  for (const fs::path& source : sources) {
+    if (!fs::is_directory(source)) open_input(source);
+  }
+  if (const fs::path& region = settings.grid.tissue.region; !region.empty() && !fs::is_directory(region))
+    open_input(region);
+  return slide::list_slides(sources);
+}
+
+encoders::Pooling chosen_pooling(EmbedSettings::Pooling asked, const encoders::PretrainedVit& pretrained) {
+  if (asked == EmbedSettings::Pooling::encoders_own) return pretrained.pooling;
+  return asked == EmbedSettings::Pooling::class_token ? encoders::Pooling::class_token
+                                                      : encoders::Pooling::class_and_mean;
+}
+
+Json embedded_to_json(const tiles::EmbeddedSlide& slide) {
+  return {{"slide", storable_name(slide.slide)},
+          {"file", storable_name(slide.file)},
+          {"status", slide.status},
+          {"tiles", slide.tiles},
+          {"seconds", slide.seconds},
+          {"error", slide.error}};
+}
+
+}  // namespace
+
+void EmbedSettings::declare(OptionSet& set) {
+  set.begin_group("Embedding");
+  set.add("encoder", &encoder,
+          "A vision transformer, such as MahmoodLab/UNI: a Hugging Face id, which may end in @ and a revision, or a "
+          "folder");
+  set.add("slide", &slide,
+          "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
+  set.add("output_dir", &output_dir, "Folder for the features, which gets an .h5 file for each slide");
+  set.add("pooling", &pooling, {"auto", "class", "class+mean"},
+          "A tile's vector is the class token, or that and the mean of the patch tokens; auto is what the encoder's "
+          "makers use");
+  set.add("imsize", &imsize, "Scale tiles to this size; 0 is the encoder's own").range(0, 4096);
+  set.add("batch_size", &batch_size, "Tiles that the encoder takes at once; 0 is 8 on each CPU thread and 32 on a GPU")
+      .range(0, 1024);
+  set.add("json", &json, "Print a JSON object in place of the table");
+  grid.declare(set);
+  runtime.declare(set);
+  dist.declare(set);
+}
+
+Json EmbedResult::to_json() const {
+  Json json = {{"version", embed_format_version}, {"slides", Json::array()}};
+  for (const tiles::EmbeddedSlide& slide : slides) json["slides"].push_back(embedded_to_json(slide));
+  return json;
+}
+
+EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, const dist::Group& group) {
+  const ObserverScope observing(observer);
+  const std::vector<slide::ListedSlide> slides = slides_to_embed(settings);
+  const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
+  const device::RuntimeScope scope(runtime);
+  auto pretrained = encoders::PretrainedVit::open(settings.encoder);
+  const encoders::Pooling pooling = chosen_pooling(settings.pooling, pretrained);
+  const tiles::TileEncoder encoder =
+      tiles::vit_tile_encoder(pretrained, {pooling, settings.imsize, settings.batch_size}, runtime);
+  pretrained.weights.clear();
+  const char* pooling_name = pooling == encoders::Pooling::class_token ? "class" : "class+mean";
+  const int64_t width = encoders::embedding_width(pretrained.options, pooling);
+  log_info("{}: {} numbers for each tile ({}), from {} pixels", settings.encoder, width, pooling_name,
+           encoder.collator.canvas());
+  // The key has the precision as it was asked for, so that a run with "auto" can go on with other hardware.
+  const std::string key =
+      fmt::format("{} {} {} {}", group.from_main([&] { return tiles::digest_of(pretrained); }), pooling_name,
+                  encoder.collator.canvas(), fmt::underlying(settings.runtime.precision));
+  const tiles::SlideEmbedder embedder({.grid = settings.grid,
+                                       .folder = settings.output_dir,
+                                       .encoder_name = pretrained.name,
+                                       .pooling_name = pooling_name,
+                                       .width = width,
+                                       .encoder_key = key},
+                                      encoder);
+  for (const slide::ListedSlide& slide : slides) embedder.refuse_other_recipe(slide);
+  make_folder(settings.output_dir);
+
+  EmbedResult result;
+  const auto embed = [&](size_t index) { return embedded_to_json(embedder.run(slides[index])); };
+  for (const Json& done : dist::work_in_turn(group, slides.size(), embed)) {
+    const slide::ListedSlide& slide = slides[result.slides.size()];
+    result.slides.push_back({.slide = slide.path,
+                             .file = embedder.file_of(slide),
+                             .status = done["status"],
+                             .tiles = done["tiles"],
+                             .seconds = done["seconds"],
+                             .error = done["error"]});
+  }
+  return result;
+}
+
+}  // namespace pathvg::api

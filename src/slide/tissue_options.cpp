@@ -1,0 +1,45 @@
+#include "pathvg/slide/tissue_options.h"
+
+#include "pathvg/core/fail.h"
+#include "pathvg/core/geometry.h"
+
+namespace pathvg::slide {
+
+void TissueOptions::declare(OptionSet& set) {
+  set.add("region", &region,
+          "A GeoJSON file from QuPath, or a folder of them named after the slides; only the inside of its outlines is "
+          "read, and a search counts each name among them apart");
+  set.add("saturation", &saturation, "Pixels whose colour saturation is above this, out of 255, count as tissue")
+      .range(0, 254);
+  set.add("min_tissue", &min_tissue, "Pieces of tissue smaller than this many square microns are ignored");
+}
+
+TissueOptions TissueOptions::for_slide(const ListedSlide& slide) const {
+  TissueOptions own = *this;
+  if (!slide.region.empty()) {
+    own.region = slide.region;
+  } else if (fs::is_directory(region)) {
+    own.region = annotations_in(region, slide);
+    if (own.region.empty()) refuse("{}: has no {}.geojson or .xml", region.string(), slide.name);
+  }
+  return own;
+}
+
+std::vector<Outline> TissueOptions::read_region(const Slide& slide) const {
+  if (region.empty()) return {};
+  std::vector<Outline> outlines = read_outlines(region, slide.bounds().tl());
+  std::erase_if(outlines,
+                [&](const Outline& outline) { return intersection(outline.box, box_of(slide.bounds())).area() == 0; });
+  if (outlines.empty())
+    refuse("{}: has no outline on {}; was it drawn on another slide?", region.string(), slide.path().string());
+  return outlines;
+}
+
+TissueRules TissueOptions::rules(const Slide& slide, double mpp, int side) const {
+  const double long_side = std::max(slide.bounds().width, slide.bounds().height);
+  // If the slide's scale is unknown, a piece of tissue must cover a sixteenth of a tile.
+  const double least_area = mpp > 0 ? min_tissue / (mpp * mpp) : std::pow(side / 4.0, 2);
+  return {std::min(side / 32.0, long_side / 512), saturation, least_area};
+}
+
+}  // namespace pathvg::slide

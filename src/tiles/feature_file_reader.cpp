@@ -1,0 +1,174 @@
+#include <ATen/ops/empty.h>
+#include <ATen/ops/isfinite.h>
+#include <highfive/highfive.hpp>
+#include <nlohmann/json.hpp>
+
+#include "hdf5_file.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/json.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/tiles/feature_file.h"
+
+namespace pathvg::tiles {
+namespace {
+
+constexpr double most_feature_values = 2e9;
+
+bool is_numeric(const HighFive::DataType& type) {
+  return type.getClass() == HighFive::DataTypeClass::Integer || type.getClass() == HighFive::DataTypeClass::Float;
+}
+
+/// The attribute's first number; 0 if there is none. TRIDENT writes the text "None" for a value that it lacks.
+template <class Object>
+double number_attribute(const Object& object, const char* name) {
+  if (!object.hasAttribute(name)) return 0;
+  const HighFive::Attribute attribute = object.getAttribute(name);
+  std::array<double, 2> values{};
+  if (!is_numeric(attribute.getDataType()) || attribute.getSpace().getElementCount() > values.size()) return 0;
+  attribute.read_raw(values.data());
+  return std::isfinite(values[0]) && values[0] > 0 ? values[0] : 0;
+}
+
+template <class Object>
+std::string text_attribute(const Object& object, const char* name) {
+  if (!object.hasAttribute(name)) return "";
+  const HighFive::Attribute attribute = object.getAttribute(name);
+  return attribute.getDataType().getClass() == HighFive::DataTypeClass::String ? attribute.read<std::string>() : "";
+}
+
+/// Opens a table of numbers. HDF5 lets a file name other files as a table's contents, and those are refused.
+HighFive::DataSet open_table(const HighFive::File& file, const std::string& name) {
+  if (!file.exist(name)) refuse("has no data set called {}", name);
+  if (file.getLinkType(name) != HighFive::LinkType::Hard) refuse("its {} is a link, and not data of its own", name);
+  HighFive::DataSet table = file.getDataSet(name);
+  const HighFive::DataSetCreateProps storage = table.getCreatePropertyList();
+  if (H5Pget_external_count(storage.getId()) != 0 || H5Pget_layout(storage.getId()) == H5D_VIRTUAL)
+    refuse("its {} is kept in other files", name);
+  if (!is_numeric(table.getDataType())) refuse("its {} does not hold numbers", name);
+  return table;
+}
+
+struct FeatureTables {
+  HighFive::DataSet features;
+  HighFive::DataSet coords;
+  int64_t tiles = 0;
+  int64_t width = 0;
+};
+
+FeatureTables open_tables(const HighFive::File& file) {
+  if (!file.exist("features") && !file.exist("feats"))
+    refuse(file.exist("coords") ? fmt::runtime("holds only the tiles' places; name the file with their features")
+                                : fmt::runtime("has neither features nor feats, as TRIDENT, CLAM and STAMP write"));
+  FeatureTables tables{open_table(file, file.exist("features") ? "features" : "feats"), {}};
+  const std::vector<size_t> size = tables.features.getDimensions();
+  if (size.size() == 1 && size[0] > 0) refuse("holds one vector for the whole slide, and not one for each tile");
+  tables.coords = open_table(file, "coords");
+  // For a slide without tiles, NumPy makes empty arrays with a single axis.
+  if (size == std::vector<size_t>{0} && tables.coords.getElementCount() == 0) return tables;
+  const std::vector<size_t> places = tables.coords.getDimensions();
+  if (size.size() != 2 || (places != std::vector<size_t>{size[0], 2} && size[0] + tables.coords.getElementCount() > 0))
+    refuse("its features are {} and its coords {}; they must be [N, D] and [N, 2]", size, places);
+  if (std::max(1.0, static_cast<double>(size[0])) * std::max(2.0, static_cast<double>(size[1])) > most_feature_values)
+    refuse("its features, {}, are past the limit of 2,000,000,000 values", size);
+  tables.tiles = static_cast<int64_t>(size[0]);
+  tables.width = static_cast<int64_t>(size[1]);
+  return tables;
+}
+
+/// CLAM keeps a tile's size only in patches/SLIDE.h5, which is looked for beside the features' folder and its parent.
+double clam_tile_side(const fs::path& path) {
+  const fs::path above = fs::absolute(path).parent_path().parent_path();
+  for (const fs::path& folder : {above, above.parent_path()}) {
+    const fs::path patches = folder / "patches" / path.filename();
+    if (!fs::is_regular_file(patches)) continue;
+    const HighFive::DataSet coords = open_table(open_hdf5(patches, HighFive::File::ReadOnly), "coords");
+    return number_attribute(coords, "patch_size") * number_attribute(coords, "downsample");
+  }
+  return 0;
+}
+
+FeatureFileInfo describe_stamp(const HighFive::File& file) {
+  if (const std::string unit = text_attribute(file, "unit"); unit != "um")
+    refuse("its coords have the unit \"{}\", and STAMP's are in um; extract it again with STAMP 2", unit);
+  return {.tool = "STAMP",
+          .encoder = text_attribute(file, "extractor"),
+          .in_microns = true,
+          .side = std::max(number_attribute(file, "tile_size_um"), number_attribute(file, "tile_size"))};
+}
+
+FeatureFileInfo describe_trident(const HighFive::File& file, const FeatureTables& tables) {
+  FeatureFileInfo info{.tool = "TRIDENT",
+                       .encoder = text_attribute(tables.features, "encoder"),
+                       .side = number_attribute(tables.coords, "patch_size_level0")};
+  const double own = number_attribute(tables.coords, "level0_magnification");
+  const double target = number_attribute(tables.coords, "target_magnification");
+  if (info.side == 0 && target > 0) info.side = number_attribute(tables.coords, "patch_size") * own / target;
+  if (!file.hasAttribute("pathvg_version")) {
+    info.mpp = own > 0 ? slide::mpp_at(own) : 0;
+    return info;
+  }
+  check_format_version("feature file", std::lround(number_attribute(file, "pathvg_version")), feature_file_version);
+  info.tool = "pathvg";
+  info.slide_file = text_attribute(file, "slide_file");
+  info.mpp = number_attribute(tables.coords, "mpp");
+  info.keys = {text_attribute(file, "pathvg_recipe"), text_attribute(file, "pathvg_slide")};
+  return info;
+}
+
+FeatureFileInfo describe_tables(const fs::path& path, const HighFive::File& file, const FeatureTables& tables) {
+  FeatureFileInfo info;
+  if (!file.exist("features")) {
+    info = describe_stamp(file);
+  } else if (tables.coords.getNumberAttributes() + tables.features.getNumberAttributes() > 0) {
+    info = describe_trident(file, tables);
+  } else {
+    info = {.tool = "CLAM", .side = clam_tile_side(path)};
+  }
+  info.tiles = tables.tiles;
+  info.width = tables.width;
+  return info;
+}
+
+template <class Read>
+auto reading(const fs::path& path, const Read& read) {
+  // Opening the file first gives the system's own reason if it cannot be read.
+  open_input(path);
+  return within(path.string(), [&] {
+    const auto quiet = use_hdf5_quietly();
+    try {
+      const HighFive::File file = open_hdf5(path, HighFive::File::ReadOnly);
+      return read(file, open_tables(file));
+    } catch (const HighFive::Exception& error) {
+      refuse("is damaged, or is not an HDF5 file: {}", error.what());
+    }
+  });
+}
+
+}  // namespace
+
+bool is_feature_file(const fs::path& path) {
+  const std::string extension = ascii_lower(path.extension().string());
+  return extension == ".h5" || extension == ".hdf5";
+}
+
+FeatureFileInfo describe_feature_file(const fs::path& path) {
+  return reading(path, [&](const HighFive::File& file, const FeatureTables& tables) {
+    return describe_tables(path, file, tables);
+  });
+}
+
+SlideFeatures read_feature_file(const fs::path& path) {
+  return reading(path, [&](const HighFive::File& file, const FeatureTables& tables) {
+    SlideFeatures slide{describe_tables(path, file, tables), at::empty({tables.tiles, tables.width}, at::kFloat),
+                        at::empty({tables.tiles, 2}, at::kDouble)};
+    if (slide.features.numel() == 0) return slide;
+    // HDF5 converts from whichever type of number the file has.
+    tables.features.read_raw(slide.features.data_ptr<float>());
+    tables.coords.read_raw(slide.corners.data_ptr<double>());
+    if (!slide.features.sum().isfinite().item<bool>() || !slide.corners.sum().isfinite().item<bool>())
+      refuse("holds NaN or infinity; extract its features again, in a higher precision");
+    return slide;
+  });
+}
+
+}  // namespace pathvg::tiles

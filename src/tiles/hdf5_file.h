@@ -1,0 +1,38 @@
+#pragma once
+
+#include <highfive/H5File.hpp>
+
+#include "pathvg/core/files.h"
+
+namespace pathvg::tiles {
+
+/// The version of the attributes that pathvg adds to TRIDENT's layout.
+inline constexpr int feature_file_version = 1;
+
+/// Comes before any other use of HDF5. While the result lives, HDF5 prints no errors of its own.
+[[nodiscard]] inline HighFive::SilenceHDF5 use_hdf5_quietly() {
+  [[maybe_unused]] static const bool is_prepared = [] {
+    // After a file has failed to close, as on a full disk, HDF5's handler at exit crashes
+    // (github.com/h5py/h5py/issues/914). Every file is closed before then, so the handler has nothing to do.
+    H5dont_atexit();
+    // Whatever matters arrives as an exception too.
+    HighFive::register_logging_callback([](const auto&... /*message*/) {});
+    return true;
+  }();
+  return HighFive::SilenceHDF5(true);
+}
+
+/// Opens a file without HDF5's own locks, which many network file systems refuse. pathvg never changes a file that has
+/// its final name, so it needs none.
+inline HighFive::File open_hdf5(const fs::path& path, HighFive::File::AccessMode mode) {
+  struct WithoutLocks {
+    static void apply(hid_t list) {
+      H5Pset_file_locking(list, /*use_file_locking=*/false, /*ignore_when_disabled=*/true);
+    }
+  };
+  HighFive::FileAccessProps access;
+  access.add(WithoutLocks());
+  return HighFive::File(path.string(), mode, access);
+}
+
+}  // namespace pathvg::tiles
