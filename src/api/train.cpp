@@ -223,7 +223,8 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
     if (!file->empty()) *file = fs::absolute(*file).lexically_normal();
   }
   if (!settings.model.has_foundation_encoder())
-    warn_of_unused(settings, "pyramid_scale trained_blocks aug_features feature_cache_gb", "on a ResNet");
+    warn_of_unused(settings, "pyramid_scale trained_blocks aug_features feature_cache_gb presence_weight",
+                   "on a ResNet");
   keep_settled_choices(settings, group);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);

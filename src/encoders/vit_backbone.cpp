@@ -71,10 +71,14 @@ class VitBackbone final : public Backbone {
   FeatureMaps forward(const Tensor& images) override {
     const auto encode = [&](const Tensor& some) { return vit_->patch_features(some, depths_); };
     const Tensor features = cache_ ? cache_->features_of(images, encode) : encode(images);
-    return pyramid_(is_training() && perturbation_ > 0 ? perturbed(features, perturbation_) : features);
+    FeatureMaps maps = pyramid_(is_training() && perturbation_ > 0 ? perturbed(features, perturbation_) : features);
+    maps.summary = features.mean({1, 2});
+    return maps;
   }
 
-  [[nodiscard]] MapChannels channels() const override { return {channels_, channels_, channels_}; }
+  [[nodiscard]] MapChannels channels() const override {
+    return {.fine = channels_, .middle = channels_, .coarse = channels_, .summary = feature_width()};
+  }
 
   void set_training(const EncoderTraining& training) override {
     vit_->train_last_blocks(training.last_blocks);

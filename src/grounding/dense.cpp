@@ -33,6 +33,14 @@ Tensor RefinerImpl::forward(const Tensor& coarse, const Tensor& map, const Tenso
   return blend_->forward_relu((joined * (1 + gain_and_shift[0]) + gain_and_shift[1]).relu());
 }
 
+PresenceImpl::PresenceImpl(int64_t summary_width, int64_t phrase_width)
+    : of_image_(register_module("of_image", nn::Linear(summary_width, phrase_width))),
+      of_text_(register_module("of_text", nn::Linear(phrase_width, phrase_width))) {}
+
+Tensor PresenceImpl::forward(const Tensor& summary, const Tensor& phrase) {
+  return device::full_precision(of_image_(summary) * of_text_(phrase)).sum(1) / std::sqrt(phrase.size(1));
+}
+
 Dense::Dense(const ModelSpec& spec)
     : Model(spec),
       word_projection_(
@@ -48,6 +56,8 @@ Dense::Dense(const ModelSpec& spec)
   torch::nn::init::zeros_(prior_->weight());
   torch::nn::init::normal_(proposal_->weight(), 0, 0.01);
   Dense::reset_scoring();
+  if (spec.scores_presence)
+    presence_ = register_module("presence", Presence(visual()->channels().summary, spec.options.hidden_dim));
 }
 
 void Dense::reset_scoring() {
@@ -65,9 +75,17 @@ ModelPart Dense::part_of(const std::string& parameter) const {
   return Model::part_of(parameter);
 }
 
+std::vector<std::string> Dense::image_feature_names() const {
+  std::vector<std::string> names{"stride8", "stride16", "tokens", "position"};
+  if (presence_) names.emplace_back("summary");
+  return names;
+}
+
 ImageFeatures Dense::encode_image(const Tensor& images) {
   const auto [maps, tokens] = visual()(images);
-  return {{to_fine_->narrow_map(maps.fine), to_middle_->narrow_map(maps.middle), {}}, tokens};
+  return {
+      {to_fine_->narrow_map(maps.fine), to_middle_->narrow_map(maps.middle), {}, presence_ ? maps.summary : Tensor()},
+      tokens};
 }
 
 TextFeatures Dense::encode_text(const pipeline::TextIds& text) {
@@ -87,7 +105,9 @@ Grounding Dense::ground(const ImageFeatures& image, const TextFeatures& text) {
   const Tensor coarse = as_map(narrowing_(fused.narrow(1, 0, positions)), image.maps.middle.size(2) / 2);
   const Tensor middle = to_middle_(coarse, image.maps.middle, phrase);
   const Tensor fine = to_fine_(middle, image.maps.fine, phrase);
-  return propose(tower_->forward_relu(fine), text.words);
+  Grounding grounding = propose(tower_->forward_relu(fine), text.words);
+  if (presence_) grounding.presence = presence_(image.maps.summary, text.phrase);
+  return grounding;
 }
 
 /// Returns [B, K]: for each grid position, the log of how much likelier than chance the expression alone makes it. This
@@ -116,21 +136,32 @@ Grounding Dense::propose(const Tensor& map, const nn::Tokens& words) {
 }
 
 Losses Dense::loss(const Grounding& grounding, const pipeline::Targets& targets) const {
-  return detection_loss(grounding, targets);
+  Losses losses = detection_loss(grounding, targets);
+  if (!presence_) return losses;
+  const Tensor is_present = targets.valid.any(1).to(grounding.presence.dtype());
+  losses.score = losses.score + at::binary_cross_entropy_with_logits(grounding.presence, is_present);
+  return losses;
+}
+
+Tensor Dense::presence_factors(const Grounding& grounding) const {
+  if (!presence_) return at::ones({grounding.logits.size(0)}, grounding.logits.options());
+  return 1 - spec().options.presence_weight * (-grounding.presence).sigmoid();
 }
 
 std::vector<std::vector<Candidate>> Dense::rank(const Grounding& grounding, int count) const {
   const Tensor boxes = grounding.boxes.to(at::kCPU, at::kDouble);
   const Tensor logits = grounding.logits.to(at::kCPU, at::kDouble);
+  const Tensor factors = presence_factors(grounding).to(at::kCPU, at::kDouble);
   std::vector<std::vector<Candidate>> ranked;
   for (int64_t row = 0; row < boxes.size(0); ++row)
-    ranked.push_back(suppress_duplicates(boxes[row], logits[row].sigmoid(), count));
+    ranked.push_back(suppress_duplicates(boxes[row], logits[row].sigmoid() * factors[row], count));
   return ranked;
 }
 
 /// The confidences, scaled so that they sum to the highest of them.
 Tensor Dense::heat(const Grounding& grounding) const {
-  return at::log_sigmoid(grounding.logits).softmax(1) * grounding.logits.amax(1, true).sigmoid();
+  const Tensor highest = grounding.logits.amax(1).sigmoid() * presence_factors(grounding);
+  return at::log_sigmoid(grounding.logits).softmax(1) * highest.unsqueeze(1);
 }
 
 }  // namespace pathvg::grounding

@@ -23,6 +23,20 @@ class RefinerImpl : public torch::nn::Module {
 };
 TORCH_MODULE(Refiner);
 
+/// Judges from the whole image whether a text is in it. Some texts, such as a gland's grade, depend on the tissue
+/// around a target more than on the target's own outline.
+class PresenceImpl : public torch::nn::Module {
+ public:
+  PresenceImpl(int64_t summary_width, int64_t phrase_width);
+  /// summary: [B, S], phrase: [B, D]. Returns logits, [B].
+  Tensor forward(const Tensor& summary, const Tensor& phrase);
+
+ private:
+  nn::Linear of_image_;
+  nn::Linear of_text_;
+};
+TORCH_MODULE(Presence);
+
 /// Each grid position of the fine map proposes a box, and has its own confidence: an estimate of that box's IoU with a
 /// target, which is 0 where there is none. So an image may have any number of answers, and confidences are comparable
 /// between images.
@@ -31,9 +45,7 @@ class Dense : public Model {
   explicit Dense(const ModelSpec& spec);
 
   ImageFeatures encode_image(const Tensor& images) override;
-  [[nodiscard]] std::vector<std::string> image_feature_names() const override {
-    return {"stride8", "stride16", "tokens", "position"};
-  }
+  [[nodiscard]] std::vector<std::string> image_feature_names() const override;
   TextFeatures encode_text(const pipeline::TextIds& text) override;
   Grounding ground(const ImageFeatures& image, const TextFeatures& text) override;
   [[nodiscard]] Losses loss(const Grounding& grounding, const pipeline::Targets& targets) const override;
@@ -43,6 +55,8 @@ class Dense : public Model {
   [[nodiscard]] ModelPart part_of(const std::string& parameter) const override;
 
  private:
+  /// [B]: what a row's confidences are multiplied with, from 1 - presence_weight to 1.
+  [[nodiscard]] Tensor presence_factors(const Grounding& grounding) const;
   Tensor place_prior(const nn::Tokens& words, int64_t side);
   Grounding propose(const Tensor& map, const nn::Tokens& words);
 
@@ -54,6 +68,7 @@ class Dense : public Model {
   nn::ConvNorm tower_;
   nn::Linear proposal_;
   nn::Linear prior_;
+  Presence presence_ = nullptr;
 };
 
 }  // namespace pathvg::grounding

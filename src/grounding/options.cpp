@@ -35,6 +35,10 @@ void ModelOptions::declare(OptionSet& set) {
   set.add("prototypes", &prototypes, "For transcp: the number of prototypes in its bank").range(1, 65536);
   set.add("prototype_dim", &prototype_dim, "For transcp: width of a prototype").range(1, 4096);
   set.add("head_dim", &head_dim, "For dense: channels of the layers that propose boxes").range(1, 1024);
+  set.add("presence_weight", &presence_weight,
+          "For dense over a vision transformer, trained with absent texts: a confidence falls by up to this fraction "
+          "if the whole image does not look like those that hold the text")
+      .range(0, 1);
 }
 
 void PretrainedOptions::declare(OptionSet& set) {

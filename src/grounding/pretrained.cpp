@@ -140,7 +140,8 @@ std::shared_ptr<Model> make_pretrained_model(const ModelRecipe& recipe) {
                            .trained_with_knowledge = recipe.with_knowledge,
                            .glossary = recipe.glossary,
                            .fields_of_view = recipe.fields_of_view,
-                           .vit = vit ? std::optional(vit->options) : std::nullopt});
+                           .vit = vit ? std::optional(vit->options) : std::nullopt,
+                           .scores_presence = vit && recipe.with_negatives && recipe.options.presence_weight > 0});
   if (vit) load_foundation_weights(*model, *vit);
   if (!vit && sources.has_visual_weights()) load_visual_weights(*model, sources.load_weights_path);
   if (sources.has_text_encoder()) load_text_weights(*model, sources.text_encoder);

@@ -76,6 +76,7 @@ tensors::Metadata spec_to_metadata(const ModelSpec& spec) {
                 {"scoring", spec.scoring == Scoring::softmax ? "softmax" : "per_position"},
                 {"trained_texts", spec.trained_texts.to_json()},
                 {"thresholds", spec.thresholds.to_json()}};
+  if (spec.scores_presence) model["scores_presence"] = true;
   if (std::optional<encoders::VitOptions> vit = spec.vit) model["vit"] = OptionSet(*vit).values();
   return {{"pathvg.model", model.dump()},
           {"pathvg.vocabulary", fmt::format("{}", fmt::join(spec.tokenizer->vocabulary(), "\n"))}};
@@ -105,6 +106,7 @@ ModelSpec spec_from_metadata(const tensors::Metadata& metadata) {
     if (model["version"] == 1) return spec;
     spec.trained_texts = text::TrainedTexts::from_json(model.at("trained_texts"));
     spec.thresholds = text::Thresholds::from_json(model.at("thresholds"));
+    spec.scores_presence = model.value("scores_presence", false);
     if (model.contains("vit")) spec.vit = settings_from<encoders::VitOptions>(model["vit"]);
     return spec;
   } catch (const Json::exception& error) {

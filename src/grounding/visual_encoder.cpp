@@ -15,7 +15,8 @@ ImageFeatures ImageFeatures::for_rows(const Tensor& image_of_row) const {
   const auto pick_map = [&](const Tensor& map) {
     return map.defined() ? pick(map.permute({0, 2, 3, 1})).permute({0, 3, 1, 2}) : map;
   };
-  return {{pick_map(maps.fine), pick_map(maps.middle), pick_map(maps.coarse)},
+  return {{pick_map(maps.fine), pick_map(maps.middle), pick_map(maps.coarse),
+           maps.summary.defined() ? pick(maps.summary) : maps.summary},
           {pick(tokens.values), {}, tokens.position}};
 }
 
@@ -27,6 +28,7 @@ TensorMap ImageFeatures::to_tensors() const {
        {std::pair{"stride8", maps.fine}, {"stride16", maps.middle}, {"stride32", maps.coarse}}) {
     if (map.defined()) tensors[name] = map.permute({0, 2, 3, 1});
   }
+  if (maps.summary.defined()) tensors["summary"] = maps.summary;
   return tensors;
 }
 
@@ -34,7 +36,8 @@ ImageFeatures ImageFeatures::from_tensors(const TensorMap& tensors) {
   const auto map = [&](const char* name) {
     return tensors.contains(name) ? tensors.at(name).permute({0, 3, 1, 2}) : Tensor();
   };
-  return {.maps = {map("stride8"), map("stride16"), map("stride32")},
+  return {.maps = {map("stride8"), map("stride16"), map("stride32"),
+                   tensors.contains("summary") ? tensors.at("summary") : Tensor()},
           .tokens = {.values = tensors.at("tokens"), .position = tensors.at("position").narrow(0, 0, 1)}};
 }
 

@@ -38,7 +38,8 @@ std::shared_ptr<grounding::Model> start_from_pretrained(const grounding::ModelOp
                                         .texts = datasets::all_texts(train, input.knowledge_segments > 0),
                                         .with_knowledge = with_knowledge,
                                         .glossary = with_knowledge ? datasets::learn_glossary(train) : text::Glossary(),
-                                        .fields_of_view = datasets::fields_of_view(train)});
+                                        .fields_of_view = datasets::fields_of_view(train),
+                                        .with_negatives = train.has_negatives()});
   model->set_trained_texts(datasets::trained_texts(train));
   return model;
 }

@@ -80,8 +80,38 @@ TEST_F(VitTraining, ResumesExactlyThoughItsKeptFeaturesAreGone) {
   expect_same_run("whole", "stopped");
 }
 
+TEST_F(VitTraining, PresenceLowersConfidencesByAtMostItsWeightAndOnlyAfterNegatives) {
+  const std::string image = scratch / "data/images/train_00000.jpg";
+  const auto answer_with = [&](const std::string& weight) {
+    run_well(train_on_views(weight, {"--presence_weight", weight, "--exhaustive", "--val_split", "none"}));
+    return parse_json(run_well({"pathvg", "predict", "--checkpoint", best(weight), "--image", image, "--text", "Gland",
+                                "--device", "cpu", "--precision", "fp32", "--json"})
+                          .out);
+  };
+  // The weight takes no part in training, so the two models differ in nothing else.
+  const Json slight = answer_with("0.001");
+  const Json half = answer_with("0.5");
+  EXPECT_THAT(half["score"].get<double>() / slight["score"].get<double>(), AllOf(testing::Gt(0.5), testing::Lt(0.99)));
+  EXPECT_NEAR(half["pred_box"][2].get<double>(), slight["pred_box"][2].get<double>(), 1e-6);
+
+  // A search's second run takes the images' summaries from the store.
+  const auto regions = [&](const std::string& folder) {
+    run_well({"pathvg", "search", "--checkpoint", best("0.5"), "--slide", image, "--tile_size", "32", "--text", "Gland",
+              "--min_score", "0", "--device", "cpu", "--features", scratch / "store", "--output_dir", scratch / folder});
+    return read_json(scratch / (folder + "/regions.json"));
+  };
+  const Json first = regions("first");
+  const Json second = regions("second");
+  EXPECT_EQ(second["tiles"]["read"], 0);
+  EXPECT_THAT(second["regions"], AllOf(Not(IsEmpty()), first["regions"]));
+
+  run_well(train_on_views("single", {"--presence_weight", "0.5"}));
+  EXPECT_FALSE(tensors::read_safetensors(last("single")).tensors.contains("model.presence.of_text.bias"));
+  EXPECT_TRUE(tensors::read_safetensors(last("0.5")).tensors.contains("model.presence.of_text.bias"));
+}
+
 TEST_F(VitTraining, RunsInBfloat16) {
-  run_well(train_on_views("frozen", {"--precision", "bf16"}));
+  run_well(train_on_views("frozen", {"--precision", "bf16", "--exhaustive", "--presence_weight", "0.5"}));
   run_well(train_on_views("last", {"--precision", "bf16", "--trained_blocks", "1"}));
   EXPECT_THAT(changed_in("last"), Not(IsEmpty()));
 }

@@ -18,12 +18,14 @@ struct FeatureMaps {
   Tensor fine;
   Tensor middle;
   Tensor coarse;
+  Tensor summary = {};  ///< [B, S]: each whole image as one vector, from a backbone that has one.
 };
 
 struct MapChannels {
   int64_t fine = 0;
   int64_t middle = 0;
   int64_t coarse = 0;
+  int64_t summary = 0;
 };
 
 /// How a backbone's foundation encoder takes part in training.

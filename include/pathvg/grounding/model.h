@@ -23,6 +23,7 @@ struct Grounding {
   Tensor logits = {};     ///< [B, K]; undefined where K is 1.
   Tensor prior = {};      ///< [B, K]: the part of the logits that the expression gives by itself.
   Tensor attention = {};  ///< [B, N]: the log of a regression token's attention to each grid position.
+  Tensor presence = {};   ///< [B]: the logit that the text is anywhere in the image, from a model that scores that.
 };
 
 /// Unweighted scalars, each a mean over the batch's rows.

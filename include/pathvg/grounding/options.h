@@ -23,6 +23,7 @@ struct ModelOptions {
   int prototypes = 2048;
   int prototype_dim = 768;
   int head_dim = 128;
+  double presence_weight = 0;
 
   void declare(OptionSet& set);
   /// Whether `backbone` is the source of a pretrained vision transformer, and not the name of a built-in network.

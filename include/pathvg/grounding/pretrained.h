@@ -18,6 +18,7 @@ struct ModelRecipe {
   bool with_knowledge = false;
   text::Glossary glossary = {};
   std::vector<double> fields_of_view = {};
+  bool with_negatives = false;  ///< Whether training will say of some texts that they are absent.
 };
 
 /// A new model whose encoders hold the pretrained weights named, downloading them if need be.

@@ -37,6 +37,7 @@ struct ModelSpec {
   text::TrainedTexts trained_texts = {};
   text::Thresholds thresholds = {};              ///< Fitted at the latest validation.
   std::optional<encoders::VitOptions> vit = {};  ///< The foundation encoder's architecture, if there is one.
+  bool scores_presence = false;  ///< Whether a dense model also judges if the text is in the image as a whole.
 
   [[nodiscard]] encoders::BackboneKind backbone_kind() const;
   /// Whether the model gives any number of boxes, each with a confidence of its own.
