@@ -34,6 +34,16 @@ encoders::Pooling chosen_pooling(EmbedSettings::Pooling asked, const encoders::P
                                                       : encoders::Pooling::class_and_mean;
 }
 
+/// With "auto", a folder keeps the precision that it began with. Otherwise the rounding would go with the machine that
+/// embedded a slide, and so perhaps with its hospital.
+device::RuntimeOptions runtime_for_folder(const EmbedSettings& settings, const dist::Group& group) {
+  device::RuntimeOptions options = settings.runtime;
+  const std::string earlier = group.from_main([&] { return tiles::precision_of_files_in(settings.output_dir); });
+  if (options.precision == device::Precision::automatic && !earlier.empty())
+    OptionSet(options).assign({{"precision", earlier}});
+  return options;
+}
+
 Json embedded_to_json(const tiles::EmbeddedSlide& slide) {
   return {{"slide", storable_name(slide.slide)},
           {"file", storable_name(slide.file)},
@@ -74,7 +84,7 @@ Json EmbedResult::to_json() const {
 EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, const dist::Group& group) {
   const ObserverScope observing(observer);
   const std::vector<slide::ListedSlide> slides = slides_to_embed(settings);
-  const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
+  const device::Runtime runtime = dist::choose_rank_runtime(runtime_for_folder(settings, group), group);
   const device::RuntimeScope scope(runtime);
   auto pretrained = encoders::PretrainedVit::open(settings.encoder);
   const encoders::Pooling pooling = chosen_pooling(settings.pooling, pretrained);
@@ -83,12 +93,10 @@ EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, cons
   pretrained.weights.clear();
   const char* pooling_name = pooling == encoders::Pooling::class_token ? "class" : "class+mean";
   const int64_t width = encoders::embedding_width(pretrained.options, pooling);
-  log_info("{}: {} numbers for each tile ({}), from {} pixels", settings.encoder, width, pooling_name,
-           encoder.collator.canvas());
-  // The key has the precision as it was asked for, so that a run with "auto" can go on with other hardware.
-  const std::string key =
-      fmt::format("{} {} {} {}", group.from_main([&] { return tiles::digest_of(pretrained); }), pooling_name,
-                  encoder.collator.canvas(), fmt::underlying(settings.runtime.precision));
+  log_info("{}: {} numbers for each tile ({}), from {} pixels with the colour mean {}", settings.encoder, width,
+           pooling_name, encoder.collator.canvas(), pretrained.colours.mean);
+  const std::string key = fmt::format("{} {} {} {}", group.from_main([&] { return tiles::digest_of(pretrained); }),
+                                      pooling_name, encoder.collator.canvas(), device::precision_name(runtime));
   const tiles::SlideEmbedder embedder({.grid = settings.grid,
                                        .folder = settings.output_dir,
                                        .encoder_name = pretrained.name,

@@ -55,12 +55,6 @@ at::Device choose_device(const std::string& name, LocalRank rank) {
   return {at::kCUDA, static_cast<at::DeviceIndex>(choose_gpu(name, gpus, rank))};
 }
 
-const char* precision_name(const Runtime& runtime) {
-  if (runtime.bfloat16) return "bf16";
-  if (runtime.tf32) return "tf32";
-  return runtime.dtype == at::kDouble ? "fp64" : "fp32";
-}
-
 void warn_of_untested_libtorch() {
   if (TORCH_VERSION_MAJOR != 2 || TORCH_VERSION_MINOR > 11)
     log_warning(
@@ -79,6 +73,12 @@ bool has_fast_bfloat16(at::Device device) {
 }
 
 }  // namespace
+
+const char* precision_name(const Runtime& runtime) {
+  if (runtime.bfloat16) return "bf16";
+  if (runtime.tf32) return "tf32";
+  return runtime.dtype == at::kDouble ? "fp64" : "fp32";
+}
 
 int choose_gpu(const std::string& device, int visible, LocalRank rank) {
   const int index = named_gpu(device);

@@ -145,8 +145,17 @@ std::optional<fs::path> Repository::find(const std::string& name) const {
 }
 
 fs::path Repository::first_of(const std::vector<std::string>& names) const {
-  for (const std::string& name : names) {
-    if (auto path = find(name)) return *path;
+  try {
+    for (const std::string& name : names) {
+      if (auto path = find(name)) return *path;
+    }
+  } catch (const InputError&) {
+    // Without a token, the hub does not even say which files a gated repository lacks. That must not hide a later one
+    // of these files that the cache has.
+    for (const std::string& name : names) {
+      if (auto path = cached_file(name)) return *path;
+    }
+    throw;
   }
   if (!folder_.empty() && settings_.offline) refuse_uncached(names[0], "HF_HUB_OFFLINE is set");
   refuse("{}: has no {}, or does not exist", source_, fmt::join(names, " and no "));
@@ -164,7 +173,7 @@ std::vector<fs::path> Repository::weights() const {
 
 std::string Repository::name() const {
   if (!folder_.empty()) return fs::path(source_).filename();
-  const fs::path folder = fs::canonical(source_);
+  const fs::path folder = (fs::absolute(source_) / "").lexically_normal().parent_path();
   if (folder.parent_path().filename() != "snapshots") return folder.filename();
   const std::string cached = folder.parent_path().parent_path().filename();
   const size_t dashes = cached.rfind("--");

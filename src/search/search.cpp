@@ -104,9 +104,11 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
   result.regions = rank_regions(result, options, slide.bounds(), all_tissue);
   result.tallies =
       count_regions(result.regions, result.texts, result.tissue, outlines, {scale.mpp, options.hot_spot_mm2});
-  // The tiles are no objects, so no field of them is a hot spot.
+  // Tiles are no objects, so they have neither a hot spot nor a number per mm², which would follow from the area.
   for (Tally& tally : result.tallies) {
-    if (question.scores_whole_tiles) tally.hot_spot.reset();
+    if (!question.scores_whole_tiles) break;
+    tally.hot_spot.reset();
+    tally.tissue_mm2.reset();
   }
   const auto is_cut_short = [&](const Tally& tally) { return std::cmp_equal(tally.count, options.top_k); };
   if (options.top_k > 0 && !question.scores_whole_tiles && std::ranges::any_of(result.tallies, is_cut_short))

@@ -107,6 +107,11 @@ std::string Slide::fingerprint() const {
                             property("openslide.quickhash-1"), sha256(start)));
 }
 
+std::string Slide::content_digest() const {
+  return sha256(fmt::format("{} {} {}", fs::file_size(path_), property("openslide.quickhash-1"),
+                            sha256(read_start(path_, 1 << 20))));
+}
+
 image::Image Slide::read(const Window& window, Size size, Levels levels) const {
   if (const Window inside = window & Window(0, 0, size_.width, size_.height);
       inside != window && inside.tl() == window.tl() && !inside.empty()) {

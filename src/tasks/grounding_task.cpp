@@ -25,7 +25,11 @@ void GroundingTask::cache_features_if_few() const {
   encoders::Backbone& backbone = parts_.model.backbone();
   const int64_t bytes_per_image = backbone.cached_bytes_per_image(parts_.model.spec().input.imsize);
   const std::optional<size_t> canvases = parts_.set.distinct_canvases();
-  if (bytes_per_image == 0 || !canvases) return;
+  if (bytes_per_image == 0) return;
+  if (!canvases) {
+    log_info("the augmentation does more than flip and turn, so the encoder's features are not kept");
+    return;
+  }
   const size_t images = *canvases + datasets::SplitIndex(parts_.validation).rows_of_image.size();
   const double gigabytes = static_cast<double>(images * bytes_per_image) / 1e9;
   if (gigabytes > parts_.options.feature_cache_gb) {

@@ -16,6 +16,7 @@ bool reads_knowledge(const pipeline::InputOptions& input, const datasets::Split&
 void refuse_other_architecture(const grounding::Checkpoint& checkpoint, grounding::ModelOptions wanted) {
   grounding::ModelOptions saved = checkpoint.model_options();
   saved.dropout = wanted.dropout;
+  saved.presence_weight = wanted.presence_weight;
   const Json saved_values = OptionSet(saved).values();
   for (const Json values = OptionSet(wanted).values(); const auto& [key, value] : values.items()) {
     if (value != saved_values[key])
@@ -54,6 +55,8 @@ std::shared_ptr<grounding::Model> start_from_checkpoint(const grounding::Checkpo
   grounding::ModelSpec spec = checkpoint.spec(vocabulary);
   if (spec.trained_with_knowledge && !with_knowledge)
     log_warning("{} was trained with knowledge, but {} has none", checkpoint.path().string(), train.source);
+  if (options.presence_weight > 0 && !spec.scores_presence && train.has_negatives())
+    log_warning("presence_weight has no effect, since {} was not built to judge presence", checkpoint.path().string());
   spec.options = options;
   spec.input = input;
   spec.trained_with_knowledge = with_knowledge;

@@ -109,6 +109,7 @@ FeatureFileInfo describe_trident(const HighFive::File& file, const FeatureTables
   }
   check_format_version("feature file", std::lround(number_attribute(file, "pathvg_version")), feature_file_version);
   info.tool = "pathvg";
+  info.precision = text_attribute(tables.features, "precision");
   info.slide_file = text_attribute(file, "slide_file");
   info.mpp = number_attribute(tables.coords, "mpp");
   info.keys = {text_attribute(file, "pathvg_recipe"), text_attribute(file, "pathvg_slide")};

@@ -80,6 +80,8 @@ FeatureFileWriter::FeatureFileWriter(fs::path path, const FeatureFileHeader& hea
     }
     open_->features.createAttribute("encoder", storable_name(header.encoder));
     open_->features.createAttribute("pooling", header.pooling);
+    open_->features.createAttribute("precision", header.precision);
+    open_->features.createAttribute("imsize", int64_t{header.imsize});
     open_->file.createAttribute("slide_file", storable_name(header.slide_file));
     open_->file.createAttribute("pathvg_version", feature_file_version);
   });

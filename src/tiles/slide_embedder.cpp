@@ -21,6 +21,14 @@ std::optional<FeatureFileInfo> own_file_info(const fs::path& file) try {
 
 }  // namespace
 
+std::string precision_of_files_in(const fs::path& folder) {
+  if (!fs::is_directory(folder)) return "";
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (const auto info = is_feature_file(entry) ? own_file_info(entry) : std::nullopt) return info->precision;
+  }
+  return "";
+}
+
 void GridOptions::declare(OptionSet& set) {
   set.begin_group("Tiles");
   set.add("tile_size", &tile_size,
@@ -79,6 +87,8 @@ FeatureFileHeader SlideEmbedder::header_of(const slide::ListedSlide& listed, con
           .slide_file = listed.path.filename(),
           .encoder = settings_.encoder_name,
           .pooling = settings_.pooling_name,
+          .precision = device::precision_name(encoder_->runtime),
+          .imsize = encoder_->collator.canvas(),
           .folder = settings_.folder,
           .slide_size = slide.size(),
           .mpp = scale.mpp,
@@ -102,9 +112,15 @@ void SlideEmbedder::embed(const slide::ListedSlide& listed, EmbeddedSlide& resul
   const slide::Slide slide(listed.path);
   const slide::TissueOptions tissue = settings_.grid.tissue.for_slide(listed);
   const FeatureFileHeader header = header_of(listed, slide);
-  FeatureKeys keys{recipe_key_, sha256(fmt::format("{} {} {}", slide.fingerprint(), header.mpp,
+  FeatureKeys keys{recipe_key_, sha256(fmt::format("{} {} {}", slide.content_digest(), header.mpp,
                                                    tissue.region.empty() ? "" : file_sha256(tissue.region)))};
-  if (const auto earlier = own_file_info(result.file); earlier && earlier->keys == keys) {
+  const std::optional<FeatureFileInfo> earlier = own_file_info(result.file);
+  if (earlier && earlier->keys && !earlier->keys->slide.empty()) {
+    if (earlier->keys != keys)
+      refuse(
+          "{}: holds the features of another slide of that name, or of another --region or --mpp; delete it, or name "
+          "another --output_dir",
+          result.file.string());
     result.status = earlier->tiles > 0 ? "kept" : "no_tissue";
     result.tiles = earlier->tiles;
     return;

@@ -91,6 +91,8 @@ TEST_F(TinyDinov2, TakesColoursAndPoolingFromItsFilesUnlessItsCardSaysOtherwise)
   EXPECT_THAT(known.colours.deviation, ElementsAre(0.5F, 0.5F, 0.5F));
   EXPECT_EQ(known.pooling, Pooling::class_and_mean);
   EXPECT_EQ(known.name, "midnight12k");
+  fs::create_directory_symlink(folder, scratch / "Virchow2");
+  EXPECT_EQ(PretrainedVit::open(scratch / "Virchow2/").pooling, Pooling::class_and_mean);
 }
 
 TEST_F(TinyDinov2, BuildsAGraphOnlyFromItsFirstTrainedBlockOn) {

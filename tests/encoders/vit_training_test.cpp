@@ -97,7 +97,8 @@ TEST_F(VitTraining, PresenceLowersConfidencesByAtMostItsWeightAndOnlyAfterNegati
   // A search's second run takes the images' summaries from the store.
   const auto regions = [&](const std::string& folder) {
     run_well({"pathvg", "search", "--checkpoint", best("0.5"), "--slide", image, "--tile_size", "32", "--text", "Gland",
-              "--min_score", "0", "--device", "cpu", "--features", scratch / "store", "--output_dir", scratch / folder});
+              "--min_score", "0", "--device", "cpu", "--features", scratch / "store", "--output_dir",
+              scratch / folder});
     return read_json(scratch / (folder + "/regions.json"));
   };
   const Json first = regions("first");

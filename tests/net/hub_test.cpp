@@ -106,6 +106,13 @@ TEST_F(Hub, SaysHowToGetAccessToAGatedEncoder) {
   EXPECT_EQ(token, "Bearer secret");
 }
 
+TEST_F(Hub, FindsAGatedModelsCachedBinFileWithoutAToken) {
+  cache.write("models--lab--net/refs/main", commit);
+  const std::string file = cache.write("models--lab--net/snapshots/" + commit + "/pytorch_model.bin", weights);
+  error_code = "GatedRepo";
+  EXPECT_EQ(run_well(fetch()).out, file + "\n");
+}
+
 TEST_F(Hub, ResumesABrokenDownload) {
   break_off = true;
   run_well(fetch());

@@ -116,18 +116,38 @@ TEST_F(Embed, AKillLosesNoFinishedSlideAndLeavesNoHalfOne) {
   EXPECT_THAT(names_in(scratch / "out"), ElementsAre(".pathvg-files", "a.h5", "b.h5", "c.h5"));
 }
 
-TEST_F(Embed, OtherSettingsAreRefusedAndAChangedSlideIsDoneAgain) {
+TEST_F(Embed, FinishedFeaturesAreNeverReplacedAndACopyOfTheSlideKeepsThem) {
   draw("a.tif");
-  // At this size, the tiles are read from level 0, which is the one that gets damaged below.
-  const Words command = embed("a.tif", "out", {"--imsize", "160"});
+  draw("other/a.tif", "1", "2");
+  const Words command = embed("a.tif", "out", {"--precision", "bf16"});
   run_well(command);
-  for (const Words& other :
-       {Words{"--pooling", "class+mean"}, {"--magnification", "10"}, {"--encoder", write_tiny_clip(scratch / "clip")}})
+  const std::string finished = read_file(scratch / "out/a.h5");
+  for (const Words& other : {Words{"--pooling", "class+mean"},
+                             {"--magnification", "10"},
+                             {"--precision", "fp32"},
+                             {"--encoder", write_tiny_clip(scratch / "clip")}})
     EXPECT_THAT(refusal(command + other), HasSubstr("another encoder or with other settings"));
+  for (const Words& other : {command + Words{"--mpp", "0.25"}, embed("other/a.tif", "out", {"--precision", "bf16"})})
+    EXPECT_THAT(refusal(other), HasSubstr("another slide of that name"));
 
+  scratch.write("copy/a.tif", read_file(scratch / "a.tif"));
+  const Outcome again = run_well(embed("copy/a.tif", "out", {"--precision", "auto"}));
+  EXPECT_THAT(again.out, HasSubstr("kept"));
+  EXPECT_THAT(again.err, HasSubstr("precision bf16"));
+  EXPECT_TRUE(read_file(scratch / "out/a.h5") == finished);
+}
+
+TEST_F(Embed, ASlideWithUnreadableTilesIsTriedAgain) {
+  draw("a.tif");
+  const std::string whole = read_file(scratch / "a.tif");
   damage_tile(scratch / "a.tif", 300, 300);
+  // At this size, the tiles are read from level 0, which is the damaged one.
+  const Words command = embed("a.tif", "out", {"--imsize", "160"});
   for (int attempt = 0; attempt < 2; ++attempt) EXPECT_THAT(refusal(command), HasSubstr("tiles could not be read"));
   EXPECT_THAT(features("out/a.h5").info.tiles, AllOf(testing::Gt(20), testing::Lt(32)));
+  scratch.write("a.tif", whole);
+  run_well(command);
+  EXPECT_EQ(features("out/a.h5").info.tiles, 32);
 }
 
 TEST_F(Embed, AFullDiskIsAnErrorAndLeavesNoFile) {
@@ -147,6 +167,7 @@ TEST_F(Embed, SearchRanksWholeTilesByTheirCosineWithTheTextAndSaysSo) {
   EXPECT_THAT(run_well(search + Words{"--encoder", clip}).err, HasSubstr("tile scores and not tight boxes"));
   const Json found = read_json(scratch / "found/regions.json");
   EXPECT_EQ(found["scores"], "tiles");
+  EXPECT_THAT(read_file(scratch / "found/summary.csv"), HasSubstr("found,true,20,,,")) << "no area and no density";
   EXPECT_THAT(read_file(scratch / "found/report.html"),
               AllOf(HasSubstr("not tight boxes"), Not(HasSubstr("confiden"))));
   ASSERT_EQ(found["regions"].size(), 20);

@@ -21,6 +21,9 @@ struct Runtime {
   [[nodiscard]] at::TensorOptions floats() const { return at::TensorOptions(device).dtype(dtype); }
 };
 
+/// The value of --precision that gives this runtime's arithmetic.
+const char* precision_name(const Runtime& runtime);
+
 /// This process's place among the ranks that run on the same machine.
 struct LocalRank {
   int index = 0;

@@ -34,6 +34,8 @@ class Slide {
   [[nodiscard]] std::string property(const std::string& name) const;
   /// A digest that changes when the file does. It hashes the size, the modification time and the start of the file.
   [[nodiscard]] std::string fingerprint() const;
+  /// The same without the modification time, so that it is also that of a copy.
+  [[nodiscard]] std::string content_digest() const;
 
   enum class Levels : uint8_t { any, finest };
   /// Reads a window and resizes it to `size`; what was not scanned, or lies past the right or lower edge, is white.

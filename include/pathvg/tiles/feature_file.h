@@ -26,6 +26,8 @@ struct FeatureFileHeader {
   std::string slide_file;  ///< Its file's name.
   std::string encoder;
   std::string pooling;
+  std::string precision;
+  int imsize = 0;
   fs::path folder;  ///< Where the file will lie.
   Size slide_size;
   double mpp = 0;            ///< 0 where unknown.
@@ -60,6 +62,7 @@ struct FeatureFileInfo {
   std::string tool;  ///< pathvg, TRIDENT, CLAM or STAMP.
   std::string slide_file = {};
   std::string encoder = {};
+  std::string precision = {};
   int64_t tiles = 0;
   int64_t width = 0;
   bool in_microns = false;  ///< Whether `side` and the tiles' corners are in microns, and not in level-0 pixels.

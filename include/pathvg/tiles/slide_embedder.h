@@ -30,6 +30,9 @@ struct EmbeddedSlide {
   std::string error = {};  ///< Why the slide failed, or why its file lacks some tiles.
 };
 
+/// The precision in which the features in a folder were computed; empty if pathvg wrote none there.
+std::string precision_of_files_in(const fs::path& folder);
+
 /// Writes a feature file for each slide that it is given. A file appears only when it is whole.
 class SlideEmbedder {
  public:
