@@ -7,6 +7,7 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import h5py
@@ -47,11 +48,12 @@ def matrix_rate(args: argparse.Namespace) -> float:
     kind = torch.bfloat16 if args.precision == "bf16" else torch.float32
     matrix, kernel = torch.randn(3072, 3072, dtype=kind), torch.randn(256, 256, 3, 3, dtype=kind)
     maps = torch.randn(8, 256, 64, 64, dtype=kind).contiguous(memory_format=torch.channels_last)
-    rates = []
-    for flops, work in [
+    trials: list[tuple[float, Callable[[], object]]] = [
         (2 * 3072**3, lambda: matrix @ matrix),
         (2 * maps.numel() * kernel.numel() / 256, lambda: torch.conv2d(maps, kernel, padding=1)),
-    ]:
+    ]
+    rates = []
+    for flops, work in trials:
         seconds = []
         for _ in range(9):
             start = time.perf_counter()
@@ -72,14 +74,13 @@ def flops_of_a_tile(args: argparse.Namespace, model: torch.nn.Module) -> float:
     return float(2 * 3 * TILE_SIZE**2 * width + (config.num_hidden_layers - 1) * block + last_block)
 
 
-@torch.inference_mode()
 def embed_with_transformers(
     args: argparse.Namespace, model: torch.nn.Module, tiles: Tiles, batch_size: int, workers: int
 ) -> tuple[float, torch.Tensor]:
     """The tiles a second, and their class tokens."""
     start, tokens = time.perf_counter(), []
     for images in torch.utils.data.DataLoader(tiles, batch_size, num_workers=workers):
-        with torch.autocast("cpu", enabled=args.precision == "bf16"):
+        with torch.inference_mode(), torch.autocast("cpu", enabled=args.precision == "bf16"):
             tokens.append(model(images).last_hidden_state[:, 0].float().clone())
     return len(tiles) / (time.perf_counter() - start), torch.cat(tokens)
 
