@@ -54,6 +54,8 @@ GridOptions GridOptions::settled() const {
 
 SlideEmbedder::SlideEmbedder(Settings settings, const TileEncoder& encoder)
     : settings_(std::move(settings)), encoder_(&encoder) {
+  // A run that finds every slide finished writes nothing, and would otherwise leave a killed run's files there.
+  if (fs::is_directory(settings_.folder)) AtomicFile::remove_leftovers(settings_.folder);
   settings_.grid = settings_.grid.settled();
   const GridOptions& grid = settings_.grid;
   // The scale and the outlines belong to each slide, and are in its own key.
@@ -103,7 +105,11 @@ std::vector<slide::Tile> SlideEmbedder::choose_tiles(const slide::Slide& slide, 
   const GridOptions& grid = settings_.grid;
   const std::vector<slide::Outline> outlines = tissue.read_region(slide);
   if (outlines.empty()) slide::refuse_hopeless_grid(slide.bounds(), header.side, grid.overlap);
-  const slide::TissueMap all(slide, tissue.rules(slide, header.mpp, header.side));
+  slide::TissueRules rules = tissue.rules(slide, header.mpp, header.side);
+  // No boxes are placed within a tile, so on a large slide eight map pixels along its side are enough. The map is the
+  // only thing whose memory grows with the slide.
+  rules.downsample = std::min(header.side / 8.0, std::max(slide.bounds().width, slide.bounds().height) / 512.0);
+  const slide::TissueMap all(slide, rules);
   return slide::make_regular_grid(slide.bounds(), outlines.empty() ? all : all.within(outlines), header.side,
                                   grid.overlap, grid.tile_tissue);
 }
