@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pathvg VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PATHVG_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PATHVG_BUILD_PYTHON "Build the Python package, which needs Python 3.11 and nanobind" OFF)
 option(PATHVG_BUILD_FUZZERS "Build the libFuzzer targets, which need clang" OFF)
 option(PATHVG_WITH_PARQUET "Read parquet files, if Apache Arrow is found" ON)
 option(PATHVG_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
@@ -29,6 +30,7 @@ pathvg_layer(image USES core PUBLIC opencv_core TIFF::TIFF PRIVATE opencv_imgpro
 pathvg_layer(slide USES core image PRIVATE opencv_imgproc pathvg_openslide)
 pathvg_layer(datasets USES core net text image slide PRIVATE pathvg_parquet yaml-cpp::yaml-cpp)
 pathvg_layer(metrics USES core text datasets)
+pathvg_layer(experiments USES core datasets metrics)
 pathvg_layer(synth USES core image slide PRIVATE opencv_imgproc)
 
 # These layers use LibTorch.
@@ -47,10 +49,10 @@ pathvg_layer(tiles USES core slide tensors device encoders pipeline PRIVATE High
 pathvg_layer(search USES core slide datasets encoders grounding infer tiles)
 pathvg_layer(render USES core image slide metrics pipeline infer search PRIVATE opencv_imgproc OpenSSL::Crypto)
 pathvg_layer(bench USES core device nn pipeline grounding infer train tasks)
-pathvg_layer(api USES core net text slide datasets metrics synth tensors device dist nn encoders pipeline grounding compat infer train
+pathvg_layer(api USES core net text slide datasets metrics experiments synth tensors device dist nn encoders pipeline grounding compat infer train
   tasks tiles search render bench)
 
-pathvg_optimize_lightly(pathvg_render pathvg_api)
+pathvg_optimize_lightly(pathvg_experiments pathvg_render pathvg_api)
 # These two files rely on LibTorch in ways that the compiler cannot check, so each is compiled by itself.
 set_source_files_properties(src/device/onednn.cpp src/dist/gloo_backend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(src/dist/gloo_backend.cpp PROPERTIES
@@ -59,6 +61,9 @@ target_compile_definitions(pathvg_core PRIVATE PATHVG_VERSION="${PROJECT_VERSION
 
 add_subdirectory(tools)
 include(cmake/install.cmake)
+if(PATHVG_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(PATHVG_BUILD_FUZZERS OR PATHVG_BUILD_TESTS)
   add_subdirectory(tests/fuzz)
 endif()

@@ -29,3 +29,13 @@ dependencies:
   - pugixml=1.15
   - spdlog=1.17
   - yaml-cpp=0.8
+  # The Python package, and what its tests and the example notebook use. The programs need none of these.
+  - ipykernel
+  - nanobind=2.12
+  - nbclient
+  - numpy
+  - pandas
+  - pillow
+  - pytest
+  - python=3.13
+  - pytorch=2.10

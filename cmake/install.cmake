@@ -7,7 +7,7 @@ add_library(pathvg::pathvg ALIAS pathvg_library)
 target_link_libraries(pathvg_library PRIVATE pathvg_infer)
 target_compile_features(pathvg_library PUBLIC cxx_std_20)
 target_sources(pathvg_library PUBLIC FILE_SET HEADERS BASE_DIRS include FILES
-  include/pathvg/core/box.h include/pathvg/core/error.h include/pathvg/core/version.h
+  include/pathvg/core/box.h include/pathvg/core/error.h include/pathvg/core/image_view.h include/pathvg/core/version.h
   include/pathvg/infer/prediction.h include/pathvg/infer/predictor.h include/pathvg/infer/process.h)
 set_target_properties(pathvg_library PROPERTIES
   OUTPUT_NAME pathvg EXPORT_NAME pathvg VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -7,5 +7,6 @@ dependencies:
   - clang-tools=22
   - clang-22
   - mypy
+  - numpy  # For its types.
   - ruff
   - shellcheck

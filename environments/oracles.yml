@@ -17,5 +17,6 @@ dependencies:
   - pytest
   - pycocotools
   - h5py
+  - tensorboard
   - openslide-python
   - open-clip-torch  # For the vocabulary of CLIP that it holds.

@@ -1,4 +1,9 @@
-# The conda package, for the CPU. docs/building.md has the command.
+# The conda package: the programs, the C++ library and the Python package. variants.yaml chooses the Python and the CUDA
+# version, and docs/building.md has the commands.
+context:
+  hardware: ${{ "cpu" if cuda == "none" else "cuda" ~ (cuda | replace(".", "")) }}
+  libtorch_build: ${{ "cpu_mkl*" if cuda == "none" else hardware ~ "*" }}
+
 package:
   name: pathvg
   version: 0.1.0
@@ -8,8 +13,11 @@ source:
 
 build:
   number: 0
+  string: ${{ hardware }}_py${{ python | version_to_buildstring }}_h${{ hash }}_0
   script:
-    - cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX -DPATHVG_BUILD_TESTS=OFF
+    - >
+      cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX -DPATHVG_BUILD_TESTS=OFF
+      -DPATHVG_BUILD_PYTHON=ON -DPython_EXECUTABLE=$PYTHON
     - cmake --build build --parallel $CPU_COUNT
     - cmake --install build --strip
 
@@ -20,6 +28,9 @@ requirements:
     - sysroot_linux-64 2.28.*
     - cmake >=3.25
     - ninja
+    - if: cuda != "none"
+      then:
+        - cuda-nvcc_linux-64 ${{ cuda }}.*
   host:
     - cli11 2.7.*
     - fmt 12.1.*
@@ -32,17 +43,27 @@ requirements:
     - libopencv 4.13.* headless*
     - libparquet 24.*
     - libtiff 4.7.*
-    - libtorch 2.10.* cpu_mkl*
+    - libtorch 2.10.* ${{ libtorch_build }}
     - libutf8proc 2.11.*
+    - nanobind 2.12.*
     - nlohmann_json 3.12.*
     - openslide 4.0.*
     - openssl 3.*
     - pugixml 1.15.*
+    - python
     - spdlog 1.17.*
     - yaml-cpp 0.8.*
+    - if: cuda != "none"
+      then:
+        - cuda-libraries-dev
+        - cuda-nvtx-dev
+        - cuda-version ${{ cuda }}.*
+        - nccl
   run:
     - libopencv * headless*
-    - libtorch * cpu_mkl*
+    - libtorch * ${{ libtorch_build }}
+    - numpy >=1.26
+    - python
 
 tests:
   - script:
@@ -50,6 +71,10 @@ tests:
       - jsonl2pth --input_jsonl data/train.jsonl --output_pth train.pth
       - pathvg train --config demo.json --data_root data --train_split train.pth --output_dir run --max_steps 2
       - pathvg eval --checkpoint run
+      - >
+        python -c "import numpy, pathvg;
+        run = pathvg.train(config='demo.json', data_root='data', output_dir='from_python', max_steps=2);
+        assert pathvg.Predictor(run).locate(numpy.zeros((9, 9), 'uint8'), 'Gland').boxes.shape == (1, 4)"
 
 about:
   summary: Finds the region of a pathology image or slide that a sentence describes

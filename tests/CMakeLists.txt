@@ -31,8 +31,9 @@ function(pathvg_tests name)
 endfunction()
 
 # plain_tests takes every object of the layers that do without LibTorch, so that its link proves that they do.
-set(plain_layers pathvg_core pathvg_net pathvg_text pathvg_image pathvg_slide pathvg_datasets pathvg_metrics pathvg_synth)
-pathvg_tests(plain_tests FOLDERS core text image metrics project LINK ${plain_layers} opencv_imgcodecs)
+set(plain_layers pathvg_core pathvg_net pathvg_text pathvg_image pathvg_slide pathvg_datasets pathvg_metrics
+  pathvg_experiments pathvg_synth)
+pathvg_tests(plain_tests FOLDERS core text image metrics experiments project LINK ${plain_layers} opencv_imgcodecs)
 foreach(layer ${plain_layers})
   target_sources(plain_tests PRIVATE $<TARGET_OBJECTS:${layer}>)
 endforeach()
@@ -47,7 +48,7 @@ if(TARGET torch_cuda)
 endif()
 
 add_executable(oracle_probe oracles/probe.cpp)
-target_link_libraries(oracle_probe PRIVATE pathvg_grounding pathvg_tiles)
+target_link_libraries(oracle_probe PRIVATE pathvg_infer pathvg_tiles pathvg_test_support)
 pathvg_test_target(oracle_probe)
 
 add_executable(pathvg_with_toy_backbone ${PROJECT_SOURCE_DIR}/tools/pathvg.cpp extension/toy_backbone.cpp)
@@ -58,3 +59,13 @@ foreach(program pathvg_with_toy_backbone toy_task)
   pathvg_test_target(${program})
   add_dependencies(program_tests ${program})
 endforeach()
+
+if(PATHVG_BUILD_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file ${python_tests})
+    cmake_path(GET file STEM name)
+    add_test(NAME Python.${name} COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider ${file})
+    set_tests_properties(Python.${name} PROPERTIES TIMEOUT 900 ENVIRONMENT_MODIFICATION
+      "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  endforeach()
+endif()

@@ -44,10 +44,22 @@ void add_flags(CLI::App& app, const Command& command, Json& flags) {
         default_of(option).empty() ? option.help() : fmt::format("{} [{}]", option.help(), default_of(option));
     std::string names = "--" + option.name() + (option.alias().empty() ? "" : ",--" + option.alias());
     if (option.is_positional()) names += "," + option.name();
+    if (option.is_positional() && option.is_list()) {
+      const auto note_all = [&flags, &option](const std::vector<std::string>& values) {
+        flags[option.name()] = values;
+      };
+      app.add_option_function<std::vector<std::string>>(names, note_all, help)->group(option.group())->type_name("");
+      continue;
+    }
     CLI::Option* flag = app.add_option_function<std::string>(names, note, help);
     flag->group(option.group())->type_name("")->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     if (!option.is_switch()) flag->trigger_on_parse();
     if (option.is_switch()) flag->expected(0, 1)->default_str("true")->option_text("[true|false]");
+    // In "info --json run", the word after the switch is not its value.
+    if (option.is_switch() && std::ranges::any_of(command.options.all(), &Option::is_positional)) {
+      app.validate_optional_arguments();
+      flag->check(CLI::IsMember({"true", "false", "1", "0"}, CLI::ignore_case));
+    }
   }
 }
 

@@ -8,7 +8,7 @@ namespace pathvg {
 
 // The commands of the programs. Each resolves its settings, calls the typed function in api/, and prints its result.
 
-/// train, eval, predict, search, embed, score, info, export and bench.
+/// train, eval, compare, predict, search, embed, score, info, export and bench.
 std::vector<Command> model_commands();
 /// check, import, knowledge, fetch and synth.
 std::vector<Command> data_commands();

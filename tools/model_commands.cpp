@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "pathvg/api/bench.h"
+#include "pathvg/api/compare.h"
 #include "pathvg/api/embed.h"
 #include "pathvg/api/evaluate.h"
 #include "pathvg/api/export.h"
@@ -47,6 +48,13 @@ void run_eval(const Json& flags) {
   } else {
     dist::run_ranks(given.dist, evaluate_and_print);
   }
+}
+
+void run_compare(const Json& flags) {
+  const auto settings = settings_from<api::CompareSettings>(flags);
+  if (settings.json && flags.contains("format")) refuse("give either --json or --format");
+  const experiments::Comparison comparison = api::compare_runs(settings, console());
+  print_result("{}", settings.json ? json_line(comparison.to_json()) : format_comparison(comparison, settings.format));
 }
 
 void run_predict(const Json& flags) {
@@ -170,6 +178,8 @@ std::vector<Command> model_commands() {
                                   compat::released_train_flags()),
       command<api::EvalSettings>("eval", "Score a checkpoint, or another tool's predictions", run_eval,
                                  compat::released_eval_flags()),
+      command<api::CompareSettings>("compare", "Put the scores of several runs into one table, over seeds or folds",
+                                    run_compare),
       command<api::PredictSettings>("predict", "Find what a text describes in an image", run_predict),
       command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
       command<api::EmbedSettings>("embed", "Turn each tile of whole slides into a foundation encoder's features",

@@ -16,8 +16,8 @@ def generated(name: str, shape: list[int]) -> torch.Tensor:
     for byte in name.encode():
         seed = (seed ^ byte) * 0x100000001B3 % 2**64
     z = np.uint64(seed) + np.arange(1, math.prod(shape) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> 27)) * np.uint64(0x94D049BB133111EB)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return torch.from_numpy(((z ^ (z >> 31)) >> 40) / 2**23 - 1).reshape(shape)
 
 

@@ -20,11 +20,8 @@ std::vector<slide::ListedSlide> slides_to_embed(const EmbedSettings& settings) {
   require(!settings.slide.empty(), "slide");
   require(!settings.output_dir.empty(), "output_dir");
   const std::vector<fs::path> sources(settings.slide.begin(), settings.slide.end());
-  for (const fs::path& source : sources) {
-    if (!fs::is_directory(source)) open_input(source);
-  }
-  if (const fs::path& region = settings.grid.tissue.region; !region.empty() && !fs::is_directory(region))
-    open_input(region);
+  std::ranges::for_each(sources, require_readable);
+  if (const fs::path& region = settings.grid.tissue.region; !region.empty()) require_readable(region);
   return slide::list_slides(sources);
 }
 
@@ -60,8 +57,7 @@ void EmbedSettings::declare(OptionSet& set) {
   set.add("encoder", &encoder,
           "A vision transformer, such as MahmoodLab/UNI: a Hugging Face id, which may end in @ and a revision, or a "
           "folder");
-  set.add("slide", &slide,
-          "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
+  add_slide_option(set, &slide);
   set.add("output_dir", &output_dir, "Folder for the features, which gets an .h5 file for each slide");
   set.add("pooling", &pooling, {"auto", "class", "class+mean"},
           "A tile's vector is the class token, or that and the mean of the patch tokens; auto is what the encoder's "

@@ -7,8 +7,9 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
+#include "pathvg/datasets/folds.h"
 #include "pathvg/datasets/image_files.h"
-#include "pathvg/datasets/validation_split.h"
+#include "pathvg/datasets/independence.h"
 #include "pathvg/device/runtime_scope.h"
 #include "pathvg/dist/rank_runtime.h"
 #include "pathvg/infer/sharded.h"
@@ -24,10 +25,19 @@ constexpr int eval_batch_on_cpu = 8;
 
 using SplitPredictions = std::vector<std::vector<ScoredBox>>;
 
+void refuse_changed_folds(const datasets::DataSet& data) {
+  const datasets::DataOptions& options = data.options();
+  if (options.folds > 0 && !options.folded_rows.empty() && options.folded_rows != data.folded_rows())
+    refuse(
+        "the training split or the number of folds has changed since the run, so the fold may hold rows that the model "
+        "learnt from; restore them, or train again");
+}
+
 std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data,
                                               const std::function<datasets::Split(const std::string&)>& open) {
   std::vector<datasets::Split> splits;
   for (const std::string& name : data.test_split_names()) {
+    if (name == datasets::fold_split_name) refuse_changed_folds(data);
     datasets::Split split = open(name);
     if (std::ranges::find(splits, split.name, &datasets::Split::name) != splits.end())
       refuse("two of the splits are called {}; evaluate them in turn", split.name);
@@ -73,13 +83,14 @@ OutputFolder::Claim claim_of(const EvalSettings& settings, std::span<const datas
   return claim;
 }
 
-/// Reads the other run's boxes. This comes before the long work, and so does the refusal of an output folder or a
-/// missing training split.
+/// Reads the other run's boxes. This comes before the long work, and so does the refusal of an output folder, a
+/// missing training split or an unknown key.
 SplitPredictions prepare_scoring(const EvalSettings& settings, const datasets::DataSet& data,
                                  std::vector<datasets::Split> splits) {
   if (!settings.output_dir.empty()) const OutputFolder checked(settings.output_dir, claim_of(settings, splits));
   if (settings.text_alone) std::ignore = data.open_split(settings.data.train_split);
   std::ranges::transform(splits, splits.begin(), datasets::with_boxes_only);
+  for (const std::string& key : settings.by) metrics::check_breakdown_key(splits, key);
   const bool is_folder = fs::is_directory(settings.compare);
   SplitPredictions other;
   for (const datasets::Split& split : splits) {
@@ -124,6 +135,8 @@ EvalResult score_predictions(const EvalSettings& settings, const datasets::DataS
     scores.has_many_targets = splits[i].has_negatives() || scores.ceiling < 1;
     if (const size_t units = datasets::count_independent(split); units < fewest_units_to_trust)
       log_warning("{} has only {} patients, slides or images, so its intervals are too narrow", split.name, units);
+    for (const std::string& key : settings.by)
+      scores.breakdowns.push_back(metrics::by_key(split, scores.predictions, key));
     if (!other.empty()) result.splits.back().compare_with(other[i]);
   }
   score_text_alone(settings, data, result.splits);
@@ -187,6 +200,8 @@ void EvalSettings::declare(OptionSet& set) {
   set.add("output_dir", &output_dir, "Folder for the results; by default eval_results/ beside the checkpoint");
   set.add("compare", &compare,
           "Report the difference from another run: its results folder, or its file of predictions");
+  set.add("by", &by,
+          "Also give the scores for each value of this key of the rows, such as group or organ; may be repeated");
   set.add("batch_size", &batch_size, "Rows that each process takes at once; 0 is 8 on a CPU and 32 on a GPU")
       .range(0, 65536);
   set.add("text_alone", &text_alone,
@@ -209,6 +224,11 @@ EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group) 
     return json_line({{"config", checkpoint.config()}, {"is_released", checkpoint.is_imported()}});
   }));
   Json stored = settings_of<datasets::DataOptions>(facts["config"]);
+  // Cross-validation leaves the test splits alone, unless the command names them.
+  if (stored.value("folds", Json(0)) != 0) {
+    stored.erase("test_split");
+    config.erase("test_split");
+  }
   // A released checkpoint may not say how it reads text. Its data set's name or its .py config then does.
   if (facts["is_released"] == true) {
     if (datasets::is_transcp_set(settings_from<EvalSettings>(merge_settings(stored, config, flags)).data.dataset))
@@ -216,6 +236,8 @@ EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group) 
     if (compat::is_python_config(given.config)) config.update(settings_of<grounding::LoadOptions>(whole_config));
   }
   auto settings = settings_from<EvalSettings>(merge_settings(stored, config, flags));
+  if (stored.value("folds", Json(0)) != 0 && stored["fold"] != settings.data.fold)
+    refuse("the run left out fold {}, and has learnt from the others", stored["fold"].dump());
   if (settings.output_dir.empty())
     settings.output_dir = nn::checkpoint_file(given.checkpoint).parent_path() / "eval_results";
   return settings;

@@ -34,9 +34,7 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
   settings.search.scale.check();
   if (settings.features.empty()) warn_of_unused(settings, "features_gb", "without --features");
   if (settings.search.min_score < 0 && settings.search.min_score != -1) refuse("min_score must be from 0 to 1, or -1");
-  for (const fs::path& source : sources) {
-    if (!fs::is_directory(source)) open_input(source);
-  }
+  std::ranges::for_each(sources, require_readable);
   if (settings.search.tissue.region.empty() || fs::is_directory(settings.search.tissue.region)) return;
   open_input(settings.search.tissue.region);
   if (!settings.output_dir.empty())
@@ -111,8 +109,7 @@ void SearchSettings::declare(OptionSet& set) {
   set.add("encoder", &encoder,
           "In place of --checkpoint: a CLIP-shaped model such as vinid/plip, by its Hugging Face id or its folder. It "
           "needs no training, and ranks whole tiles");
-  set.add("slide", &slide,
-          "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
+  add_slide_option(set, &slide);
   set.add("text", &text, "What to find; may be repeated");
   set.add("output_dir", &output_dir, "Folder for the results; with several slides, each gets a subfolder");
   set.add("data_root", &data_root, "Look for the slide in this folder if it is not at the path given");
@@ -168,6 +165,7 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
                               .write_pictures = render::write_search_pictures},
                              question);
 
+  outcome.texts = question.texts;
   outcome.slides = search_in_turn(job, slides, folders, group);
   if (cohort) {
     write_summary(cohort->staging(), outcome.slides);

@@ -10,16 +10,22 @@
 namespace pathvg::api {
 namespace {
 
-/// A name such as configs/demo.json works from any folder: the configs are installed beside the programs.
+/// A name such as configs/demo.json works from any folder.
 fs::path own_or_bundled(const fs::path& path) {
   std::error_code unknown;
-  const fs::path bundled = fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() /
-                           "share/pathvg/configs" / path.filename();
+  const fs::path bundled = bundled_configs() / path.filename();
   const bool may_be_bundled = path.parent_path().empty() || path.parent_path() == "configs";
   return may_be_bundled && !fs::exists(path) && fs::is_regular_file(bundled, unknown) ? bundled : path;
 }
 
 }  // namespace
+
+fs::path& bundled_configs() {
+  std::error_code unknown;
+  static fs::path folder =
+      fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() / "share/pathvg/configs";
+  return folder;
+}
 
 Json merge_settings(Json stored, Json config, const Json& flags) {
   // Otherwise a step limit from a config or a checkpoint would quietly overrule --epochs.
@@ -75,6 +81,14 @@ void warn_of_unused(const OptionSet& given, const OptionSet& defaults, std::stri
 
 void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help) {
   set.add("checkpoint", field, help).alias("resume");
+}
+
+void add_slide_option(OptionSet& set, std::vector<std::string>* field) {
+  set.add("slide", field, "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
+}
+
+void require_readable(const fs::path& path) {
+  if (!fs::is_directory(path)) open_input(path);
 }
 
 }  // namespace pathvg::api

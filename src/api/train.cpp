@@ -103,11 +103,13 @@ struct TrainingData {
   datasets::Split validation;
 };
 
-TrainingData load_training_data(const TrainSettings& settings, const dist::Group& group) {
-  const datasets::DataSet set(settings.data, compat::read_pth_or_jsonl_rows);
+TrainingData load_training_data(const TrainSettings& settings, const datasets::DataSet& set, const dist::Group& group) {
   TrainingData data{set.load_split(settings.data.train_split,
                                    group.is_main() ? datasets::ImageHeaders::read : datasets::ImageHeaders::skip),
                     {}};
+  if (settings.data.folds > 0 && std::ranges::count(data.train.rows, "", &datasets::Annotation::group) > 0)
+    log_warning("{}: rows without a \"group\" are divided by image, so a patient may lie in several folds",
+                data.train.source);
   data.validation =
       datasets::choose_validation(data.train, set, settings.grounding.val_split, settings.grounding.holdout_seed);
   if (data.validation.rows.empty()) return data;
@@ -228,7 +230,10 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   keep_settled_choices(settings, group);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
-  TrainingData data = load_training_data(settings, group);
+  const device::GeneratorScope generators(runtime.device);
+  const datasets::DataSet data_set(settings.data, compat::read_pth_or_jsonl_rows);
+  TrainingData data = load_training_data(settings, data_set, group);
+  settings.data.folded_rows = settings.data.folds > 0 ? data_set.folded_rows() : "";
 
   train::Run run(settings.output_dir, settings, group);
   pipeline::AugmentationOptions augmentation = settings.augmentation;
@@ -248,9 +253,9 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
                                    .runtime = runtime,
                                    .group = group});
   const std::string summary = fmt::format(
-      "{}: {} with {} at {} px, on {} rows of {}; {} steps", settings.output_dir.string(), spec.options.model,
+      "{}: {} with {} at {} px, on {} rows of {}; {}", settings.output_dir.string(), spec.options.model,
       spec.options.backbone, spec.input.imsize, data.train.rows.size(), datasets::base_name(data.train.source),
-      train::Schedule(settings.train, std::ssize(set), group.size()).total_steps());
+      train::Schedule(settings.train, std::ssize(set), group.size()).describe_length());
   log_info("training {} with {} at {} px", spec.options.model, spec.options.backbone, spec.input.imsize);
   return run.train({.task = task,
                     .options = settings.train,

@@ -31,9 +31,7 @@ class Console final : public Observer {
 
   void on_progress(const ProgressReport& report) override {
     if (is_quiet_ || !is_due(report)) return;
-    const auto left = static_cast<int64_t>(static_cast<double>(report.total - report.done) / report.rate);
-    const std::string status = fmt::format("{}/{}, {:.1f} {}/s, {}:{:02}:{:02} left", report.done, report.total,
-                                           report.rate, report.unit, left / 3600, left / 60 % 60, left % 60);
+    const std::string status = report.status();
     if (!is_terminal_) return log_info("{}: {}", report.label, status);
     namespace option = indicators::option;
     indicators::ProgressBar bar(option::BarWidth{20}, option::PrefixText{printable(report.label) + " "},

@@ -1,5 +1,7 @@
 #include "pathvg/core/observer.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "pathvg/core/console.h"
@@ -11,6 +13,12 @@ namespace {
 thread_local Observer* scoped_observer = nullptr;
 
 }  // namespace
+
+std::string ProgressReport::status() const {
+  const auto left = static_cast<int64_t>(static_cast<double>(total - done) / rate);
+  return fmt::format("{}/{}, {:.1f} {}/s, {}:{:02}:{:02} left{}{}", done, total, rate, unit, left / 3600,
+                     left / 60 % 60, left % 60, note.empty() ? "" : ", ", note);
+}
 
 ObserverScope::ObserverScope(Observer& observer) : outer_(std::exchange(scoped_observer, &observer)) {}
 

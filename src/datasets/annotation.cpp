@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "pathvg/core/fail.h"
@@ -53,6 +54,24 @@ void check_corners(const Box& box, const Json& written) {
   if (box.area() == 0) refuse("bbox {} is empty; boxes are [x1, y1, x2, y2]", spelling());
 }
 
+/// A text without the spaces around it, or a number in its shortest spelling.
+std::string id_text(const Json& id) {
+  if (id.is_string()) return std::string(trim(id.get_ref<const std::string&>()));
+  return id.is_number_float() ? fmt::format("{}", id.get<double>()) : id.dump();
+}
+
+std::vector<std::pair<std::string, std::string>> other_keys_of(const Json& row) {
+  constexpr std::array own_keys{"image",  "bbox",    "expression", "knowledge", "width",
+                                "height", "bbox_id", "group",      "mpp",       "exhaustive"};
+  std::vector<std::pair<std::string, std::string>> others;
+  for (const auto& [key, value] : row.items()) {
+    // Lists and objects, such as a polygon, name no class of rows, and would only take memory.
+    if (std::ranges::count(own_keys, key) > 0 || value.is_structured() || value.is_null()) continue;
+    others.emplace_back(key, value.is_boolean() ? value.dump() : id_text(value));
+  }
+  return others;
+}
+
 }  // namespace
 
 bool Annotation::has_knowledge() const { return !std::ranges::all_of(knowledge, is_blank); }
@@ -72,9 +91,22 @@ Json box_to_json(const Box& box) { return {box.x1, box.y1, box.x2, box.y2}; }
 std::string parse_id(const Json& row, const char* key) {
   if (!has_field(row, key)) return "";
   const Json& id = row[key];
-  if (id.is_string()) return std::string(trim(id.get_ref<const std::string&>()));
-  if (!id.is_number()) refuse("{} must be a string or a number, not {}", key, excerpt(id));
-  return id.is_number_float() ? fmt::format("{}", id.get<double>()) : id.dump();
+  if (!id.is_string() && !id.is_number()) refuse("{} must be a string or a number, not {}", key, excerpt(id));
+  return id_text(id);
+}
+
+std::vector<std::pair<std::string, std::string>> labels_of(const Annotation& row) {
+  const auto known = [](double number) { return number > 0 ? fmt::format("{}", number) : ""; };
+  std::vector<std::pair<std::string, std::string>> labels{{"image", row.image},
+                                                          {"expression", row.expressions[0]},
+                                                          {"group", row.group},
+                                                          {"bbox_id", row.bbox_id},
+                                                          {"mpp", known(row.mpp)},
+                                                          {"width", known(row.size.width)},
+                                                          {"height", known(row.size.height)}};
+  labels.insert(labels.end(), row.other_keys.begin(), row.other_keys.end());
+  std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
+  return labels;
 }
 
 // Without a slash, find_last_of gives npos, and npos + 1 is 0: the whole path.
@@ -104,6 +136,7 @@ Annotation parse_annotation(const Json& row) {
   annotation.group = parse_id(row, "group");
   if (has_field(row, "mpp") && row["mpp"].is_number() && row["mpp"] > 0) annotation.mpp = row["mpp"].get<double>();
   annotation.exhaustive = row.contains("exhaustive") && row["exhaustive"] == true;
+  annotation.other_keys = other_keys_of(row);
   return annotation;
 }
 

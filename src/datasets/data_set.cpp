@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/datasets/folds.h"
 #include "pathvg/datasets/image_files.h"
 
 namespace pathvg::datasets {
@@ -56,7 +58,23 @@ bool is_transcp_set(const std::string& dataset) {
   return std::ranges::count(split("unc unc+ gref gref_umd referit flickr", ' '), dataset) > 0;
 }
 
-bool DataSet::has_split(const std::string& name) const { return !split_files(options_, name).empty(); }
+DataSet::DataSet(DataOptions options, RowReader read_rows) : options_(std::move(options)), read_rows_(read_rows) {
+  if (options_.folds == 1) refuse("folds must be at least 2, or 0 for no cross-validation");
+  if (options_.folds == 0 && options_.fold > 0) refuse("--fold needs --folds, the number of folds");
+  if (options_.folds > 0 && options_.fold >= options_.folds)
+    refuse("{} folds are numbered from 0 to {}, so there is no fold {}", options_.folds, options_.folds - 1,
+           options_.fold);
+}
+
+bool DataSet::has_split(const std::string& name) const {
+  const bool is_fold = options_.folds > 0 && name == fold_split_name;
+  return !split_files(options_, is_fold ? options_.train_split : name).empty();
+}
+
+std::string DataSet::folded_rows() const {
+  const Split whole = read_whole_split(options_.train_split, BadRows::refuse);
+  return sha1(fmt::format("{} {}", fingerprint(whole), assign_folds(whole, options_.folds))).substr(0, 16);
+}
 
 Split DataSet::join_test_splits() const {
   Split joined = open_split("testA");
@@ -69,6 +87,20 @@ Split DataSet::join_test_splits() const {
 }
 
 Split DataSet::open_split(const std::string& name, BadRows bad_rows) const {
+  const bool is_fold = name == fold_split_name;
+  if (options_.folds == 0 || (!is_fold && name != options_.train_split)) return read_whole_split(name, bad_rows);
+  Split split = read_whole_split(options_.train_split, bad_rows);
+  const std::vector<int> fold_of = assign_folds(split, options_.folds);
+  std::vector<Annotation> kept;
+  for (size_t row = 0; row < fold_of.size(); ++row) {
+    if ((fold_of[row] == options_.fold) == is_fold) kept.push_back(std::move(split.rows[row]));
+  }
+  split.rows = std::move(kept);
+  if (is_fold) split.name = name;
+  return split;
+}
+
+Split DataSet::read_whole_split(const std::string& name, BadRows bad_rows) const {
   const std::vector<fs::path> files = split_files(options_, name);
   if (files.empty()) {
     if (name == "val" && has_split("testA") && has_split("testB")) return join_test_splits();
@@ -105,6 +137,7 @@ std::vector<std::string> DataSet::test_split_names() const {
     if (!trim(name).empty()) names.emplace_back(trim(name));
   }
   if (!names.empty()) return names;
+  if (options_.folds > 0) return {fold_split_name};
   for (const char* name : {"testA", "testB", "test"}) {
     if (has_split(name)) names.emplace_back(name);
   }

@@ -17,6 +17,14 @@ void DataOptions::declare(OptionSet& set) {
       .incidental();
   set.add("exhaustive", &exhaustive,
           "Every target in every image is labelled, so a text without a row on an image is absent from it");
+  set.add("folds", &folds,
+          "For cross-validation: divide the training split into this many folds, by patient or else by image; 0 does "
+          "not")
+      .range(0, 1000);
+  set.add("fold", &fold, "The fold, counted from 0, that training leaves out and eval scores as the split \"fold\"");
+  set.add("folded_rows", &folded_rows,
+          "A checksum that train stores with --folds, so that eval notices if the training split has changed since")
+      .incidental();
 }
 
 void CuttingOptions::declare(OptionSet& set) {

@@ -3,40 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "held_out_area.h"
-#include "pathvg/core/disjoint_sets.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/random.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/data_set.h"
+#include "pathvg/datasets/folds.h"
 #include "pathvg/datasets/image_files.h"
 
 namespace pathvg::datasets {
 namespace {
-
-/// The image and the group of a row. Rows with a key in common are not independent.
-std::vector<std::string> grouping_keys(const Annotation& row) {
-  std::vector<std::string> keys{"image " + (row.file.empty() ? base_name(row.image) : row.file)};
-  if (!row.group.empty()) keys.push_back("group " + row.group);
-  return keys;
-}
-
-/// Finds the connected components of rows that share keys. Returns, for each row, the first row of its component.
-std::vector<size_t> connected_components(const std::vector<Annotation>& rows) {
-  DisjointSets sets(rows.size());
-  std::unordered_map<std::string, size_t> first_with_key;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (const std::string& key : grouping_keys(rows[row]))
-      sets.join(row, first_with_key.try_emplace(key, row).first->second);
-  }
-  std::vector<size_t> firsts;
-  for (size_t row = 0; row < rows.size(); ++row) firsts.push_back(sets.find(row));
-  return firsts;
-}
 
 Split open_located(const DataSet& data, const std::string& name) {
   Split split = data.open_split(name);
@@ -51,7 +30,7 @@ std::string overlapping_test_split(const Split& validation, const DataSet& data)
     for (const std::string& key : grouping_keys(row)) keys.insert(key);
   }
   std::vector<std::string> names = data.test_split_names();
-  for (const char* usual : {"testA", "testB", "test"}) {
+  for (const char* usual : {"testA", "testB", "test", fold_split_name}) {
     if (std::ranges::count(names, usual) == 0) names.emplace_back(usual);
   }
   for (const std::string& name : names) {
@@ -79,11 +58,6 @@ Split hold_out_for_validation(Split& train, uint64_t seed) {
 }
 
 }  // namespace
-
-size_t count_independent(const Split& split) {
-  const std::vector<size_t> component = connected_components(split.rows);
-  return std::unordered_set(component.begin(), component.end()).size();
-}
 
 Split hold_out(Split& train, uint64_t seed, double share) {
   const std::vector<size_t> component = connected_components(train.rows);

@@ -53,6 +53,21 @@ RuntimeScope::~RuntimeScope() {
   at::globalContext().setAllowTF32CuBLAS(earlier_cublas_tf32_);
 }
 
+GeneratorScope::GeneratorScope(at::Device device) {
+  for (const at::Device owner : {at::Device(at::kCPU), device}) {
+    at::Generator generator = at::globalContext().defaultGenerator(owner);
+    const std::scoped_lock lock(generator.mutex());
+    states_.emplace_back(generator, generator.get_state());
+  }
+}
+
+GeneratorScope::~GeneratorScope() {
+  for (auto& [generator, state] : states_) {
+    const std::scoped_lock lock(generator.mutex());
+    generator.set_state(state);
+  }
+}
+
 void use_one_thread() {
   let_aten_set_up_this_thread();
   omp_set_num_threads(1);

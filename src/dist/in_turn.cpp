@@ -32,6 +32,7 @@ class WarningCollector final : public Observer {
 Json result_and_warnings(const std::function<Json(size_t)>& job, size_t index, bool is_main) {
   WarningCollector collector;
   const ObserverScope observing(is_main ? current_observer() : collector);
+  stop_if_asked();
   const Json result = job(index);
   return {{"result", result}, {"warnings", collector.warnings}};
 }

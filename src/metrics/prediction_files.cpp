@@ -89,19 +89,21 @@ std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector
 
 }  // namespace
 
+Json prediction_to_json(const datasets::Annotation& row, const ScoredBox& prediction) {
+  Json line = {{"image", row.image},
+               {"expression", row.expressions[0]},
+               {"bbox", datasets::box_to_json(row.box)},
+               {"pred_box", datasets::box_to_json(prediction.box)},
+               {"iou", iou(row.box, prediction.box)},
+               {"score", prediction.score}};
+  if (!row.bbox_id.empty()) line["bbox_id"] = row.bbox_id;
+  return line;
+}
+
 void write_predictions(const fs::path& path, const datasets::Split& split, std::span<const ScoredBox> predictions) {
   AtomicFile file(path);
-  for (size_t index = 0; const datasets::Annotation& row : split.rows) {
-    const auto& [box, score] = predictions[index++];
-    Json line = {{"image", row.image},
-                 {"expression", row.expressions[0]},
-                 {"bbox", datasets::box_to_json(row.box)},
-                 {"pred_box", datasets::box_to_json(box)},
-                 {"iou", iou(row.box, box)},
-                 {"score", score}};
-    if (!row.bbox_id.empty()) line["bbox_id"] = row.bbox_id;
-    file.write(json_line(line));
-  }
+  for (size_t index = 0; const datasets::Annotation& row : split.rows)
+    file.write(json_line(prediction_to_json(row, predictions[index++])));
   file.commit();
 }
 

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-
+#include "pathvg/core/fail.h"
 #include "pathvg/core/text_table.h"
 #include "pathvg/datasets/audit.h"
-#include "pathvg/text/position_words.h"
 
 namespace pathvg::metrics {
 namespace {
@@ -19,27 +17,15 @@ Scores scores_of(const datasets::Split& split, std::span<const ScoredBox> boxes,
   return {metrics, bootstrap.headline(metrics)};
 }
 
-std::vector<Stratum> stratify(const SplitResult& result, const std::vector<std::string>& labels,
-                              const std::function<size_t(const datasets::Annotation&)>& label_of) {
-  std::vector<datasets::Split> parts(labels.size());
-  std::vector<std::vector<double>> hits(labels.size());
-  for (size_t index = 0; const datasets::Annotation& row : result.split->rows) {
-    const size_t label = label_of(row);
-    parts[label].rows.push_back(row);
-    hits[label].push_back(result.own.metrics.ious()[index++] > 0.5 ? 1 : 0);
+std::string breakdown_table(const std::string& split, const Breakdown& breakdown) {
+  std::vector<std::vector<std::string>> cells{
+      {split + " by " + breakdown.key, "rows", "Acc@0.50", "Acc@0.70", "mean IoU", "95% interval of Acc@0.50"}};
+  for (const auto& [label, rows, figures] : breakdown.strata) {
+    std::vector<std::string>& line = cells.emplace_back(std::vector{label, std::to_string(rows)});
+    for (const Estimate& figure : figures) line.push_back(fmt::format("{:.2f}", 100 * figure.value));
+    line.push_back(fmt::format("{:.1f} to {:.1f}", 100 * figures[0].low, 100 * figures[0].high));
   }
-  std::vector<Stratum> strata;
-  for (size_t i = 0; i < labels.size(); ++i) {
-    if (!hits[i].empty()) strata.push_back({labels[i], hits[i].size(), Bootstrap(parts[i]).mean(hits[i])});
-  }
-  return strata;
-}
-
-Json strata_to_json(const std::vector<Stratum>& strata) {
-  Json json;
-  for (const auto& [label, rows, accuracy] : strata)
-    json[label] = {{"count", rows}, {"Acc@0.50", accuracy.value}, {"interval", {accuracy.low, accuracy.high}}};
-  return json;
+  return text_table(cells);
 }
 
 }  // namespace
@@ -94,6 +80,9 @@ std::string results_table(std::span<const SplitResult> results, bool with_text_a
     table += "\n" + text_table(cells);
     if (result.ceiling < 1) table += describe_ceiling(result) + "\n";
   }
+  for (const SplitResult& result : results) {
+    for (const Breakdown& breakdown : result.breakdowns) table += "\n" + breakdown_table(result.split->name, breakdown);
+  }
   return table;
 }
 
@@ -105,8 +94,10 @@ Json results_to_json(std::span<const SplitResult> results, bool with_text_alone)
     json["splits"][name]["ceiling"] = result.ceiling;
     if (result.detection) json["splits"][name].update(result.detection->to_json());
     json["intervals"][name] = intervals_to_json(result.own.headline);
-    json["by_box_size"][name] = strata_to_json(by_box_size(result));
-    json["by_position_words"][name] = strata_to_json(by_position_words(result));
+    json["by_box_size"][name] = strata_to_json(by_box_size(*result.split, result.predictions));
+    json["by_position_words"][name] = strata_to_json(by_position_words(*result.split, result.predictions));
+    for (const auto& [key, strata] : result.breakdowns) json["by"][key][name] = strata_to_json(strata);
+    json["fingerprints"][name] = datasets::fingerprint(*result.split);
     if (with_text_alone && result.text_alone) json["text_alone"][name] = result.text_alone->metrics.to_json();
     if (!result.gain) continue;
     for (size_t i = 0; const auto& [value, low, high] : *result.gain)
@@ -115,23 +106,16 @@ Json results_to_json(std::span<const SplitResult> results, bool with_text_alone)
   return json;
 }
 
-std::vector<Stratum> by_box_size(const SplitResult& result) {
-  const bool relative = result.split->knows_sizes();
-  const std::array limits = relative ? std::array{5.0, 10.0, 20.0, 40.0} : std::array{32.0, 64.0, 128.0, 256.0};
-  const char* unit = relative ? "%" : " px";
-  std::vector labels{fmt::format("under {}{}", limits.front(), unit)};
-  for (size_t i = 1; i < limits.size(); ++i)
-    labels.push_back(fmt::format("{} to {}{}", limits[i - 1], limits[i], unit));
-  labels.push_back(fmt::format("{}{} or more", limits.back(), unit));
-  return stratify(result, labels, [&](const datasets::Annotation& row) {
-    const double side = std::sqrt(row.box.area()) * (relative ? 100.0 / std::max(row.size.width, row.size.height) : 1);
-    return std::ranges::upper_bound(limits, side) - limits.begin();
+Json read_results(const fs::path& path) {
+  Json results = read_json(path);
+  within(path.string(), [&] {
+    const auto has_count = [](const Json& scores) { return scores.contains("count"); };
+    if (!results.contains("splits") || !results["splits"].is_object() || results["splits"].empty() ||
+        !std::ranges::all_of(results["splits"], has_count))
+      refuse("does not hold the results of pathvg eval");
+    check_format_version("results", results.value("version", Json(1)), results_format_version);
   });
-}
-
-std::vector<Stratum> by_position_words(const SplitResult& result) {
-  return stratify(result, {"with", "without"},
-                  [](const datasets::Annotation& row) { return text::names_position(row.expressions[0]) ? 0 : 1; });
+  return results;
 }
 
 }  // namespace pathvg::metrics

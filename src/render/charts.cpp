@@ -80,7 +80,8 @@ Html strata_chart(std::string_view title, const std::vector<metrics::Stratum>& s
   const double slot = plot_area.width / static_cast<double>(strata.size());
   const double width = std::min(0.6 * slot, 60.0);
   const auto height_of = [](double fraction) { return plot_area.br().y - plot_area.height * fraction; };
-  for (double x = plot_area.x + slot / 2; const auto& [label, rows, accuracy] : strata) {
+  for (double x = plot_area.x + slot / 2; const auto& [label, rows, figures] : strata) {
+    const metrics::Estimate& accuracy = figures[0];
     shapes += html(R"(<path d="M{:.1f} {}V{:.1f}h{:.1f}V{}z" fill="#7db7dc"><title>{:.1f}%</title></path>)",
                    x - width / 2, height_of(0), height_of(accuracy.value), width, height_of(0), 100 * accuracy.value);
     shapes += html(R"(<path d="M{:.1f} {:.1f}h8m-4 0V{:.1f}m-4 0h8" stroke="#1d2430" fill="none"/>)", x - 4,

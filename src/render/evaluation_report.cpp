@@ -11,12 +11,17 @@ namespace {
 
 constexpr size_t rows_in_gallery = 12;
 
+std::vector<std::string> score_cells(const std::string& name, size_t rows, const metrics::Headline& figures) {
+  std::vector cells{name, std::to_string(rows)};
+  for (const auto& [value, low, high] : figures)
+    cells.push_back(fmt::format("{:.2f} ({:.1f} to {:.1f})", 100 * value, 100 * low, 100 * high));
+  return cells;
+}
+
 Html scores_table(std::span<const metrics::SplitResult> results) {
   std::vector<std::vector<std::string>> rows;
   const auto add = [&](const metrics::SplitResult& result, const char* suffix, const metrics::Headline& figures) {
-    rows.push_back({result.split->name + suffix, std::to_string(result.split->rows.size())});
-    for (const auto& [value, low, high] : figures)
-      rows.back().push_back(fmt::format("{:.2f} ({:.1f} to {:.1f})", 100 * value, 100 * low, 100 * high));
+    rows.push_back(score_cells(result.split->name + suffix, result.split->rows.size(), figures));
   };
   for (const metrics::SplitResult& result : results) {
     add(result, "", result.own.headline);
@@ -24,6 +29,12 @@ Html scores_table(std::span<const metrics::SplitResult> results) {
     if (result.text_alone) add(result, ", text alone", result.text_alone->headline);
   }
   return table({"Split", "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}, rows);
+}
+
+Html table_of_breakdown(const metrics::Breakdown& breakdown) {
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [label, count, figures] : breakdown.strata) rows.push_back(score_cells(label, count, figures));
+  return table({breakdown.key, "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}, rows);
 }
 
 Html detection_table(const metrics::SplitResult& result) {
@@ -54,8 +65,8 @@ Html split_charts(const metrics::SplitResult& result) {
   return html(
       R"(<div class="charts">{}{}{}</div>)", line_chart(curves),
       strata_chart(result.split->knows_sizes() ? "Acc@0.50 by box side over image side" : "Acc@0.50 by box side",
-                   metrics::by_box_size(result)),
-      strata_chart("Acc@0.50 by position words", metrics::by_position_words(result)));
+                   metrics::by_box_size(*result.split, result.predictions)),
+      strata_chart("Acc@0.50 by position words", metrics::by_position_words(*result.split, result.predictions)));
 }
 
 Html row_card(const metrics::SplitResult& result, size_t index) {
@@ -101,6 +112,7 @@ void write_evaluation_report(const fs::path& path, const std::string& source,
               scores_table(results));
   for (const metrics::SplitResult& result : results) {
     Html contents = detection_table(result);
+    for (const metrics::Breakdown& breakdown : result.breakdowns) contents += table_of_breakdown(breakdown);
     contents += split_charts(result);
     contents += split_galleries(result);
     body += section(

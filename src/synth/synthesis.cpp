@@ -6,6 +6,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
+#include "pathvg/core/observer.h"
 #include "pathvg/core/output_folder.h"
 #include "pathvg/synth/stain.h"
 #include "tissue.h"
@@ -105,6 +106,7 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
   AtomicFile file(folder / fmt::format("{}.jsonl", plan.name));
   const int side = options.image_size;
   for (int index = 0, row = 0; index < plan.images; ++index) {
+    stop_if_asked();
     Random random(options.seed, Stream::synthesis, split_index, index);
     const Magnification& power = plan.powers[index % plan.powers.size()];
     const std::string image = fmt::format("images/{}_{:05}.jpg", plan.name, index);

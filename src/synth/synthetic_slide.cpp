@@ -5,6 +5,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
+#include "pathvg/core/observer.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/synth/synthesis.h"
 #include "pyramid_writer.h"
@@ -41,6 +42,7 @@ std::vector<slide::Region> write_synthetic_slide(const fs::path& path, const Syn
   const std::set<int> tissue = tissue_patches(patches, options.tissue_share);
   std::vector<slide::Region> targets;
   write_pyramid(path, patches, synthetic_mpp, [&](int column, int row) {
+    stop_if_asked();
     const int index = row * patches.width + column;
     if (!tissue.contains(index)) return image::Image();
     constexpr uint64_t after_the_splits = 4;  // A set's splits use 0 to 3, so a slide never repeats their images.

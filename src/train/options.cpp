@@ -4,10 +4,15 @@ namespace pathvg::train {
 
 void TrainOptions::declare(OptionSet& set) {
   set.begin_group("Training");
-  // The next four are incidental because a resumed run checks the total steps and the global batch that they give, and
+  // The next five are incidental because a resumed run checks the total steps and the global batch that they give, and
   // not their own values.
-  set.add("epochs", &epochs, "Passes over the training split; 0 is as many as max_steps needs").incidental();
+  set.add("epochs", &epochs, "Passes over the training split; 0 is as many as max_steps or max_minutes needs")
+      .incidental();
   set.add("max_steps", &max_steps, "End after this many steps, if the epochs have not ended first; 0 is no limit")
+      .incidental();
+  set.add("max_minutes", &max_minutes,
+          "End after this many minutes of training if the steps would take longer, with the learning rates falling to "
+          "match; 0 is no limit")
       .incidental();
   set.add("batch_size", &batch_size, "Rows that each process takes at once").range(1, 65536).incidental();
   set.add("accumulate", &accumulate, "Batches whose gradients are added up for one step").range(1, 65536).incidental();
@@ -24,7 +29,9 @@ void TrainOptions::declare(OptionSet& set) {
 
   set.begin_group("Logging and saving");
   set.add("val_every", &val_every, "Epochs between validations").range(1);
-  set.add("log_every", &log_every, "Steps between rows of metrics.jsonl").range(1).incidental();
+  set.add("log_every", &log_every,
+          "Steps between rows of metrics.jsonl; 0 is 50, or fewer so that a short run still gets 50 rows")
+      .incidental();
   set.add("checkpoint_step", &checkpoint_step, "Epochs between saves of checkpoint_last").range(1).incidental();
   set.add("save_minutes", &save_minutes, "Also save checkpoint_last whenever this many minutes have passed")
       .incidental();

@@ -46,9 +46,18 @@ void refuse_other_schedule(const TrainingState& saved, const TrainingState& want
   if (saved.global_batch != wanted.global_batch)
     refuse_because(fmt::format("the global batch (batch_size x accumulate x ranks) was {}, and is now {}",
                                saved.global_batch, wanted.global_batch));
-  if (saved.total_steps > wanted.total_steps)
-    refuse_because(
-        fmt::format("epochs and max_steps gave {} steps, and now give only {}", saved.total_steps, wanted.total_steps));
+  // A run that is shortened needs one more step, after which it validates.
+  const int64_t fewest = std::min(saved.step + 1, saved.total_steps);
+  if (wanted.total_steps < fewest)
+    refuse_because(fmt::format("it has made {} steps and needs at least {}, but epochs and max_steps give only {}",
+                               saved.step, fewest, wanted.total_steps));
+}
+
+/// The length of a resumed run, as far as it is known before the first step has been timed.
+int64_t total_on_resuming(const TrainingState& saved, const TrainOptions& options, int64_t planned) {
+  if (options.max_minutes == 0) return planned;
+  const bool is_over = saved.step == saved.total_steps && saved.seconds >= 60 * options.max_minutes;
+  return std::min(planned, std::max(saved.total_steps, is_over ? saved.step : saved.step + 1));
 }
 
 /// Checks a folder that has no checkpoint_last. Training may start there only if that replaces neither a best
@@ -111,14 +120,15 @@ TrainResult Run::train(TrainingJob job, LogFile& log) {
     refuse_other_schedule(state, fresh, folder_->path());
     if (state.losses.size() != fresh.losses.size())
       refuse("{}: its training state is damaged", folder_->last_path().string());
-    state.total_steps = fresh.total_steps;
+    state.total_steps = total_on_resuming(state, job.options, fresh.total_steps);
     if (!fs::exists(folder_->best_path())) state.best = fresh.best;
     log_info("resuming {} after step {}", folder_->path().string(), state.step);
   }
   log_info("{} rows in global batches of {}; {} steps an epoch, {} in all", job.task.row_count(), fresh.global_batch,
-           schedule.epoch_steps(), fresh.total_steps);
+           schedule.epoch_steps(), schedule.describe_length());
+  int64_t steps = 0;
   try {
-    run_training_loop(job, group_, &main);
+    steps = run_training_loop(job, group_, &main);
   } catch (const std::exception& error) {
     const Failure failure = Failure::of(error);
     log.record(failure.log_level(), failure.message);
@@ -129,7 +139,7 @@ TrainResult Run::train(TrainingJob job, LogFile& log) {
     log_warning("{} has been removed, so the last checkpoint stands for it", folder_->best_path().string());
   return {.best_checkpoint = has_best ? folder_->best_path() : folder_->last_path(),
           .last_checkpoint = folder_->last_path(),
-          .steps = fresh.total_steps,
+          .steps = steps,
           .metrics = folder_->metrics()};
 }
 

@@ -94,6 +94,7 @@ void RunFolder::open(Json config, std::string metrics) {
     refuse("{}: has been changed since the run wrote it; move it away, and the run writes it anew",
            metrics_path().string());
   AtomicFile::remove_leftovers(folder_);
+  events_.emplace(folder_ / "events.out.tfevents.0.pathvg", this->metrics());
   write_config(config_path(), config_, {{"pathvg", version()}, {"libtorch", TORCH_VERSION}});
   write_file(metrics_path(), metrics_);
 }
@@ -101,6 +102,7 @@ void RunFolder::open(Json config, std::string metrics) {
 void RunFolder::add_metrics(const Json& row) {
   metrics_ += json_line(row);
   JournalWriter(metrics_path()).add(row);
+  if (events_) events_->add(row);
 }
 
 std::vector<Json> RunFolder::metrics() const {

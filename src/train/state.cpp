@@ -10,15 +10,16 @@ constexpr int training_format_version = 1;
 }
 
 std::string TrainingState::to_text() const {
-  return Json{{"version", training_format_version},
-              {"step", step},
-              {"logged_step", logged_step},
-              {"losses", losses},
-              {"best", best},
-              {"total_steps", total_steps},
-              {"global_batch", global_batch},
-              {"rows", rows}}
-      .dump();
+  Json json{{"version", training_format_version},
+            {"step", step},
+            {"logged_step", logged_step},
+            {"losses", losses},
+            {"best", best},
+            {"total_steps", total_steps},
+            {"global_batch", global_batch},
+            {"rows", rows}};
+  if (seconds > 0) json["seconds"] = seconds;
+  return json.dump();
 }
 
 TrainingState TrainingState::from_text(const std::string& text) {
@@ -31,7 +32,8 @@ TrainingState TrainingState::from_text(const std::string& text) {
                               .best = json.at("best"),
                               .total_steps = json.at("total_steps"),
                               .global_batch = json.at("global_batch"),
-                              .rows = json.at("rows")};
+                              .rows = json.at("rows"),
+                              .seconds = json.value("seconds", 0.0)};
     if (state.logged_step < 0 || state.logged_step > state.step || state.step > state.total_steps)
       refuse("its training state is damaged: the steps are out of order");
     return state;

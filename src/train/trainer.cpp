@@ -10,6 +10,7 @@
 #include "pathvg/device/loader.h"
 #include "pathvg/nn/weights.h"
 #include "pathvg/train/learner.h"
+#include "pathvg/train/time_limit.h"
 
 namespace pathvg::train {
 namespace {
@@ -35,7 +36,7 @@ class Trainer {
         feed_(job.task, job.options, schedule_, group),
         learner_(job.task, job.options, schedule_, job.runtime, group) {}
 
-  void run() {
+  int64_t run() {
     restore();
     warm_up();
     if (main_ != nullptr) {
@@ -47,27 +48,32 @@ class Trainer {
 
     const int64_t parts = job_.options.accumulate;
     device::Loader<LoadedBatch> loader(
-        state_.step * parts, state_.total_steps * parts, [this](int64_t index) { return feed_.batch(index); },
+        state_.step * parts, schedule_.planned_steps() * parts, [this](int64_t index) { return feed_.batch(index); },
         job_.runtime.loader_workers);
     Progress progress({"training", "steps", state_.total_steps, state_.step});
-    for (const int64_t first_step = state_.step;; ++state_.step) {
+    TimeLimit limit(job_.options.max_minutes, state_);
+    for (const int64_t first_step = state_.step;;) {
       // Logging comes before the update, so that a resumed run first finishes a validation that a stop cut short.
-      if (schedule_.logs(state_.step) && state_.logged_step < state_.step) log_row();
+      if (schedule_.logs(state_.step) && state_.logged_step < state_.step) log_row(limit);
       if (schedule_.saves(state_.step) && state_.step > 0) save();
-      if (state_.step == state_.total_steps) return;
+      if (state_.step == state_.total_steps) return state_.step;
       poll_signals();
       if (state_.step == schedule_.thaw_step() && state_.step > first_step)
         learner_.warm_up(state_.step, feed_.batch(state_.step * parts));
       learner_.learn(state_.step, [&] { return loader.next(); });
+      ++state_.step;
       ++steps_since_row_;
       is_saved_ = false;
-      progress.update(state_.step + 1);
+      if (job_.options.max_minutes > 0) fit_to_time(limit);
+      progress.set_total(state_.total_steps);
+      progress.update(state_.step, latest_loss_);
     }
   }
 
  private:
   void restore() {
     state_ = TrainingState::from_text(group_.from_main([&] { return main_->start.state.to_text(); }));
+    end_at(state_.total_steps);
     has_checkpoint_ = state_.step > 0;
     const TensorMap weights = nn::weights_of(job_.task.model());
     if (main_ != nullptr && !main_->start.weights.empty()) {
@@ -88,6 +94,23 @@ class Trainer {
     const int64_t thaw = schedule_.thaw_step();
     if (state_.step < thaw && thaw < state_.total_steps) learner_.warm_up(thaw, batch);
     learner_.warm_up(state_.step, batch);
+  }
+
+  void end_at(int64_t steps) {
+    schedule_.end_at(steps);
+    learner_.reschedule(schedule_);
+    state_.total_steps = schedule_.total_steps();
+  }
+
+  /// Moves the run's end to where the time will run out, by the main rank's clock.
+  void fit_to_time(const TimeLimit& limit) {
+    const TimeLimit::Forecast forecast = limit.forecast(state_.step);
+    const Tensor steps = at::tensor(main_ != nullptr ? forecast.total_steps : 0);
+    group_.maximum(steps);
+    end_at(steps.item<int64_t>());
+    state_.seconds = forecast.seconds_used;
+    if (state_.step == state_.total_steps && state_.step <= schedule_.thaw_step())
+      log_warning("the run ends before freeze_epochs have passed, so the backbone has not learnt");
   }
 
   /// Lets the ranks agree on whether to save or stop: any rank may have received a signal, and only the main one
@@ -121,7 +144,7 @@ class Trainer {
          has_checkpoint_ ? ", with --init_from and the last good checkpoint, which is kept" : "");
   }
 
-  void log_row() {
+  void log_row(TimeLimit& limit) {
     collect();
     const auto mean = [&](size_t term) {
       return rounded(state_.losses[term] / static_cast<double>(state_.step - state_.logged_step));
@@ -133,8 +156,16 @@ class Trainer {
     for (size_t term = 0; const std::string& name : job_.task.loss_names()) row[name] = mean(term++);
     log_info("epoch {}, step {}/{}: loss {:.4f}, {:.1f} rows/s", epoch, state_.step, state_.total_steps, mean(0),
              static_cast<double>(steps_since_row_ * state_.global_batch) / since_row_.seconds());
-    if (schedule_.validates(state_.step)) validate(row);
-    if (main_ != nullptr) main_->folder.add_metrics(row);
+    latest_loss_ = fmt::format("loss {:.4f}", mean(0));
+    if (schedule_.validates(state_.step)) {
+      const Stopwatch validating;
+      validate(row);
+      limit.reserve(validating.seconds());
+    }
+    if (main_ != nullptr) {
+      main_->folder.add_metrics(row);
+      current_observer().on_metrics(row);
+    }
     const bool passed_epoch = state_.step / schedule_.epoch_steps() > state_.logged_step / schedule_.epoch_steps();
     if (main_ != nullptr && (passed_epoch || schedule_.validates(state_.step)))
       job_.on_progress(main_->folder.metrics());
@@ -186,12 +217,13 @@ class Trainer {
   Stopwatch since_save_;
   Stopwatch since_row_;
   int64_t steps_since_row_ = 0;
+  std::string latest_loss_;  // From the last logged row, so that showing it never waits for a GPU.
 };
 
 }  // namespace
 
-void run_training_loop(const TrainingJob& job, const dist::Group& group, MainRank* main) {
-  Trainer(job, group, main).run();
+int64_t run_training_loop(const TrainingJob& job, const dist::Group& group, MainRank* main) {
+  return Trainer(job, group, main).run();
 }
 
 }  // namespace pathvg::train

@@ -12,6 +12,7 @@ struct MainRank {
 };
 
 /// Runs the training loop, which is the same for one rank and for many. `main` is null on all but the main rank.
-void run_training_loop(const TrainingJob& job, const dist::Group& group, MainRank* main);
+/// Returns the number of steps that the run has made in all.
+int64_t run_training_loop(const TrainingJob& job, const dist::Group& group, MainRank* main);
 
 }  // namespace pathvg::train

@@ -25,10 +25,12 @@ class RecordingObserver final : public Observer {
   }
   void on_progress(const ProgressReport& report) override {
     if (report.label == "training") steps = report.done;
+    if (report.label == "training") progress_line = report.status();
   }
   int stop_signal() override { return steps == stop_after ? SIGINT : 0; }
 
   std::string log;
+  std::string progress_line;
   int64_t steps = 0;
   int64_t stop_after = -1;
 
@@ -119,6 +121,29 @@ TEST(Predictors, WithOtherPrecisionAndThreadsEachGiveWhatTheyGiveAlone) {
   }
   EXPECT_EQ(on_other_thread.get(), rounded);
   EXPECT_EQ(at::get_num_threads(), host_threads);
+}
+
+TEST_F(TypedCommands, TheProgressLineShowsTheLatestLoss) {
+  RecordingObserver observer;
+  api::TrainSettings settings = dense_settings();
+  settings.train.max_steps = 5;
+  const double loss = api::train_model(settings, observer).metrics.at(0)["loss"];
+  EXPECT_THAT(observer.progress_line, testing::EndsWith(fmt::format("left, loss {:.4f}", loss)));
+}
+
+TEST_F(TypedCommands, APredictorTakesImagesInMemory) {
+  RecordingObserver observer;
+  const Predictor predictor(api::train_model(dense_settings(), observer).best_checkpoint, {.device = "cpu"});
+  const std::string file = scratch / "data/images/testA_00000.jpg";
+  image::Image pixels = image::read_image(file);
+  const Box expected = predictor.locate(file, "Gland").box;
+  EXPECT_EQ(predictor.locate({pixels.data, {64, 64}}, "Gland").box, expected);
+  for (cv::Vec3b& pixel : pixels) std::swap(pixel[0], pixel[2]);
+  EXPECT_NE(predictor.locate({pixels.data, {64, 64}}, "Gland").box, expected);
+  const ImageView bgr{.pixels = pixels.data + 2, .size = {64, 64}, .channel_stride = -1};
+  EXPECT_EQ(predictor.predict(bgr, {{"Gland"}})[0].boxes[0].box, expected);
+  EXPECT_THAT(refusal([&] { std::ignore = predictor.locate({nullptr, {64, 64}}, "Gland"); }), HasSubstr("empty"));
+  EXPECT_THAT(refusal([&] { std::ignore = predictor.locate({pixels.data, {8, 8}, 2}, "Gland"); }), HasSubstr("not 2"));
 }
 
 }  // namespace

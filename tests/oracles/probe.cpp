@@ -5,18 +5,25 @@
 //   oracle_probe clip ENCODER TEXTS.json [OUT]           prints each text's ids, and writes the texts' embeddings
 //   oracle_probe features FILE.h5 OUT                    writes the features and the corners as safetensors
 //   oracle_probe decode FILE...                          writes FILE.image.png and FILE.slide.png, or the refusal
+//   oracle_probe tiny_encoder FOLDER                     writes a tiny DINOv2 with seeded weights
+//   oracle_probe time RUN IMAGE TEXT CALLS               prints the median seconds of the model alone, on one thread
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "pathvg/compat/released_file.h"
 #include "pathvg/core/error.h"
 #include "pathvg/core/failure.h"
+#include "pathvg/core/progress.h"
+#include "pathvg/device/runtime_scope.h"
 #include "pathvg/encoders/bert.h"
 #include "pathvg/encoders/clip_text.h"
 #include "pathvg/encoders/pretrained_vit.h"
 #include "pathvg/grounding/pretrained.h"
+#include "pathvg/infer/inference.h"
 #include "pathvg/slide/slide.h"
 #include "pathvg/tensors/safetensors.h"
 #include "pathvg/tiles/feature_file.h"
+#include "support/tiny_encoders.h"
 
 namespace pathvg {
 namespace {
@@ -84,6 +91,27 @@ void copy_feature_file(const std::vector<std::string>& words) {
   tensors::write_safetensors(words.at(2), {{{"features", slide.features}, {"corners", slide.corners}}, {}});
 }
 
+/// The batch is made before the clock starts, so scaling the image and tokenizing the text are left out.
+void print_model_time(const std::vector<std::string>& words) {
+  const device::Runtime runtime{.threads = 1};
+  const device::RuntimeScope scope(runtime);
+  const auto model = compat::open_checkpoint(words.at(1)).load_for_inference({}, runtime.dtype);
+  const infer::Inference inference(*model, runtime);
+  std::vector texts = model->spec().glossary.explain(words.at(3));
+  texts.insert(texts.begin(), words.at(3));
+  const pipeline::Sample sample =
+      pipeline::plain_sample({image::read_image(words.at(2)), texts, {}}, model->spec().input.imsize);
+  const pipeline::Batch batch = inference.collate({&sample, 1});
+  std::vector<double> times(std::stoul(words.at(4)));
+  for (double& time : times) {
+    const Stopwatch watch;
+    std::ignore = inference.run(batch, 1);
+    time = watch.seconds();
+  }
+  std::ranges::sort(times);
+  fmt::print("{}\n", times[times.size() / 2]);
+}
+
 }  // namespace
 }  // namespace pathvg
 
@@ -95,6 +123,8 @@ int main(int argc, char** argv) try {
   if (words.at(0) == "clip") pathvg::write_clip_texts(words);
   if (words.at(0) == "features") pathvg::copy_feature_file(words);
   if (words.at(0) == "decode") pathvg::write_decoded(words);
+  if (words.at(0) == "tiny_encoder") pathvg::write_tiny_dinov2(words.at(1));
+  if (words.at(0) == "time") pathvg::print_model_time(words);
 } catch (const std::exception& error) {
   return pathvg::Failure::of(error).report();
 }

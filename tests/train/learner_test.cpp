@@ -8,6 +8,7 @@
 
 #include "grounding/tiny_model.h"
 #include "pathvg/tasks/grounding_task.h"
+#include "pathvg/train/time_limit.h"
 
 namespace pathvg {
 namespace {
@@ -137,6 +138,26 @@ TEST(Schedule, DropsTheShortBatchAndMovesTheDrop) {
   EXPECT_EQ(schedule.rate_factor(6), 0.1);
   EXPECT_NEAR(train::Schedule({.max_steps = 10, .schedule = train::Decay::cosine}, 16, 1).rate_factor(5), 0.5, 1e-12);
   EXPECT_THAT(refusal([] { const train::Schedule too_few({}, 15, 1); }), HasSubstr("lower --batch_size"));
+}
+
+TEST(Schedule, SqueezesBothKindsOfDecayIntoAShorterRun) {
+  train::Schedule stepped({.epochs = 90, .batch_size = 1}, 100, 1);
+  stepped.end_at(30);
+  EXPECT_EQ(stepped.rate_factor(19), 1);
+  EXPECT_EQ(stepped.rate_factor(20), 0.1);
+  train::Schedule cosine({.epochs = 0, .max_minutes = 1, .schedule = train::Decay::cosine}, 16, 1);
+  cosine.end_at(10);
+  EXPECT_NEAR(cosine.rate_factor(5), 0.5, 1e-12);
+}
+
+TEST(TimeLimit, CountsTheTimeOfEarlierProcessesAndOfTheLastValidation) {
+  train::TimeLimit limit(1, {.step = 100, .seconds = 30});
+  EXPECT_EQ(limit.forecast(105, 10).total_steps, 115);
+  limit.reserve(5);
+  EXPECT_EQ(limit.forecast(105, 10).total_steps, 112);
+  EXPECT_EQ(limit.forecast(105, 10).seconds_used, 40);
+  EXPECT_EQ(limit.forecast(112, 24).total_steps, 112);
+  EXPECT_EQ(limit.forecast(112, 24).seconds_used, 60);
 }
 
 }  // namespace

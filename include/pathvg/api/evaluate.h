@@ -19,6 +19,7 @@ struct EvalSettings {
   fs::path config;  ///< Only resolve_eval_settings reads this.
   fs::path output_dir;
   fs::path compare;
+  std::vector<std::string> by;
   int batch_size = 0;
   bool text_alone = false;
   grounding::LoadOptions load;

@@ -34,6 +34,7 @@ struct SearchSettings {
 struct SearchOutcome {
   bool is_folder = false;                    ///< Whether a cohort was searched, so that each slide has a subfolder.
   std::vector<search::SlideOutcome> slides;  ///< A slide that fails stops no other, and is listed with its error.
+  std::vector<std::string> texts = {};       ///< What was searched for.
 };
 
 SearchSettings resolve_search_settings(const Json& flags);

@@ -14,6 +14,11 @@ namespace pathvg::api {
 /// The one rule of precedence: flags win over a config file, which wins over what a checkpoint stored.
 Json merge_settings(Json stored, Json config, const Json& flags);
 
+/// The folder of the configs that can be named from anywhere, such as demo.json. At first it is
+/// ../share/pathvg/configs, seen from the running program. A host that keeps them elsewhere assigns to it before its
+/// first command.
+fs::path& bundled_configs();
+
 /// The settings in the training config that the flag "config" names; none if there is no such flag.
 Json read_training_config(const Json& flags);
 
@@ -39,6 +44,12 @@ void require(bool is_given, std::string_view flag);
 
 /// Declares --checkpoint, which once was called --resume.
 void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help);
+
+/// Declares --slide.
+void add_slide_option(OptionSet& set, std::vector<std::string>* field);
+
+/// Refuses a path that is neither a folder nor a readable file.
+void require_readable(const fs::path& path);
 
 /// Warns of each of the flags, named with spaces between, whose value differs from its default. `why` ends the sentence
 /// "--flag has no effect".

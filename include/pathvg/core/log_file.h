@@ -23,6 +23,7 @@ class LogFile final : public Observer {
   void on_log(LogLevel level, const std::string& message) override;
   void on_progress(const ProgressReport& report) override { next_->on_progress(report); }
   void on_progress_end(const std::string& label) override { next_->on_progress_end(label); }
+  void on_metrics(const Json& row) override { next_->on_metrics(row); }
   void on_unsaved_work() override { next_->on_unsaved_work(); }
   int stop_signal() override { return next_->stop_signal(); }
 

@@ -55,6 +55,7 @@ class Option {
   [[nodiscard]] const std::string& group() const { return group_; }
   /// The help text, followed by the choices and the alias if there are any.
   [[nodiscard]] std::string help() const;
+  [[nodiscard]] const Field& field() const { return field_; }
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool*>(field_); }
   /// Whether the option's flag may be given several times.
   [[nodiscard]] bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(field_); }

@@ -31,7 +31,9 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void update(int64_t done);
+  void update(int64_t done, std::string note = "");
+  /// For work whose length is found out on the way.
+  void set_total(int64_t total) { task_.total = total; }
 
  private:
   Task task_;

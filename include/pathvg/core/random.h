@@ -8,7 +8,7 @@
 namespace pathvg {
 
 /// What a random stream is for, so that streams with equal indices still differ.
-enum class Stream : uint8_t { order, augmentation, dropout, holdout, synthesis, bootstrap, tiling };
+enum class Stream : uint8_t { order, augmentation, dropout, holdout, synthesis, bootstrap, tiling, folds };
 
 /// A random stream that depends only on its constructor's arguments. `major` and `minor` are indices, such as an epoch
 /// and a row. The standard distributions differ between C++ libraries, so the draws are made here and a seed means the

@@ -24,6 +24,8 @@ struct Annotation {
   std::string file;         ///< Where the image was found; empty until it is looked for.
   std::string split;        ///< The split in which another tool's file puts the row; it is only for import.
   bool exhaustive = false;  ///< Whether the split has a row for every target in this image.
+  /// The keys that pathvg does not read, such as an organ or a scanner, with their values as text.
+  std::vector<std::pair<std::string, std::string>> other_keys;
 
   [[nodiscard]] bool has_box() const { return box != Box{}; }
   [[nodiscard]] bool has_knowledge() const;
@@ -41,6 +43,9 @@ Json box_to_json(const Box& box);
 
 /// Reads an id as text, so that 12, 12.0 and "12" are one id. Returns an empty string if the row has none.
 std::string parse_id(const Json& row, const char* key);
+
+/// The keys by which rows can be grouped, with this row's values as text. A key that the row lacks is left out.
+std::vector<std::pair<std::string, std::string>> labels_of(const Annotation& row);
 
 /// The part of a path after its last slash or backslash.
 std::string base_name(std::string_view path);

@@ -15,6 +15,9 @@ struct DataOptions {
   std::string train_split = "train";
   std::string test_split;
   bool exhaustive = false;
+  int folds = 0;
+  int fold = 0;
+  std::string folded_rows;  ///< The fingerprint of the training split, as it was when a run divided it.
 
   [[nodiscard]] const fs::path& splits_folder() const { return split_root.empty() ? data_root : split_root; }
   void declare(OptionSet& set);

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "pathvg/datasets/data_set.h"
+#include "pathvg/datasets/independence.h"
 #include "pathvg/datasets/split.h"
 
 namespace pathvg::datasets {
@@ -10,9 +11,6 @@ namespace pathvg::datasets {
 /// Moves about `share` of the groups (or images, for rows without one) out of `train`. Rows joined by an
 /// image or a group stay together.
 Split hold_out(Split& train, uint64_t seed, double share = 0.05);
-
-/// The number of sets of rows that share no image or group with each other, which hold_out can separate.
-size_t count_independent(const Split& split);
 
 /// The rows to choose the best checkpoint on, with their images located. `choice` is a split's name,
 /// "none", or "auto": the set's own val if it shares nothing with a test split, else a hold-out of

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ATen/core/Generator.h>
 #include <c10/core/DeviceGuard.h>
 
 #include "pathvg/device/runtime.h"
@@ -25,6 +26,19 @@ class RuntimeScope {
   int earlier_mkl_threads_ = 0;
   bool earlier_cudnn_tf32_ = false;
   bool earlier_cublas_tf32_ = false;
+};
+
+/// Puts the default generators of the CPU and of a device back as they were. Training seeds them at every step, which
+/// would otherwise change the random numbers of a program that uses LibTorch itself.
+class GeneratorScope {
+ public:
+  explicit GeneratorScope(at::Device device);
+  GeneratorScope(const GeneratorScope&) = delete;
+  GeneratorScope& operator=(const GeneratorScope&) = delete;
+  ~GeneratorScope();
+
+ private:
+  std::vector<std::pair<at::Generator, Tensor>> states_;
 };
 
 /// Makes LibTorch compute on the calling thread alone, for the rest of that thread's life. Use it only on threads that

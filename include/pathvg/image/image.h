@@ -6,6 +6,7 @@
 
 #include "pathvg/core/box.h"
 #include "pathvg/core/files.h"
+#include "pathvg/core/image_view.h"
 
 namespace pathvg::image {
 
@@ -28,6 +29,10 @@ void warn_of_skipped(const fs::path& folder, const std::vector<fs::path>& files)
 /// Decodes an image file. Grey becomes RGB, 16 bits become 8, what is transparent becomes white, and orientation tags
 /// are ignored. A file whose true colours cannot be had is refused.
 Image read_image(const fs::path& path);
+
+/// The view's pixels, under the same rules and limit as a file's. Packed RGB is not copied, so the result must not be
+/// written to, or outlive the view's memory.
+Image image_of(const ImageView& view);
 
 struct ReducedImage {
   Image image;

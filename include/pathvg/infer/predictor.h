@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pathvg/core/error.h"
+#include "pathvg/core/image_view.h"
 #include "pathvg/infer/prediction.h"
 
 namespace pathvg {
@@ -27,7 +28,8 @@ struct Query {
 };
 
 /// Finds the region of an image that a sentence describes. Throws InputError on bad input. It leaves the
-/// process's settings as it found them, so several Predictors can live side by side.
+/// process's settings as it found them, so several Predictors can live side by side. Several threads may
+/// call one Predictor at once.
 class Predictor {
  public:
   /// `checkpoint` is a file, or a run's folder.
@@ -42,6 +44,13 @@ class Predictor {
   /// has no confidence.
   [[nodiscard]] std::vector<Prediction> find_all(const std::filesystem::path& image,
                                                  const std::vector<Query>& queries) const;
+
+  // The same three for an image in memory, which is read only during the call.
+  [[nodiscard]] ScoredBox locate(const ImageView& image, const std::string& text) const;
+  [[nodiscard]] std::vector<Prediction> predict(const ImageView& image, const std::vector<Query>& queries,
+                                                int count = 1) const;
+  [[nodiscard]] std::vector<Prediction> find_all(const ImageView& image, const std::vector<Query>& queries) const;
+
   /// The least confidence at which a box for this text counts as found. Training fits it on held-out data.
   [[nodiscard]] double threshold(const std::string& text) const;
   /// A warning if the text is unlike those that the model was trained on, and otherwise an empty string.

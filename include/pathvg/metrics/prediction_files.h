@@ -7,6 +7,9 @@
 
 namespace pathvg::metrics {
 
+/// A line of a file of predictions.
+Json prediction_to_json(const datasets::Annotation& row, const ScoredBox& prediction);
+
 /// Writes a JSONL file with a line for each row, in the split's order.
 void write_predictions(const fs::path& path, const datasets::Split& split, std::span<const ScoredBox> predictions);
 

@@ -4,6 +4,7 @@
 
 #include "pathvg/metrics/detection.h"
 #include "pathvg/metrics/intervals.h"
+#include "pathvg/metrics/strata.h"
 
 namespace pathvg::metrics {
 
@@ -30,7 +31,8 @@ struct SplitResult {
   bool has_many_targets =
       false;  ///< Whether a text may have several answers or none, so that `detection` matters most.
   std::optional<Scores> text_alone;
-  std::optional<Headline> gain;  ///< This run's figures minus those of the run given to compare_with.
+  std::optional<Headline> gain;       ///< This run's figures minus those of the run given to compare_with.
+  std::vector<Breakdown> breakdowns;  ///< One for each key that the user named.
 };
 
 /// A sentence that says why Acc@0.5 cannot reach 100%; empty if it can.
@@ -42,19 +44,7 @@ std::string describe_ceiling(const SplitResult& result);
 std::string results_table(std::span<const SplitResult> results, bool with_text_alone);
 /// The contents of eval_results.json.
 Json results_to_json(std::span<const SplitResult> results, bool with_text_alone);
-
-/// The accuracy on a subset of a split's rows.
-struct Stratum {
-  std::string label;
-  size_t rows = 0;
-  Estimate accuracy;  ///< At an IoU threshold of 0.5.
-};
-
-// Both functions leave out strata without rows.
-
-/// Groups rows by the square root of their box's area: as a share of the image's long side, or in pixels where the
-/// images' sizes are unknown.
-std::vector<Stratum> by_box_size(const SplitResult& result);
-std::vector<Stratum> by_position_words(const SplitResult& result);
+/// Reads an eval_results.json, and checks that it has at least one split, each with its count of rows.
+Json read_results(const fs::path& path);
 
 }  // namespace pathvg::metrics

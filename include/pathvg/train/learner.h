@@ -22,6 +22,8 @@ class Learner {
   void warm_up(int64_t step, const LoadedBatch& batch);
   /// Makes one update, and calls `next_batch` once for each accumulated batch.
   void learn(int64_t step, const std::function<LoadedBatch()>& next_batch);
+  /// Takes the learning rates from this schedule from now on.
+  void reschedule(const Schedule& schedule) { optimizer_.reschedule(schedule); }
   /// Returns each loss, averaged over the ranks and summed over the steps since the last call. Every rank must call it,
   /// and it waits for the device.
   std::vector<double> collect_losses();

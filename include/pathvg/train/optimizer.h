@@ -18,6 +18,7 @@ class Optimizer {
   /// Applies the gradients and clears them. If they are not finite, this update and all later ones are skipped.
   void update(int64_t step);
   void drop_gradients();
+  void reschedule(const Schedule& schedule) { schedule_ = schedule; }
 
   /// How many updates have been skipped. Waits for the device.
   [[nodiscard]] int64_t skipped() const { return skipped_.item<int64_t>(); }

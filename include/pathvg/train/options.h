@@ -12,6 +12,7 @@ enum class Decay : uint8_t { step, cosine };
 struct TrainOptions {
   int epochs = 90;
   int max_steps = 0;
+  double max_minutes = 0;
   int batch_size = 16;
   int accumulate = 1;
   int seed = 3407;
@@ -25,7 +26,7 @@ struct TrainOptions {
   int freeze_epochs = 10;
 
   int val_every = 1;
-  int log_every = 50;
+  int log_every = 0;
   int checkpoint_step = 1;
   double save_minutes = 10;
 

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "pathvg/train/event_file.h"
 #include "pathvg/train/state.h"
 #include "pathvg/train/task.h"
 
@@ -37,7 +38,7 @@ class RunFolder {
   /// Keeps a copy of config.json if the user has changed it, which shows in its form or against the settings in the
   /// last checkpoint. Those are null if there is no checkpoint yet.
   void keep_edited_config(const Json& saved) const;
-  /// Writes config.json, and metrics.jsonl as far as the run had been saved.
+  /// Writes config.json, and metrics.jsonl and the TensorBoard file as far as the run had been saved.
   void open(Json config, std::string metrics);
   void add_metrics(const Json& row);
   /// The rows of metrics.jsonl, from the run's first step on.
@@ -52,6 +53,7 @@ class RunFolder {
   std::optional<FileLock> lock_;
   Json config_;
   std::string metrics_;
+  std::optional<EventFile> events_;
 };
 
 }  // namespace pathvg::train

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "pathvg/train/options.h"
@@ -14,15 +15,21 @@ class Schedule {
   [[nodiscard]] int64_t global_batch() const { return global_batch_; }
   [[nodiscard]] int64_t epoch_steps() const { return epoch_steps_; }
   [[nodiscard]] int64_t total_steps() const { return total_steps_; }
+  /// The steps that epochs and max_steps ask for. Under max_minutes, the run may have fewer.
+  [[nodiscard]] int64_t planned_steps() const { return planned_steps_; }
+  /// Squeezes the fall of the learning rates into this many steps, or into the planned ones if they are fewer.
+  void end_at(int64_t steps) { total_steps_ = std::min(steps, planned_steps_); }
   /// The first step in which the backbone learns.
   [[nodiscard]] int64_t thaw_step() const { return options_.freeze_epochs * epoch_steps_; }
+  /// The number of steps or the time limit, for people.
+  [[nodiscard]] std::string describe_length() const;
   /// What the learning rates are multiplied by.
   [[nodiscard]] double rate_factor(int64_t step) const;
 
   // These say whether to validate, save or log once `step` updates have been made.
   [[nodiscard]] bool validates(int64_t step) const { return ends_epochs(step, options_.val_every); }
   [[nodiscard]] bool saves(int64_t step) const { return ends_epochs(step, options_.checkpoint_step); }
-  [[nodiscard]] bool logs(int64_t step) const { return step % options_.log_every == 0 || validates(step); }
+  [[nodiscard]] bool logs(int64_t step) const;
 
  private:
   [[nodiscard]] bool ends_epochs(int64_t step, int every) const {
@@ -32,6 +39,7 @@ class Schedule {
   TrainOptions options_;
   int64_t global_batch_;
   int64_t epoch_steps_;
+  int64_t planned_steps_;
   int64_t total_steps_;
 };
 

@@ -18,6 +18,9 @@ struct TrainingState {
   int64_t total_steps = 0;
   int64_t global_batch = 0;
   std::string rows = {};  ///< The fingerprints of the training and validation splits.
+  /// The training time that counts against max_minutes. It stays 0 without that limit, so that equal runs save equal
+  /// files.
+  double seconds = 0;
 
   [[nodiscard]] std::string to_text() const;
   static TrainingState from_text(const std::string& text);

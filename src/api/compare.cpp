@@ -1,0 +1,75 @@
+#include "pathvg/api/compare.h"
+
+#include "pathvg/api/settings.h"
+#include "pathvg/api/train.h"
+#include "pathvg/core/config.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/metrics/results.h"
+#include "pathvg/nn/checkpoint_file.h"
+
+namespace pathvg::api {
+namespace {
+
+/// Settings that may differ between the runs of one recipe, since they do not change what is learnt.
+constexpr std::string_view settings_outside_recipes =
+    "seed fold folded_rows config output_dir resume test_split device threads num_workers batch_size_test "
+    "feature_cache_gb log_every checkpoint_step save_minutes nproc_per_node nnodes node_rank master_addr master_port "
+    "dist_timeout accumulate";
+
+fs::path results_file_of(const fs::path& run) {
+  for (const fs::path& file : {run / "eval_results" / "eval_results.json", run / "eval_results.json"}) {
+    if (!fs::exists(file)) continue;
+    const fs::path best = run / nn::best_checkpoint_name;
+    // The minute allows for a folder that was copied, which gives its files new times in no fixed order.
+    if (fs::exists(best) && fs::last_write_time(best) > fs::last_write_time(file) + std::chrono::minutes(1))
+      log_warning("{}: is older than the run's best checkpoint; evaluate the run again", file.string());
+    return file;
+  }
+  refuse("{0}: has not been evaluated; run pathvg eval --checkpoint {0}", run.string());
+}
+
+experiments::ScoredRun read_scored_run(const fs::path& given) {
+  require_readable(given);
+  const fs::path folder = given.extension() == ".safetensors" ? fs::absolute(given).parent_path() : given;
+  if (!fs::exists(folder / "config.json"))
+    refuse("{}: is not the folder of a training run, which has a config.json", folder.string());
+  // Settings that are newer than the run keep their defaults, which are the behaviour from before they existed.
+  TrainSettings settings;
+  read_config(folder / "config.json", OptionSet(settings));
+  // However a batch is divided among processes, the model learns the same from it.
+  settings.train.batch_size *= settings.train.accumulate * settings.dist.nproc_per_node * settings.dist.nnodes;
+  Json recipe = OptionSet(settings).values();
+  for (const std::string& key : split(settings_outside_recipes, ' ')) recipe.erase(key);
+  return {.folder = folder,
+          .settings = recipe,
+          .seed = settings.train.seed,
+          .fold = settings.data.fold,
+          .results = metrics::read_results(results_file_of(folder))};
+}
+
+}  // namespace
+
+void CompareSettings::declare(OptionSet& set) {
+  set.begin_group("Comparison");
+  set.add("run", &run,
+          "The folders of runs that have been evaluated; the first one's recipe is the baseline for the differences")
+      .positional();
+  set.add("metrics", &metrics, "The scores to show, with commas: any of eval_results.json, such as AP50");
+  set.add("format", &format, {"text", "csv", "markdown", "latex"}, "The form of the table");
+  set.add("json", &json, "Print a JSON object in place of the table");
+}
+
+experiments::Comparison compare_runs(const CompareSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  if (settings.run.empty()) refuse("name the folders of the runs to compare");
+  std::vector<std::string> metrics = split(settings.metrics, ',');
+  std::erase_if(metrics, [](const std::string& name) { return trim(name).empty(); });
+  require(!metrics.empty(), "metrics");
+  std::vector<experiments::ScoredRun> runs;
+  for (const std::string& folder : settings.run) runs.push_back(read_scored_run(folder));
+  return {experiments::group_by_recipe(std::move(runs)), metrics};
+}
+
+}  // namespace pathvg::api
