@@ -31,11 +31,12 @@ pathvg_layer(slide USES core image PRIVATE opencv_imgproc pathvg_openslide)
 pathvg_layer(datasets USES core net text image slide PRIVATE pathvg_parquet yaml-cpp::yaml-cpp)
 pathvg_layer(metrics USES core text datasets)
 pathvg_layer(experiments USES core datasets metrics)
+pathvg_layer(reports USES core text image slide datasets metrics)
 pathvg_layer(synth USES core image slide PRIVATE opencv_imgproc)
 
 # These layers use LibTorch.
 pathvg_layer(tensors USES core PUBLIC pathvg_torch)
-pathvg_layer(device USES core tensors)
+pathvg_layer(device USES core tensors PRIVATE ${CMAKE_DL_LIBS})
 pathvg_layer(dist USES core tensors device PRIVATE pathvg_c10d)
 pathvg_layer(nn USES core tensors device)
 pathvg_layer(encoders USES core net text image tensors device nn)

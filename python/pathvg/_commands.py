@@ -37,9 +37,9 @@ def train(*, callback: Callable[[Row], object] | None = None, **settings: Unpack
 
 
 @with_options_of("eval")
-def evaluate(**settings: Unpack[_settings.Evaluate]) -> Evaluation:
+def evaluate(checkpoint: str | os.PathLike[str] | None = None, **settings: Unpack[_settings.Evaluate]) -> Evaluation:
     """Scores a checkpoint, or another tool's predictions, and writes the results as `pathvg eval` does."""
-    return Evaluation(run("eval", settings))
+    return Evaluation(run("eval", {**settings, "checkpoint": checkpoint}))
 
 
 @with_options_of("compare")

@@ -24,13 +24,14 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 def is_batch(images: object) -> bool:
     if hasattr(images, "ndim"):
-        return bool(images.ndim == 4)
+        is_column_of_paths = images.ndim == 1 and getattr(getattr(images, "dtype", None), "kind", "") in ("O", "U", "T")
+        return bool(images.ndim == 4 or is_column_of_paths)
     return isinstance(images, Iterable) and not isinstance(images, str | bytes | os.PathLike)
 
 
 def as_source(image: Any) -> Source:
     if isinstance(image, str | os.PathLike):
-        return os.path.abspath(image)
+        return os.path.abspath(os.path.expanduser(image))
     if is_instance(image, "PIL.Image", "Image"):
         return as_bytes(channels_last(array_of_pil(image)))
     if is_instance(image, "torch", "Tensor"):

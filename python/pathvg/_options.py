@@ -74,7 +74,9 @@ def flags_of(command: str, keywords: Mapping[str, object]) -> str:
 
 def plain_value(name: str, value: Any) -> Any:
     if isinstance(value, os.PathLike):
-        return os.fsdecode(value)
+        value = os.fsdecode(value)
+    if isinstance(value, str) and value.startswith("~/"):  # A shell would have expanded this.
+        return os.path.expanduser(value)
     if hasattr(value, "tolist"):  # NumPy's and PyTorch's numbers and arrays, and pandas' columns.
         value = value.tolist()
     if isinstance(value, float) and not math.isfinite(value):

@@ -146,7 +146,7 @@ def keep_freed_memory() -> None:
 def as_path(name: str, value: object) -> str:
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"{name} must be a path, not {type(value).__name__}")
-    return os.fsdecode(value)
+    return os.path.expanduser(os.fsdecode(value))
 
 
 def as_integer(name: str, value: Any) -> int:

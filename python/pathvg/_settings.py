@@ -99,7 +99,6 @@ class Train(TypedDict, total=False):
 
 
 class Evaluate(TypedDict, total=False):
-    checkpoint: Path
     predictions: Path
     config: Path
     output_dir: Path

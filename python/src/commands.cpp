@@ -53,7 +53,7 @@ Json call_evaluate(const Json& flags, Observer& observer) {
     for (const datasets::Annotation& row : one.split->rows)
       rows.push_back(metrics::prediction_to_json(row, one.predictions[rows.size()]));
   }
-  return {{"results", metrics::results_to_json(result.splits, settings.text_alone)}, {"predictions", predictions}};
+  return {{"results", api::evaluation_to_json(settings, result)}, {"predictions", predictions}};
 }
 
 Json call_compare(const Json& flags, Observer& observer) {

@@ -35,6 +35,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   using namespace pathvg;
   // This is the one setting of the process that importing changes, and Pillow and OpenCV make the same change.
   image::configure_libtiff();
+  // An object that a daemon thread still uses at exit is no leak, and would be reported as one.
+  nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::raise_in_python);
   module.attr("version") = python::as_python_text(version());
   module.def("set_bundled_configs", [](const fs::path& folder) { api::bundled_configs() = folder; });

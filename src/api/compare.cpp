@@ -30,11 +30,19 @@ fs::path results_file_of(const fs::path& run) {
   refuse("{0}: has not been evaluated; run pathvg eval --checkpoint {0}", run.string());
 }
 
+void warn_if_unfinished(const fs::path& run) {
+  if (!fs::exists(run / nn::last_checkpoint_name)) return;
+  const train::TrainingState state = train::SavedTraining::read(run / nn::last_checkpoint_name).state;
+  if (state.step < state.total_steps)
+    log_warning("{}: has made only {} of its {} steps", run.string(), state.step, state.total_steps);
+}
+
 experiments::ScoredRun read_scored_run(const fs::path& given) {
   require_readable(given);
   const fs::path folder = given.extension() == ".safetensors" ? fs::absolute(given).parent_path() : given;
   if (!fs::exists(folder / "config.json"))
     refuse("{}: is not the folder of a training run, which has a config.json", folder.string());
+  warn_if_unfinished(folder);
   // Settings that are newer than the run keep their defaults, which are the behaviour from before they existed.
   TrainSettings settings;
   read_config(folder / "config.json", OptionSet(settings));

@@ -7,6 +7,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
+#include "pathvg/core/strings.h"
 #include "pathvg/datasets/folds.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/independence.h"
@@ -24,6 +25,14 @@ constexpr size_t fewest_units_to_trust = 10;
 constexpr int eval_batch_on_cpu = 8;
 
 using SplitPredictions = std::vector<std::vector<ScoredBox>>;
+
+std::vector<std::string> breakdown_keys(const EvalSettings& settings) {
+  std::vector<std::string> keys;
+  for (const std::string& list : settings.by) {
+    for (const std::string& key : split(list, ',')) keys.emplace_back(trim(key));
+  }
+  return keys;
+}
 
 void refuse_changed_folds(const datasets::DataSet& data) {
   const datasets::DataOptions& options = data.options();
@@ -90,7 +99,7 @@ SplitPredictions prepare_scoring(const EvalSettings& settings, const datasets::D
   if (!settings.output_dir.empty()) const OutputFolder checked(settings.output_dir, claim_of(settings, splits));
   if (settings.text_alone) std::ignore = data.open_split(settings.data.train_split);
   std::ranges::transform(splits, splits.begin(), datasets::with_boxes_only);
-  for (const std::string& key : settings.by) metrics::check_breakdown_key(splits, key);
+  for (const std::string& key : breakdown_keys(settings)) metrics::check_breakdown_key(splits, key);
   const bool is_folder = fs::is_directory(settings.compare);
   SplitPredictions other;
   for (const datasets::Split& split : splits) {
@@ -135,7 +144,7 @@ EvalResult score_predictions(const EvalSettings& settings, const datasets::DataS
     scores.has_many_targets = splits[i].has_negatives() || scores.ceiling < 1;
     if (const size_t units = datasets::count_independent(split); units < fewest_units_to_trust)
       log_warning("{} has only {} patients, slides or images, so its intervals are too narrow", split.name, units);
-    for (const std::string& key : settings.by)
+    for (const std::string& key : breakdown_keys(settings))
       scores.breakdowns.push_back(metrics::by_key(split, scores.predictions, key));
     if (!other.empty()) result.splits.back().compare_with(other[i]);
   }
@@ -236,8 +245,13 @@ EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group) 
     if (compat::is_python_config(given.config)) config.update(settings_of<grounding::LoadOptions>(whole_config));
   }
   auto settings = settings_from<EvalSettings>(merge_settings(stored, config, flags));
-  if (stored.value("folds", Json(0)) != 0 && stored["fold"] != settings.data.fold)
-    refuse("the run left out fold {}, and has learnt from the others", stored["fold"].dump());
+  if (const auto trained_on = settings_from<datasets::DataOptions>(settings_of<datasets::DataOptions>(facts["config"]));
+      facts["config"].contains("data_root") && datasets::has_seen_fold(trained_on, settings.data)) {
+    refuse("the run {}, so it has learnt from the rows of fold {} of {}",
+           trained_on.folds == 0 ? "had no --folds"
+                                 : fmt::format("left out fold {} of {}", trained_on.fold, trained_on.folds),
+           settings.data.fold, settings.data.folds);
+  }
   if (settings.output_dir.empty())
     settings.output_dir = nn::checkpoint_file(given.checkpoint).parent_path() / "eval_results";
   return settings;
@@ -253,6 +267,16 @@ EvalResult evaluate(const EvalSettings& settings, Observer& observer, const dist
   return settings.checkpoint.empty() ? evaluate_file(settings, data) : evaluate_model(settings, data, group);
 }
 
+Json evaluation_to_json(const EvalSettings& settings, const EvalResult& result) {
+  Json json = metrics::results_to_json(result.splits, settings.text_alone);
+  if (settings.checkpoint.empty()) return json;
+  json["model"] = {{"checkpoint", storable_name(nn::checkpoint_file(settings.checkpoint).filename())},
+                   {"imsize", settings.load.imsize},
+                   {"max_query_len", settings.load.max_query_len},
+                   {"knowledge_segments", settings.load.knowledge_segments}};
+  return json;
+}
+
 void write_evaluation(const EvalSettings& settings, const EvalResult& result, Observer& observer) {
   const ObserverScope observing(observer);
   const fs::path& folder = settings.output_dir;
@@ -260,7 +284,7 @@ void write_evaluation(const EvalSettings& settings, const EvalResult& result, Ob
   OutputFolder output(folder, claim_of(settings, *result.rows));
   for (const metrics::SplitResult& one : result.splits)
     metrics::write_predictions(predictions_file(output.staging(), *one.split), *one.split, one.predictions);
-  write_json(output.staging() / "eval_results.json", metrics::results_to_json(result.splits, settings.text_alone));
+  write_json(output.staging() / "eval_results.json", evaluation_to_json(settings, result));
   const char* report = report_name(folder);
   std::string source = settings.checkpoint.empty() ? settings.predictions : settings.checkpoint;
   if (!settings.compare.empty()) source += "; the other run is " + settings.compare.string();

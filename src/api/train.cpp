@@ -8,6 +8,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
+#include "pathvg/datasets/folds.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/validation_split.h"
 #include "pathvg/device/runtime_scope.h"
@@ -18,6 +19,7 @@
 #include "pathvg/tasks/grounding_task.h"
 #include "pathvg/tasks/starting_model.h"
 #include "pathvg/train/schedule.h"
+#include "pathvg/train/training_scope.h"
 
 namespace pathvg::api {
 namespace {
@@ -149,8 +151,13 @@ std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, 
   device::seed_device(at::kCPU, settings.train.seed);
   if (settings.init_from.empty())
     return tasks::start_from_pretrained(settings.model, settings.input, settings.pretrained, train);
-  return tasks::start_from_checkpoint(compat::open_checkpoint(settings.init_from), settings.vocab, settings.model,
-                                      settings.input, train, dtype);
+  const grounding::Checkpoint source = compat::open_checkpoint(settings.init_from);
+  if (source.config().contains("data_root") &&
+      datasets::has_seen_fold(settings_from<datasets::DataOptions>(settings_of<datasets::DataOptions>(source.config())),
+                              settings.data))
+    log_warning("{} has learnt from the rows of fold {}, so this run's score there will be too high",
+                settings.init_from.string(), settings.data.fold);
+  return tasks::start_from_checkpoint(source, settings.vocab, settings.model, settings.input, train, dtype);
 }
 
 /// Keeps report.html up to date. A page that cannot be written must not end a run.
@@ -230,7 +237,7 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   keep_settled_choices(settings, group);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
-  const device::GeneratorScope generators(runtime.device);
+  const train::TrainingScope training(runtime.device);
   const datasets::DataSet data_set(settings.data, compat::read_pth_or_jsonl_rows);
   TrainingData data = load_training_data(settings, data_set, group);
   settings.data.folded_rows = settings.data.folds > 0 ? data_set.folded_rows() : "";

@@ -128,6 +128,8 @@ std::string storable_name(const std::string& name) {
   return escaped;
 }
 
+Json number_or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
+
 std::string excerpt(const Json& value) {
   const std::string text = value.dump(-1, ' ', true, Json::error_handler_t::replace);
   return text.size() <= 80 ? text : text.substr(0, 77) + "...";

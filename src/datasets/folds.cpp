@@ -39,4 +39,15 @@ std::vector<int> assign_folds(const Split& split, int folds) {
   return fold_of;
 }
 
+bool has_seen_fold(const DataOptions& trained_on, const DataOptions& scored_on) {
+  if (scored_on.folds == 0 ||
+      std::pair(trained_on.folds, trained_on.fold) == std::pair(scored_on.folds, scored_on.fold))
+    return false;
+  // The checksum of the rows is known only for a run with folds, and it finds them wherever they have moved.
+  if (!scored_on.folded_rows.empty() && scored_on.folded_rows == trained_on.folded_rows) return true;
+  std::error_code absent;
+  return trained_on.train_split == scored_on.train_split &&
+         fs::equivalent(trained_on.splits_folder(), scored_on.splits_folder(), absent);
+}
+
 }  // namespace pathvg::datasets

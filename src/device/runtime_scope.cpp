@@ -2,13 +2,10 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <dlfcn.h>
 #include <omp.h>
 
 #include <tuple>
-
-// The symbol is weak, so that pathvg links with or without MKL.
-// NOLINTNEXTLINE(readability-identifier-naming): MKL's own name.
-extern "C" [[gnu::weak]] int MKL_Set_Num_Threads_Local(int threads);
 
 namespace pathvg::device {
 namespace {
@@ -23,7 +20,10 @@ void let_aten_set_up_this_thread() {
 
 /// Returns the earlier number, where 0 means MKL's own choice. Does nothing in a LibTorch without MKL.
 int set_mkl_threads(int threads) {
-  return MKL_Set_Num_Threads_Local != nullptr ? MKL_Set_Num_Threads_Local(threads) : 0;
+  // The function is looked up while running. GNU ld refuses even a weak reference to a library that only LibTorch
+  // links.
+  static const auto set_local = reinterpret_cast<int (*)(int)>(::dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local"));
+  return set_local != nullptr ? set_local(threads) : 0;
 }
 
 }  // namespace

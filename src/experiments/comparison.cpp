@@ -1,6 +1,7 @@
 #include "pathvg/experiments/comparison.h"
 
 #include <map>
+#include <set>
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
@@ -70,6 +71,20 @@ void require_same_rows(const std::vector<Recipe>& recipes) {
   }
 }
 
+void warn_of_uneven_runs(const Recipe& recipe) {
+  const ScoredRun& first = recipe.runs[0];
+  std::set<int> folds;
+  for (const ScoredRun& run : recipe.runs) {
+    folds.insert(run.fold);
+    if (run.results.contains("model") && first.results.contains("model") &&
+        run.results["model"] != first.results["model"])
+      log_warning("{} was evaluated as {}, but {} as {}", run.folder.string(), run.results["model"].dump(),
+                  first.folder.string(), first.results["model"].dump());
+  }
+  if (const int all = first.settings.value("folds", 0); std::ssize(folds) < all)
+    log_warning("{} has only {} of its {} folds", recipe.name, folds.size(), all);
+}
+
 Figure figure_of(const Recipe& recipe, const Recipe& baseline, const std::string& split, const std::string& metric) {
   std::vector<double> scores;
   std::vector<double> differences;
@@ -92,17 +107,16 @@ Figure figure_of(const Recipe& recipe, const Recipe& baseline, const std::string
 }  // namespace
 
 Json Figure::to_json() const {
-  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   Json json = {{"recipe", recipe},
                {"split", split},
                {"metric", metric},
                {"runs", scores.count},
                {"mean", scores.mean},
-               {"sd", or_null(scores.deviation)},
+               {"sd", number_or_null(scores.deviation)},
                {"pairs", difference ? difference->count : 0}};
   for (const char* key : {"difference", "difference_sd", "difference_low", "difference_high"}) json[key] = nullptr;
   if (!difference) return json;
-  json.update({{"difference", difference->mean}, {"difference_sd", or_null(difference->deviation)}});
+  json.update({{"difference", difference->mean}, {"difference_sd", number_or_null(difference->deviation)}});
   if (const std::optional<double> margin = difference->margin)
     json.update({{"difference_low", difference->mean - *margin}, {"difference_high", difference->mean + *margin}});
   return json;
@@ -120,9 +134,11 @@ Comparison::Comparison(std::vector<Recipe> all_recipes, const std::vector<std::s
         pairs = std::max(pairs, figure.difference ? figure.difference->count : 0);
       }
     }
-    if (&recipe != recipes.data() && pairs < recipe.runs.size())
-      log_warning("only {} of the {} runs of {} have a partner with the same seed and fold in {}", pairs,
-                  recipe.runs.size(), recipe.name, recipes[0].name);
+    if (&recipe != recipes.data() && pairs < std::max(recipe.runs.size(), recipes[0].runs.size()))
+      log_warning(
+          "{} has {} runs and {} has {}, but only {} pairs share a seed and a fold, and the difference is theirs alone",
+          recipe.name, recipe.runs.size(), recipes[0].name, recipes[0].runs.size(), pairs);
+    warn_of_uneven_runs(recipe);
   }
 }
 

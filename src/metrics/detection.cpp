@@ -76,8 +76,8 @@ Json DetectionScores::to_json() const {
   for (const TextScores& one : by_text) {
     texts.emplace_back(one.text, Json{{"images", one.images},
                                       {"targets", one.counts.targets},
-                                      {"AP50", one.ap50 ? Json(*one.ap50) : Json()},
-                                      {"AP50:95", one.ap50_95 ? Json(*one.ap50_95) : Json()},
+                                      {"AP50", number_or_null(one.ap50)},
+                                      {"AP50:95", number_or_null(one.ap50_95)},
                                       {"threshold", one.threshold},
                                       {"found", one.counts.found},
                                       {"precision", one.counts.precision()},

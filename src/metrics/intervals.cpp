@@ -22,6 +22,15 @@ std::vector<double> row_values(const Metrics& metrics, size_t figure) {
   return values;
 }
 
+std::vector<std::string> unit_names_of(const datasets::Split& split) {
+  const bool one_group = std::ranges::all_of(
+      split.rows, [&](const datasets::Annotation& row) { return row.group == split.rows[0].group; });
+  std::vector<std::string> names;
+  for (const datasets::Annotation& row : split.rows)
+    names.push_back(one_group || row.group.empty() ? "image " + row.image : "group " + row.group);
+  return names;
+}
+
 }  // namespace
 
 Json intervals_to_json(const Headline& headline) {
@@ -30,12 +39,11 @@ Json intervals_to_json(const Headline& headline) {
   return json;
 }
 
-Bootstrap::Bootstrap(const datasets::Split& split) {
+Bootstrap::Bootstrap(const datasets::Split& split) : Bootstrap(unit_names_of(split)) {}
+
+Bootstrap::Bootstrap(const std::vector<std::string>& unit_names) {
   std::unordered_map<std::string, size_t> units;
-  const bool one_group = std::ranges::all_of(
-      split.rows, [&](const datasets::Annotation& row) { return row.group == split.rows[0].group; });
-  for (const datasets::Annotation& row : split.rows) {
-    const std::string name = one_group || row.group.empty() ? "image " + row.image : "group " + row.group;
+  for (const std::string& name : unit_names) {
     // A unit that is new gets the next free index, and a known one keeps its own.
     unit_of_row_.push_back(units.try_emplace(name, units.size()).first->second);
     rows_of_unit_.resize(units.size());

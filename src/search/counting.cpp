@@ -93,8 +93,6 @@ Tally count_part(Tally tally, std::span<const slide::Region> regions, std::span<
   return tally;
 }
 
-Json number_or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
-
 std::optional<double> optional_number(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<double>());
 }

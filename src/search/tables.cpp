@@ -8,8 +8,6 @@
 namespace pathvg::search {
 namespace {
 
-Json tmp_number_or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
-
 Json summary_row(const SlideOutcome& outcome, const Tally& tally) {
   std::string status = tally.count > 0 ? "found" : "no_match";
   if (tally.count == 0 && !tally.tissue_share) status = "no_tissue";
@@ -19,9 +17,9 @@ Json summary_row(const SlideOutcome& outcome, const Tally& tally) {
               status,
               outcome.error.empty(),
               tally.count,
-              tmp_number_or_null(tally.tissue_mm2),
-              tmp_number_or_null(tally.per_mm2()),
-              tmp_number_or_null(tally.tissue_share)};
+              number_or_null(tally.tissue_mm2),
+              number_or_null(tally.per_mm2()),
+              number_or_null(tally.tissue_share)};
   if (tally.hot_spot) {
     const auto& [field, count] = *tally.hot_spot;
     row.insert(row.end(), {count, field.x1, field.y1, field.x2, field.y2});

@@ -21,8 +21,7 @@ std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
 Optimizer::Optimizer(const std::vector<ParameterGroup>& groups, const TrainOptions& options, Schedule schedule)
     : options_(options), schedule_(schedule) {
   for (const ParameterGroup& group : groups) {
-    Part& part =
-        parts_.emplace_back(Part{.rate = group.rate, .first_step = group.starts_frozen ? schedule_.thaw_step() : 0});
+    Part& part = parts_.emplace_back(Part{.rate = group.rate, .starts_frozen = group.starts_frozen});
     for (const auto& [name, parameter] : group.parameters) {
       if (group.rate == 0) parameter.set_requires_grad(false);
       if (!parameter.requires_grad()) continue;
@@ -34,9 +33,15 @@ Optimizer::Optimizer(const std::vector<ParameterGroup>& groups, const TrainOptio
     }
   }
   std::erase_if(parts_, [](const Part& part) { return part.parameters.empty(); });
+  reschedule(schedule);
   if (std::ranges::none_of(parts_, [](const Part& part) { return part.first_step == 0; }))
     refuse("nothing would learn; set lr above 0");
   skipped_ = at::zeros({}, parts_[0].parameters[0].options().dtype(at::kLong));
+}
+
+void Optimizer::reschedule(const Schedule& schedule) {
+  schedule_ = schedule;
+  for (Part& part : parts_) part.first_step = part.starts_frozen ? schedule.thaw_step() : 0;
 }
 
 std::vector<Tensor> Optimizer::select_for(int64_t step) {

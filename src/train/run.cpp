@@ -38,7 +38,8 @@ std::vector<std::string> match_stored_settings(const OptionSet& settings, const 
   return reset;
 }
 
-void refuse_other_schedule(const TrainingState& saved, const TrainingState& wanted, const fs::path& folder) {
+void refuse_other_schedule(const TrainingState& saved, const TrainingState& wanted, const Schedule& schedule,
+                           const TrainOptions& options, const fs::path& folder) {
   const auto refuse_because = [&](const std::string& cause) {
     refuse("{}: cannot resume, since {}; restore that, or choose another --output_dir", folder.string(), cause);
   };
@@ -46,11 +47,12 @@ void refuse_other_schedule(const TrainingState& saved, const TrainingState& want
   if (saved.global_batch != wanted.global_batch)
     refuse_because(fmt::format("the global batch (batch_size x accumulate x ranks) was {}, and is now {}",
                                saved.global_batch, wanted.global_batch));
-  // A run that is shortened needs one more step, after which it validates.
-  const int64_t fewest = std::min(saved.step + 1, saved.total_steps);
-  if (wanted.total_steps < fewest)
-    refuse_because(fmt::format("it has made {} steps and needs at least {}, but epochs and max_steps give only {}",
-                               saved.step, fewest, wanted.total_steps));
+  // A run must end with a validation. So it needs one more step if the last one has been logged without.
+  const bool may_end_here = saved.step == saved.total_steps || saved.logged_step < saved.step ||
+                            saved.step % (options.val_every * schedule.epoch_steps()) == 0;
+  if (const int64_t fewest = saved.step + (may_end_here ? 0 : 1); wanted.total_steps < fewest)
+    refuse("{}: has made {} steps, and epochs and max_steps give only {}; it can end at --max_steps {} at the earliest",
+           folder.string(), saved.step, wanted.total_steps, fewest);
 }
 
 /// The length of a resumed run, as far as it is known before the first step has been timed.
@@ -117,10 +119,14 @@ TrainResult Run::train(TrainingJob job, LogFile& log) {
   MainRank main{
       .folder = *folder_, .log = log, .start = std::exchange(saved_, std::nullopt).value_or(SavedTraining{fresh})};
   if (TrainingState& state = main.start.state; !main.start.weights.empty()) {
-    refuse_other_schedule(state, fresh, folder_->path());
+    refuse_other_schedule(state, fresh, schedule, job.options, folder_->path());
     if (state.losses.size() != fresh.losses.size())
       refuse("{}: its training state is damaged", folder_->last_path().string());
-    state.total_steps = total_on_resuming(state, job.options, fresh.total_steps);
+    const int64_t earlier_total =
+        std::exchange(state.total_steps, total_on_resuming(state, job.options, fresh.total_steps));
+    main.has_new_length = state.total_steps != earlier_total;
+    if (state.total_steps < earlier_total)
+      log_warning("the run was to have {} steps, and now ends after {}", earlier_total, state.total_steps);
     if (!fs::exists(folder_->best_path())) state.best = fresh.best;
     log_info("resuming {} after step {}", folder_->path().string(), state.step);
   }

@@ -26,7 +26,8 @@ Schedule::Schedule(const TrainOptions& options, int64_t rows, int ranks)
       global_batch_(int64_t{options.batch_size} * options.accumulate * ranks),
       epoch_steps_(rows / global_batch_),
       planned_steps_(steps_asked_for(options, epoch_steps_)),
-      total_steps_(planned_steps_) {
+      total_steps_(planned_steps_),
+      thaw_step_(options.freeze_epochs * epoch_steps_) {
   if (epoch_steps_ == 0)
     refuse("the global batch of {} is more than the {} training rows; lower --batch_size", global_batch_, rows);
 }
@@ -42,9 +43,18 @@ double Schedule::rate_factor(int64_t step) const {
   if (options_.schedule == Decay::cosine)
     return warmup * (1 + std::cos(std::numbers::pi * static_cast<double>(step) / static_cast<double>(total_steps_))) /
            2;
-  // In a run that time has shortened, the drop comes after the same share of the steps as was planned.
-  const int64_t step_of_plan = planned_steps_ == unlimited_steps ? step : step * planned_steps_ / total_steps_;
-  return step_of_plan / epoch_steps_ < options_.lr_drop ? warmup : warmup / 10;
+  // In a run that time has shortened, the drop comes after the same share of the steps as was planned. Without a plan,
+  // that share is two thirds, as in the published recipe.
+  const bool has_dropped = planned_steps_ == unlimited_steps
+                               ? 3 * step >= 2 * total_steps_
+                               : step * planned_steps_ / total_steps_ / epoch_steps_ >= options_.lr_drop;
+  return has_dropped ? warmup / 10 : warmup;
+}
+
+int64_t Schedule::squeezed_thaw_step() const {
+  const int64_t planned = options_.freeze_epochs * epoch_steps_;
+  return planned_steps_ == unlimited_steps || planned >= planned_steps_ ? planned
+                                                                        : planned * total_steps_ / planned_steps_;
 }
 
 bool Schedule::logs(int64_t step) const {

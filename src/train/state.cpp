@@ -18,7 +18,7 @@ std::string TrainingState::to_text() const {
             {"total_steps", total_steps},
             {"global_batch", global_batch},
             {"rows", rows}};
-  if (seconds > 0) json["seconds"] = seconds;
+  if (seconds > 0) json.update({{"seconds", seconds}, {"thaw_step", thaw_step}});
   return json.dump();
 }
 
@@ -33,7 +33,8 @@ TrainingState TrainingState::from_text(const std::string& text) {
                               .total_steps = json.at("total_steps"),
                               .global_batch = json.at("global_batch"),
                               .rows = json.at("rows"),
-                              .seconds = json.value("seconds", 0.0)};
+                              .seconds = json.value("seconds", 0.0),
+                              .thaw_step = json.value("thaw_step", int64_t{-1})};
     if (state.logged_step < 0 || state.logged_step > state.step || state.step > state.total_steps)
       refuse("its training state is damaged: the steps are out of order");
     return state;

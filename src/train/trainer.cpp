@@ -73,7 +73,8 @@ class Trainer {
  private:
   void restore() {
     state_ = TrainingState::from_text(group_.from_main([&] { return main_->start.state.to_text(); }));
-    end_at(state_.total_steps);
+    reschedule();
+    is_saved_ = group_.from_main([&] { return main_->has_new_length ? "" : "saved"; }) == "saved";
     has_checkpoint_ = state_.step > 0;
     const TensorMap weights = nn::weights_of(job_.task.model());
     if (main_ != nullptr && !main_->start.weights.empty()) {
@@ -96,19 +97,24 @@ class Trainer {
     learner_.warm_up(state_.step, batch);
   }
 
-  void end_at(int64_t steps) {
-    schedule_.end_at(steps);
+  /// Gives the schedule the end and the thaw that the state has.
+  void reschedule() {
+    schedule_.end_at(state_.total_steps);
+    if (state_.thaw_step >= 0) schedule_.thaw_at(state_.thaw_step);
     learner_.reschedule(schedule_);
-    state_.total_steps = schedule_.total_steps();
   }
 
-  /// Moves the run's end to where the time will run out, by the main rank's clock.
+  /// Moves the run's end to where the time will run out, by the main rank's clock. The thaw moves with it, until it has
+  /// come.
   void fit_to_time(const TimeLimit& limit) {
     const TimeLimit::Forecast forecast = limit.forecast(state_.step);
     const Tensor steps = at::tensor(main_ != nullptr ? forecast.total_steps : 0);
     group_.maximum(steps);
-    end_at(steps.item<int64_t>());
+    schedule_.end_at(steps.item<int64_t>());
+    state_.total_steps = schedule_.total_steps();
     state_.seconds = forecast.seconds_used;
+    if (schedule_.thaw_step() >= state_.step) state_.thaw_step = std::max(state_.step, schedule_.squeezed_thaw_step());
+    reschedule();
     if (state_.step == state_.total_steps && state_.step <= schedule_.thaw_step())
       log_warning("the run ends before freeze_epochs have passed, so the backbone has not learnt");
   }

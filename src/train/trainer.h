@@ -8,7 +8,8 @@ namespace pathvg::train {
 struct MainRank {
   RunFolder& folder;
   LogFile& log;
-  SavedTraining start;  ///< For a new run, step 0 and no tensors.
+  SavedTraining start;          ///< For a new run, step 0 and no tensors.
+  bool has_new_length = false;  ///< Whether the checkpoint says that the run ends at another step than it now does.
 };
 
 /// Runs the training loop, which is the same for one rank and for many. `main` is null on all but the main rank.

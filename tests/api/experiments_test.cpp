@@ -58,6 +58,12 @@ TEST_F(Experiments, FoldsKeepPatientsWholeAndScoreEachRowOnce) {
   EXPECT_THAT(refusal(train("other", {"--folds", "5"})), HasSubstr("only 4 patients"));
   EXPECT_THAT(refusal(train("other", {"--fold", "1"})), HasSubstr("--fold needs --folds"));
   EXPECT_THAT(refusal(eval("cv0", {"--fold", "1"})), HasSubstr("left out fold 0"));
+  EXPECT_THAT(run_well(train("tuned", {"--folds", "3", "--fold", "1", "--init_from", best("cv0")})).err,
+              HasSubstr("has learnt from the rows of fold 1"));
+  run_well(train("plain"));
+  EXPECT_THAT(refusal(eval("plain", {"--folds", "3"})), HasSubstr("had no --folds"));
+  compare.pop_back();
+  EXPECT_THAT(run_well(compare).err, HasSubstr("only 2 of its 3 folds"));
   edit_split("train", [](Json& row, int image) { row["group"] = image % 4; });
   EXPECT_THAT(refusal(eval("cv0")), HasSubstr("has changed since the run"));
 }
@@ -106,6 +112,12 @@ TEST_F(Experiments, ATimeLimitEndsTheScheduleOnEveryRank) {
   EXPECT_GT(state_of("run")["step"], state["step"]);
 }
 
+TEST_F(Experiments, ATimeLimitBringsTheThawForward) {
+  run_well(
+      train("run", {"--max_steps", "0", "--epochs", "900000", "--freeze_epochs", "100000", "--max_minutes", "0.03"}));
+  EXPECT_LE(state_of("run")["thaw_step"], state_of("run")["step"]);
+}
+
 TEST_F(Experiments, AStartedRunCanBeShortened) {
   const Words flags{"--schedule", "cosine", "--log_every", "1"};
   Process process(train("run", flags + Words{"--max_steps", "100000"}));
@@ -113,7 +125,8 @@ TEST_F(Experiments, AStartedRunCanBeShortened) {
   process.signal(SIGINT);
   process.finish();
   const int made = state_of("run")["step"];
-  EXPECT_THAT(refusal(train("run", flags + Words{"--max_steps", std::to_string(made)})), HasSubstr("needs at least"));
+  EXPECT_THAT(refusal(train("run", flags + Words{"--max_steps", std::to_string(made - 1)})),
+              HasSubstr("at the earliest"));
   run_well(train("run", flags + Words{"--max_steps", std::to_string(made + 20)}));
   const Json last_row = read_rows(scratch / "run/metrics.jsonl").back();
   EXPECT_EQ(last_row["step"], made + 20);
@@ -149,6 +162,8 @@ TEST_F(Experiments, CompareGroupsByWhatIsLearntAndNamesWhatIsMissing) {
   EXPECT_EQ(recipes[0]["runs"].size(), 2);
   EXPECT_EQ(recipes[1]["settings"], (Json{{"max_steps", 5}}));
   EXPECT_EQ(split(trim(run_well(compare + Words{"--format", "CSV"}).out), '\n').size(), 1 + 2 * 2 * 3);
+  run_well(eval("a1", {"--max_query_len", "5"}));
+  EXPECT_THAT(run_well(compare).err, AllOf(HasSubstr("was evaluated as"), HasSubstr("only 1 pairs")));
   EXPECT_THAT(refusal({"pathvg", "compare", scratch / "data"}), HasSubstr("not the folder of a training run"));
   scratch.write("long/eval_results/eval_results.json", "[]");
   EXPECT_THAT(refusal(compare), HasSubstr("does not hold the results"));

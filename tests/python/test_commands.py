@@ -91,6 +91,18 @@ def test_ctrl_c_stops_every_long_command_and_leaves_no_result(data, dense, tmp_p
         assert not (tmp_path / f"out-{result}" / result).exists()
 
 
+def test_a_second_run_in_the_process_is_refused(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(pathvg.InputError, match="another run is training"):
+        pathvg.train(
+            config=TINY,
+            data_root=data,
+            output_dir="~/first",
+            callback=lambda _: pathvg.train(config=TINY, data_root=data, output_dir="~/second"),
+        )
+    assert [folder.name for folder in tmp_path.iterdir()] == ["first"]
+
+
 def test_evaluation_is_a_table_of_what_it_writes(data, dense, tmp_path):
     result = pathvg.evaluate(checkpoint=dense, test_split=["testA", "testB"], by="image", output_dir=tmp_path, **CPU)
     table = pd.DataFrame(result).set_index("split")

@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
@@ -88,6 +89,13 @@ def test_a_batch_gives_each_images_own_answers(predictor, rgb):
     for batch in (images, list(images), iter(images), torch.from_numpy(images).permute(0, 3, 1, 2)):
         assert [numbers(answers) for answers in predictor.predict(batch, TEXTS)] == expected
     assert predictor.predict([], TEXTS) == []
+
+
+def test_a_column_of_paths_is_a_batch(predictor, data):
+    paths = sorted(map(str, data.glob("images/testA*")))
+    expected = [numbers(predictor.predict(path, TEXTS)) for path in paths]
+    for column in (np.array(paths), pd.Series(paths)):
+        assert [numbers(answers) for answers in predictor.predict(column, TEXTS)] == expected
 
 
 def test_find_all_keeps_what_reaches_the_threshold(predictor, rgb):

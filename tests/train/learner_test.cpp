@@ -143,6 +143,7 @@ TEST(Schedule, DropsTheShortBatchAndMovesTheDrop) {
 TEST(Schedule, SqueezesBothKindsOfDecayIntoAShorterRun) {
   train::Schedule stepped({.epochs = 90, .batch_size = 1}, 100, 1);
   stepped.end_at(30);
+  EXPECT_EQ(stepped.squeezed_thaw_step(), 3);
   EXPECT_EQ(stepped.rate_factor(19), 1);
   EXPECT_EQ(stepped.rate_factor(20), 0.1);
   train::Schedule cosine({.epochs = 0, .max_minutes = 1, .schedule = train::Decay::cosine}, 16, 1);

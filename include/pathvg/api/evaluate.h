@@ -42,6 +42,9 @@ EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group =
 /// Scores a checkpoint, or a file of predictions, and writes nothing. Only the main rank's result is filled in.
 EvalResult evaluate(const EvalSettings& settings, Observer& observer, const dist::Group& group = {});
 
+/// The contents of eval_results.json.
+Json evaluation_to_json(const EvalSettings& settings, const EvalResult& result);
+
 /// Writes the predictions, eval_results.json and the report into the output folder, if the settings name one.
 void write_evaluation(const EvalSettings& settings, const EvalResult& result, Observer& observer);
 

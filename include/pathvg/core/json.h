@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "pathvg/core/files.h"
@@ -24,6 +25,9 @@ void write_json(const fs::path& path, const Json& value);
 std::string json_line(const Json& value);
 /// A file's name as JSON can hold it: unchanged if it is UTF-8, and otherwise with its bytes outside ASCII as %XX.
 std::string storable_name(const std::string& name);
+
+/// JSON's way to say that a number is unknown.
+Json number_or_null(std::optional<double> value);
 
 /// The start of a value, short enough for a message.
 std::string excerpt(const Json& value);

@@ -28,8 +28,8 @@ class RuntimeScope {
   bool earlier_cublas_tf32_ = false;
 };
 
-/// Puts the default generators of the CPU and of a device back as they were. Training seeds them at every step, which
-/// would otherwise change the random numbers of a program that uses LibTorch itself.
+/// Puts the default generators of the CPU and of a device back as they were. Otherwise training or loading a model
+/// would change the random numbers of a program that uses LibTorch itself.
 class GeneratorScope {
  public:
   explicit GeneratorScope(at::Device device);

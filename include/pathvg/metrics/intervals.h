@@ -26,6 +26,8 @@ Json intervals_to_json(const Headline& headline);
 class Bootstrap {
  public:
   explicit Bootstrap(const datasets::Split& split);
+  /// For rows of any kind: `unit_names` says to which patient or case each belongs.
+  explicit Bootstrap(const std::vector<std::string>& unit_names);
 
   [[nodiscard]] size_t units() const { return rows_of_unit_.size(); }
 

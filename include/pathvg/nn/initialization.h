@@ -2,6 +2,7 @@
 
 #include <torch/nn/module.h>
 
+#include "pathvg/device/runtime_scope.h"
 #include "pathvg/tensors/tensor_map.h"
 
 namespace pathvg::nn {
@@ -17,6 +18,7 @@ class SkipInitialization {
 
  private:
   bool was_skipping_;
+  device::GeneratorScope generator_{at::kCPU};  // LibTorch's own modules draw their weights regardless.
 };
 
 Tensor normal_weights(at::IntArrayRef shape, double deviation);

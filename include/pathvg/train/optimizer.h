@@ -18,7 +18,7 @@ class Optimizer {
   /// Applies the gradients and clears them. If they are not finite, this update and all later ones are skipped.
   void update(int64_t step);
   void drop_gradients();
-  void reschedule(const Schedule& schedule) { schedule_ = schedule; }
+  void reschedule(const Schedule& schedule);
 
   /// How many updates have been skipped. Waits for the device.
   [[nodiscard]] int64_t skipped() const { return skipped_.item<int64_t>(); }
@@ -29,6 +29,7 @@ class Optimizer {
   /// A parameter group, with Adam's first moments (`means`) and second moments (`squares`).
   struct Part {
     double rate = 0;
+    bool starts_frozen = false;
     int64_t first_step = 0;
     std::vector<Tensor> parameters = {};
     std::vector<Tensor> means = {};

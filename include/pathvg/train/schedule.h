@@ -20,7 +20,10 @@ class Schedule {
   /// Squeezes the fall of the learning rates into this many steps, or into the planned ones if they are fewer.
   void end_at(int64_t steps) { total_steps_ = std::min(steps, planned_steps_); }
   /// The first step in which the backbone learns.
-  [[nodiscard]] int64_t thaw_step() const { return options_.freeze_epochs * epoch_steps_; }
+  [[nodiscard]] int64_t thaw_step() const { return thaw_step_; }
+  /// Where the thaw belongs in a run that end_at has shortened: after the same share of the steps as was planned.
+  [[nodiscard]] int64_t squeezed_thaw_step() const;
+  void thaw_at(int64_t step) { thaw_step_ = step; }
   /// The number of steps or the time limit, for people.
   [[nodiscard]] std::string describe_length() const;
   /// What the learning rates are multiplied by.
@@ -41,6 +44,7 @@ class Schedule {
   int64_t epoch_steps_;
   int64_t planned_steps_;
   int64_t total_steps_;
+  int64_t thaw_step_;
 };
 
 }  // namespace pathvg::train

@@ -21,6 +21,7 @@ struct TrainingState {
   /// The training time that counts against max_minutes. It stays 0 without that limit, so that equal runs save equal
   /// files.
   double seconds = 0;
+  int64_t thaw_step = -1;  ///< Where max_minutes has moved the thaw to; -1 without that limit.
 
   [[nodiscard]] std::string to_text() const;
   static TrainingState from_text(const std::string& text);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+// Scores of a text against a reference, both already divided into words.
+
+namespace pathvg::metrics {
+
+using Words = std::span<const std::string>;
+
+/// The length of the longest sequence of words that both texts have in the same order, with or without gaps.
+size_t longest_common_subsequence(Words reference, Words candidate);
+
+/// The ROUGE of the REG 2025 challenge: twice that length, over the sum of the texts' lengths. It is 0 for two empty
+/// texts.
+double reg_rouge(Words reference, Words candidate);
+
+/// The BLEU of that challenge, which is not the standard one. It counts only runs of four words, and weights each by
+/// how often the candidate has it. So it is 0 for a shorter candidate, and can pass 1.
+double reg_bleu(Words reference, Words candidate);
+
+}  // namespace pathvg::metrics
