@@ -48,10 +48,11 @@ pathvg_layer(train USES core tensors device dist nn)
 pathvg_layer(tasks USES core datasets metrics device dist encoders pipeline grounding infer train)
 pathvg_layer(tiles USES core slide tensors device encoders pipeline PRIVATE HighFive::HighFive)
 pathvg_layer(search USES core slide datasets encoders grounding infer tiles)
-pathvg_layer(render USES core image slide metrics pipeline infer search PRIVATE opencv_imgproc OpenSSL::Crypto)
+pathvg_layer(reporting USES core reports tensors device dist nn train tiles)
+pathvg_layer(render USES core image slide metrics reports pipeline infer search reporting PRIVATE opencv_imgproc OpenSSL::Crypto)
 pathvg_layer(bench USES core device nn pipeline grounding infer train tasks)
-pathvg_layer(api USES core net text slide datasets metrics experiments synth tensors device dist nn encoders pipeline grounding compat infer train
-  tasks tiles search render bench)
+pathvg_layer(api USES core net text slide datasets metrics experiments reports synth tensors device dist nn encoders pipeline grounding compat infer train
+  tasks tiles search reporting render bench)
 
 pathvg_optimize_lightly(pathvg_experiments pathvg_render pathvg_api)
 # These two files rely on LibTorch in ways that the compiler cannot check, so each is compiled by itself.

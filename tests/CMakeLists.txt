@@ -33,14 +33,14 @@ endfunction()
 # plain_tests takes every object of the layers that do without LibTorch, so that its link proves that they do.
 set(plain_layers pathvg_core pathvg_net pathvg_text pathvg_image pathvg_slide pathvg_datasets pathvg_metrics
   pathvg_experiments pathvg_reports pathvg_synth)
-pathvg_tests(plain_tests FOLDERS core text image metrics experiments project LINK ${plain_layers} opencv_imgcodecs)
+pathvg_tests(plain_tests FOLDERS core text image metrics experiments reports project LINK ${plain_layers} opencv_imgcodecs)
 foreach(layer ${plain_layers})
   target_sources(plain_tests PRIVATE $<TARGET_OBJECTS:${layer}>)
 endforeach()
 pathvg_tests(network_tests FOLDERS net LINK Threads::Threads LibArchive::LibArchive pathvg_parquet)
 pathvg_tests(data_tests FOLDERS tensors datasets pipeline compat LINK pathvg_compat pathvg_synth)
 pathvg_tests(model_tests FOLDERS device nn grounding train bench LINK pathvg_bench)
-pathvg_tests(program_tests FOLDERS api dist LINK pathvg_api)
+pathvg_tests(program_tests FOLDERS api dist LINK pathvg_api Threads::Threads)
 pathvg_tests(search_tests FOLDERS search encoders tiles LINK pathvg_search HighFive::HighFive)
 add_dependencies(plain_tests model_tests)  # The GPU check runs them.
 if(TARGET torch_cuda)

@@ -10,9 +10,14 @@ namespace pathvg {
 
 /// train, eval, compare, predict, search, embed, score, info, export and bench.
 std::vector<Command> model_commands();
+/// report train and report write.
+std::vector<Command> slide_commands();
 /// check, import, knowledge, fetch and synth.
 std::vector<Command> data_commands();
 /// The one command of jsonl2pth.
 Command convert_command();
+
+/// Ends a command whose results have been printed with status 2, if any of its slides had an error.
+void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides);
 
 }  // namespace pathvg

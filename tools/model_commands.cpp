@@ -16,7 +16,6 @@
 #include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
-#include "pathvg/core/text_table.h"
 #include "pathvg/dist/launch.h"
 
 namespace pathvg {
@@ -83,11 +82,6 @@ void print_one_slide(const search::SlideOutcome& outcome) {
   if (!outcome.error.empty()) refuse("{}", outcome.error);
 }
 
-void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides) {
-  std::fflush(stdout);
-  if (!errors.empty()) refuse("{} of {} slides failed, wholly or in part:{}", errors.size(), slides, list_some(errors));
-}
-
 void print_slides(const std::vector<search::SlideOutcome>& outcomes) {
   std::vector<std::string> errors;
   for (const search::SlideOutcome& outcome : outcomes) {
@@ -132,17 +126,14 @@ void run_embed(const Json& flags) {
 
 void run_score(const Json& flags) {
   const auto settings = settings_from<api::ScoreSettings>(flags);
-  const metrics::RegionScores scores = api::score_regions(settings, console());
-  print_result("{}", settings.json ? json_line(scores.to_json()) : text_table(scores.cells()));
+  const api::Output result = api::score(settings, console());
+  print_result("{}", settings.json ? json_line(result.json) : result.text);
 }
 
 void run_info(const Json& flags) {
   const auto settings = settings_from<api::InfoSettings>(flags);
-  const auto print = [&](const auto& info) {
-    print_result("{}", settings.json ? json_line(info.to_json()) : info.to_text());
-  };
-  if (tiles::is_feature_file(settings.checkpoint)) return print(api::describe_features(settings, console()));
-  print(api::describe_checkpoint(settings, console()));
+  const api::Output result = api::describe(settings, console());
+  print_result("{}", settings.json ? json_line(result.json) : result.text);
 }
 
 void run_export(const Json& flags) {
@@ -184,7 +175,7 @@ std::vector<Command> model_commands() {
       command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
       command<api::EmbedSettings>("embed", "Turn each tile of whole slides into a foundation encoder's features",
                                   run_embed),
-      command<api::ScoreSettings>("score", "Score a search's regions against annotations", run_score),
+      command<api::ScoreSettings>("score", "Score a search's regions, or reports, against the truth", run_score),
       command<api::InfoSettings>("info", "Tell what a checkpoint knows, or what a file of features holds", run_info),
       command<api::ExportSettings>("export", "Write a checkpoint's weights, to share or for the released code",
                                    run_export),

@@ -31,8 +31,6 @@ def train(*, callback: Callable[[Row], object] | None = None, **settings: Unpack
     `callback` gets each logged row, on the calling thread, while training waits. If it raises an exception, or if you
     press Ctrl-C, the run is saved before the exception reaches you. The same call then goes on from there.
     """
-    if callback is not None and not callable(callback):
-        raise InputError(f"callback must be a function, not {type(callback).__name__}")
     return Training(run("train", settings, callback))
 
 
@@ -82,11 +80,31 @@ def embed(**settings: Unpack[_settings.Embed]) -> Table:
     return Table(result["slides"], details=result)
 
 
+@with_options_of("report train")
+def report_train(*, callback: Callable[[Row], object] | None = None, **settings: Unpack[_settings.ReportTrain]) -> Training:
+    """Learns to write reports, or to classify slides, from their features. It stops and goes on as `train` does."""
+    return Training(run("report train", settings, callback))
+
+
+@with_options_of("report write")
+def report_write(**settings: Unpack[_settings.ReportWrite]) -> Table:
+    """Writes each slide's report, and gives a row for each. Its `details` have the confidences and the evidence."""
+    result = run("report write", settings)
+    report_failed_slides(result["slides"])
+    rows = (scalars_of(slide) | {"unsure": "; ".join(slide.get("unsure", []))} for slide in result["slides"])
+    return Table(rows, details=result)
+
+
 @with_options_of("score")
 def score(**settings: Unpack[_settings.Score]) -> Table:
-    """Scores a search's regions against annotations, and gives a row for each text."""
+    """Scores against the truth. Regions give a row for each text, and reports one for each score and slot."""
     result = run("score", settings)
-    rows = ({"text": text} | scalars_of(scores) for text, scores in result.get("by_text", {}).items())
+    if "slots" not in result:
+        rows = [{"text": text} | scalars_of(scores) for text, scores in result.get("by_text", {}).items()]
+        return Table(rows, details=result)
+    figures = [(name, result["count"], result[name], interval) for name, interval in result["intervals"].items()]
+    figures += [(name, slot["count"], slot["accuracy"], slot["interval"]) for name, slot in result["slots"].items()]
+    rows = [{"name": name, "count": n, "value": value, "low": low, "high": high} for name, n, value, (low, high) in figures]
     return Table(rows, details=result)
 
 

@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pathvg import _core
+from pathvg._errors import InputError
 from pathvg._options import flags_of
 from pathvg._results import Row, flat_metrics
 
@@ -44,6 +45,8 @@ class ProgressLine:
 
 def run(command: str, keywords: Mapping[str, object], callback: Callable[[Row], object] | None = None) -> Any:
     """Returns the command's result, decoded from JSON."""
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function, not {type(callback).__name__}")
     flags = flags_of(command, keywords)
     progress = ProgressLine()
     # The command asks the calling thread for its chores through this queue, and None says that it has ended.

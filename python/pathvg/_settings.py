@@ -340,3 +340,5 @@ class Jsonl2Pth(TypedDict, total=False):
     image_base: Path
     knowledge_from: Path
     skip_invalid: bool
+
+ReportTrain = ReportWrite = Ask = Viewing = Review = Train

@@ -14,6 +14,7 @@
 #include "pathvg/api/info.h"
 #include "pathvg/api/knowledge.h"
 #include "pathvg/api/predict.h"
+#include "pathvg/api/report.h"
 #include "pathvg/api/score.h"
 #include "pathvg/api/search.h"
 #include "pathvg/api/settings.h"
@@ -35,12 +36,23 @@ Settings in_one_process(Settings settings) {
   return settings;
 }
 
-Json call_train(const Json& flags, Observer& observer) {
-  const train::TrainResult result = api::train_model(in_one_process(api::resolve_train_settings(flags)), observer);
+Json training_to_json(const train::TrainResult& result) {
   return {{"best_checkpoint", fs::absolute(result.best_checkpoint)},
           {"last_checkpoint", fs::absolute(result.last_checkpoint)},
           {"steps", result.steps},
           {"metrics", result.metrics}};
+}
+
+Json call_train(const Json& flags, Observer& observer) {
+  return training_to_json(api::train_model(in_one_process(api::resolve_train_settings(flags)), observer));
+}
+
+Json call_report_train(const Json& flags, Observer& observer) {
+  return training_to_json(api::train_report_model(in_one_process(settings_from<api::ReportTrainSettings>(flags)), observer));
+}
+
+Json call_report_write(const Json& flags, Observer& observer) {
+  return api::write_slide_reports(settings_from<api::ReportWriteSettings>(flags), observer).to_json();
 }
 
 Json call_evaluate(const Json& flags, Observer& observer) {
@@ -96,13 +108,11 @@ Json call_embed(const Json& flags, Observer& observer) {
 }
 
 Json call_score(const Json& flags, Observer& observer) {
-  return api::score_regions(settings_from<api::ScoreSettings>(flags), observer).to_json();
+  return api::score(settings_from<api::ScoreSettings>(flags), observer).json;
 }
 
 Json call_info(const Json& flags, Observer& observer) {
-  const auto settings = settings_from<api::InfoSettings>(flags);
-  if (tiles::is_feature_file(settings.checkpoint)) return api::describe_features(settings, observer).to_json();
-  return api::describe_checkpoint(settings, observer).to_json();
+  return api::describe(settings_from<api::InfoSettings>(flags), observer).json;
 }
 
 Json call_export(const Json& flags, Observer& observer) {
@@ -184,6 +194,8 @@ const std::map<std::string, BoundCommand>& bound_commands() {
       {"predict", bound<api::PredictSettings>(call_predict)},
       {"search", bound<api::SearchSettings>(call_search)},
       {"embed", bound<api::EmbedSettings>(call_embed)},
+      {"report train", bound<api::ReportTrainSettings>(call_report_train)},
+      {"report write", bound<api::ReportWriteSettings>(call_report_write)},
       {"score", bound<api::ScoreSettings>(call_score)},
       {"info", bound<api::InfoSettings>(call_info)},
       {"export", bound<api::ExportSettings>(call_export)},

@@ -96,6 +96,7 @@ EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, cons
   const tiles::SlideEmbedder embedder({.grid = settings.grid,
                                        .folder = settings.output_dir,
                                        .encoder_name = pretrained.name,
+.encoder_source = fs::is_directory(settings.encoder) ? fs::absolute(settings.encoder).string() : settings.encoder,
                                        .pooling_name = pooling_name,
                                        .width = width,
                                        .encoder_key = key},

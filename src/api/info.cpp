@@ -4,7 +4,11 @@
 
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/released_file.h"
+#include "pathvg/core/fail.h"
 #include "pathvg/core/text_table.h"
+#include "pathvg/nn/checkpoint_file.h"
+#include "pathvg/reporting/model.h"
+#include "pathvg/tensors/pth.h"
 
 namespace pathvg::api {
 namespace {
@@ -43,6 +47,21 @@ std::string table_of_texts(const grounding::ModelSpec& spec) {
     add_threshold(*spec.thresholds.shared);
   }
   return text_table(rows);
+}
+
+Output describe_report_model(const fs::path& file, const tensors::Safetensors& contents) {
+  const auto spec = within(file.string(), [&] { return reporting::ReportModelSpec::from_metadata(contents.metadata); });
+  const std::vector<std::string>& organs = spec.vocabulary.choices()[reports::Vocabulary::organ_choice].values;
+  Json json = {{"version", info_format_version}, {"checkpoint", file.string()}, {"model", "reports"},
+               {"encoder", spec.features.encoder}, {"width", spec.features.width}, {"organs", organs}};
+  std::vector<std::vector<std::string>> rows{{"finding", "training reports"}};
+  for (const reports::KnownFinding& finding : spec.vocabulary.findings()) {
+    json["findings"][finding.name] = finding.examples;
+    rows.push_back({finding.name, std::to_string(finding.examples)});
+  }
+  json["config"] = nn::stored_config(contents);
+  return {json, fmt::format("{}\nmodel: reports from {} numbers a tile, by the encoder {}\norgans: {}\n\n{}", file.string(), spec.features.width,
+                            spec.features.encoder.empty() ? "that made its features" : spec.features.encoder, fmt::join(organs, ", "), text_table(rows))};
 }
 
 }  // namespace
@@ -123,6 +142,17 @@ std::string FeaturesInfo::to_text() const {
 FeaturesInfo describe_features(const InfoSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
   return {settings.checkpoint, tiles::read_feature_file(settings.checkpoint).info};
+}
+
+Output describe(const InfoSettings& settings, Observer& observer) {
+  require(!settings.checkpoint.empty(), "checkpoint");
+  const auto output_of = [](const auto& info) { return Output{info.to_json(), info.to_text()}; };
+  if (tiles::is_feature_file(settings.checkpoint)) return output_of(describe_features(settings, observer));
+  if (const fs::path file = nn::checkpoint_file(settings.checkpoint); !tensors::is_pth_file(file)) {
+    const tensors::Safetensors contents = tensors::read_safetensors(file);
+    if (reporting::ReportModelSpec::describes(contents.metadata)) return describe_report_model(file, contents);
+  }
+  return output_of(describe_checkpoint(settings, observer));
 }
 
 }  // namespace pathvg::api

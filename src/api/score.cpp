@@ -1,143 +1,46 @@
 #include "pathvg/api/score.h"
 
-#include <nlohmann/json.hpp>
-
-#include <set>
-
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
-#include "pathvg/core/log.h"
-#include "pathvg/core/output_folder.h"
-#include "pathvg/datasets/search_record.h"
-#include "pathvg/render/score_report.h"
-#include "pathvg/search/counting.h"
-#include "pathvg/slide/cohort.h"
-#include "pathvg/text/trained_texts.h"
+#include "pathvg/core/text_table.h"
 
 namespace pathvg::api {
-namespace {
-
-struct ScoredSlide {
-  datasets::SearchRecord search;
-  std::vector<slide::Outline> truth = {};
-};
-
-/// The regions.json of one search, or those of a cohort's slides.
-std::vector<fs::path> search_files(const fs::path& regions) {
-  if (!fs::is_directory(regions)) return {regions};
-  if (!fs::exists(regions / "summary.json")) return {regions / "regions.json"};
-  std::vector<fs::path> files;
-  try {
-    for (const Json summary = read_json(regions / "summary.json"); const Json& slide : summary.at("slides")) {
-      if (slide.at("status") == "failed")
-        refuse("the search of {} failed, so the cohort cannot be scored", slide.at("slide").get<std::string>());
-      files.push_back(regions / slide.at("folder").get<std::string>() / "regions.json");
-    }
-  } catch (const Json::exception& error) {
-    refuse("{}: is not the summary of a search: {}", (regions / "summary.json").string(), error.what());
-  }
-  return files;
-}
-
-/// Reads a search with its annotations, leaving out those outside the outlines that were searched.
-ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_size) {
-  ScoredSlide scored{datasets::SearchRecord::read(file)};
-  const datasets::SearchRecord& search = scored.search;
-  if (!search.is_complete)
-    log_warning("{}: some tiles could not be read, and their targets count as missed", file.string());
-  if (const fs::path folder = truth; fs::is_directory(folder)) {
-    truth = slide::annotations_in(folder, {search.slide, fs::absolute(file).parent_path().filename()});
-    if (truth.empty()) truth = slide::annotations_in(folder, {search.slide, slide::stem_of(search.slide)});
-    if (truth.empty())
-      refuse("{}: has no {}.geojson; a slide without targets needs one with no features", folder.string(),
-             search.slide.stem().string());
-  }
-  for (slide::Outline& outline :
-       slide::read_outlines(truth, {cvRound(search.bounds.x1), cvRound(search.bounds.y1)}, box_size)) {
-    outline.box = intersection(outline.box, search.bounds);
-    if (outline.box.area() == 0)
-      refuse("{}: feature {} has no area on {}; was it drawn on another slide?", truth.string(), outline.feature,
-             search.slide.string());
-    const auto holds = [&](const slide::Outline& searched) {
-      return searched.contains(search::centre_of(outline.box));
-    };
-    if (search.outlines.empty() || std::ranges::any_of(search.outlines, holds))
-      scored.truth.push_back(std::move(outline));
-  }
-  return scored;
-}
-
-/// An annotation is a target of the text if its name, description or class is that text. One without any of them is a
-/// target if only one text was searched for.
-metrics::Ranking rank_regions_of(const std::string& text, const std::vector<ScoredSlide>& slides, double least_iou) {
-  const std::string key = text::text_key(text);
-  std::vector<metrics::Match> matches;
-  size_t targets = 0;
-  for (const auto& [search, outlines] : slides) {
-    std::vector<Box> truth;
-    for (const slide::Outline& outline : outlines) {
-      const std::array labels{outline.name, outline.description, outline.classification};
-      if (std::ranges::count(labels, key, text::text_key) > 0 ||
-          (search.texts.size() == 1 && slide::text_of(outline).empty()))
-        truth.push_back(outline.box);
-    }
-    std::vector<ScoredBox> found;
-    for (const slide::Region& region : search.regions) {
-      if (region.text == text) found.push_back({region.box, region.score});
-    }
-    std::ranges::copy(metrics::match_boxes(found, truth, least_iou), std::back_inserter(matches));
-    targets += truth.size();
-  }
-  return {std::move(matches), targets};
-}
-
-}  // namespace
 
 void ScoreSettings::declare(OptionSet& set) {
+  set.begin_group("Regions of a search");
   set.add("regions", &regions, "A search's regions.json, or its output folder, which may be a cohort's");
   set.add("truth", &truth,
           "A GeoJSON, ASAP or ImageScope file with every target outlined, or a folder of them named after the slides");
   set.add("box_size", &box_size, "Take each annotated point as a square of this many level-0 pixels").range(0, 1e5);
   set.add("iou", &iou, "The least IoU at which a region counts as finding a target").range(0.05, 1);
   set.add("output_dir", &output_dir, "A folder for score.html, which draws the FROC curves");
-  set.add("json", &json, "Print a JSON object, with the FROC curves, in place of a table");
+
+  set.begin_group("Reports");
+  set.add("reports", &reports, "The true reports: a JSON array of id and report, or a CSV table of slide and label");
+  set.add("predictions", &predictions, "The file to score, such as the reports.json of report write");
+  set.add("label_column", &label_column, "The column of the true labels, if it is not called label or report");
+  set.add("keywords", &keywords, "A JSON object that gives each report's text its list of keywords, for REG's KEY");
+  set.add("embeddings", &embeddings, "A JSON object that gives each report's text its embedding, for REG's EMB");
+  set.add("endpoint", &endpoint, "In place of --embeddings: an OpenAI-compatible server, which is sent the reports; its key is read from PATHVG_API_KEY");
+  set.add("llm", &llm, "The name of the embedding model on that server");
+
+  set.begin_group("Output");
+  set.add("json", &json, "Print a JSON object in place of the tables");
 }
 
-metrics::RegionScores score_regions(const ScoreSettings& settings, Observer& observer) {
+Output score(const ScoreSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
-  require(!settings.regions.empty(), "regions");
-  require(!settings.truth.empty(), "truth");
-  const std::vector<fs::path> files = search_files(settings.regions);
-  if (files.empty()) refuse("{}: holds no searched slide", settings.regions.string());
-  if (files.size() > 1 && !fs::is_directory(settings.truth)) refuse("for several slides, --truth must be a folder");
-  metrics::RegionScores scores{.slides = files.size(), .least_iou = settings.iou};
-  std::vector<ScoredSlide> slides;
-  std::set<std::string> labels;
-  for (const fs::path& file : files) {
-    scores.tissue_mm2 +=
-        slides.emplace_back(read_scored_slide(file, settings.truth, settings.box_size)).search.tissue_mm2;
-    if (slides.back().search.texts != slides[0].search.texts)
-      refuse("{}: is of a search for other texts than {}", file.string(), files[0].string());
-    for (const slide::Outline& outline : slides.back().truth) labels.insert(slide::text_of(outline));
+  const std::array given{settings.regions, settings.reports};
+  require(std::ranges::count(given, fs::path()) < std::ssize(given), "regions or --reports");
+  if (std::ranges::count(given, fs::path()) < std::ssize(given) - 1) refuse("give only one of --regions and --reports");
+  if (settings.regions.empty()) warn_of_unused(settings, "truth output_dir box_size iou", "without --regions");
+  if (settings.reports.empty()) warn_of_unused(settings, "label_column keywords embeddings endpoint llm", "without --reports");
+  if (!settings.reports.empty()) {
+    const reports::ReportScores scores = score_reports(settings, observer);
+    return {scores.to_json(), scores.to_text()};
   }
-  const auto lacks_scale = [](const ScoredSlide& one) {
-    return one.search.tissue_mm2 == 0 && !one.search.regions.empty();
-  };
-  if (std::ranges::any_of(slides, lacks_scale)) scores.tissue_mm2 = 0;
-  for (const std::string& text : slides[0].search.texts) {
-    if (scores.by_text.emplace_back(text, rank_regions_of(text, slides, settings.iou)).second.targets() == 0 &&
-        !labels.empty())
-      log_warning("no annotation is called \"{}\", so all its regions count as false; the annotations are:{}", text,
-                  list_some({labels.begin(), labels.end()}));
-  }
-  if (!settings.output_dir.empty()) {
-    OutputFolder output(settings.output_dir, {"score", R"(score\.html)"});
-    render::write_score_report(output.staging() / "score.html",
-                               fmt::format("{} against {}", settings.regions.string(), settings.truth.string()),
-                               scores);
-    output.commit();
-  }
-  return scores;
+  const metrics::RegionScores scores = score_regions(settings, observer);
+  return {scores.to_json(), text_table(scores.cells())};
 }
 
 }  // namespace pathvg::api

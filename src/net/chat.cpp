@@ -2,20 +2,18 @@
 
 #include <nlohmann/json.hpp>
 
-#include "http.h"
+#include "openai.h"
 #include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/journal.h"
 #include "pathvg/core/json.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
-#include "retry.h"
 
 namespace pathvg::net {
 namespace {
 
 constexpr int chat_cache_version = 1;
-constexpr size_t max_answer_bytes = size_t{1} << 19;
 
 /// A reasoning model may need thousands of tokens before it starts to answer.
 constexpr int most_tokens = 16'384;
@@ -30,25 +28,6 @@ std::string without_thinking(std::string_view answer) {
     answer = answer.substr(0, answer.find(open));
   }
   return trim(answer).empty() ? "" : std::string(answer);
-}
-
-std::string text_at(const Json& json, const char* pointer) {
-  const Json::json_pointer place(pointer);
-  return json.contains(place) && json[place].is_string() ? json[place].get<std::string>() : "";
-}
-
-/// The server's own words, from the places where the common servers put them.
-std::string error_message_in(const std::string& body) {
-  std::string message;
-  try {
-    const Json reply = parse_json(body);
-    for (const char* place : {"/error/message", "/error", "/message", "/detail"}) {
-      if (message.empty()) message = text_at(reply, place);
-    }
-  } catch (const InputError&) {
-    message.clear();
-  }
-  return (message.empty() ? body : message).substr(0, 600);
 }
 
 }  // namespace
@@ -82,10 +61,7 @@ ChatAnswer parse_chat_reply(const std::string& body) {
 
 Chat::Chat(ChatSettings settings, std::string preamble)
     : settings_(std::move(settings)), preamble_(std::move(preamble)) {
-  if (!settings_.endpoint.starts_with("http://") && !settings_.endpoint.starts_with("https://"))
-    refuse("the endpoint must start with http:// or https://, not {}", settings_.endpoint);
-  while (settings_.endpoint.ends_with('/')) settings_.endpoint.pop_back();
-  if (!settings_.endpoint.ends_with("/chat/completions")) settings_.endpoint += "/chat/completions";
+  settings_.endpoint = service_url(settings_.endpoint, "/chat/completions");
   make_folder(settings_.cache.parent_path());
   if (!fs::exists(settings_.cache))
     write_file(settings_.cache, json_line({{"chat_cache_version", chat_cache_version}}));
@@ -134,28 +110,16 @@ ChatAnswer Chat::send(const Json& messages) {
   Json request = {{"model", settings_.model}, {"messages", messages}};
   if (sets_temperature_) request["temperature"] = 0;
   if (!limit_key_.empty()) request[limit_key_] = token_limit_;
-  std::string reply;
-  const auto receive = [&](long /*status*/, std::string_view piece) {
-    reply += piece;
-    if (reply.size() > max_answer_bytes) fail("{}: the reply is past the limit of 512 KiB", settings_.endpoint);
-  };
-  HttpResponse response;
-  const auto problem = [&] {
-    return fmt::format("{}: HTTP {}: {}", settings_.endpoint, response.status, error_message_in(reply));
-  };
-  with_retries(
-      {.retries = settings_.retries, .advice = "the answers so far are kept, and the same command goes on"}, [&] {
-        reply.clear();
-        response = http_post({settings_.endpoint, settings_.key, settings_.timeout_seconds}, request.dump(), receive);
-        throw_if_busy(response, problem());
-      });
-  if (response.status == 200) return parse_chat_reply(reply);
-  if (response.status == 400 || response.status == 422) {
+  const auto [status, reply, problem] =
+      post_to_service({.url = settings_.endpoint, .key = settings_.key, .body = request, .timeout_seconds = settings_.timeout_seconds,
+                       .retries = settings_.retries, .advice = "the answers so far are kept, and the same command goes on"});
+  if (status == 200) return parse_chat_reply(reply);
+  if (status == 400 || status == 422) {
     if (reply.find("content_filter") != std::string::npos || reply.find("content_policy") != std::string::npos)
       return {.failure = "the server declined: " + error_message_in(reply)};
     if (adapt_to(error_message_in(reply))) return send(messages);
   }
-  refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", problem());
+  refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", problem);
 }
 
 }  // namespace pathvg::net

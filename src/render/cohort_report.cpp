@@ -10,9 +10,7 @@ namespace {
 
 /// Every byte of the folder's name is percent-encoded, so that no name can change what the link means.
 Html slide_link(const search::SlideOutcome& outcome) {
-  std::string folder;
-  for (const char byte : outcome.name) folder += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-  return html(R"(<a href="./{}/report.html">{}</a>{})", folder, outcome.name,
+  return html(R"(<a href="./{}/report.html">{}</a>{})", url_segment(outcome.name), outcome.name,
               outcome.error.empty() ? "" : " (incomplete)");
 }
 

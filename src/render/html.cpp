@@ -26,6 +26,9 @@ svg text{font-size:12px;fill:#566070}
 .gallery svg{aspect-ratio:1;background:#f3f4f6;margin-bottom:4px}
 .mark{fill:none;vector-effect:non-scaling-stroke;stroke-linejoin:round}
 .key{display:inline-block;width:14px;height:4px;margin:0 5px 3px 0}
+.report{font:14px/1.5 ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere;background:#f3f4f6;padding:8px 12px;margin:6px 0}
+.map{max-width:560px}
+th.text,td.text{text-align:left;vertical-align:top}
 a{color:#0b5cad}
 small{font-weight:normal;color:#566070}
 .legend{margin-right:14px;white-space:nowrap}
@@ -40,6 +43,12 @@ std::string escape_html(std::string_view text) {
     const bool is_special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
     escaped += is_special ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
   }
+  return escaped;
+}
+
+std::string url_segment(std::string_view name) {
+  std::string escaped;
+  for (const unsigned char byte : name) escaped += fmt::format("%{:02X}", byte);
   return escaped;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "pathvg/core/error.h"
 #include "pathvg/render/drawing.h"
 #include "pathvg/slide/geojson.h"
 
@@ -27,6 +28,12 @@ Html picture(const image::Image& image, int long_side, const Box& extent, const 
               R"(preserveAspectRatio="none" href="data:image/jpeg;base64,{4}"/>{5}</svg>)",
               extent.x1, extent.y1, extent.width(), extent.height(),
               Html{base64(image::encode_image_file(shrunk(image, long_side), ".jpg", 85))}, marks);
+}
+
+Html window_picture(const slide::Slide& slide, const Box& extent, int long_side, const Html& marks) try {
+  return picture(slide.read_within(extent, long_side), long_side, extent, marks);
+} catch (const InputError&) {
+  return html("<p>This part of the slide cannot be read.</p>");
 }
 
 Html box_mark(const Box& box, std::string_view colour, double width) {

@@ -2,6 +2,7 @@
 
 #include "pathvg/image/image.h"
 #include "pathvg/render/html.h"
+#include "pathvg/slide/slide.h"
 
 namespace pathvg::render {
 
@@ -14,6 +15,9 @@ std::string css_colour(size_t index);
 /// Embeds the image at no more than `long_side` pixels, and draws `marks` over it. `extent` is the area that the image
 /// covers in the marks' coordinates.
 Html picture(const image::Image& image, int long_side, const Box& extent, const Html& marks);
+/// The same for a part of a slide, in level-0 pixels. If it cannot be read, a sentence says so.
+Html window_picture(const slide::Slide& slide, const Box& extent, int long_side, const Html& marks);
+
 Html box_mark(const Box& box, std::string_view colour, double width = 2);
 
 /// A round length for the scale bar of a picture that is this many microns wide.

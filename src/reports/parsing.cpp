@@ -72,10 +72,11 @@ Attribute any_attribute(std::string_view text, Place place) {
 
 /// Takes the attributes off the end of a part between commas, and returns the words before them.
 std::string_view take_trailing_attributes(std::string_view part, std::vector<Attribute>& attributes) {
-  size_t with = std::min(find_outside_brackets(part, " with "), find_outside_brackets(part, " without "));
+  const size_t with = std::min(find_outside_brackets(part, " with "), find_outside_brackets(part, " without "));
   if (with != std::string_view::npos) {
+    const std::string_view words = take_trailing_attributes(part.substr(0, with), attributes);
     attributes.push_back(any_attribute(part.substr(with + 1), Place::after_space));
-    return part.substr(0, with);
+    return words;
   }
   // Brackets that name no attribute, as in "7 (3+4)" or "in situ (AIS)", belong to the words before them.
   const size_t open = part.rfind(" (");

@@ -113,6 +113,13 @@ FeatureFileInfo describe_trident(const HighFive::File& file, const FeatureTables
   info.slide_file = text_attribute(file, "slide_file");
   info.mpp = number_attribute(tables.coords, "mpp");
   info.keys = {text_attribute(file, "pathvg_recipe"), text_attribute(file, "pathvg_slide")};
+  const double tile_size = std::clamp(number_attribute(tables.coords, "patch_size"), 1.0, 1e6);
+  info.recipe = {.source = text_attribute(tables.features, "encoder_source"),
+                 .pooling = text_attribute(tables.features, "pooling"),
+                 .imsize = static_cast<int>(std::min(number_attribute(tables.features, "imsize"), 1e6)),
+                 .tile_size = static_cast<int>(tile_size),
+                 .magnification = info.mpp > 0 ? target : 0,
+                 .overlap = number_attribute(tables.coords, "overlap") / tile_size};
   return info;
 }
 
@@ -128,6 +135,10 @@ FeatureFileInfo describe_tables(const fs::path& path, const HighFive::File& file
   info.tiles = tables.tiles;
   info.width = tables.width;
   return info;
+}
+
+void refuse_unless_finite(const Tensor& values) {
+  if (!values.sum().isfinite().item<bool>()) refuse("holds NaN or infinity; extract its features again, in a higher precision");
 }
 
 template <class Read>
@@ -166,10 +177,46 @@ SlideFeatures read_feature_file(const fs::path& path) {
     // HDF5 converts from whichever type of number the file has.
     tables.features.read_raw(slide.features.data_ptr<float>());
     tables.coords.read_raw(slide.corners.data_ptr<double>());
-    if (!slide.features.sum().isfinite().item<bool>() || !slide.corners.sum().isfinite().item<bool>())
-      refuse("holds NaN or infinity; extract its features again, in a higher precision");
+    refuse_unless_finite(slide.features);
+    refuse_unless_finite(slide.corners);
     return slide;
   });
+}
+
+Tensor read_feature_rows(const fs::path& path, std::span<const int64_t> rows) {
+  return reading(path, [&](const HighFive::File& /*file*/, const FeatureTables& tables) {
+    if (!rows.empty() && rows.back() >= tables.tiles) refuse("has changed while it was being read");
+    Tensor features = at::empty({std::ssize(rows), tables.width}, at::kFloat);
+    // Each run of neighbouring rows is one read.
+    for (size_t first = 0, end = 0; first < rows.size(); first = end) {
+      for (end = first + 1; end < rows.size() && rows[end] == rows[end - 1] + 1;) ++end;
+      tables.features.select({static_cast<size_t>(rows[first]), 0}, {end - first, static_cast<size_t>(tables.width)})
+          .read_raw(features.data_ptr<float>() + first * tables.width);
+    }
+    refuse_unless_finite(features);
+    return features;
+  });
+}
+
+std::vector<fs::path> list_feature_files(const std::vector<std::string>& sources) {
+  std::vector<fs::path> all;
+  for (const fs::path source : sources) {
+    if (!fs::is_directory(source)) {
+      open_input(all.emplace_back(source));
+      continue;
+    }
+    std::vector<fs::path> files = files_under(source, {".h5", ".hdf5"});
+    const auto folder_of = [&](const fs::path& file) { return file.lexically_relative(source).parent_path(); };
+    const bool has_own = std::ranges::any_of(files, [&](const fs::path& file) { return folder_of(file).empty(); });
+    std::erase_if(files, [&](const fs::path& file) {
+      // TRIDENT and CLAM keep other HDF5 files in these folders, beside that of the tiles' features.
+      const std::string folder = folder_of(file).filename();
+      return has_own ? !folder.empty() : folder == "patches" || folder.starts_with("slide_features");
+    });
+    if (files.empty()) refuse("{}: holds no .h5 file of features; pathvg embed makes them", source.string());
+    all.insert(all.end(), files.begin(), files.end());
+  }
+  return all;
 }
 
 }  // namespace pathvg::tiles

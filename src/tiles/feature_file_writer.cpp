@@ -79,6 +79,7 @@ FeatureFileWriter::FeatureFileWriter(fs::path path, const FeatureFileHeader& hea
       table->createAttribute("savetodir", storable_name(header.folder));
     }
     open_->features.createAttribute("encoder", storable_name(header.encoder));
+    open_->features.createAttribute("encoder_source", storable_name(header.encoder_source));
     open_->features.createAttribute("pooling", header.pooling);
     open_->features.createAttribute("precision", header.precision);
     open_->features.createAttribute("imsize", int64_t{header.imsize});

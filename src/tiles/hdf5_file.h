@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <highfive/H5File.hpp>
 
 #include "pathvg/core/files.h"
@@ -9,8 +10,16 @@ namespace pathvg::tiles {
 /// The version of the attributes that pathvg adds to TRIDENT's layout.
 inline constexpr int feature_file_version = 1;
 
-/// Comes before any other use of HDF5. While the result lives, HDF5 prints no errors of its own.
-[[nodiscard]] inline HighFive::SilenceHDF5 use_hdf5_quietly() {
+/// While it lives, HDF5 prints no errors of its own, and no other thread of pathvg is in HDF5, which may have been built
+/// without locks.
+struct Hdf5Use {
+  std::unique_lock<std::recursive_mutex> lock;
+  HighFive::SilenceHDF5 silence;
+};
+
+/// Comes before any other use of HDF5.
+[[nodiscard]] inline Hdf5Use use_hdf5_quietly() {
+  static std::recursive_mutex mutex;
   [[maybe_unused]] static const bool is_prepared = [] {
     // After a file has failed to close, as on a full disk, HDF5's handler at exit crashes
     // (github.com/h5py/h5py/issues/914). Every file is closed before then, so the handler has nothing to do.
@@ -19,7 +28,7 @@ inline constexpr int feature_file_version = 1;
     HighFive::register_logging_callback([](const auto&... /*message*/) {});
     return true;
   }();
-  return HighFive::SilenceHDF5(true);
+  return {std::unique_lock(mutex), HighFive::SilenceHDF5(true)};
 }
 
 /// Opens a file without HDF5's own locks, which many network file systems refuse. pathvg never changes a file that has

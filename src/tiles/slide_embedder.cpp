@@ -88,6 +88,7 @@ FeatureFileHeader SlideEmbedder::header_of(const slide::ListedSlide& listed, con
   return {.name = listed.name,
           .slide_file = listed.path.filename(),
           .encoder = settings_.encoder_name,
+          .encoder_source = settings_.encoder_source,
           .pooling = settings_.pooling_name,
           .precision = device::precision_name(encoder_->runtime),
           .imsize = encoder_->collator.canvas(),

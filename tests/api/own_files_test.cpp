@@ -17,7 +17,7 @@ struct Writer {
   bool may_repeat = true;  ///< Whether running it again succeeds. The others refuse an existing result.
 };
 
-constexpr std::array<Writer, 14> writers{{
+constexpr std::array<Writer, 16> writers{{
     {"train", "pathvg train --config @run/config.json --output_dir %", "report.html", "--config", "run/config.json"},
     {"eval", "pathvg eval --checkpoint @run --device cpu --test_split testA --output_dir %", "predictions_testA.jsonl",
      "--test_split", "data/testA.jsonl"},
@@ -47,6 +47,9 @@ constexpr std::array<Writer, 14> writers{{
      false},
     {"embed", "pathvg embed --encoder @encoder --device cpu --slide @a.jpg --tile_size 32 --output_dir %", "a.h5",
      "--slide", "a.jpg"},
+    {"learn", "pathvg report train --reports @labels.csv --features @features --val_share 0 --batch_size 1 --epochs 1 --device cpu --output_dir %",
+     "metrics.jsonl", "--reports", "labels.csv"},
+    {"report", "pathvg report write --checkpoint @learnt --features @features --device cpu --output_dir %", "reports.json", nullptr, nullptr},
 }};
 
 using Contents = std::map<std::string, std::string>;
@@ -74,7 +77,10 @@ class OwnFiles : public TinyRuns {
     scratch.write("boxes.csv", "image,x1,y1,x2,y2,text\na.jpg,1,1,9,9,Gland");
     scratch.write("terms.txt", "Gland - A ring.");
     write_tiny_dinov2(scratch / "encoder");
+    scratch.write("labels.csv", "slide,label\na,Gland");
     run_well(command(writers[3], "found"));
+    run_well(command(writers[13], "features"));
+    run_well(command(writers[14], "learnt"));
   }
 
   [[nodiscard]] Words command(const Writer& writer, const std::string& folder) const {

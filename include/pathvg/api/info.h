@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pathvg/api/output.h"
 #include "pathvg/core/observer.h"
 #include "pathvg/grounding/spec.h"
 #include "pathvg/tiles/feature_file.h"
@@ -38,5 +39,8 @@ struct FeaturesInfo {
 
 /// Reads the whole of a feature file, and so finds any fault in it.
 FeaturesInfo describe_features(const InfoSettings& settings, Observer& observer);
+
+/// Describes whatever the settings name: features, a model of boxes, or a model of reports.
+Output describe(const InfoSettings& settings, Observer& observer);
 
 }  // namespace pathvg::api

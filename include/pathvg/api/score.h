@@ -1,8 +1,10 @@
 #pragma once
 
+#include "pathvg/api/output.h"
 #include "pathvg/core/observer.h"
 #include "pathvg/core/options.h"
 #include "pathvg/metrics/region_scores.h"
+#include "pathvg/reports/scores.h"
 
 namespace pathvg::api {
 
@@ -12,6 +14,15 @@ struct ScoreSettings {
   fs::path output_dir;
   double box_size = 0;
   double iou = 0.5;
+
+  fs::path reports;
+  fs::path predictions;
+  std::string label_column;
+  fs::path keywords;
+  fs::path embeddings;
+  std::string endpoint;
+  std::string llm;
+
   bool json = false;  ///< For the command line's printing.
 
   void declare(OptionSet& set);
@@ -19,5 +30,10 @@ struct ScoreSettings {
 
 /// Scores a search against annotations. If the settings name an output folder, it writes score.html there.
 metrics::RegionScores score_regions(const ScoreSettings& settings, Observer& observer);
+
+reports::ReportScores score_reports(const ScoreSettings& settings, Observer& observer);
+
+/// Calls whichever of the functions above the settings ask for.
+Output score(const ScoreSettings& settings, Observer& observer);
 
 }  // namespace pathvg::api

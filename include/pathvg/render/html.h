@@ -21,6 +21,9 @@ struct Html {
 
 std::string escape_html(std::string_view text);
 
+/// A file's name as part of a link, in which none of its characters has a meaning.
+std::string url_segment(std::string_view name);
+
 template <class Value>
 auto as_markup(const Value& value) {
   if constexpr (std::is_same_v<Value, Html>) {

@@ -41,6 +41,8 @@ class Slide {
   /// Reads a window and resizes it to `size`; what was not scanned, or lies past the right or lower edge, is white.
   /// Refuses a window with damaged pixels, after which other windows can still be read.
   [[nodiscard]] image::Image read(const Window& window, Size size, Levels levels = Levels::any) const;
+  /// Reads a box, in its own shape, at full resolution or else scaled down to `long_side` pixels.
+  [[nodiscard]] image::Image read_within(const Box& box, int long_side) const;
 
  private:
   [[nodiscard]] image::Image read_inside(const Window& window, Size size, Levels levels) const;

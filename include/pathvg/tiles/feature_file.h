@@ -25,6 +25,7 @@ struct FeatureFileHeader {
   std::string name;        ///< The slide's name among those of its cohort.
   std::string slide_file;  ///< Its file's name.
   std::string encoder;
+  std::string encoder_source;
   std::string pooling;
   std::string precision;
   int imsize = 0;
@@ -57,6 +58,16 @@ class FeatureFileWriter {
   std::unique_ptr<Open> open_;
 };
 
+/// The settings with which pathvg embeds another slide in the same way.
+struct EmbeddingRecipe {
+  std::string source;  ///< The encoder's hub id or folder; empty in a file from before this was recorded.
+  std::string pooling;
+  int imsize = 0;
+  int tile_size = 0;
+  double magnification = 0;  ///< 0 if the slide's scale was unknown.
+  double overlap = 0;        ///< As a fraction of a tile.
+};
+
 /// What a feature file says of itself. Whatever it leaves out is empty or 0.
 struct FeatureFileInfo {
   std::string tool;  ///< pathvg, TRIDENT, CLAM or STAMP.
@@ -68,7 +79,8 @@ struct FeatureFileInfo {
   bool in_microns = false;  ///< Whether `side` and the tiles' corners are in microns, and not in level-0 pixels.
   double side = 0;
   double mpp = 0;
-  std::optional<FeatureKeys> keys = {};  ///< Only pathvg's files have them.
+  std::optional<FeatureKeys> keys = {};  ///< Only pathvg's files have them, and the next.
+  std::optional<EmbeddingRecipe> recipe = {};
 };
 
 struct SlideFeatures {
@@ -82,5 +94,11 @@ bool is_feature_file(const fs::path& path);
 FeatureFileInfo describe_feature_file(const fs::path& path);
 /// Refuses a file of more than 2,000,000,000 values, or with any that is not finite.
 SlideFeatures read_feature_file(const fs::path& path);
+/// Reads only the features of some tiles, as [rows, width]. `rows` must rise.
+Tensor read_feature_rows(const fs::path& path, std::span<const int64_t> rows);
+
+/// The feature files that the sources name. A source is a file, or a folder, whose subfolders are searched if it has no
+/// such file itself. Refuses a folder without any.
+std::vector<fs::path> list_feature_files(const std::vector<std::string>& sources);
 
 }  // namespace pathvg::tiles

@@ -40,6 +40,7 @@ class SlideEmbedder {
     GridOptions grid;
     fs::path folder;
     std::string encoder_name;
+    std::string encoder_source;  ///< Its hub id or folder.
     std::string pooling_name;
     int64_t width = 0;        ///< Of a tile's vector.
     std::string encoder_key;  ///< A digest of all that a tile's vector depends on, apart from its pixels.

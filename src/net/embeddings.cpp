@@ -1,0 +1,19 @@
+#include "pathvg/net/embeddings.h"
+
+#include "openai.h"
+#include "pathvg/core/fail.h"
+
+namespace pathvg::net {
+
+std::vector<double> fetch_embedding(const EmbeddingServer& server, const std::string& text) {
+  const ServiceReply reply = post_to_service({.url = service_url(server.endpoint, "/embeddings"), .key = server.key,
+                                              .body = {{"model", server.model}, {"input", text}}});
+  if (reply.status != 200) refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", reply.problem);
+  try {
+    return parse_json(reply.body).at("data").at(0).at("embedding").get<std::vector<double>>();
+  } catch (const std::exception&) {
+    fail("{}: the reply holds no embedding: {}", server.endpoint, error_message_in(reply.body));
+  }
+}
+
+}  // namespace pathvg::net

@@ -1,0 +1,51 @@
+#include "commands.h"
+#include "pathvg/api/report.h"
+#include "pathvg/core/console.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/dist/launch.h"
+
+namespace pathvg {
+namespace {
+
+void run_report_train(const Json& flags) {
+  const auto settings = settings_from<api::ReportTrainSettings>(flags);
+  dist::run_ranks(settings.dist, [&](const dist::Group& group) {
+    const train::TrainResult result = api::train_report_model(settings, console(), group);
+    if (group.is_main()) print_result("{}\n", result.best_checkpoint.string());
+  });
+}
+
+void print_written_report(const reporting::WrittenReport& report) {
+  print_result("{}{}\n", report.id, report.status == "failed" ? ": failed" : "");
+  if (report.status != "failed") print_result("{}\n", report.text());
+  if (report.is_unlike_training()) print_result("[This slide is unlike the training slides.]\n");
+  if (!report.unsure.empty()) print_result("[Unsure of: {}]\n", fmt::join(report.unsure, "; "));
+  for (const std::string& caution : report.cautions) print_result("[Caution: {}]\n", caution);
+  print_result("\n");
+}
+
+void run_report_write(const Json& flags) {
+  const auto settings = settings_from<api::ReportWriteSettings>(flags);
+  const api::ReportWriteResult result = api::write_slide_reports(settings, console());
+  if (settings.json) print_result("{}", json_line(result.to_json()));
+  std::vector<std::string> errors;
+  for (const reporting::WrittenReport& report : result.slides) {
+    if (!settings.json) print_written_report(report);
+    if (!report.error.empty()) errors.push_back(report.error);
+  }
+  refuse_failed_slides(errors, result.slides.size());
+}
+
+}  // namespace
+
+void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides) {
+  std::fflush(stdout);
+  if (!errors.empty()) refuse("{} of {} slides failed, wholly or in part:{}", errors.size(), slides, list_some(errors));
+}
+
+std::vector<Command> slide_commands() {
+  return {command<api::ReportTrainSettings>("report train", "Learn to write reports, or to classify slides, from their features", run_report_train),
+          command<api::ReportWriteSettings>("report write", "Write each slide's report, with its evidence", run_report_write)};
+}
+
+}  // namespace pathvg
