@@ -136,7 +136,7 @@ def write_trident_file(path: Path, features: Any) -> None:
 def generated(args: argparse.Namespace) -> None:
     """Every tile carries the report's first line and its note, and a third of the tiles carry each finding.
 
-    Each phrase between commas, brackets and line ends has a random direction. The noise has as much energy as 4 phrases.
+    Each phrase between commas, brackets and line ends has a random direction. The noise is twice as strong as a phrase.
     """
     reports, features, draw = read_json(args.data), args.work / "features", np.random.default_rng(0)
     features.mkdir(exist_ok=True)

@@ -20,3 +20,12 @@ dependencies:
   - tensorboard
   - openslide-python
   - open-clip-torch  # For the vocabulary of CLIP that it holds.
+  - pycocoevalcap
+  # What `transformers serve` needs to run SmolVLM.
+  - accelerate
+  - fastapi
+  - num2words
+  - openai
+  - requests
+  - rich
+  - uvicorn

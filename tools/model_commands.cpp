@@ -175,7 +175,8 @@ std::vector<Command> model_commands() {
       command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
       command<api::EmbedSettings>("embed", "Turn each tile of whole slides into a foundation encoder's features",
                                   run_embed),
-      command<api::ScoreSettings>("score", "Score a search's regions, or reports, against the truth", run_score),
+      command<api::ScoreSettings>(
+          "score", "Score a search's regions, or reports, answers or diagnoses, against the truth", run_score),
       command<api::InfoSettings>("info", "Tell what a checkpoint knows, or what a file of features holds", run_info),
       command<api::ExportSettings>("export", "Write a checkpoint's weights, to share or for the released code",
                                    run_export),

@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "pathvg/api/ask.h"
 #include "pathvg/api/report.h"
 #include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
@@ -36,6 +37,22 @@ void run_report_write(const Json& flags) {
   refuse_failed_slides(errors, result.slides.size());
 }
 
+void run_ask(const Json& flags) {
+  const auto settings = settings_from<api::AskSettings>(flags);
+  const api::AskResult result = api::ask_slides(settings, console());
+  if (settings.json) print_result("{}", json_line(result.to_json()));
+  std::vector<std::string> errors;
+  for (const agent::Inquiry& inquiry : result.inquiries) {
+    if (!inquiry.error.empty()) errors.push_back(fmt::format("{}: {}", inquiry.question.id, inquiry.error));
+    if (settings.json) continue;
+    print_result("{}: {}\n  {}{}", inquiry.question.id, inquiry.question.text, inquiry.status,
+                 inquiry.answer.empty() ? "\n" : ": " + json_line(inquiry.answer));
+  }
+  std::fflush(stdout);
+  if (!errors.empty())
+    refuse("{} of {} questions failed:{}", errors.size(), result.inquiries.size(), list_some(errors));
+}
+
 }  // namespace
 
 void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides) {
@@ -44,8 +61,12 @@ void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides)
 }
 
 std::vector<Command> slide_commands() {
-  return {command<api::ReportTrainSettings>("report train", "Learn to write reports, or to classify slides, from their features", run_report_train),
-          command<api::ReportWriteSettings>("report write", "Write each slide's report, with its evidence", run_report_write)};
+  return {command<api::ReportTrainSettings>(
+              "report train", "Learn to write reports, or to classify slides, from their features", run_report_train),
+          command<api::ReportWriteSettings>("report write", "Write each slide's report, with its evidence",
+                                            run_report_write),
+          command<api::AskSettings>(
+              "ask", "Answer questions about slides with a vision-language model, and show the evidence", run_ask)};
 }
 
 }  // namespace pathvg

@@ -12,6 +12,7 @@ from pathvg import _libtorch  # noqa: F401 (It must make its check before _core 
 from pathvg import _core
 from pathvg._answers import Answer, Answers
 from pathvg._commands import (
+    ask,
     bench,
     check,
     compare,
@@ -49,6 +50,7 @@ __all__ = [
     "Search",
     "Table",
     "Training",
+    "ask",
     "bench",
     "check",
     "compare",

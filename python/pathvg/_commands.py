@@ -9,7 +9,7 @@ from typing import Unpack
 from pathvg import _settings
 from pathvg._errors import InputError
 from pathvg._options import with_options_of
-from pathvg._results import Comparison, Evaluation, Row, Search, Table, Training, corners_of, scalars_of
+from pathvg._results import Comparison, Evaluation, Row, Search, Table, Training, corners_of, rows_of_scores, scalars_of
 from pathvg._running import run
 
 logger = logging.getLogger("pathvg")
@@ -81,7 +81,9 @@ def embed(**settings: Unpack[_settings.Embed]) -> Table:
 
 
 @with_options_of("report train")
-def report_train(*, callback: Callable[[Row], object] | None = None, **settings: Unpack[_settings.ReportTrain]) -> Training:
+def report_train(
+    *, callback: Callable[[Row], object] | None = None, **settings: Unpack[_settings.ReportTrain]
+) -> Training:
     """Learns to write reports, or to classify slides, from their features. It stops and goes on as `train` does."""
     return Training(run("report train", settings, callback))
 
@@ -95,17 +97,24 @@ def report_write(**settings: Unpack[_settings.ReportWrite]) -> Table:
     return Table(rows, details=result)
 
 
+@with_options_of("ask")
+def ask(**settings: Unpack[_settings.Ask]) -> Table:
+    """Answers questions about slides, and gives a row for each, with its status and the regions that it cites."""
+    answers = run("ask", settings)
+    if errors := [answer["error"] for answer in answers if answer["status"] == "failed"]:
+        logger.warning("%d of %d questions failed; the first: %s", len(errors), len(answers), errors[0])
+    return Table(answers)
+
+
 @with_options_of("score")
 def score(**settings: Unpack[_settings.Score]) -> Table:
-    """Scores against the truth. Regions give a row for each text, and reports one for each score and slot."""
+    """Scores against the truth.
+
+    Regions give a row for each text, reports one for each score and slot, answers a single row, and diagnoses one for
+    each column and policy.
+    """
     result = run("score", settings)
-    if "slots" not in result:
-        rows = [{"text": text} | scalars_of(scores) for text, scores in result.get("by_text", {}).items()]
-        return Table(rows, details=result)
-    figures = [(name, result["count"], result[name], interval) for name, interval in result["intervals"].items()]
-    figures += [(name, slot["count"], slot["accuracy"], slot["interval"]) for name, slot in result["slots"].items()]
-    rows = [{"name": name, "count": n, "value": value, "low": low, "high": high} for name, n, value, (low, high) in figures]
-    return Table(rows, details=result)
+    return Table(rows_of_scores(result), details=result)
 
 
 @with_options_of("info")

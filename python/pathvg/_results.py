@@ -62,6 +62,26 @@ def interval_of(interval: Sequence[float]) -> Row:
     return {"Acc@0.50_low": interval[0], "Acc@0.50_high": interval[1]}
 
 
+def rows_of_scores(result: Row) -> list[Row]:
+    """The rows of whichever kind of result `pathvg score` gave."""
+    if "slots" in result:
+        figures = [(name, result["count"], result[name], ends) for name, ends in result["intervals"].items()]
+        figures += [(name, slot["count"], slot["accuracy"], slot["interval"]) for name, slot in result["slots"].items()]
+        return [
+            {"name": name, "count": n, "value": value, "low": low, "high": high}
+            for name, n, value, (low, high) in figures
+        ]
+    if "columns" in result:
+        return [
+            {"column": name, "coverage": column["coverage"], "empty_cells": policy} | scalars_of(column[policy])
+            for name, column in result["columns"].items()
+            for policy in ("dropped", "negative", "wrong")
+        ]
+    if "coverage" in result:
+        return [scalars_of(result)]
+    return [{"text": text} | scalars_of(scores) for text, scores in result.get("by_text", {}).items()]
+
+
 class Training(Table):
     """A row for each logged step. It also stands for the run's folder, wherever a path is asked for.
 

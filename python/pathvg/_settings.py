@@ -208,12 +208,116 @@ class Embed(TypedDict, total=False):
     nnodes: int
 
 
+class ReportTrain(TypedDict, total=False):
+    output_dir: Path
+    max_tiles: int
+    reports: Path
+    val_reports: Path
+    features: Texts
+    label_column: Texts
+    val_share: float
+    holdout_seed: int
+    hidden_dim: int
+    dropout: float
+    epochs: int
+    max_steps: int
+    max_minutes: float
+    batch_size: int
+    accumulate: int
+    seed: int
+    lr: float
+    weight_decay: float
+    clip_max_norm: float
+    schedule: Texts
+    lr_drop: int
+    warmup_steps: int
+    freeze_epochs: int
+    val_every: int
+    log_every: int
+    checkpoint_step: int
+    save_minutes: float
+    device: Texts
+    precision: Texts
+    threads: int
+    num_workers: int
+    nproc_per_node: int
+    nnodes: int
+
+
+class ReportWrite(TypedDict, total=False):
+    checkpoint: Path
+    features: Texts
+    slide: Texts
+    output_dir: Path
+    min_confidence: float
+    encoder: Texts
+    mpp: float
+    region: Path
+    saturation: int
+    min_tissue: float
+    device: Texts
+    precision: Texts
+    threads: int
+    num_workers: int
+
+
+class Ask(TypedDict, total=False):
+    slide: Texts
+    question: Texts
+    choice: Texts
+    questions: Path
+    output_dir: Path
+    endpoint: Texts
+    llm: Texts
+    vlm_endpoint: Texts
+    vlm: Texts
+    parallel: int
+    max_tokens: int
+    timeout: int
+    retries: int
+    max_crops: int
+    crops_per_look: int
+    max_turns: int
+    crop_size: int
+    picture_size: int
+    checkpoint: Path
+    encoder: Texts
+    regions: Path
+    features: Path
+    features_gb: float
+    imsize: int
+    batch_size: int
+    mpp: float
+    field_of_view: Numbers
+    magnification: Numbers
+    tile_size: Numbers
+    overlap: float
+    coarse_to_fine: bool
+    region: Path
+    saturation: int
+    min_tissue: float
+    device: Texts
+    precision: Texts
+    threads: int
+    num_workers: int
+
+
 class Score(TypedDict, total=False):
     regions: Path
     truth: Path
     box_size: float
     iou: float
     output_dir: Path
+    reports: Path
+    predictions: Path
+    label_column: Texts
+    keywords: Path
+    embeddings: Path
+    endpoint: Texts
+    llm: Texts
+    questions: Path
+    diagnoses: Path
+    truth_column: Texts
 
 
 class Info(TypedDict, total=False):
@@ -340,5 +444,3 @@ class Jsonl2Pth(TypedDict, total=False):
     image_base: Path
     knowledge_from: Path
     skip_invalid: bool
-
-ReportTrain = ReportWrite = Ask = Viewing = Review = Train

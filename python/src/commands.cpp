@@ -2,6 +2,7 @@
 #include <nanobind/stl/string.h>
 
 #include "observers.h"
+#include "pathvg/api/ask.h"
 #include "pathvg/api/bench.h"
 #include "pathvg/api/check.h"
 #include "pathvg/api/compare.h"
@@ -48,7 +49,8 @@ Json call_train(const Json& flags, Observer& observer) {
 }
 
 Json call_report_train(const Json& flags, Observer& observer) {
-  return training_to_json(api::train_report_model(in_one_process(settings_from<api::ReportTrainSettings>(flags)), observer));
+  return training_to_json(
+      api::train_report_model(in_one_process(settings_from<api::ReportTrainSettings>(flags)), observer));
 }
 
 Json call_report_write(const Json& flags, Observer& observer) {
@@ -105,6 +107,10 @@ Json call_search(const Json& flags, Observer& observer) {
 
 Json call_embed(const Json& flags, Observer& observer) {
   return api::embed_slides(in_one_process(settings_from<api::EmbedSettings>(flags)), observer).to_json();
+}
+
+Json call_ask(const Json& flags, Observer& observer) {
+  return api::ask_slides(settings_from<api::AskSettings>(flags), observer).to_json();
 }
 
 Json call_score(const Json& flags, Observer& observer) {
@@ -196,6 +202,7 @@ const std::map<std::string, BoundCommand>& bound_commands() {
       {"embed", bound<api::EmbedSettings>(call_embed)},
       {"report train", bound<api::ReportTrainSettings>(call_report_train)},
       {"report write", bound<api::ReportWriteSettings>(call_report_write)},
+      {"ask", bound<api::AskSettings>(call_ask)},
       {"score", bound<api::ScoreSettings>(call_score)},
       {"info", bound<api::InfoSettings>(call_info)},
       {"export", bound<api::ExportSettings>(call_export)},

@@ -93,14 +93,16 @@ EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, cons
            pooling_name, encoder.collator.canvas(), pretrained.colours.mean);
   const std::string key = fmt::format("{} {} {} {}", group.from_main([&] { return tiles::digest_of(pretrained); }),
                                       pooling_name, encoder.collator.canvas(), device::precision_name(runtime));
-  const tiles::SlideEmbedder embedder({.grid = settings.grid,
-                                       .folder = settings.output_dir,
-                                       .encoder_name = pretrained.name,
-.encoder_source = fs::is_directory(settings.encoder) ? fs::absolute(settings.encoder).string() : settings.encoder,
-                                       .pooling_name = pooling_name,
-                                       .width = width,
-                                       .encoder_key = key},
-                                      encoder);
+  const tiles::SlideEmbedder embedder(
+      {.grid = settings.grid,
+       .folder = settings.output_dir,
+       .encoder_name = pretrained.name,
+       .encoder_source =
+           fs::is_directory(settings.encoder) ? fs::absolute(settings.encoder).string() : settings.encoder,
+       .pooling_name = pooling_name,
+       .width = width,
+       .encoder_key = key},
+      encoder);
   for (const slide::ListedSlide& slide : slides) embedder.refuse_other_recipe(slide);
   make_folder(settings.output_dir);
 

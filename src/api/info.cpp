@@ -52,7 +52,7 @@ std::string table_of_texts(const grounding::ModelSpec& spec) {
 Output describe_report_model(const fs::path& file, const tensors::Safetensors& contents) {
   const auto spec = within(file.string(), [&] { return reporting::ReportModelSpec::from_metadata(contents.metadata); });
   const std::vector<std::string>& organs = spec.vocabulary.choices()[reports::Vocabulary::organ_choice].values;
-  Json json = {{"version", info_format_version}, {"checkpoint", file.string()}, {"model", "reports"},
+  Json json = {{"version", info_format_version},   {"checkpoint", file.string()},  {"model", "reports"},
                {"encoder", spec.features.encoder}, {"width", spec.features.width}, {"organs", organs}};
   std::vector<std::vector<std::string>> rows{{"finding", "training reports"}};
   for (const reports::KnownFinding& finding : spec.vocabulary.findings()) {
@@ -60,8 +60,10 @@ Output describe_report_model(const fs::path& file, const tensors::Safetensors& c
     rows.push_back({finding.name, std::to_string(finding.examples)});
   }
   json["config"] = nn::stored_config(contents);
-  return {json, fmt::format("{}\nmodel: reports from {} numbers a tile, by the encoder {}\norgans: {}\n\n{}", file.string(), spec.features.width,
-                            spec.features.encoder.empty() ? "that made its features" : spec.features.encoder, fmt::join(organs, ", "), text_table(rows))};
+  return {json, fmt::format("{}\nmodel: reports from {} numbers a tile, by the encoder {}\norgans: {}\n\n{}",
+                            file.string(), spec.features.width,
+                            spec.features.encoder.empty() ? "that made its features" : spec.features.encoder,
+                            fmt::join(organs, ", "), text_table(rows))};
 }
 
 }  // namespace

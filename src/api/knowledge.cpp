@@ -142,21 +142,24 @@ KnowledgeResult add_knowledge(const KnowledgeSettings& settings, Observer& obser
   const text::Glossary glossary = choose_glossary(settings);
   std::optional<net::Chat> chat;
   if (!settings.endpoint.empty()) {
-    chat.emplace(net::ChatSettings{.endpoint = settings.endpoint,
-                                   .model = settings.llm,
-                                   .key = environment("PATHVG_API_KEY"),
-                                   .cache = settings.cache.empty() ? fs::path(settings.output_jsonl.string() + ".cache")
-                                                                   : settings.cache,
-                                   .timeout_seconds = settings.timeout,
-                                   .retries = settings.retries},
-                 knowledge_preamble);
+    chat.emplace(net::ChatSettings{
+        .endpoint = settings.endpoint,
+        .model = settings.llm,
+        .key = environment("PATHVG_API_KEY"),
+        .cache = settings.cache.empty() ? fs::path(settings.output_jsonl.string() + ".cache") : settings.cache,
+        .timeout_seconds = settings.timeout,
+        .retries = settings.retries});
   }
   std::map<std::string, std::string> failures;
   const KnowledgeResult result =
       fill_file(settings, output.staging() / settings.output_jsonl.filename(), [&](const std::string& expression) {
         std::vector<std::string> sentences = glossary.explain(expression);
         if (!sentences.empty() || !chat) return sentences;
-        const net::ChatAnswer& answer = chat->ask(expression);
+        // A failure is not cached, and the rows that share the expression must not each ask again.
+        if (failures.contains(expression)) return sentences;
+        Json messages = Json::parse(knowledge_preamble);
+        messages.push_back({{"role", "user"}, {"content", expression}});
+        const net::ChatAnswer answer = chat->ask(messages, expression);
         sentences = sentences_in(answer.text, expression);
         if (sentences.empty())
           failures[expression] =

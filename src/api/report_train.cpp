@@ -12,7 +12,8 @@ namespace pathvg::api {
 void ReportTrainSettings::declare(OptionSet& set) {
   set.begin_group("Run");
   set.add("output_dir", &output_dir, "The run's folder; if it holds a run that was stopped, that goes on").incidental();
-  set.add("max_tiles", &max_tiles, "A step learns from at most this many of a slide's tiles, drawn at random; reports use them all")
+  set.add("max_tiles", &max_tiles,
+          "A step learns from at most this many of a slide's tiles, drawn at random; reports use them all")
       .range(1, 1'000'000);
   data.declare(set);
   model.declare(set);
@@ -40,11 +41,16 @@ train::TrainResult train_report_model(ReportTrainSettings settings, Observer& ob
   model->to(runtime.device, runtime.dtype);
   const reports::Vocabulary& vocabulary = model->spec().vocabulary;
   log_info("learning {} findings in {} organs", vocabulary.findings().size(), vocabulary.organs().size());
-  const reporting::ReportTask task({.model = *model, .cohort = cohort, .options = settings.train,
-                                    .max_tiles = settings.max_tiles, .runtime = runtime, .group = group});
+  const reporting::ReportTask task({.model = *model,
+                                    .cohort = cohort,
+                                    .options = settings.train,
+                                    .max_tiles = settings.max_tiles,
+                                    .runtime = runtime,
+                                    .group = group});
   Json config = OptionSet(settings).values();
   config.erase("output_dir");
-  train::TrainResult result = run.train({.task = task, .options = settings.train, .runtime = runtime, .config = config}, log);
+  train::TrainResult result =
+      run.train({.task = task, .options = settings.train, .runtime = runtime, .config = config}, log);
   if (!group.is_main()) return result;
   const fs::path source = std::exchange(result.best_checkpoint, settings.output_dir / nn::best_checkpoint_name);
   reporting::finish_checkpoint(source, result.best_checkpoint, cohort, runtime);

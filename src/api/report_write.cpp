@@ -29,10 +29,13 @@ struct SlideToReport {
 /// Embeds the slides as the training slides were, into the output folder, where a later run finds them again.
 std::vector<SlideToReport> embed_for_reports(const ReportWriteSettings& settings, const reporting::FeatureKind& kind) {
   if (kind.embedding.is_null())
-    refuse("the model learnt from another tool's features, which pathvg cannot repeat; make them with that tool, and give --features too");
+    refuse(
+        "the model learnt from another tool's features, which pathvg cannot repeat; make them with that tool, and give "
+        "--features too");
   auto embedding = settings_from<EmbedSettings>(kind.embedding);
   if (!settings.encoder.empty()) embedding.encoder = settings.encoder;
-  if (embedding.encoder.empty()) refuse("the training features do not say where their encoder {} is; give --encoder", kind.encoder);
+  if (embedding.encoder.empty())
+    refuse("the training features do not say where their encoder {} is; give --encoder", kind.encoder);
   embedding.slide = settings.slide;
   embedding.output_dir = settings.output_dir / "features";
   embedding.grid.mpp = settings.mpp;
@@ -59,7 +62,10 @@ std::vector<SlideToReport> match_features(const ReportWriteSettings& settings) {
   }
   for (const slide::ListedSlide& listed : slide::list_slides({settings.slide.begin(), settings.slide.end()})) {
     const auto found = files.find(reports::slide_key(listed.name + ".h5"));
-    slides.push_back({listed.name, {}, listed, fmt::format("{}: has no {}.h5 among the features", listed.path.string(), listed.name)});
+    slides.push_back({listed.name,
+                      {},
+                      listed,
+                      fmt::format("{}: has no {}.h5 among the features", listed.path.string(), listed.name)});
     if (found != files.end()) std::tie(slides.back().features, slides.back().error) = std::pair(found->second, "");
   }
   return slides;
@@ -88,18 +94,23 @@ void write_evidence(const fs::path& file, const reporting::WrittenReport& report
 reporting::WrittenReport report_on(const SlideToReport& wanted, const reporting::Reporter& reporter,
                                    const ReportWriteSettings& settings, const fs::path& folder) {
   const fs::path& path = wanted.slide.path;
-  reporting::WrittenReport report{.id = path.empty() ? wanted.name : storable_name(path.filename()), .name = wanted.name};
+  reporting::WrittenReport report{.id = path.empty() ? wanted.name : storable_name(path.filename()),
+                                  .name = wanted.name};
   std::optional<slide::Slide> slide;
   report.error = wanted.features.empty() ? wanted.error : failure_of_item(wanted.features, [&] {
     tiles::SlideFeatures features = tiles::read_feature_file(wanted.features);
     if (path.empty() && !features.info.slide_file.empty()) report.id = storable_name(features.info.slide_file);
-    if (!path.empty()) convert_to_pixels(features, slide.emplace(path), wanted.slide.mpp > 0 ? wanted.slide.mpp : settings.mpp);
-    if (features.info.keys && features.info.keys->slide.empty()) report.cautions.emplace_back("some of the slide's tiles could not be read");
+    if (!path.empty())
+      convert_to_pixels(features, slide.emplace(path), wanted.slide.mpp > 0 ? wanted.slide.mpp : settings.mpp);
+    if (features.info.keys && features.info.keys->slide.empty())
+      report.cautions.emplace_back("some of the slide's tiles could not be read");
     within(wanted.features.string(), [&] { reporter.write(features, settings.min_confidence, report); });
   });
-  if (report.in_microns) report.cautions.emplace_back("its tiles' places are in microns, so a file for QuPath needs --slide and its scale");
+  if (report.in_microns)
+    report.cautions.emplace_back("its tiles' places are in microns, so a file for QuPath needs --slide and its scale");
   const slide::Slide* shown = slide && !report.in_microns ? &*slide : nullptr;
-  if (report.status == "written" && !report.in_microns) write_evidence(folder / "evidence" / (report.name + ".geojson"), report, shown);
+  if (report.status == "written" && !report.in_microns)
+    write_evidence(folder / "evidence" / (report.name + ".geojson"), report, shown);
   render::write_report_page(folder / "pages" / (report.name + ".html"), report, shown);
   report.tiles = {};  // Only the page needs them, and a cohort has millions.
   return report;
@@ -110,9 +121,10 @@ void write_cohort_files(const fs::path& folder, const ReportWriteResult& result,
   std::string table = "slide,status,report,first_finding,confidence,unsure,unlike_training\n";
   for (const reporting::WrittenReport& report : result.slides) {
     if (report.status != "failed") submission.push_back({report.id, report.text()});
-    const reports::DraftSlot first = report.draft.findings.empty() ? reports::DraftSlot() : report.draft.findings[0].slot;
-    table += fmt::format("{},{},{},{},{},{},{}\n", csv_text(report.id), report.status, csv_text(report.text()), csv_text(first.value),
-                         first.value.empty() ? "" : fmt::format("{:.3f}", first.confidence),
+    const reports::DraftSlot first =
+        report.draft.findings.empty() ? reports::DraftSlot() : report.draft.findings[0].slot;
+    table += fmt::format("{},{},{},{},{},{},{}\n", csv_text(report.id), report.status, csv_text(report.text()),
+                         csv_text(first.value), first.value.empty() ? "" : fmt::format("{:.3f}", first.confidence),
                          csv_text(fmt::format("{}", fmt::join(report.unsure, "; "))), report.is_unlike_training());
   }
   reports::write_reports(folder / "reports.json", submission);
@@ -158,7 +170,9 @@ ReportWriteResult write_slide_reports(const ReportWriteSettings& settings, Obser
   require(!settings.features.empty() || !settings.slide.empty(), "features or --slide");
   require(!settings.output_dir.empty(), "output_dir");
   if (!settings.features.empty()) warn_of_unused(settings, "encoder region saturation min_tissue", "with --features");
-  OutputFolder output(settings.output_dir, {"report write", R"(reports\.(json|csv|html)|details\.json|pages/.+\.html|evidence/.+\.geojson)"});
+  OutputFolder output(
+      settings.output_dir,
+      {"report write", R"(reports\.(json|csv|html)|details\.json|pages/.+\.html|evidence/.+\.geojson)"});
   // The model is small, so only an encoder would gain from bfloat16.
   device::RuntimeOptions hardware = settings.runtime;
   if (hardware.precision == device::Precision::automatic) hardware.precision = device::Precision::fp32;

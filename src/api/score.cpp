@@ -1,10 +1,30 @@
 #include "pathvg/api/score.h"
 
+#include "pathvg/agent/answer_scores.h"
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/text_table.h"
+#include "pathvg/metrics/diagnoses.h"
 
 namespace pathvg::api {
+namespace {
+
+Output score_questions(const ScoreSettings& settings) {
+  const bool holds_answers = fs::is_directory(settings.questions);
+  require(holds_answers || !settings.predictions.empty(), "predictions");
+  std::vector<agent::Question> questions;
+  if (holds_answers) {
+    for (const agent::GivenAnswer& result : agent::read_answers(settings.questions))
+      questions.push_back(result.question);
+  } else {
+    questions = agent::read_questions(settings.questions);
+  }
+  const Json scores = agent::score_answers(
+      questions, agent::read_answers(settings.predictions.empty() ? settings.questions : settings.predictions));
+  return {scores, agent::answer_scores_to_text(scores)};
+}
+
+}  // namespace
 
 void ScoreSettings::declare(OptionSet& set) {
   set.begin_group("Regions of a search");
@@ -17,12 +37,23 @@ void ScoreSettings::declare(OptionSet& set) {
 
   set.begin_group("Reports");
   set.add("reports", &reports, "The true reports: a JSON array of id and report, or a CSV table of slide and label");
-  set.add("predictions", &predictions, "The file to score, such as the reports.json of report write");
+  set.add("predictions", &predictions,
+          "The file to score, such as reports.json or answers.json, or a folder of PathAgent's results");
   set.add("label_column", &label_column, "The column of the true labels, if it is not called label or report");
   set.add("keywords", &keywords, "A JSON object that gives each report's text its list of keywords, for REG's KEY");
   set.add("embeddings", &embeddings, "A JSON object that gives each report's text its embedding, for REG's EMB");
-  set.add("endpoint", &endpoint, "In place of --embeddings: an OpenAI-compatible server, which is sent the reports; its key is read from PATHVG_API_KEY");
+  set.add("endpoint", &endpoint,
+          "In place of --embeddings: an OpenAI-compatible server, which is sent the reports; its key is read from "
+          "PATHVG_API_KEY");
   set.add("llm", &llm, "The name of the embedding model on that server");
+
+  set.begin_group("Answers and diagnoses");
+  set.add("questions", &questions,
+          "Questions with their true answers, as for ask, or a folder of PathAgent's results, which needs no "
+          "--predictions");
+  set.add("diagnoses", &diagnoses,
+          "A CSV table with a row for each case, and columns that say positive, negative or nothing");
+  set.add("truth_column", &truth_column, "The column of that table with the true diagnoses");
 
   set.begin_group("Output");
   set.add("json", &json, "Print a JSON object in place of the tables");
@@ -30,11 +61,22 @@ void ScoreSettings::declare(OptionSet& set) {
 
 Output score(const ScoreSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
-  const std::array given{settings.regions, settings.reports};
-  require(std::ranges::count(given, fs::path()) < std::ssize(given), "regions or --reports");
-  if (std::ranges::count(given, fs::path()) < std::ssize(given) - 1) refuse("give only one of --regions and --reports");
+  const std::array given{settings.regions, settings.reports, settings.questions, settings.diagnoses};
+  require(std::ranges::count(given, fs::path()) < std::ssize(given), "regions, --reports, --questions or --diagnoses");
+  if (std::ranges::count(given, fs::path()) < std::ssize(given) - 1)
+    refuse("give only one of --regions, --reports, --questions and --diagnoses");
   if (settings.regions.empty()) warn_of_unused(settings, "truth output_dir box_size iou", "without --regions");
-  if (settings.reports.empty()) warn_of_unused(settings, "label_column keywords embeddings endpoint llm", "without --reports");
+  if (settings.reports.empty())
+    warn_of_unused(settings, "label_column keywords embeddings endpoint llm", "without --reports");
+  if (settings.diagnoses.empty()) warn_of_unused(settings, "truth_column", "without --diagnoses");
+  if (settings.reports.empty() && settings.questions.empty())
+    warn_of_unused(settings, "predictions", "without --reports or --questions");
+  if (!settings.questions.empty()) return score_questions(settings);
+  if (!settings.diagnoses.empty()) {
+    const Json scores =
+        metrics::score_diagnoses(metrics::DiagnosisTable::read(settings.diagnoses, settings.truth_column));
+    return {scores, metrics::diagnoses_to_text(scores)};
+  }
   if (!settings.reports.empty()) {
     const reports::ReportScores scores = score_reports(settings, observer);
     return {scores.to_json(), scores.to_text()};

@@ -1,9 +1,8 @@
-#include "pathvg/api/score.h"
-
 #include <nlohmann/json.hpp>
 
 #include <set>
 
+#include "pathvg/api/score.h"
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"

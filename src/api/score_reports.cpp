@@ -15,7 +15,9 @@ namespace {
 /// Looks texts up in a JSON object. Where a text is not there exactly, one with the same words will do.
 template <class Value>
 std::function<Value(const std::string&)> lookup_in(const fs::path& file, const char* kind) {
-  const auto spaced = [](const std::string& text) { return fmt::format("{}", fmt::join(reports::words_of(text), " ")); };
+  const auto spaced = [](const std::string& text) {
+    return fmt::format("{}", fmt::join(reports::words_of(text), " "));
+  };
   const Json object = read_json(file);
   if (!object.is_object()) refuse("{}: must be a JSON object that gives each text a list of {}", file.string(), kind);
   std::map<std::string, Value> values;
@@ -49,17 +51,21 @@ std::function<std::vector<double>(const std::string&)> embeddings_from(const net
 reports::ReportScores score_reports(const ScoreSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
   require(!settings.predictions.empty(), "predictions");
-  if (!settings.embeddings.empty() && !settings.endpoint.empty()) refuse("give only one of --embeddings and --endpoint");
+  if (!settings.embeddings.empty() && !settings.endpoint.empty())
+    refuse("give only one of --embeddings and --endpoint");
   if (!settings.endpoint.empty()) require(!settings.llm.empty(), "llm");
   const std::vector<reports::SlideReport> truth = reports::read_reports(settings.reports, settings.label_column);
   if (truth.empty()) refuse("{}: holds no report", settings.reports.string());
-  const fs::path file = fs::is_directory(settings.predictions) ? settings.predictions / "reports.json" : settings.predictions;
+  const fs::path file =
+      fs::is_directory(settings.predictions) ? settings.predictions / "reports.json" : settings.predictions;
   reports::TextModels models;
   if (!settings.keywords.empty()) models.keywords = lookup_in<std::vector<std::string>>(settings.keywords, "keywords");
   if (!settings.embeddings.empty()) models.embedding = lookup_in<std::vector<double>>(settings.embeddings, "numbers");
-  if (!settings.endpoint.empty()) models.embedding = embeddings_from({settings.endpoint, settings.llm, environment("PATHVG_API_KEY")});
+  if (!settings.endpoint.empty())
+    models.embedding = embeddings_from({settings.endpoint, settings.llm, environment("PATHVG_API_KEY")});
   reports::ReportScores scores(truth, reports::read_reports(file), models);
-  if (scores.missing > 0) log_warning("{} of the {} slides have no prediction, and count as empty reports", scores.missing, scores.count);
+  if (scores.missing > 0)
+    log_warning("{} of the {} slides have no prediction, and count as empty reports", scores.missing, scores.count);
   if (scores.unmatched > 0) log_info("{} predictions are of other slides, and are not scored", scores.unmatched);
   return scores;
 }

@@ -1,8 +1,6 @@
 #include "pathvg/api/search.h"
 
 #include "pathvg/api/settings.h"
-#include "pathvg/compat/released_file.h"
-#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/device/runtime_scope.h"
@@ -10,11 +8,9 @@
 #include "pathvg/dist/rank_runtime.h"
 #include "pathvg/render/cohort_report.h"
 #include "pathvg/render/search_report.h"
-#include "pathvg/search/box_question.h"
 #include "pathvg/search/slide_job.h"
 #include "pathvg/search/tables.h"
-#include "pathvg/search/tile_question.h"
-#include "pathvg/tiles/vit_tile_encoder.h"
+#include "search_model.h"
 
 namespace pathvg::api {
 namespace {
@@ -39,32 +35,6 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
   open_input(settings.search.tissue.region);
   if (!settings.output_dir.empty())
     refuse_same_file(settings.search.tissue.region, settings.output_dir / "regions.geojson");
-}
-
-/// A question, and what tells its model from others.
-struct AskedModel {
-  search::Question question;
-  std::string name;
-  std::string digest;
-};
-
-AskedModel ask_checkpoint(const SearchSettings& settings, const device::Runtime& runtime, const dist::Group& group) {
-  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
-  search::check_searchable(checkpoint);
-  const auto model = checkpoint.load_for_inference({.vocab = {}, .imsize = settings.imsize}, runtime.dtype);
-  model->to(runtime.device);
-  return {search::box_question(model, settings.text, settings.search, runtime, settings.batch_size), checkpoint.path(),
-          group.from_main([&] { return file_sha256(checkpoint.path()); })};
-}
-
-AskedModel ask_encoder(const SearchSettings& settings, const device::Runtime& runtime, const dist::Group& group) {
-  // The text tower comes first, so that a model without one is refused before its weights are downloaded.
-  encoders::PretrainedClipText text_tower(settings.encoder);
-  const auto image_tower = encoders::PretrainedVit::open(settings.encoder);
-  const tiles::EmbeddingOptions embedding{.imsize = settings.imsize, .batch_size = settings.batch_size};
-  return {search::tile_question(tiles::vit_tile_encoder(image_tower, embedding, runtime), text_tower, settings.text,
-                                settings.search),
-          settings.encoder, group.from_main([&] { return tiles::digest_of(image_tower); })};
 }
 
 /// No threshold is known for a cosine, so without one from the user, the best few tiles are the answer.
@@ -152,16 +122,15 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
   }
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
-  const auto [question, name, digest] =
-      settings.encoder.empty() ? ask_checkpoint(settings, runtime, group) : ask_encoder(settings, runtime, group);
+  const SearchModel model =
+      load_search_model({settings.checkpoint, settings.encoder, settings.imsize, settings.batch_size}, runtime, group);
+  const search::Question question = model.question(settings.text, settings.search);
   for (const std::string& caution : question.cautions) log_warning("{}", caution);
-  const std::string model_key = fmt::format("{} {} {} {}", digest, question.encoder.collator.canvas(),
-                                            c10::toString(runtime.dtype), runtime.bfloat16);
   const search::SlideJob job({.search = options_with_limit(settings),
-                              .model = name,
+                              .model = model.name,
                               .features = settings.features,
                               .feature_bytes = static_cast<uintmax_t>(settings.features_gb * 1e9),
-                              .model_key = model_key,
+                              .model_key = model.features_key(question),
                               .write_pictures = render::write_search_pictures},
                              question);
 

@@ -68,6 +68,10 @@ void read_csv_file(const fs::path& path, const std::function<void(const CsvRecor
   });
 }
 
+bool is_missing_cell(std::string_view cell) {
+  return cell.empty() || cell == "NA" || ascii_lower(cell) == "nan" || cell == "#N/A";
+}
+
 std::string csv_text(std::string_view text) {
   const size_t first = text.find_first_not_of(" \t\r\n");
   const bool is_formula =

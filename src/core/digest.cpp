@@ -37,4 +37,11 @@ std::string git_blob_sha1(const fs::path& path) {
   return hex_digest(EVP_sha1(), fmt::format("blob {}", fs::file_size(path)) + '\0', open_input(path).get());
 }
 
+std::string base64(const std::string& bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<uint8_t*>(text.data()), reinterpret_cast<const uint8_t*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
+}
+
 }  // namespace pathvg

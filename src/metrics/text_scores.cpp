@@ -1,6 +1,7 @@
 #include "pathvg/metrics/text_scores.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 #include <vector>
@@ -45,6 +46,39 @@ double reg_bleu(Words reference, Words candidate) {
     all += count;
   }
   return all == 0 ? 0 : static_cast<double>(matched) / static_cast<double>(all);
+}
+
+double coco_rouge(Words reference, Words candidate) {
+  constexpr double beta_squared = 1.2 * 1.2;
+  const auto common = static_cast<double>(longest_common_subsequence(reference, candidate));
+  if (common == 0) return 0;
+  const double precision = common / static_cast<double>(candidate.size());
+  const double recall = common / static_cast<double>(reference.size());
+  return (1 + beta_squared) * precision * recall / (recall + beta_squared * precision);
+}
+
+void CorpusBleu::add(Words reference, Words candidate) {
+  reference_length_ += static_cast<double>(reference.size());
+  for (size_t order = 0; order < matched_.size(); ++order) {
+    auto in_reference = count_ngrams(reference, order + 1);
+    for (const auto& [run, count] : count_ngrams(candidate, order + 1)) {
+      matched_[order] += static_cast<double>(std::min(count, in_reference[run]));
+      guessed_[order] += static_cast<double>(count);
+    }
+  }
+}
+
+std::array<double, 4> CorpusBleu::scores() const {
+  // The package adds these two to every ratio, in place of a test for zero.
+  const auto ratio = [](double above, double below) { return (above + 1e-15) / (below + 1e-9); };
+  const double brevity = std::exp(std::min(0.0, 1 - 1 / ratio(guessed_[0], reference_length_)));
+  std::array<double, 4> scores{};
+  double product = 1;
+  for (size_t order = 0; order < scores.size(); ++order) {
+    product *= ratio(matched_[order], guessed_[order]);
+    scores[order] = brevity * std::pow(product, 1 / static_cast<double>(order + 1));
+  }
+  return scores;
 }
 
 }  // namespace pathvg::metrics

@@ -18,6 +18,12 @@ constexpr int chat_cache_version = 1;
 /// A reasoning model may need thousands of tokens before it starts to answer.
 constexpr int most_tokens = 16'384;
 
+/// The server is in order, but will not take this one request, perhaps because it is too long.
+class BadRequest : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Some servers put the opening tag into the prompt, so the answer may have only the closing one. If it has only the
 /// opening one, the model never got past thinking.
 std::string without_thinking(std::string_view answer) {
@@ -32,7 +38,7 @@ std::string without_thinking(std::string_view answer) {
 
 }  // namespace
 
-ChatAnswer parse_chat_reply(const std::string& body) {
+ChatAnswer parse_chat_reply(const std::string& body, CutReply if_cut) {
   Json reply;
   try {
     reply = parse_json(body);
@@ -49,18 +55,19 @@ ChatAnswer parse_chat_reply(const std::string& body) {
   text = without_thinking(text);
   // An answer that ran into the token limit ends in half a line, which is dropped. If it has no line end, npos + 1 is 0
   // and all of it is dropped.
-  if (finish == "length") text.erase(text.rfind('\n') + 1);
+  if (finish == "length" && if_cut == CutReply::drop_last_line) text.erase(text.rfind('\n') + 1);
   const std::string refusal = text_at(reply[message], "/refusal");
   if (finish == "content_filter" || !refusal.empty())
     return {.failure = fmt::format("the server declined: {:.200}", refusal.empty() ? finish : refusal)};
-  if (!trim(text).empty()) return {text};
+  if (!trim(text).empty())
+    return {.text = text, .ran_out_of_tokens = finish == "length" && if_cut == CutReply::ask_again};
   if (finish == "length")
     return {.failure = "the model used up its tokens before it answered", .ran_out_of_tokens = true};
   return {.failure = "the answer was empty"};
 }
 
-Chat::Chat(ChatSettings settings, std::string preamble)
-    : settings_(std::move(settings)), preamble_(std::move(preamble)) {
+Chat::Chat(ChatSettings settings)
+    : settings_(std::move(settings)), free_places_(settings_.parallel), dialect_{.token_limit = settings_.max_tokens} {
   settings_.endpoint = service_url(settings_.endpoint, "/chat/completions");
   make_folder(settings_.cache.parent_path());
   if (!fs::exists(settings_.cache))
@@ -69,55 +76,116 @@ Chat::Chat(ChatSettings settings, std::string preamble)
   read_journal(settings_.cache, [&](const Json& row, size_t line) {
     if (line == 1) version = row.value("chat_cache_version", Json());
     if (const std::string answer = without_thinking(text_at(row, "/answer")); !answer.empty())
-      answers_[text_at(row, "/request")] = {answer};
+      answers_[text_at(row, "/request")] = answer;
   });
   if (version.is_null())
     refuse("{}: is not a cache of answers; name another file with --cache", settings_.cache.string());
   within(settings_.cache.string(), [&] { check_format_version("cache", version, chat_cache_version); });
 }
 
-const ChatAnswer& Chat::ask(const std::string& question) {
-  Json messages = Json::parse(preamble_);
-  messages.push_back({{"role", "user"}, {"content", question}});
-  // The cache's key is the plain form of the request, however it has to be put to this server.
+ChatAnswer Chat::ask(Json messages, const std::string& label, CutReply if_cut, const Objection& objection) {
+  constexpr size_t most_attempts = 3;
+  // The cache's key is the plain form of the first request, however it has to be put to this server.
   const std::string digest =
       sha1(Json{{"model", settings_.model}, {"messages", messages}, {"temperature", 0}, {"max_tokens", 256}}.dump());
-  if (const auto found = answers_.find(digest); found != answers_.end()) return found->second;
-  ChatAnswer answer = send(messages);
-  while (answer.ran_out_of_tokens && token_limit_ < most_tokens) {
-    token_limit_ *= 8;
-    log_info("the model thinks before it answers, so it now gets {} tokens", token_limit_);
-    answer = send(messages);
+  if (const std::scoped_lock lock(mutex_);
+      answers_.contains(digest) && (!objection || objection(answers_[digest]).empty()))
+    return {answers_[digest]};
+  for (std::vector<std::string> rejected;;) {
+    ChatAnswer answer = send_unless_down(messages, if_cut);
+    answer.rejected = rejected;
+    std::string complaint = answer.failure.empty() && objection ? objection(answer.text) : "";
+    if (answer.failure.empty() && answer.ran_out_of_tokens) complaint = "The reply was cut off. Be brief.";
+    if (complaint.empty()) {
+      const std::scoped_lock lock(mutex_);
+      ++sent_;
+      if (!answer.failure.empty()) return answer;
+      JournalWriter(settings_.cache).add({{"request", digest}, {"question", label}, {"answer", answer.text}});
+      answers_[digest] = answer.text;
+      return answer;
+    }
+    rejected.push_back(answer.text);
+    if (rejected.size() == most_attempts)
+      return {.failure = fmt::format("none of {} replies could be used; of the last: {}", most_attempts, complaint),
+              .rejected = rejected};
+    messages.push_back({{"role", "assistant"}, {"content", answer.text}});
+    messages.push_back({{"role", "user"}, {"content", complaint}});
   }
-  if (answer.failure.empty())
-    JournalWriter(settings_.cache).add({{"request", digest}, {"question", question}, {"answer", answer.text}});
-  ++sent_;
-  return answers_[digest] = answer;
 }
 
-bool Chat::adapt_to(const std::string& message) {
+size_t Chat::questions_sent() const {
+  const std::scoped_lock lock(mutex_);
+  return sent_;
+}
+
+ChatAnswer Chat::send_unless_down(const Json& messages, CutReply if_cut) {
+  constexpr int failures_that_mean_down = 3;
+  free_places_.acquire();
+  const std::unique_ptr<Chat, void (*)(Chat*)> place(this, [](Chat* chat) { chat->free_places_.release(); });
+  stop_if_asked();
+  if (const std::scoped_lock lock(mutex_); failures_in_a_row_ >= failures_that_mean_down)
+    fail("not asked, after this failure: {}", last_failure_);
+  try {
+    ChatAnswer answer = send(messages, if_cut);
+    const std::scoped_lock lock(mutex_);
+    failures_in_a_row_ = 0;
+    return answer;
+  } catch (const BadRequest&) {
+    throw;
+  } catch (const Error& error) {
+    const std::scoped_lock lock(mutex_);
+    ++failures_in_a_row_;
+    last_failure_ = error.what();
+    throw;
+  }
+}
+
+bool Chat::adapt(const Dialect& used, bool ran_out_of_tokens, const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  // Another thread may have met the same problem first.
+  if (dialect_ != used) return true;
   const auto names = [&](const char* word) { return message.find(word) != std::string::npos; };
-  if (limit_key_ == "max_tokens" && (names("max_completion_tokens") || (names("max_tokens") && names("supported")))) {
-    limit_key_ = "max_completion_tokens";
-    return true;
+  if (ran_out_of_tokens && used.token_limit < most_tokens && !used.limit_key.empty()) {
+    dialect_.token_limit = std::min(8 * used.token_limit, most_tokens);
+    log_info("the model thinks before it answers, so it now gets {} tokens", dialect_.token_limit);
+  } else if (used.limit_key == "max_tokens" &&
+             (names("max_completion_tokens") || (names("max_tokens") && names("supported")))) {
+    dialect_.limit_key = "max_completion_tokens";
+  } else if (names("temperature") && used.sets_temperature) {
+    dialect_.sets_temperature = false;
+  } else if (used.token_limit > settings_.max_tokens && names("token")) {
+    // The raised limit does not fit in this model's context, so the server is left to choose one.
+    dialect_.limit_key.clear();
   }
-  if (names("temperature") && std::exchange(sets_temperature_, false)) return true;
-  // The raised limit does not fit in this model's context, so the server is left to choose one.
-  return token_limit_ > 256 && names("token") && !std::exchange(limit_key_, "").empty();
+  return dialect_ != used;
 }
 
-ChatAnswer Chat::send(const Json& messages) {
+ChatAnswer Chat::send(const Json& messages, CutReply if_cut) {
+  const Dialect used = [&] {
+    const std::scoped_lock lock(mutex_);
+    return dialect_;
+  }();
   Json request = {{"model", settings_.model}, {"messages", messages}};
-  if (sets_temperature_) request["temperature"] = 0;
-  if (!limit_key_.empty()) request[limit_key_] = token_limit_;
+  if (used.sets_temperature) request["temperature"] = 0;
+  if (!used.limit_key.empty()) request[used.limit_key] = used.token_limit;
   const auto [status, reply, problem] =
-      post_to_service({.url = settings_.endpoint, .key = settings_.key, .body = request, .timeout_seconds = settings_.timeout_seconds,
-                       .retries = settings_.retries, .advice = "the answers so far are kept, and the same command goes on"});
-  if (status == 200) return parse_chat_reply(reply);
-  if (status == 400 || status == 422) {
+      post_to_service({.url = settings_.endpoint,
+                       .key = settings_.key,
+                       .body = request,
+                       .timeout_seconds = settings_.timeout_seconds,
+                       .retries = settings_.retries,
+                       .advice = "the answers so far are kept, and the same command goes on"});
+  if (status == 200) {
+    ChatAnswer answer = parse_chat_reply(reply, if_cut);
+    // A model that talks and never ends gets more tokens only once, since it may be going round in circles.
+    const bool deserves_more = answer.text.empty() || used.token_limit == settings_.max_tokens;
+    return answer.ran_out_of_tokens && deserves_more && adapt(used, true, "") ? send(messages, if_cut) : answer;
+  }
+  if (status == 400 || status == 413 || status == 422) {
     if (reply.find("content_filter") != std::string::npos || reply.find("content_policy") != std::string::npos)
       return {.failure = "the server declined: " + error_message_in(reply)};
-    if (adapt_to(error_message_in(reply))) return send(messages);
+    if (adapt(used, false, error_message_in(reply))) return send(messages, if_cut);
+    throw BadRequest(problem + "; check --endpoint and --llm");
   }
   refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", problem);
 }

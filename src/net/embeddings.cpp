@@ -6,7 +6,8 @@
 namespace pathvg::net {
 
 std::vector<double> fetch_embedding(const EmbeddingServer& server, const std::string& text) {
-  const ServiceReply reply = post_to_service({.url = service_url(server.endpoint, "/embeddings"), .key = server.key,
+  const ServiceReply reply = post_to_service({.url = service_url(server.endpoint, "/embeddings"),
+                                              .key = server.key,
                                               .body = {{"model", server.model}, {"input", text}}});
   if (reply.status != 200) refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", reply.problem);
   try {

@@ -40,7 +40,8 @@ ServiceReply post_to_service(const ServiceRequest& request) {
   };
   with_retries({.retries = request.retries, .advice = request.advice}, [&] {
     reply.body.clear();
-    const HttpResponse response = http_post({request.url, request.key, request.timeout_seconds}, request.body.dump(), receive);
+    const HttpResponse response =
+        http_post({request.url, request.key, request.timeout_seconds}, request.body.dump(), receive);
     reply.status = response.status;
     reply.problem = fmt::format("{}: HTTP {}: {}", request.url, response.status, error_message_in(reply.body));
     throw_if_busy(response, reply.problem);

@@ -27,6 +27,8 @@ svg text{font-size:12px;fill:#566070}
 .mark{fill:none;vector-effect:non-scaling-stroke;stroke-linejoin:round}
 .key{display:inline-block;width:14px;height:4px;margin:0 5px 3px 0}
 .report{font:14px/1.5 ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere;background:#f3f4f6;padding:8px 12px;margin:6px 0}
+.crops{display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(260px,1fr));margin-top:8px}
+summary{color:#566070;font-size:13px}
 .map{max-width:560px}
 th.text,td.text{text-align:left;vertical-align:top}
 a{color:#0b5cad}

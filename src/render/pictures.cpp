@@ -1,25 +1,15 @@
 #include "pictures.h"
 
 #include <fmt/ranges.h>
-#include <openssl/evp.h>
 
 #include <cmath>
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/error.h"
 #include "pathvg/render/drawing.h"
 #include "pathvg/slide/geojson.h"
 
 namespace pathvg::render {
-namespace {
-
-std::string base64(const std::string& bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<uint8_t*>(text.data()), reinterpret_cast<const uint8_t*>(bytes.data()),
-                              static_cast<int>(bytes.size())));
-  return text;
-}
-
-}  // namespace
 
 std::string css_colour(size_t index) { return fmt::format("#{:02x}", fmt::join(slide::text_colour(index), "")); }
 

@@ -22,8 +22,11 @@ tensors::Metadata ReportModelSpec::to_metadata() const {
   ReportModelOptions sizes = options;
   const Json json = {{"version", report_model_version},
                      {"options", OptionSet(sizes).values()},
-                     {"features", {{"width", features.width}, {"encoder", features.encoder},
-                                   {"tile_microns", features.tile_microns}, {"embedding", features.embedding}}},
+                     {"features",
+                      {{"width", features.width},
+                       {"encoder", features.encoder},
+                       {"tile_microns", features.tile_microns},
+                       {"embedding", features.embedding}}},
                      {"vocabulary", vocabulary.to_json()}};
   return {{report_model_key, json.dump()}};
 }
@@ -36,9 +39,10 @@ ReportModelSpec ReportModelSpec::from_metadata(const tensors::Metadata& metadata
   check_format_version("report model", json.at("version"), report_model_version);
   const Json& features = json.at("features");
   if (features.at("width") < 1 || features["width"] > 100'000) refuse("its width of features is damaged");
-  return {.options = settings_from<ReportModelOptions>(json.at("options")),
-          .features = {features["width"], features.at("encoder"), features.at("tile_microns"), features.at("embedding")},
-          .vocabulary = reports::Vocabulary::from_json(json.at("vocabulary"))};
+  return {
+      .options = settings_from<ReportModelOptions>(json.at("options")),
+      .features = {features["width"], features.at("encoder"), features.at("tile_microns"), features.at("embedding")},
+      .vocabulary = reports::Vocabulary::from_json(json.at("vocabulary"))};
 } catch (const Json::exception& error) {
   refuse("its description of the model is damaged: {}", error.what());
 }
@@ -49,7 +53,8 @@ ReportModel::ReportModel(ReportModelSpec spec)
       deviation_(register_buffer("deviation", at::ones({spec_.features.width}))),
       projection_(register_module("projection", nn::Linear(spec_.features.width, spec_.options.hidden_dim))),
       gates_(register_module("gates", nn::Linear(spec_.options.hidden_dim, spec_.options.hidden_dim / 2 * 2))),
-      attention_(register_module("attention", nn::Linear(spec_.options.hidden_dim / 2, 1 + spec_.vocabulary.findings().size(), nn::Bias::none))),
+      attention_(register_module("attention", nn::Linear(spec_.options.hidden_dim / 2,
+                                                         1 + spec_.vocabulary.findings().size(), nn::Bias::none))),
       findings_(register_module("findings", nn::Linear(spec_.options.hidden_dim, spec_.vocabulary.findings().size()))) {
   std::vector<int64_t> branches;
   std::vector<int64_t> choices;
@@ -60,7 +65,8 @@ ReportModel::ReportModel(ReportModelSpec spec)
     for (size_t value = 0; value < choice.values.size(); ++value) {
       branches.push_back(1 + choice.finding);
       choices.push_back(index);
-      sizes.push_back(span > 0 ? static_cast<float>(2 * (choice.numbers[value] - choice.numbers.front()) / span - 1) : 0);
+      sizes.push_back(span > 0 ? static_cast<float>(2 * (choice.numbers[value] - choice.numbers.front()) / span - 1)
+                               : 0);
       is_measurement.push_back(span > 0 ? 1 : 0);
     }
     ++index;
@@ -93,7 +99,8 @@ void ReportModel::start_from_frequencies(size_t reports) {
 
 SlideOutputs ReportModel::forward(const Bags& bags) {
   const double rate = is_training() ? spec_.options.dropout : 0;
-  const Tensor tiles = nn::drop_out(projection_(nn::drop_out(standardized(bags.features), rate), device::Activation::relu), rate);
+  const Tensor tiles =
+      nn::drop_out(projection_(nn::drop_out(standardized(bags.features), rate), device::Activation::relu), rate);
   const auto gates = gates_(tiles).chunk(2, 2);
   const Tensor gated = gates[0].tanh() * gates[1].sigmoid();
 
@@ -120,7 +127,8 @@ SlideOutputs ReportModel::forward(const Bags& bags) {
 Tensor ReportModel::choice_logits(const Tensor& pooled, const Tensor& mean) {
   // These tables follow from the vocabulary, so they are no buffers, and move to the model's device on first use.
   if (branch_of_output_.device() != pooled.device()) {
-    for (Tensor* table : {&branch_of_output_, &choice_of_value_, &size_of_value_, &is_measurement_}) *table = table->to(pooled.device());
+    for (Tensor* table : {&branch_of_output_, &choice_of_value_, &size_of_value_, &is_measurement_})
+      *table = table->to(pooled.device());
   }
   const Tensor outputs = (pooled.index_select(1, branch_of_output_) * of_pooled_->weight()).sum(2) + of_mean_(mean);
   const int64_t choices = std::ssize(spec_.vocabulary.choices());

@@ -55,14 +55,16 @@ std::vector<ScoredBox> evidence_for(int finding, const SlideOutputs& outputs, co
   std::vector<ScoredBox> evidence;
   for (int64_t rank = 0; rank < rows.size(0); ++rank) {
     const auto share = shares[rank].item<double>();
-    if (rank == 0 || share >= least_relative_support * evidence[0].score) evidence.push_back({tiles[rows[rank].item<int64_t>()], share});
+    if (rank == 0 || share >= least_relative_support * evidence[0].score)
+      evidence.push_back({tiles[rows[rank].item<int64_t>()], share});
   }
   return evidence;
 }
 
 }  // namespace
 
-void finish_checkpoint(const fs::path& source, const fs::path& target, const Cohort& cohort, const device::Runtime& runtime) {
+void finish_checkpoint(const fs::path& source, const fs::path& target, const Cohort& cohort,
+                       const device::Runtime& runtime) {
   const tensors::Safetensors stored = tensors::read_safetensors(source);
   const auto model = within(source.string(), [&] { return load_report_model(stored, runtime); });
   const int64_t count = std::ssize(cohort.train);
@@ -89,11 +91,18 @@ void finish_checkpoint(const fs::path& source, const fs::path& target, const Coh
   }
 
   const ReferenceCases cases(std::move(reports), embeddings, means);
-  const auto [organ, procedure, finding, attribute, number] = reports::fit_temperatures(model->spec().vocabulary, held_out);
+  const auto [organ, procedure, finding, attribute, number] =
+      reports::fit_temperatures(model->spec().vocabulary, held_out);
   Json finishing = {{"calibration_slides", held_out.size()},
-                    {"temperatures", {{"organ", organ}, {"procedure", procedure}, {"finding", finding}, {"attribute", attribute}, {"number", number}}}};
+                    {"temperatures",
+                     {{"organ", organ},
+                      {"procedure", procedure},
+                      {"finding", finding},
+                      {"attribute", attribute},
+                      {"number", number}}}};
   finishing.update(cases.description());
-  tensors::Safetensors contents = nn::checkpoint_contents(*model, model->spec().to_metadata(), nn::stored_config(stored));
+  tensors::Safetensors contents =
+      nn::checkpoint_contents(*model, model->spec().to_metadata(), nn::stored_config(stored));
   contents.metadata[finishing_key] = finishing.dump();
   tensors::add_prefixed(contents.tensors, cases_prefix, cases.tensors());
   tensors::write_safetensors(target, contents);
@@ -108,9 +117,14 @@ Reporter::Reporter(const fs::path& checkpoint, const device::Runtime& runtime) :
       refuse("is not calibrated; let pathvg report train finish, and name the run's folder or its best checkpoint");
     try {
       const Json finishing = parse_json(contents.metadata.at(finishing_key));
-      const auto temperature = [&](const char* slot) { return std::clamp(finishing.at("temperatures").at(slot).get<double>(), 0.01, 100.0); };
-      temperatures_ = {.organ = temperature("organ"), .procedure = temperature("procedure"), .finding = temperature("finding"),
-                       .attribute = temperature("attribute"), .number = temperature("number")};
+      const auto temperature = [&](const char* slot) {
+        return std::clamp(finishing.at("temperatures").at(slot).get<double>(), 0.01, 100.0);
+      };
+      temperatures_ = {.organ = temperature("organ"),
+                       .procedure = temperature("procedure"),
+                       .finding = temperature("finding"),
+                       .attribute = temperature("attribute"),
+                       .number = temperature("number")};
       calibration_slides_ = finishing.at("calibration_slides");
       cases_ = std::make_unique<ReferenceCases>(finishing, tensors::take_prefixed(contents.tensors, cases_prefix),
                                                 spec().options.hidden_dim, spec().features.width);
@@ -125,17 +139,21 @@ void Reporter::write(const tiles::SlideFeatures& slide, double least_confidence,
     report.status = "no_tissue";
     return;
   }
-  if (const std::string caution = spec().features.compare(slide.info); !caution.empty()) report.cautions.push_back(caution);
+  if (const std::string caution = spec().features.compare(slide.info); !caution.empty())
+    report.cautions.push_back(caution);
   if (calibration_slides_ < fewest_slides_to_calibrate)
     report.cautions.push_back(fmt::format("the confidences were calibrated on only {} slides", calibration_slides_));
   const SlideOutputs outputs = read_slide(*model_, slide.features, runtime_);
-  if (!outputs.logits.isfinite().all().item<bool>()) refuse("the model's answer is not a number; the features are far out of range");
-  report.draft = reports::write_draft(spec().vocabulary, std::span(outputs.logits.const_data_ptr<float>(), outputs.logits.numel()), temperatures_);
+  if (!outputs.logits.isfinite().all().item<bool>())
+    refuse("the model's answer is not a number; the features are far out of range");
+  report.draft = reports::write_draft(
+      spec().vocabulary, std::span(outputs.logits.const_data_ptr<float>(), outputs.logits.numel()), temperatures_);
   report.unsure = unsure_slots(report.draft, least_confidence);
   report.tiles = tile_boxes(slide.corners, slide.info.side);
   report.in_microns = slide.info.in_microns;
   report.mpp = slide.info.in_microns ? 1 : slide.info.mpp;
-  for (const reports::DraftFinding& finding : report.draft.findings) report.evidence.push_back(evidence_for(finding.index, outputs, report.tiles));
+  for (const reports::DraftFinding& finding : report.draft.findings)
+    report.evidence.push_back(evidence_for(finding.index, outputs, report.tiles));
   report.novelty = cases_->novelty(standardized_mean(*model_, slide.features, runtime_));
   report.similar = cases_->most_similar(outputs.embedding, similar_cases_shown);
   report.status = "written";

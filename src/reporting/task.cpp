@@ -32,8 +32,8 @@ SlideOutputs read_slide(ReportModel& model, const Tensor& features, const device
   if (model.is_training()) model.eval();
   const at::NoGradGuard no_gradients;
   const device::Autocast cast(runtime.device, runtime.bfloat16);
-  SlideOutputs outputs = model.forward({features.to(runtime.floats()).unsqueeze(0),
-                                        at::ones({1, features.size(0)}, runtime.floats().dtype(at::kBool))});
+  SlideOutputs outputs = model.forward(
+      {features.to(runtime.floats()).unsqueeze(0), at::ones({1, features.size(0)}, runtime.floats().dtype(at::kBool))});
   for (Tensor* output : {&outputs.logits, &outputs.tile_logits, &outputs.attention, &outputs.embedding})
     *output = (*output)[0].to(at::kCPU, at::kFloat);
   return outputs;
@@ -49,7 +49,8 @@ std::shared_ptr<ReportModel> start_model(const Cohort& cohort, const ReportModel
   std::vector<size_t> order = epoch_order(cohort.train.size(), 0, 0);
   order.resize(std::min(order.size(), slides_in_sample));
   std::vector<Tensor> sample;
-  for (const size_t row : order) sample.push_back(some_tiles(cohort.train[row], tiles_of_each, {0, Stream::tiling, row}));
+  for (const size_t row : order)
+    sample.push_back(some_tiles(cohort.train[row], tiles_of_each, {0, Stream::tiling, row}));
   model->fit_standardization(at::cat(sample));
   return model;
 }
@@ -87,7 +88,8 @@ ReportTask::Wanted ReportTask::wanted_for(const std::vector<const Case*>& cases)
     values.insert(values.end(), targets.values.begin(), targets.values.end());
     ++row;
   }
-  return {findings.to(parts_.runtime.floats()), at::tensor(values).view({std::ssize(cases), -1}).to(parts_.runtime.device)};
+  return {findings.to(parts_.runtime.floats()),
+          at::tensor(values).view({std::ssize(cases), -1}).to(parts_.runtime.device)};
 }
 
 std::vector<Tensor> ReportTask::losses(const Tensor& logits, const Wanted& wanted) const {
@@ -109,7 +111,8 @@ train::LoadedBatch ReportTask::load(std::span<const size_t> rows, int64_t epoch)
   const Tensor features = at::zeros({std::ssize(rows), most, parts_.cohort.kind.width});
   const Tensor is_tile = at::zeros({std::ssize(rows), most}, at::kBool);
   for (int64_t slot = 0; slot < std::ssize(rows); ++slot) {
-    const Tensor own = some_tiles(*cases[slot], most, Random(parts_.options.seed, Stream::augmentation, epoch, rows[slot]));
+    const Tensor own =
+        some_tiles(*cases[slot], most, Random(parts_.options.seed, Stream::augmentation, epoch, rows[slot]));
     features[slot].narrow(0, 0, own.size(0)).copy_(own);
     is_tile[slot].narrow(0, 0, own.size(0)).fill_(true);
   }
@@ -135,12 +138,15 @@ std::optional<train::Validation> ReportTask::validate(const std::function<void()
     progress.update(static_cast<int64_t>(first));
     if (first + parts_.group.rank() >= cases.size()) continue;
     const Case& one = cases[first + parts_.group.rank()];
-    const Tensor logits = read_slide(parts_.model, tiles::read_feature_file(one.features).features, parts_.runtime).logits;
+    const Tensor logits =
+        read_slide(parts_.model, tiles::read_feature_file(one.features).features, parts_.runtime).logits;
     const std::span values(logits.const_data_ptr<float>(), logits.numel());
     auto written = reports::slots_of(reports::write_draft(parts_.model.spec().vocabulary, values, {}).report);
     auto truth = reports::slots_of(one.report);
     const auto loss = losses(logits.to(parts_.runtime.floats()).unsqueeze(0), wanted_for({&one}))[0].item<double>();
-    sums += at::tensor({loss, written == truth ? 1.0 : 0.0, written["first finding"] == truth["first finding"] ? 1.0 : 0.0}, at::kDouble);
+    sums +=
+        at::tensor({loss, written == truth ? 1.0 : 0.0, written["first finding"] == truth["first finding"] ? 1.0 : 0.0},
+                   at::kDouble);
   }
   parts_.group.sum(sums);
   const auto mean = [&](int64_t index) { return sums[index].item<double>() / static_cast<double>(cases.size()); };

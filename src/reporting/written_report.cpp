@@ -18,7 +18,8 @@ Json finding_to_json(const reports::DraftFinding& finding, const std::vector<Sco
     if (attribute.range) own["range"] = Json::array({attribute.range->low, attribute.range->high});
   }
   json["evidence"] = Json::array();
-  for (const auto& [box, share] : evidence) json["evidence"].push_back({{"box", {box.x1, box.y1, box.x2, box.y2}}, {"score", share}});
+  for (const auto& [box, share] : evidence)
+    json["evidence"].push_back({{"box", {box.x1, box.y1, box.x2, box.y2}}, {"score", share}});
   return json;
 }
 
@@ -32,13 +33,21 @@ std::string WrittenReport::text() const {
 Json WrittenReport::to_json() const {
   Json json = {{"id", id}, {"name", name}, {"status", status}, {"report", text()}, {"error", error}};
   if (status != "written") return json;
-  json.update({{"unsure", unsure}, {"unlike_training", is_unlike_training()}, {"novelty", novelty}, {"cautions", cautions},
-               {"organ", slot_to_json(draft.organ)}, {"procedure", slot_to_json(draft.procedure)}, {"note", slot_to_json(draft.note)},
+  json.update({{"unsure", unsure},
+               {"unlike_training", is_unlike_training()},
+               {"novelty", novelty},
+               {"cautions", cautions},
+               {"organ", slot_to_json(draft.organ)},
+               {"procedure", slot_to_json(draft.procedure)},
+               {"note", slot_to_json(draft.note)},
                {"unit", in_microns ? "um" : "px"}});
   for (const char* list : {"findings", "also_considered", "similar"}) json[list] = Json::array();
-  for (size_t i = 0; i < draft.findings.size(); ++i) json["findings"].push_back(finding_to_json(draft.findings[i], evidence[i]));
-  for (const reports::DraftFinding& finding : draft.also_considered) json["also_considered"].push_back(slot_to_json(finding.slot));
-  for (const SimilarCase& one : similar) json["similar"].push_back({{"id", one.id}, {"report", one.report}, {"similarity", one.similarity}});
+  for (size_t i = 0; i < draft.findings.size(); ++i)
+    json["findings"].push_back(finding_to_json(draft.findings[i], evidence[i]));
+  for (const reports::DraftFinding& finding : draft.also_considered)
+    json["also_considered"].push_back(slot_to_json(finding.slot));
+  for (const SimilarCase& one : similar)
+    json["similar"].push_back({{"id", one.id}, {"report", one.report}, {"similarity", one.similarity}});
   return json;
 }
 

@@ -59,7 +59,7 @@ void add_attributes_and_note(const Draft& draft, const Report& truth, Claims& cl
   for (const DraftFinding& finding : draft.findings) {
     const Finding* wanted = true_finding(truth, finding);
     for (const DraftAttribute& attribute : finding.attributes) {
-      if (wanted == nullptr || attribute.range) continue;
+      if (wanted == nullptr || attribute.range || attribute.is_left_out) continue;
       const auto found = std::ranges::find(wanted->attributes, attribute.key, &Attribute::key);
       claims.push_back(claim_of(attribute.slot, found != wanted->attributes.end() ? found->value : ""));
     }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace pathvg::reports {
 namespace {
@@ -72,7 +73,8 @@ class Decoder {
 
   [[nodiscard]] DraftSlot likeliest(int choice, double temperature) const {
     const std::vector<double> shares = probabilities(choice, temperature);
-    return {vocabulary_->choices()[choice].values[index_of_highest(shares)], std::ranges::max(shares)};
+    return {vocabulary_->choices()[choice].values[index_of_highest(shares)], std::ranges::max(shares),
+            shares.size() == 1};
   }
 
   /// If findings were independent, a set's log probability would be the sum of its members' logits, plus a constant.
@@ -117,14 +119,32 @@ class Decoder {
     for (Attribute attribute : best.attributes) {
       const size_t i = std::ranges::find(known, attribute.key, &KnownAttribute::key) - known.begin();
       DraftAttribute& own = draft.attributes.emplace_back(DraftAttribute{attribute.key, {attribute.value, 0}});
-      for (size_t other = 0; other < variants.size(); ++other)
-        own.slot.confidence += variants[other]->values[i] == best.values[i] ? shares[other] : 0;
+      size_t examples = 0;
+      for (size_t other = 0; other < variants.size(); ++other) {
+        if (variants[other]->values[i] != best.values[i]) continue;
+        own.slot.confidence += shares[other];
+        examples += variants[other]->examples;
+      }
       own.slot.confidence = std::min(own.slot.confidence, 1.0);
       if (attribute.value == some_number && known[i].number_choice >= 0) measure(own, known[i].number_choice, best, i);
+      if (!own.range && is_copied_number(attribute, known[i].choice, examples)) own = {own.key, {"", 0}, {}, true};
       attribute.value = own.slot.value;
       if (!own.is_left_out) finding.attributes.push_back(std::move(attribute));
     }
     return finding;
+  }
+
+  /// A value such as "38 x 36 mm" is no plain measurement, and can only be chosen among those of other patients. Unlike
+  /// a grade, it is rare, or one of many.
+  [[nodiscard]] bool is_copied_number(const Attribute& attribute, int choice, size_t examples) const {
+    constexpr size_t fewest_examples_of_a_grade = 3;
+    const auto has_number = [](const std::string& value) {
+      // The "1)" of a list of sub-points is no number.
+      return value.find_first_of("0123456789") != std::string::npos && !value.starts_with("1) ");
+    };
+    return has_number(attribute.value) &&
+           (examples < fewest_examples_of_a_grade ||
+            std::cmp_greater(std::ranges::count_if(vocabulary_->choices()[choice].values, has_number), most_grades));
   }
 
   /// The value is the median. It is left out if it is too vague, or if it contradicts the other attributes, as 80% of

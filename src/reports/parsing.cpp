@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "pathvg/core/strings.h"
@@ -110,11 +111,10 @@ Finding parse_finding(const FindingLines& lines) {
     finding.attributes.insert(finding.attributes.end(), trailing.begin(), trailing.end());
   }
   for (const std::string& line : lines.listed) finding.attributes.push_back(any_attribute(line, Place::own_line));
-  for (auto attribute = finding.attributes.begin(); attribute != finding.attributes.end(); ++attribute) {
-    const std::string key = attribute->key;
-    for (int use = 2; std::ranges::count(finding.attributes.begin(), attribute, attribute->key, &Attribute::key) > 0;
-         ++use)
-      attribute->key = fmt::format("{} ({})", key, use);
+  std::map<std::string, int> uses;
+  for (Attribute& attribute : finding.attributes) {
+    // The loop goes round again only if the numbered key is also one that the report spells out.
+    for (int use = 0; (use = ++uses[attribute.key]) > 1;) attribute.key += fmt::format(" ({})", use);
   }
   return finding;
 }

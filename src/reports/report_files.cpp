@@ -24,7 +24,7 @@ constexpr size_t longest_id = 1000;
 using FieldNames = std::vector<std::string>;
 const FieldNames id_names{"slide", "slideid", "wsi", "filename", "file", "path", "image", "imageid", "id"};
 const FieldNames text_names{"report", "label", "diagnosis", "class"};
-const FieldNames patient_names{"patient", "patientid", "case", "caseid", "group"};
+const FieldNames patient_names{"patient", "patientid", "case", "caseid"};
 
 /// The place of a field among a row's keys or a table's columns, or their number if it is not there.
 size_t find_field(const std::vector<std::string>& keys, const FieldNames& names) {
@@ -62,6 +62,8 @@ SlideReport report_of(const std::vector<std::string>& keys, std::vector<std::str
   if (!std::ranges::all_of(values, text::is_utf8)) refuse("is not UTF-8; save the table as CSV UTF-8");
   if (trim(values[id]).empty() || values[id].size() > longest_id) refuse("names no slide");
   if (values[text].size() > longest_report) refuse("its report is past the limit of {} bytes", longest_report);
+  if (is_missing_cell(values[text])) values[text].clear();
+  if (std::string& patient = values[find_field(keys, patient_names)]; is_missing_cell(patient)) patient.clear();
   SlideReport report{as_typed(std::string(trim(values[id]))), as_typed(values[text]),
                      ascii_lower(as_typed(std::string(trim(values[find_field(keys, patient_names)]))))};
   if (report.patient.empty()) report.patient = patient_in(slide_key(report.id));

@@ -12,8 +12,6 @@ namespace {
 
 constexpr size_t most_findings = 1000;
 constexpr size_t most_values = 1000;
-/// A bare number with more different values than this is a measurement, and not a grade.
-constexpr size_t most_grades = 10;
 
 /// Items that belong together, with the largest group first. Ties keep the order of their keys.
 template <class Item, class Key>

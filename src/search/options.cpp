@@ -2,13 +2,17 @@
 
 namespace pathvg::search {
 
-void SearchOptions::declare(OptionSet& set) {
+void SearchOptions::declare_tiles(OptionSet& set) {
   scale.declare(set);
   set.begin_group("Where to look");
   set.add("overlap", &overlap, "The fraction of a tile's width that it shares with its neighbour").range(0.1, 0.75);
   set.add("coarse_to_fine", &coarse_to_fine,
           "Scan wide tiles first, and then only the most promising tenth of the narrow ones");
   tissue.declare(set);
+}
+
+void SearchOptions::declare(OptionSet& set) {
+  declare_tiles(set);
   set.begin_group("What to keep");
   set.add("min_score", &min_score,
           "Keep only regions with at least this confidence; -1 is the checkpoint's threshold for each text, or no "

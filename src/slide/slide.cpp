@@ -133,7 +133,8 @@ image::Image Slide::read_inside(const Window& window, Size size, Levels levels) 
 image::Image Slide::read_within(const Box& box, int long_side) const {
   if (intersection(box, {0, 0, 1.0 * size_.width, 1.0 * size_.height}).area() == 0 || box.x1 < 0 || box.y1 < 0)
     refuse("{}: has nothing at {:.0f}, {:.0f}", path_.string(), box.x1, box.y1);
-  const Window window(cvFloor(box.x1), cvFloor(box.y1), std::max(1, cvRound(box.width())), std::max(1, cvRound(box.height())));
+  const Window window(cvFloor(box.x1), cvFloor(box.y1), std::max(1, cvRound(box.width())),
+                      std::max(1, cvRound(box.height())));
   const double scale = std::min(1.0, 1.0 * long_side / std::max(window.width, window.height));
   return read(window, {std::max(1, cvRound(window.width * scale)), std::max(1, cvRound(window.height * scale))});
 }

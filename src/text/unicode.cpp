@@ -88,6 +88,11 @@ std::vector<std::u32string> split_words(std::string_view text, const Normalizati
   return words;
 }
 
+std::u32string code_points(std::string_view text) {
+  const Decoded decoded = decode(text, false);
+  return {decoded.points.begin(), decoded.points.end()};
+}
+
 std::u32string composed_lower_case(std::string_view text) {
   Decoded decoded = decode(text, true);
   if (!decoded.valid) refuse("the text is not UTF-8");

@@ -138,7 +138,8 @@ FeatureFileInfo describe_tables(const fs::path& path, const HighFive::File& file
 }
 
 void refuse_unless_finite(const Tensor& values) {
-  if (!values.sum().isfinite().item<bool>()) refuse("holds NaN or infinity; extract its features again, in a higher precision");
+  if (!values.sum().isfinite().item<bool>())
+    refuse("holds NaN or infinity; extract its features again, in a higher precision");
 }
 
 template <class Read>

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <mutex>
 #include <highfive/H5File.hpp>
+
+#include <mutex>
 
 #include "pathvg/core/files.h"
 
@@ -10,8 +11,8 @@ namespace pathvg::tiles {
 /// The version of the attributes that pathvg adds to TRIDENT's layout.
 inline constexpr int feature_file_version = 1;
 
-/// While it lives, HDF5 prints no errors of its own, and no other thread of pathvg is in HDF5, which may have been built
-/// without locks.
+/// While it lives, HDF5 prints no errors of its own, and no other thread of pathvg is in HDF5, which may have been
+/// built without locks.
 struct Hdf5Use {
   std::unique_lock<std::recursive_mutex> lock;
   HighFive::SilenceHDF5 silence;

@@ -47,9 +47,12 @@ constexpr std::array<Writer, 16> writers{{
      false},
     {"embed", "pathvg embed --encoder @encoder --device cpu --slide @a.jpg --tile_size 32 --output_dir %", "a.h5",
      "--slide", "a.jpg"},
-    {"learn", "pathvg report train --reports @labels.csv --features @features --val_share 0 --batch_size 1 --epochs 1 --device cpu --output_dir %",
+    {"learn",
+     "pathvg report train --reports @labels.csv --features @features --val_share 0 --batch_size 1 --epochs 1 --device "
+     "cpu --output_dir %",
      "metrics.jsonl", "--reports", "labels.csv"},
-    {"report", "pathvg report write --checkpoint @learnt --features @features --device cpu --output_dir %", "reports.json", nullptr, nullptr},
+    {"report", "pathvg report write --checkpoint @learnt --features @features --device cpu --output_dir %",
+     "reports.json", nullptr, nullptr},
 }};
 
 using Contents = std::map<std::string, std::string>;

@@ -17,7 +17,8 @@ namespace {
 
 class SlideReports : public testing::Test {
  protected:
-  /// Channel 0 tells the organ on every tile. Channel 1 marks a carcinoma on tile `number % 6`, and channel 2 its grade.
+  /// Channel 0 tells the organ on every tile. Channel 1 marks a carcinoma on tile `number % 6`, and channel 2 its
+  /// grade.
   std::string write_slide(const std::string& folder, int number, int tile_count = 6, double shift = 0) {
     Random random(1, Stream::synthesis, number);
     const bool is_lung = number % 2 == 0;
@@ -32,29 +33,57 @@ class SlideReports : public testing::Test {
     }
     make_folder(scratch / folder);
     const std::string name = "s" + std::to_string(number);
-    tiles::FeatureFileWriter writer(scratch / (folder + "/" + name + ".h5"), {.name = name, .slide_file = name + ".svs", .encoder = "generated", .tile_size = 100, .side = 100}, 4);
+    tiles::FeatureFileHeader header;
+    header.slide_file = name + ".svs";
+    header.tile_size = header.side = 100;
+    tiles::FeatureFileWriter writer(scratch / (folder + "/" + name + ".h5"), header, 4);
     if (tile_count > 0) writer.append(tiles, at::tensor(values).view({tile_count, 4}));
     writer.finish({"recipe", "slide"});
-    return std::string(is_lung ? "Lung" : "<b>Skin") + ", biopsy;\n  " + (grade == 0 ? "No tumor" : "Carcinoma, grade " + std::to_string(grade));
+    return std::string(is_lung ? "Lung" : "<b>Skin") + ", biopsy;\n  " +
+           (grade == 0 ? "No tumor" : "Carcinoma, grade " + std::to_string(grade));
   }
 
   void write_set(const std::string& name, int first, int end) {
     std::vector<reports::SlideReport> all;
-    for (int number = first; number < end; ++number) all.push_back({"s" + std::to_string(number) + ".svs", write_slide(name, number)});
+    for (int number = first; number < end; ++number)
+      all.push_back({"s" + std::to_string(number) + ".svs", write_slide(name, number)});
     reports::write_reports(scratch / (name + ".json"), all);
   }
 
   [[nodiscard]] Words train(const std::string& name, const Words& flags = {}) const {
-    return Words{"pathvg", "report", "train", "--reports", scratch / "train.json", "--features", scratch / "train", "--output_dir", scratch / name,
-                 "--device", "cpu", "--threads", "1", "--hidden_dim", "16", "--dropout", "0.05", "--lr", "0.01"} + flags;
+    return Words{"pathvg",
+                 "report",
+                 "train",
+                 "--reports",
+                 scratch / "train.json",
+                 "--features",
+                 scratch / "train",
+                 "--output_dir",
+                 scratch / name,
+                 "--device",
+                 "cpu",
+                 "--threads",
+                 "1",
+                 "--hidden_dim",
+                 "16",
+                 "--dropout",
+                 "0.05",
+                 "--lr",
+                 "0.01"} +
+           flags;
   }
 
   [[nodiscard]] Words write(const Words& flags) const {
-    return Words{"pathvg", "report", "write", "--checkpoint", scratch / "model", "--output_dir", scratch / "out", "--device", "cpu"} + flags;
+    return Words{"pathvg",       "report",        "write",    "--checkpoint", scratch / "model",
+                 "--output_dir", scratch / "out", "--device", "cpu"} +
+           flags;
   }
 
   [[nodiscard]] Json score(const Words& flags = {}) const {
-    return Json::parse(run_well(Words{"pathvg", "score", "--reports", scratch / "test.json", "--predictions", scratch / "out/reports.json", "--json"} + flags).out);
+    return Json::parse(run_well(Words{"pathvg", "score", "--reports", scratch / "test.json", "--predictions",
+                                      scratch / "out/reports.json", "--json"} +
+                                flags)
+                           .out);
   }
 
   Scratch scratch;
@@ -68,8 +97,12 @@ TEST_F(SlideReports, AreLearntWithTheirEvidence) {
   const Json scores = score();
   EXPECT_EQ(scores["exact"], 1);
   EXPECT_EQ(scores["slots"]["grade"]["count"], 16);
-  EXPECT_EQ(read_json(scratch / "out/reports.json")[0], (Json{{"id", "s100.svs"}, {"report", "Lung, biopsy;\n  Carcinoma, grade 2"}}));
+  EXPECT_EQ(read_json(scratch / "out/reports.json")[0],
+            (Json{{"id", "s100.svs"}, {"report", "Lung, biopsy;\n  Carcinoma, grade 2"}}));
   const Json details = read_json(scratch / "out/details.json");
+  EXPECT_LE(
+      std::ranges::count(details["slides"], true, [](const Json& slide) { return slide["unlike_training"] == true; }),
+      2);
   for (const Json& slide : details["slides"]) {
     const Json& finding = slide["findings"][0];
     EXPECT_EQ(slide["similar"].size(), 3);
@@ -78,14 +111,16 @@ TEST_F(SlideReports, AreLearntWithTheirEvidence) {
     EXPECT_EQ(finding["evidence"][0]["box"], (Json{100 * lesion, 0, 100 * lesion + 100, 100}));
     EXPECT_THAT(slide["similar"][0]["report"].get<std::string>(), HasSubstr("Carcinoma"));
   }
-  EXPECT_EQ(read_json(scratch / "out/evidence/s100.geojson")["features"][0]["properties"]["classification"]["name"], "Carcinoma");
+  EXPECT_EQ(read_json(scratch / "out/evidence/s100.geojson")["features"][0]["properties"]["classification"]["name"],
+            "Carcinoma");
   for (const char* page : {"out/pages/s101.html", "out/reports.html"})
-    EXPECT_THAT(read_file(scratch / page), AllOf(HasSubstr("for research"), HasSubstr("Skin"), Not(HasSubstr("<b>Skin"))));
+    EXPECT_THAT(read_file(scratch / page),
+                AllOf(HasSubstr("for research"), HasSubstr("Skin"), Not(HasSubstr("<b>Skin"))));
 }
 
 TEST_F(SlideReports, SayWhatIsUnsureUnlikeEmptyOrBroken) {
   write_set("train", 0, 40);
-  run_well(train("model", {"--epochs", "1", "--lr", "1e-5"}));
+  run_well(train("model", {"--epochs", "1", "--lr", "1e-5", "--val_share", "0"}));
   write_slide("odd", 1);
   write_slide("odd", 2, 6, 50);
   write_slide("odd", 3, 0);
@@ -101,9 +136,12 @@ TEST_F(SlideReports, SayWhatIsUnsureUnlikeEmptyOrBroken) {
   EXPECT_EQ(slides[2]["status"], "no_tissue");
   EXPECT_EQ(slides[3]["status"], "failed");
   EXPECT_EQ(read_json(scratch / "out/reports.json").size(), 3);
-  EXPECT_THAT(refusal(write({"--features", source_path("tests/formats/features-v1.h5")})), HasSubstr("numbers for each tile"));
+  EXPECT_THAT(refusal(write({"--features", source_path("tests/formats/features-v1.h5")})),
+              HasSubstr("numbers for each tile"));
   EXPECT_EQ(read_json(scratch / "out/reports.json").size(), 3);
-  EXPECT_THAT(refusal(write({"--features", scratch / "odd", "--checkpoint", scratch / "model/checkpoint_last.safetensors"})), HasSubstr("not calibrated"));
+  EXPECT_THAT(
+      refusal(write({"--features", scratch / "odd", "--checkpoint", scratch / "model/checkpoint_last.safetensors"})),
+      HasSubstr("not calibrated"));
   EXPECT_THAT(run_well({"pathvg", "info", scratch / "model"}).out, HasSubstr("Carcinoma"));
 }
 
@@ -125,17 +163,21 @@ TEST_F(SlideReports, KeepAPatientOnOneSideOfTheSplit) {
   std::string table = "slide,patient,label\nabsent,p0,1\n";
   for (int number = 0; number < 30; ++number) table += fmt::format("s{},p{},{}\n", number, number / 10, number % 2);
   const Words labels{"--reports", scratch.write("labels.csv", table), "--epochs", "1"};
-  EXPECT_THAT(run_well(train("held", labels)).err, AllOf(HasSubstr("20 slides of 2 patients to train on, and 10 to"), HasSubstr("1 slides have no file")));
-  const Words validation{"--val_reports", scratch.write("val.csv", "slide,patient,label\ns0,p0,0\n")};
+  EXPECT_THAT(run_well(train("held", labels)).err,
+              AllOf(HasSubstr("20 slides of 2 patients to train on, and 10 to"), HasSubstr("1 slides have no file")));
+  const Words validation{"--val_reports", scratch.write("val.csv", "slide,label\ns0,0\ns15,NA\n")};
   EXPECT_THAT(run_well(train("given", labels + validation)).err, HasSubstr("10 training slides are of patients in"));
 }
 
 TEST_F(SlideReports, ComeFromSlidesAsFromTheirFeatures) {
-  run_well({"pathvg", "synth", "--output_dir", scratch / "data", "--train_images", "10", "--test_images", "1", "--image_size", "96"});
-  run_well({"pathvg", "embed", "--encoder", write_tiny_dinov2(scratch / "encoder"), "--slide", scratch / "data/images", "--tile_size", "48",
-            "--overlap", "0.5", "--pooling", "class+mean", "--output_dir", scratch / "train", "--device", "cpu", "--precision", "fp32"});
+  run_well({"pathvg", "synth", "--output_dir", scratch / "data", "--train_images", "10", "--test_images", "1",
+            "--image_size", "96"});
+  run_well({"pathvg", "embed", "--encoder", write_tiny_dinov2(scratch / "encoder"), "--slide", scratch / "data/images",
+            "--tile_size", "48", "--overlap", "0.5", "--pooling", "class+mean", "--output_dir", scratch / "train",
+            "--device", "cpu", "--precision", "fp32"});
   std::string table = "slide,label\n";
-  for (int number = 0; number < 10; ++number) table += fmt::format("train_{:05},{}\n", number, number % 2 == 0 ? "near" : "far");
+  for (int number = 0; number < 10; ++number)
+    table += fmt::format("train_{:05},{}\n", number, number % 2 == 0 ? "near" : "far");
   run_well(train("model", {"--reports", scratch.write("labels.csv", table), "--epochs", "2"}));
   const std::string expected = run_well(write({"--features", scratch / "train/testA_00000.h5", "--json"})).out;
   const Words slide{"--slide", scratch / "data/images/testA_00000.jpg", "--json", "--precision", "fp32"};
@@ -145,15 +187,18 @@ TEST_F(SlideReports, ComeFromSlidesAsFromTheirFeatures) {
 }
 
 TEST_F(SlideReports, GetTheWholeScoreFromFilesAndAServer) {
-  scratch.write("test.json", R"([{"id": "a.tiff", "report": "Colon polyp"}, {"id": "b.tiff", "report": "Colon polyp"}])");
+  scratch.write("test.json",
+                R"([{"id": "a.tiff", "report": "Colon polyp"}, {"id": "b.tiff", "report": "Colon polyp"}])");
   scratch.write("out/reports.json", R"([{"id": "a.tiff", "report": "Colon\npolyp"}])");
   const Words keywords{"--keywords", scratch.write("keywords.json", R"({"Colon polyp": ["polyp"]})")};
   EXPECT_EQ(score(keywords)["partial"], true);
-  const Json from_file = score(keywords + Words{"--embeddings", scratch.write("vectors.json", R"({"Colon polyp": [3, 4]})")});
+  const Json from_file =
+      score(keywords + Words{"--embeddings", scratch.write("vectors.json", R"({"Colon polyp": [3, 4]})")});
   EXPECT_NEAR(from_file["score"], 0.85 / 2, 1e-12);
   EXPECT_EQ(from_file["missing"], 1);
   const LocalServer server([](const httplib::Request& request, httplib::Response& response) {
-    if (request.path == "/v1/embeddings") response.set_content(R"({"data": [{"embedding": [3, 4]}]})", "application/json");
+    if (request.path == "/v1/embeddings")
+      response.set_content(R"({"data": [{"embedding": [3, 4]}]})", "application/json");
   });
   EXPECT_EQ(score(keywords + Words{"--endpoint", server.address() + "/v1", "--llm", "any"}), from_file);
 }

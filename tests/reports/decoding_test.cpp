@@ -15,20 +15,23 @@ class Decoding : public testing::Test {
   static std::vector<reports::Report> training_reports() {
     std::vector<reports::Report> all;
     for (int share = 2; share < 100; share += 2) {
-      all.push_back(reports::parse_report(
-          fmt::format("Prostate, biopsy;\nCarcinoma, score {}, group {} (pattern 4: {}%)", share < 50 ? "3+4" : "4+3", share < 50 ? 2 : 3, share)));
+      all.push_back(
+          reports::parse_report(fmt::format("Prostate, biopsy;\nCarcinoma, score {}, group {} (pattern 4: {}%)",
+                                            share < 50 ? "3+4" : "4+3", share < 50 ? 2 : 3, share)));
     }
     for (const char* text : {"Prostate, biopsy;\nNo tumor", "Breast, core;\nLymphoma", "Breast, core;\nNo tumor",
-                             "Breast, excision;\n1. Lymphoma\n2. Cyst, size: 3 mm"})
+                             "Breast, excision;\n1. Lymphoma\n2. Cyst, size: 3 mm, area: 2 x 4 mm"})
       all.push_back(reports::parse_report(text));
     return all;
   }
 
   /// Raises the logit of a finding, or of a value of any choice.
   void favour(const std::string& name, float logit) {
-    for (size_t index = 0; const reports::KnownFinding& finding : vocabulary.findings()) logits[index++] += finding.name == name ? logit : 0;
+    for (size_t index = 0; const reports::KnownFinding& finding : vocabulary.findings())
+      logits[index++] += finding.name == name ? logit : 0;
     for (const reports::Choice& choice : vocabulary.choices()) {
-      for (size_t index = choice.first_logit; const std::string& value : choice.values) logits[index++] += value == name ? logit : 0;
+      for (size_t index = choice.first_logit; const std::string& value : choice.values)
+        logits[index++] += value == name ? logit : 0;
     }
   }
 
@@ -87,7 +90,8 @@ TEST_F(Decoding, CalibrationUndoesOverconfidence) {
 }
 
 TEST_F(Decoding, ADamagedVocabularyIsRefused) {
-  for (const char* place : {"/organs/0/note_choice", "/organs/0/combinations/0/0", "/organs/0/variants/0/values/0", "/choices/1/finding"}) {
+  for (const char* place :
+       {"/organs/0/note_choice", "/organs/0/combinations/0/0", "/organs/0/variants/0/values/0", "/choices/1/finding"}) {
     Json stored = vocabulary.to_json();
     stored.at(Json::json_pointer(place)) = 999;
     EXPECT_THAT(refusal([&] { reports::Vocabulary::from_json(stored); }), HasSubstr("damaged")) << place;

@@ -9,7 +9,8 @@ namespace pathvg {
 namespace {
 
 const std::string prostate =
-    "Prostate, biopsy;\n  Acinar adenocarcinoma, Gleason's score 7 (3+4), grade group 2 (Gleason pattern 4: 15%), tumor "
+    "Prostate, biopsy;\n  Acinar adenocarcinoma, Gleason's score 7 (3+4), grade group 2 (Gleason pattern 4: 15%), "
+    "tumor "
     "volume: 35%";
 
 std::string replaced(std::string text, const std::string& old_part, const std::string& new_part) {
@@ -36,14 +37,16 @@ TEST(ReportText, ComesApartIntoSlotsAndPrintsBack) {
   const reports::Report report = reports::parse_report(prostate);
   EXPECT_EQ(report.organ, "Prostate");
   std::vector<std::string> attributes;
-  for (const reports::Attribute& one : report.findings.at(0).attributes) attributes.push_back(one.key + "=" + one.value);
+  for (const reports::Attribute& one : report.findings.at(0).attributes)
+    attributes.push_back(one.key + "=" + one.value);
   EXPECT_THAT(attributes,
               ElementsAre("gleason's score=7 (3+4)", "grade group=2", "gleason pattern 4=15%", "tumor volume=35%"));
   for (const std::string& text :
        {prostate, std::string("tumour"), std::string("Carcinoma, poorly differentiated"), std::string(""),
         std::string("Skin, excision\n  Naevus (benign; type 2)"),
-        std::string("Breast, biopsy;\n  1. Carcinoma, grade II (Tubules: 3, Mitoses: 1)\n  2. Carcinoma in situ (CIS)\n  - "
-                    "Necrosis: Present (Focal)\n\nNote) The margin is not seen.")}) {
+        std::string(
+            "Breast, biopsy;\n  1. Carcinoma, grade II (Tubules: 3, Mitoses: 1)\n  2. Carcinoma in situ (CIS)\n  - "
+            "Necrosis: Present (Focal)\n\nNote) The margin is not seen.")}) {
     EXPECT_EQ(reports::parse_report(text).whole, "");
     EXPECT_EQ(reports::parse_report(text).printed(), text);
   }
@@ -51,7 +54,11 @@ TEST(ReportText, ComesApartIntoSlotsAndPrintsBack) {
 
 TEST(ReportText, HasTheSameSlotsHoweverItIsLaidOut) {
   const std::string tidy = "Bladder, resection;\n  1. Carcinoma, with invasion\n  2. Cystitis with 1) ulcer 2) polyp";
-  EXPECT_THAT(wrong_slots(tidy, "BLADDER,  resection\r\n1. carcinoma,\r\n   with invasion \r\n\r\n2. Cystitis\n with 1) ulcer\n 2) polyp"), IsEmpty());
+  EXPECT_THAT(
+      wrong_slots(
+          tidy,
+          "BLADDER,  resection\r\n1. carcinoma,\r\n   with invasion \r\n\r\n2. Cystitis\n with 1) ulcer\n 2) polyp"),
+      IsEmpty());
   EXPECT_THAT(wrong_slots(prostate, replaced(prostate, "\n ", "")), IsEmpty());
 }
 
@@ -73,15 +80,15 @@ TEST(ReportScores, ShowAWrongNumberGradeOrNegationAsAWrongSlot) {
   EXPECT_THAT(wrong_slots("Carcinoma, high grade", "Carcinoma, low grade"), ElementsAre("grade"));
   EXPECT_THAT(wrong_slots("Granuloma with necrosis", "Granuloma without necrosis"), ElementsAre("with", "without"));
   EXPECT_THAT(wrong_slots("Tumor present", "No tumor present"), ElementsAre("first finding", "findings"));
-  EXPECT_THAT(wrong_slots("Cyst\nNote) It includes muscle.", "Cyst\nNote) It does not include muscle."), ElementsAre("note"));
+  EXPECT_THAT(wrong_slots("Cyst\nNote) It includes muscle.", "Cyst\nNote) It does not include muscle."),
+              ElementsAre("note"));
 }
 
 TEST(ReportScores, AreThoseOfTheOrganisers) {
   const std::string twice = "a b c d a b c d";
   std::string lower = prostate;
   for (char& letter : lower) letter = static_cast<char>(std::tolower(letter));
-  for (const auto& [truth, prediction, rouge, bleu] :
-       std::vector<std::tuple<std::string, std::string, double, double>>{
+  for (const auto& [truth, prediction, rouge, bleu] : std::vector<std::tuple<std::string, std::string, double, double>>{
            {prostate, replaced(prostate, "35%", "85%"), 0.944444, 14.0 / 15},
            {prostate, "Prostate, biopsy;\n  No tumor present", 0.260870, 0},
            {prostate, lower, 1, 6.0 / 15},
@@ -120,12 +127,18 @@ TEST(ReportFiles, GiveTheSameSlidesAsUsersSaveThem) {
   };
   const auto expected = ElementsAre("tcga-ab-1234-01z.x9 1 tcga-ab-1234", "pit_01_00007_02 0 pit_01_00007", "7 0 p");
   EXPECT_THAT(read("a.csv", "slide,label,patient\nTCGA-AB-1234-01Z.X9,1,\nPIT_01_00007_02.tiff,0,\n7,0,P\n"), expected);
-  EXPECT_THAT(read("b.CSV", "\xEF\xBB\xBF" "Case ID;Slide ID;Label\r\n;d/TCGA-AB-1234-01Z.X9.svs;1.0\r\n\r\n;pit_01_00007_02;0\r\np;7.0;0"), expected);
-  EXPECT_THAT(read("c.json", R"([{"id": "TCGA-AB-1234-01Z.X9.h5", "report": 1}, {"ID": "PIT_01_00007_02", "report": "0"},
-                                 {"id": 7, "report": 0.0, "patient": "P"}])"), expected);
+  EXPECT_THAT(read("b.CSV",
+                   "\xEF\xBB\xBF"
+                   "Case ID;Slide ID;Label\r\n;d/TCGA-AB-1234-01Z.X9.svs;1.0\r\n\r\n;pit_01_00007_02;0\r\np;7.0;0"),
+              expected);
+  EXPECT_THAT(
+      read("c.json", R"([{"id": "TCGA-AB-1234-01Z.X9.h5", "report": 1}, {"ID": "PIT_01_00007_02", "report": "0"},
+                                 {"id": 7, "report": 0.0, "patient": "P"}])"),
+      expected);
   EXPECT_THAT(refusal([&] { read("d.csv", "slide,label\na.svs,1\nA.tif,0"); }), HasSubstr("two reports for one slide"));
   EXPECT_THAT(refusal([&] { read("e.csv", "slide,grade\na.svs,1"); }), HasSubstr("--label_column"));
-  EXPECT_THAT(refusal([&] { read("f.csv", "slide,label\na.svs,Carcinoma, grade 2"); }), HasSubstr("line 2: has more cells"));
+  EXPECT_THAT(refusal([&] { read("f.csv", "slide,label\na.svs,Carcinoma, grade 2"); }),
+              HasSubstr("line 2: has more cells"));
   EXPECT_THAT(refusal([&] { read("g.json", R"({"a": "b"})"); }), HasSubstr("JSON array"));
 }
 

@@ -22,7 +22,8 @@ struct ReportTrainSettings {
                             .clip_max_norm = 5,
                             .schedule = train::Decay::cosine,
                             .freeze_epochs = 0};
-  // Each loading thread holds a batch of features, and files are read one at a time, so more threads would gain nothing.
+  // Each loading thread holds a batch of features, and files are read one at a time, so more threads would gain
+  // nothing.
   device::RuntimeOptions runtime{.precision = device::Precision::fp32, .num_workers = 1};
   dist::DistOptions dist;  ///< For run_ranks. The command itself works with the group that it is given.
 

@@ -23,6 +23,10 @@ struct ScoreSettings {
   std::string endpoint;
   std::string llm;
 
+  fs::path questions;
+  fs::path diagnoses;
+  std::string truth_column = "gt";
+
   bool json = false;  ///< For the command line's printing.
 
   void declare(OptionSet& set);
@@ -33,7 +37,7 @@ metrics::RegionScores score_regions(const ScoreSettings& settings, Observer& obs
 
 reports::ReportScores score_reports(const ScoreSettings& settings, Observer& observer);
 
-/// Calls whichever of the functions above the settings ask for.
+/// Scores whichever the settings name: regions, reports, answers or diagnoses.
 Output score(const ScoreSettings& settings, Observer& observer);
 
 }  // namespace pathvg::api

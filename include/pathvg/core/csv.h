@@ -19,6 +19,9 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
 /// semicolon or a tab. A refusal gets the file's name in front.
 void read_csv_file(const fs::path& path, const std::function<void(const CsvRecord&, size_t)>& visit);
 
+/// Whether a cell is empty, or holds what R or pandas write for a missing value.
+bool is_missing_cell(std::string_view cell);
+
 /// Quotes a text for a CSV file. One that a spreadsheet would run as a formula gets an apostrophe in front.
 std::string csv_text(std::string_view text);
 

@@ -11,4 +11,7 @@ std::string file_sha256(const fs::path& path);
 /// The SHA-1 by which git, and so the Hugging Face hub, names a small file.
 std::string git_blob_sha1(const fs::path& path);
 
+/// Encodes bytes as text, for a data address.
+std::string base64(const std::string& bytes);
+
 }  // namespace pathvg

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -19,5 +20,20 @@ double reg_rouge(Words reference, Words candidate);
 /// The BLEU of that challenge, which is not the standard one. It counts only runs of four words, and weights each by
 /// how often the candidate has it. So it is 0 for a shorter candidate, and can pass 1.
 double reg_bleu(Words reference, Words candidate);
+
+/// ROUGE-L as the COCO caption package has it, with a beta of 1.2.
+double coco_rouge(Words reference, Words candidate);
+
+/// BLEU-1 to BLEU-4 over a whole corpus, as that package has them.
+class CorpusBleu {
+ public:
+  void add(Words reference, Words candidate);
+  [[nodiscard]] std::array<double, 4> scores() const;
+
+ private:
+  std::array<double, 4> matched_{};
+  std::array<double, 4> guessed_{};
+  double reference_length_ = 0;
+};
 
 }  // namespace pathvg::metrics

@@ -11,6 +11,7 @@ namespace pathvg::render {
 void write_report_page(const fs::path& path, const reporting::WrittenReport& report, const slide::Slide* slide);
 
 /// A list of the reports, with a link to each one's page at pages/NAME.html.
-void write_report_index(const fs::path& path, std::span<const reporting::WrittenReport> reports, const std::string& model);
+void write_report_index(const fs::path& path, std::span<const reporting::WrittenReport> reports,
+                        const std::string& model);
 
 }  // namespace pathvg::render

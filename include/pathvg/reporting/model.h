@@ -34,10 +34,10 @@ struct Bags {
 };
 
 struct SlideOutputs {
-  Tensor logits;         ///< [B, K], laid out as the vocabulary says.
-  Tensor tile_logits;    ///< [B, N, F]: what each tile would say of each finding by itself.
-  Tensor attention;      ///< [B, N, F]. A finding's logit is the sum over the tiles of this times `tile_logits`.
-  Tensor embedding;      ///< [B, H]: what the model has attended to, for finding similar slides.
+  Tensor logits;       ///< [B, K], laid out as the vocabulary says.
+  Tensor tile_logits;  ///< [B, N, F]: what each tile would say of each finding by itself.
+  Tensor attention;    ///< [B, N, F]. A finding's logit is the sum over the tiles of this times `tile_logits`.
+  Tensor embedding;    ///< [B, H]: what the model has attended to, for finding similar slides.
 };
 
 /// Attention-based multiple-instance learning (Ilse et al., 2018), with gated attention of its own for each finding.
@@ -71,7 +71,7 @@ class ReportModel : public torch::nn::Module {
   // The choices' outputs are one for each value, and then a centre and a sharpness for each choice.
   Tensor branch_of_output_;  ///< The row of `pooled` that each output reads.
   Tensor choice_of_value_;
-  Tensor size_of_value_;   ///< A measurement's size, scaled to lie from -1 to 1 within its choice.
+  Tensor size_of_value_;  ///< A measurement's size, scaled to lie from -1 to 1 within its choice.
   Tensor is_measurement_;
 };
 

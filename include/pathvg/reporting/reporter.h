@@ -8,7 +8,8 @@ namespace pathvg::reporting {
 
 /// Makes a checkpoint ready to write reports: it calibrates the confidences on the validation slides, and stores the
 /// training slides for comparison. `target` may be the same file as `source`.
-void finish_checkpoint(const fs::path& source, const fs::path& target, const Cohort& cohort, const device::Runtime& runtime);
+void finish_checkpoint(const fs::path& source, const fs::path& target, const Cohort& cohort,
+                       const device::Runtime& runtime);
 
 /// Writes reports with a finished checkpoint. The caller holds a RuntimeScope.
 class Reporter {

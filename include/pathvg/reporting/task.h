@@ -8,8 +8,8 @@
 
 namespace pathvg::reporting {
 
-/// Runs the model on all the tiles [N, D] of one slide, without gradients. The results are on the CPU, and have no batch
-/// axis.
+/// Runs the model on all the tiles [N, D] of one slide, without gradients. The results are on the CPU, and have no
+/// batch axis.
 SlideOutputs read_slide(ReportModel& model, const Tensor& features, const device::Runtime& runtime);
 
 /// A model with random weights, whose standardisation fits the cohort.

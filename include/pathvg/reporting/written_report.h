@@ -17,8 +17,8 @@ struct SimilarCase {
 
 /// What became of one slide.
 struct WrittenReport {
-  std::string id;      ///< The slide's file name, or its stem if the features do not give that.
-  std::string name;    ///< Unique among the slides, and fit for a file's name.
+  std::string id;                 ///< The slide's file name, or its stem if the features do not give that.
+  std::string name;               ///< Unique among the slides, and fit for a file's name.
   std::string status = "failed";  ///< written, no_tissue or failed.
   std::string error = {};
   reports::Draft draft = {};

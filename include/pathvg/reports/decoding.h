@@ -22,6 +22,7 @@ struct Temperatures {
 struct DraftSlot {
   std::string value;  ///< Empty for a slot that is absent.
   double confidence = 1;
+  bool had_no_choice = false;  ///< Whether training had no other value, so that the confidence says nothing.
 };
 
 /// The ends of the range in which a measurement lies with a probability of at least 90%, spelt as in the reports.

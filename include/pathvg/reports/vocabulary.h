@@ -23,6 +23,9 @@ struct Choice {
 /// The value that stands for any measurement in the choice of an attribute.
 inline constexpr std::string_view some_number = "#";
 
+/// A slot with more different numbers than this holds measurements, and not grades.
+inline constexpr size_t most_grades = 10;
+
 struct KnownAttribute {
   std::string key;
   int choice = 0;

@@ -16,6 +16,8 @@ struct SearchOptions {
   double hot_spot_mm2 = 2;
 
   void declare(OptionSet& set);
+  /// Declares only the settings that choose the tiles.
+  void declare_tiles(OptionSet& set);
 };
 
 }  // namespace pathvg::search

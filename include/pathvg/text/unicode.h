@@ -20,6 +20,9 @@ bool is_utf8(std::string_view text);
 /// mark is a word of its own.
 std::vector<std::u32string> split_words(std::string_view text, const Normalization& normalization);
 
+/// The text's code points as they are; none if it is not UTF-8.
+std::u32string code_points(std::string_view text);
+
 /// The text's code points in lower case, with each accent joined to its letter where Unicode has such a letter (NFC).
 std::u32string composed_lower_case(std::string_view text);
 

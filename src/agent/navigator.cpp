@@ -1,0 +1,37 @@
+#include "pathvg/agent/navigator.h"
+
+#include "pathvg/core/fail.h"
+#include "pathvg/slide/outlines.h"
+#include "pathvg/slide/slide.h"
+
+namespace pathvg::agent {
+namespace {
+
+class GivenRegions final : public Navigator {
+ public:
+  explicit GivenRegions(fs::path regions) : regions_(std::move(regions)) {}
+
+  Proposals propose(const slide::ListedSlide& listed, const std::vector<std::string>& /*texts*/) override {
+    const fs::path file = fs::is_directory(regions_) ? slide::annotations_in(regions_, listed) : regions_;
+    if (file.empty()) refuse("{}: has no {}.geojson", regions_.string(), listed.name);
+    const slide::Slide slide(listed.path);
+    Proposals proposals;
+    for (const slide::Outline& outline : slide::read_outlines(file, slide.bounds().tl(), /*box_size=*/1)) {
+      const Box box = intersection(outline.box, slide::box_of(slide.bounds()));
+      if (box.area() == 0)
+        refuse("{}: feature {} has no area on {}; was it drawn on another slide?", file.string(), outline.feature,
+               listed.path.string());
+      proposals.regions.push_back({box});
+    }
+    return proposals;
+  }
+
+ private:
+  fs::path regions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Navigator> given_regions(const fs::path& regions) { return std::make_unique<GivenRegions>(regions); }
+
+}  // namespace pathvg::agent

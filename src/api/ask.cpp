@@ -1,0 +1,179 @@
+#include "pathvg/api/ask.h"
+
+#include <numeric>
+
+#include "pathvg/api/settings.h"
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/output_folder.h"
+#include "pathvg/core/prefetcher.h"
+#include "pathvg/core/progress.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/render/inquiry_report.h"
+#include "pathvg/text/unicode.h"
+#include "search_navigator.h"
+
+namespace pathvg::api {
+namespace {
+
+void check_ask_request(const AskSettings& settings) {
+  require(!settings.slide.empty(), "slide");
+  if (settings.question.empty() == settings.questions.empty()) refuse("give either --question or --questions");
+  if (!settings.questions.empty()) warn_of_unused(settings, "choice", "with --questions");
+  if (settings.choice.size() == 1 || settings.choice.size() > 26)
+    refuse("give --choice from 2 to 26 times, or not at all");
+  const std::array navigators{!settings.checkpoint.empty(), !settings.encoder.empty(), !settings.regions.empty()};
+  if (std::ranges::count(navigators, true) != 1)
+    refuse("give one of --checkpoint, --encoder and --regions, to say where to look");
+  require(!settings.endpoint.empty(), "endpoint");
+  require(!settings.llm.empty(), "llm");
+  require(!settings.output_dir.empty(), "output_dir");
+  settings.search.scale.check();
+  std::ranges::for_each(settings.slide, require_readable);
+  if (!settings.regions.empty()) require_readable(settings.regions);
+}
+
+/// An inquiry for each question. One that fits no slide has failed already.
+std::vector<agent::Inquiry> plan_inquiries(const AskSettings& settings) {
+  std::vector<slide::ListedSlide> slides = slide::list_slides({settings.slide.begin(), settings.slide.end()});
+  if (slides.size() > 1 && !settings.regions.empty() && !fs::is_directory(settings.regions))
+    refuse("for several slides, --regions must be a folder with a file for each");
+  for (slide::ListedSlide& slide : slides) slide.mpp = slide.mpp > 0 ? slide.mpp : settings.search.scale.mpp;
+  std::vector<agent::Inquiry> inquiries;
+  for (const std::vector<std::string>* texts : {&settings.question, &settings.choice}) {
+    for (const std::string& text : *texts) {
+      if (trim(text).empty() || !text::is_utf8(text)) refuse("a question or a choice is empty, or is not UTF-8");
+    }
+  }
+  for (const slide::ListedSlide& slide : slides) {
+    for (const std::string& text : settings.question) inquiries.push_back({{slide.name, text, settings.choice}, slide});
+  }
+  if (settings.questions.empty()) return inquiries;
+  for (const agent::Question& question : agent::read_questions(settings.questions)) {
+    agent::Inquiry& inquiry = inquiries.emplace_back(agent::Inquiry{question});
+    inquiry.error = failure_of_item(question.id, [&] { inquiry.slide = agent::slide_of(question.id, slides); });
+  }
+  if (std::ranges::count(inquiries, "", &agent::Inquiry::error) == 0)
+    refuse("{}: none of its questions has a slide; {}", settings.questions.string(), inquiries[0].error);
+  return inquiries;
+}
+
+net::ChatSettings executor_settings(const AskSettings& settings) {
+  return {.endpoint = settings.endpoint,
+          .model = settings.llm,
+          .key = environment("PATHVG_API_KEY"),
+          .cache = settings.output_dir / "replies.cache",
+          .timeout_seconds = settings.timeout,
+          .retries = settings.retries,
+          .max_tokens = settings.max_tokens,
+          .parallel = settings.parallel};
+}
+
+/// Returns nothing if the executor is the perceptor too. One server's key is never sent to another.
+std::optional<net::ChatSettings> perceptor_settings(const AskSettings& settings) {
+  net::ChatSettings own = executor_settings(settings);
+  if (!settings.vlm.empty()) own.model = settings.vlm;
+  if (!settings.vlm_endpoint.empty() && settings.vlm_endpoint != settings.endpoint) {
+    own.endpoint = settings.vlm_endpoint;
+    own.key = environment("PATHVG_VLM_API_KEY");
+  }
+  own.cache = settings.output_dir / "descriptions.cache";
+  return own.endpoint == settings.endpoint && own.model == settings.llm ? std::nullopt : std::optional(own);
+}
+
+/// Answers the questions slide by slide, several at once, and writes each one's files as it ends.
+void run_inquiries(const agent::Agent& agent, int parallel, const fs::path& folder,
+                   std::vector<agent::Inquiry>& inquiries) {
+  std::vector<size_t> order(inquiries.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t index) { return inquiries[index].slide.name; });
+  const auto inquire = [&](int64_t turn) {
+    agent::Inquiry inquiry = inquiries[order[turn]];
+    if (inquiry.error.empty()) agent.inquire(inquiry);
+    return inquiry;
+  };
+  Prefetcher<agent::Inquiry> finished(0, std::ssize(order), inquire, parallel);
+  Progress progress({"asking", "questions", std::ssize(order)});
+  for (int64_t done = 0; const size_t index : order) {
+    agent::Inquiry& inquiry = inquiries[index] = finished.next();
+    write_json(folder / "traces" / fmt::format("{}.json", index + 1), inquiry.to_trace());
+    render::write_inquiry_page(folder / "pages" / fmt::format("{}.html", index + 1), inquiry);
+    for (agent::Evidence& evidence : inquiry.evidence) evidence.picture.release();
+    progress.update(++done);
+  }
+}
+
+}  // namespace
+
+void AskSettings::declare(OptionSet& set) {
+  set.begin_group("Questions");
+  add_slide_option(set, &slide);
+  set.add("question", &question, "A question to ask of every slide; may be repeated");
+  set.add("choice", &choice, "One of the answers to choose from, for --question; may be repeated");
+  set.add("questions", &questions, "In place of --question: a file in the form of WSI-VQA's JSON or SlideBench's CSV");
+  set.add("output_dir", &output_dir, "Folder for the answers, their traces and their pages");
+  set.add("json", &json, "Print the contents of answers.json in place of the list");
+
+  set.begin_group("Servers");
+  set.add("endpoint", &endpoint,
+          "An OpenAI-compatible server, such as http://localhost:8080/v1, which is sent pictures of the tissue; its "
+          "key is read from PATHVG_API_KEY");
+  set.add("llm", &llm, "The name of the model on that server");
+  set.add("vlm_endpoint", &vlm_endpoint,
+          "Send the pictures to this server, and only text to --endpoint; its key is read from PATHVG_VLM_API_KEY");
+  set.add("vlm", &vlm, "The name of the model that describes the pictures, if it is not --llm");
+  set.add("parallel", &parallel, "The most questions under way at once, and the most requests to each model")
+      .range(1, 64);
+  set.add("max_tokens", &max_tokens, "The longest reply; it is raised for a model that needs more to think")
+      .range(16, 16384);
+  set.add("timeout", &timeout, "Seconds to wait for a reply").range(1, 86400);
+  set.add("retries", &retries, "How often to try again when a server is busy or out of reach").range(0, 100);
+  agent.declare(set);
+
+  set.begin_group("Navigator");
+  add_checkpoint_option(set, &checkpoint, "A dense model that says where to look, and can count");
+  set.add("encoder", &encoder, "In place of --checkpoint: a CLIP-shaped model such as vinid/plip");
+  set.add(
+      "regions", &regions,
+      "In place of a model: a GeoJSON file of the regions to look at, in order, or a folder with one for each slide");
+  set.add("features", &features,
+          "The folder that keeps each tile's image features; by default features/ in the output folder");
+  set.add("features_gb", &features_gb, "Size limit of the features folder in GB; the slides used longest ago make room")
+      .range(0, 1e6);
+  set.add("imsize", &imsize, "Scale tiles to this size; 0 is the size used in training").range(0, 4096);
+  set.add("batch_size", &batch_size, "Tiles that the navigator takes at once; 0 suits the device").range(0, 1024);
+  search.declare_tiles(set);
+  runtime.declare(set);
+}
+
+Json AskResult::to_json() const {
+  Json json = Json::array();
+  for (const agent::Inquiry& inquiry : inquiries) json.push_back(inquiry.to_answer());
+  return json;
+}
+
+AskResult ask_slides(const AskSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  check_ask_request(settings);
+  AskResult result{plan_inquiries(settings)};
+  OutputFolder output(settings.output_dir,
+                      {"ask", R"(answers\.(json|html)|pages/\d+\.html|traces/\d+\.json)", {settings.questions}});
+  const auto navigator = settings.regions.empty() ? search_navigator(settings) : agent::given_regions(settings.regions);
+  net::Chat executor(executor_settings(settings));
+  std::optional<net::Chat> perceptor;
+  if (const auto own = perceptor_settings(settings)) perceptor.emplace(*own);
+  run_inquiries({*navigator, perceptor ? *perceptor : executor, executor, settings.agent}, settings.parallel,
+                output.staging(), result.inquiries);
+  if (output.owns("answers.json") && std::ranges::count(result.inquiries, "", &agent::Inquiry::error) == 0)
+    refuse("every question failed, so the earlier answers in {} are kept; the first: {}", settings.output_dir.string(),
+           result.inquiries[0].error);
+  write_json(output.staging() / "answers.json", result.to_json());
+  render::write_inquiry_index(output.staging() / "answers.html", result.inquiries);
+  output.commit("answers.json");
+  log_info("{} new replies; the answers and their evidence are in {}",
+           executor.questions_sent() + (perceptor ? perceptor->questions_sent() : 0),
+           (settings.output_dir / "answers.html").string());
+  return result;
+}
+
+}  // namespace pathvg::api

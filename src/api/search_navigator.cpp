@@ -1,0 +1,109 @@
+#include "search_navigator.h"
+
+#include <fmt/ranges.h>
+
+#include "pathvg/core/fail.h"
+#include "pathvg/device/runtime_scope.h"
+#include "pathvg/search/slide_job.h"
+#include "search_model.h"
+
+namespace pathvg::api {
+namespace {
+
+constexpr size_t most_known_texts = 30;
+/// Neighbouring proposals often show the same place, so there must be many more of them than crops.
+constexpr int proposals_for_each_crop = 20;
+
+class SearchNavigator final : public agent::Navigator {
+ public:
+  explicit SearchNavigator(AskSettings settings)
+      : settings_(std::move(settings)), runtime_(device::choose_runtime(settings_.runtime)) {
+    const device::RuntimeScope scope(runtime_);
+    model_ = load_search_model({settings_.checkpoint, settings_.encoder, settings_.imsize, settings_.batch_size},
+                               runtime_, {});
+  }
+
+  agent::Proposals propose(const slide::ListedSlide& slide, const std::vector<std::string>& texts) override {
+    const std::scoped_lock lock(mutex_);
+    // The questions come slide by slide, so only the latest slide's proposals are worth keeping.
+    if (std::exchange(latest_slide_, slide.path) != slide.path) latest_proposals_.clear();
+    if (const auto found = latest_proposals_.find(texts); found != latest_proposals_.end()) return found->second;
+    const device::RuntimeScope scope(runtime_);
+    search::SearchOptions options = settings_.search;
+    search::Question question = model_.question(texts, options);
+    // The likeliest places are worth a look even if none reaches the threshold: that is the evidence for a "no".
+    for (double& threshold : question.thresholds) threshold = std::min(threshold, 0.0);
+    options.top_k = proposals_for_each_crop * settings_.agent.max_crops;
+    const search::SlideOutcome outcome = run_search(slide, question, options);
+    agent::Proposals proposals{.has_tissue = outcome.status != "no_tissue", .regions = boxes_of(outcome)};
+    for (const std::string& text : texts) {
+      if (const auto doubt = model_.trained_texts.doubt_about(text)) proposals.cautions.push_back(*doubt);
+    }
+    if (!outcome.error.empty()) proposals.cautions.emplace_back("some of the slide's tiles could not be read");
+    return latest_proposals_[texts] = proposals;
+  }
+
+  /// Whole tiles are no objects, so an encoder's are not counted.
+  [[nodiscard]] bool can_count() const override { return settings_.encoder.empty(); }
+
+  agent::Count count(const slide::ListedSlide& slide, const std::string& text) override {
+    const std::scoped_lock lock(mutex_);
+    const device::RuntimeScope scope(runtime_);
+    const search::SlideOutcome outcome =
+        run_search(slide, model_.question({&text, 1}, settings_.search), settings_.search);
+    const search::Tally& tally = outcome.tallies.at(0);
+    const double share = tally.tissue_share.value_or(0);
+    std::string sentence = fmt::format("A detector finds {} regions of \"{}\". Their boxes cover {:.1f}% of the tissue",
+                                       tally.count, text, 100 * share);
+    if (tally.tissue_mm2)
+      sentence +=
+          fmt::format(", which is {:.3g} of {:.3g} square millimetres", share * *tally.tissue_mm2, *tally.tissue_mm2);
+    if (!outcome.error.empty()) sentence += ". Some tiles could not be read";
+    for (const std::string& caution : outcome.cautions) sentence += ". Caution: " + caution;
+    return {sentence + ".", boxes_of(outcome)};
+  }
+
+  [[nodiscard]] std::vector<std::string> known_texts() const override {
+    std::vector<std::string> texts;
+    if (model_.trained_texts.count > most_known_texts) return texts;
+    for (const auto& [text, boxes] : model_.trained_texts.commonest) texts.push_back(text);
+    return texts;
+  }
+
+ private:
+  static std::vector<ScoredBox> boxes_of(const search::SlideOutcome& outcome) {
+    std::vector<ScoredBox> boxes;
+    for (const slide::Region& region : outcome.regions) boxes.push_back({region.box, region.score});
+    return boxes;
+  }
+
+  [[nodiscard]] search::SlideOutcome run_search(const slide::ListedSlide& slide, const search::Question& question,
+                                                const search::SearchOptions& options) const {
+    const search::SlideJob job(
+        {.search = options,
+         .model = model_.name,
+         .features = settings_.features.empty() ? settings_.output_dir / "features" : settings_.features,
+         .feature_bytes = static_cast<uintmax_t>(settings_.features_gb * 1e9),
+         .model_key = model_.features_key(question),
+         .write_pictures = {}},
+        question);
+    search::SlideOutcome outcome = job.run(slide, {});
+    if (outcome.status == "failed") refuse("{}", outcome.error);
+    return outcome;
+  }
+
+  AskSettings settings_;
+  device::Runtime runtime_;
+  SearchModel model_;
+  std::mutex mutex_;  // One search runs at a time, since it takes all the cores or the GPU.
+  fs::path latest_slide_;
+  std::map<std::vector<std::string>, agent::Proposals> latest_proposals_;
+};
+
+}  // namespace
+
+std::unique_ptr<agent::Navigator> search_navigator(const AskSettings& settings) {
+  return std::make_unique<SearchNavigator>(settings);
+}
+
+}  // namespace pathvg::api
