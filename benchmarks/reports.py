@@ -178,13 +178,13 @@ def memory(args: argparse.Namespace) -> None:
     draw = np.random.default_rng(0)
     for label in (0, 1):
         write_trident_file(args.work / f"{label}.bag", draw.standard_normal((50_000, 1536), np.float32) + label)
-    for count in (12, 48):
+    for count in (48, 144):
         folder = args.work / f"slides{count}"
         folder.mkdir()
         for slide in range(count):
             os.link(args.work / f"{slide % 2}.bag", folder / f"s{slide}.h5")
         labels = save(folder / "labels.json", [{"id": f"s{i}", "report": f"kind {i % 2}"} for i in range(count)])
-        flags = ["--reports", labels, "--features", folder, "--epochs", 3, "--output_dir", folder / "model"]
+        flags = ["--reports", labels, "--features", folder, "--epochs", 2, "--output_dir", folder / "model"]
         process = subprocess.Popen([PATHVG, "report", "train", *map(str, flags)], stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         print(f"{count} slides: status {status}, peak {usage.ru_maxrss / 1000:.0f} MB", flush=True)

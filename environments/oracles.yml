@@ -18,6 +18,7 @@ dependencies:
   - pycocotools
   - h5py
   - tensorboard
+  - setuptools<81  # TensorBoard 2.20 imports pkg_resources, which later versions lack.
   - openslide-python
   - open-clip-torch  # For the vocabulary of CLIP that it holds.
   - pycocoevalcap

@@ -26,7 +26,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 }  // namespace
 
 nb::str as_python_text(std::string_view text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  return nb::cast<nb::str>(nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "backslashreplace"));
 }
 
 }  // namespace pathvg::python

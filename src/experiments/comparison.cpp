@@ -33,7 +33,7 @@ double score_of(const ScoredRun& run, const std::string& split, const std::strin
 
 void require_same_splits(const Recipe& recipe) {
   for (const ScoredRun& one : recipe.runs) {
-    for (const auto& [run, other] : {std::pair{&one, &recipe.runs[0]}, {&recipe.runs[0], &one}}) {
+    for (const auto& [run, other] : {std::pair{&one, &recipe.runs.front()}, {&recipe.runs.front(), &one}}) {
       for (const auto& [split, scores] : other->results["splits"].items()) {
         if (!run->results["splits"].contains(split))
           refuse("{}: has no scores on {}, as {} has; evaluate both with the same --test_split", run->folder.string(),

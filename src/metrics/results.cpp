@@ -96,7 +96,7 @@ Json results_to_json(std::span<const SplitResult> results, bool with_text_alone)
     json["intervals"][name] = intervals_to_json(result.own.headline);
     json["by_box_size"][name] = strata_to_json(by_box_size(*result.split, result.predictions));
     json["by_position_words"][name] = strata_to_json(by_position_words(*result.split, result.predictions));
-    for (const auto& [key, strata] : result.breakdowns) json["by"][key][name] = strata_to_json(strata);
+    for (const Breakdown& one : result.breakdowns) json["by"][one.key][name] = strata_to_json(one.strata);
     json["fingerprints"][name] = datasets::fingerprint(*result.split);
     if (with_text_alone && result.text_alone) json["text_alone"][name] = result.text_alone->metrics.to_json();
     if (!result.gain) continue;

@@ -1,5 +1,6 @@
 #include "pathvg/reports/report.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "pathvg/reports/scores.h"
@@ -122,7 +123,7 @@ TEST(ReportFiles, GiveTheSameSlidesAsUsersSaveThem) {
   const auto read = [&](const std::string& name, const std::string& text) {
     std::vector<std::string> rows;
     for (const auto& [id, label, patient] : reports::read_reports(scratch.write(name, text)))
-      rows.push_back(reports::slide_key(id) + " " + label + " " + patient);
+      rows.push_back(fmt::format("{} {} {}", reports::slide_key(id), label, patient));
     return rows;
   };
   const auto expected = ElementsAre("tcga-ab-1234-01z.x9 1 tcga-ab-1234", "pit_01_00007_02 0 pit_01_00007", "7 0 p");
