@@ -98,10 +98,12 @@ Json results_to_json(std::span<const SplitResult> results, bool with_text_alone)
     json["by_position_words"][name] = strata_to_json(by_position_words(*result.split, result.predictions));
     for (const Breakdown& one : result.breakdowns) json["by"][one.key][name] = strata_to_json(one.strata);
     json["fingerprints"][name] = datasets::fingerprint(*result.split);
-    if (with_text_alone && result.text_alone) json["text_alone"][name] = result.text_alone->metrics.to_json();
-    if (!result.gain) continue;
-    for (size_t i = 0; const auto& [value, low, high] : *result.gain)
-      json["comparison"][name][headline_keys[i++]] = {{"difference", value}, {"interval", {low, high}}};
+    if (const auto& alone = result.text_alone; with_text_alone && alone)
+      json["text_alone"][name] = alone->metrics.to_json();
+    if (const auto& gain = result.gain) {
+      for (size_t i = 0; const auto& [value, low, high] : *gain)
+        json["comparison"][name][headline_keys[i++]] = {{"difference", value}, {"interval", {low, high}}};
+    }
   }
   return json;
 }
