@@ -16,7 +16,7 @@ TEST_F(Pipeline, ConvertsTrainsAndEvaluates) {
   EXPECT_EQ(run_well(train("run", {"--split_root", scratch / "split"})).out, best("run") + "\n");
   EXPECT_THAT(names_in(scratch / "run"),
               ElementsAre(".pathvg-files", "checkpoint_best.safetensors", "checkpoint_last.safetensors", "config.json",
-                          "metrics.jsonl", "report.html", "train.log"));
+                          "events.out.tfevents.0.pathvg", "metrics.jsonl", "report.html", "train.log"));
   EXPECT_THAT(read_file(scratch / "run/train.log"), AllOf(HasSubstr("train.pth"), HasSubstr("step 4/4")));
 
   EXPECT_THAT(run_well(eval("run", {"--text_alone"})).out,
