@@ -135,9 +135,8 @@ Comparison::Comparison(std::vector<Recipe> all_recipes, const std::vector<std::s
       }
     }
     if (&recipe != recipes.data() && pairs < std::max(recipe.runs.size(), recipes[0].runs.size()))
-      log_warning(
-          "{} has {} runs and {} has {}, but only {} pairs share a seed and a fold, and the difference is theirs alone",
-          recipe.name, recipe.runs.size(), recipes[0].name, recipes[0].runs.size(), pairs);
+      log_warning("a difference uses only runs that share a seed and a fold: {} of {} for {}, and {} of {} for {}",
+                  pairs, recipe.runs.size(), recipe.name, pairs, recipes[0].runs.size(), recipes[0].name);
     warn_of_uneven_runs(recipe);
   }
 }

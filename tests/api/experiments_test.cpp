@@ -163,7 +163,7 @@ TEST_F(Experiments, CompareGroupsByWhatIsLearntAndNamesWhatIsMissing) {
   EXPECT_EQ(recipes[1]["settings"], (Json{{"max_steps", 5}}));
   EXPECT_EQ(split(trim(run_well(compare + Words{"--format", "CSV"}).out), '\n').size(), 1 + 2 * 2 * 3);
   run_well(eval("a1", {"--max_query_len", "5"}));
-  EXPECT_THAT(run_well(compare).err, AllOf(HasSubstr("was evaluated as"), HasSubstr("only 1 pairs")));
+  EXPECT_THAT(run_well(compare).err, AllOf(HasSubstr("was evaluated as"), HasSubstr("a fold: 1 of")));
   EXPECT_THAT(refusal({"pathvg", "compare", scratch / "data"}), HasSubstr("not the folder of a training run"));
   scratch.write("long/eval_results/eval_results.json", "[]");
   EXPECT_THAT(refusal(compare), HasSubstr("does not hold the results"));
