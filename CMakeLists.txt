@@ -28,7 +28,9 @@ pathvg_layer(net USES core PRIVATE CURL::libcurl LibArchive::LibArchive)
 pathvg_layer(text USES core PRIVATE utf8proc::utf8proc)
 pathvg_layer(image USES core PUBLIC opencv_core TIFF::TIFF PRIVATE opencv_imgproc opencv_imgcodecs JPEG::JPEG)
 pathvg_layer(slide USES core image PRIVATE opencv_imgproc pathvg_openslide)
-pathvg_layer(datasets USES core net text image slide PRIVATE pathvg_parquet yaml-cpp::yaml-cpp)
+pathvg_layer(viewing USES core net image slide PRIVATE opencv_imgproc)
+pathvg_layer(datasets USES core net text image slide viewing PRIVATE pathvg_parquet yaml-cpp::yaml-cpp)
+pathvg_layer(review USES core image slide datasets PRIVATE pathvg_httplib OpenSSL::Crypto)
 pathvg_layer(metrics USES core text datasets)
 pathvg_layer(experiments USES core datasets metrics)
 pathvg_layer(reports USES core text image slide datasets metrics)
@@ -50,12 +52,13 @@ pathvg_layer(tasks USES core datasets metrics device dist encoders pipeline grou
 pathvg_layer(tiles USES core slide tensors device encoders pipeline PRIVATE HighFive::HighFive)
 pathvg_layer(search USES core slide datasets encoders grounding infer tiles)
 pathvg_layer(reporting USES core reports tensors device dist nn train tiles)
-pathvg_layer(render USES core image slide metrics reports agent pipeline infer search reporting PRIVATE opencv_imgproc)
+pathvg_layer(render USES core image slide viewing metrics reports agent pipeline infer search reporting PRIVATE opencv_imgproc)
 pathvg_layer(bench USES core device nn pipeline grounding infer train tasks)
-pathvg_layer(api USES core net text slide datasets metrics experiments reports agent synth tensors device dist nn encoders pipeline grounding compat infer train
+pathvg_layer(api USES core net text slide viewing datasets review metrics experiments reports agent synth tensors device dist nn encoders pipeline grounding compat infer train
   tasks tiles search reporting render bench)
 
-pathvg_optimize_lightly(pathvg_experiments pathvg_agent pathvg_render pathvg_api)
+pathvg_embed_web_files(pathvg_review)
+pathvg_optimize_lightly(pathvg_review pathvg_experiments pathvg_agent pathvg_render pathvg_api)
 # These two files rely on LibTorch in ways that the compiler cannot check, so each is compiled by itself.
 set_source_files_properties(src/device/onednn.cpp src/dist/gloo_backend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(src/dist/gloo_backend.cpp PROPERTIES

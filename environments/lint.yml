@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - biome=2.4
   - clang-tools=22
   - clang-22
   - mypy

@@ -33,6 +33,7 @@ requirements:
         - cuda-nvcc_linux-64 ${{ cuda }}.*
   host:
     - cli11 2.7.*
+    - cpp-httplib 0.43.*
     - fmt 12.1.*
     - hdf5 2.*
     - highfive 3.3.*

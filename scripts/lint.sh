@@ -5,6 +5,7 @@ set -euo pipefail
 mapfile -t sources < <(find examples include python src tools tests -name '*.cpp' -o -name '*.h')
 if [[ $1 == --fix ]]; then
   clang-format -i "${sources[@]}"
+  (cd web && biome check --write .)
   ruff format .
   ruff check --fix .
   exit
@@ -12,6 +13,7 @@ fi
 
 clang-format --dry-run --Werror "${sources[@]}"
 shellcheck --external-sources run .ci/run scripts/*.sh examples/*.sbatch
+(cd web && biome ci --error-on-warnings .)
 ruff format --check .
 ruff check .
 mypy benchmarks python scripts

@@ -1,5 +1,4 @@
 find_package(GTest CONFIG REQUIRED)
-find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 include(GoogleTest)
 
 # Unoptimised, since the time goes to the library that they call and to compiling them.
@@ -11,8 +10,7 @@ endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(pathvg_test_support STATIC ${support_sources})
-target_link_libraries(pathvg_test_support PUBLIC pathvg_core GTest::gmock GTest::gtest)
-target_include_directories(pathvg_test_support SYSTEM PUBLIC ${HTTPLIB_INCLUDE_DIR})
+target_link_libraries(pathvg_test_support PUBLIC pathvg_core pathvg_httplib GTest::gmock GTest::gtest)
 target_compile_definitions(pathvg_test_support PRIVATE
   PATHVG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PATHVG_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 pathvg_test_target(pathvg_test_support)
@@ -31,8 +29,8 @@ function(pathvg_tests name)
 endfunction()
 
 # plain_tests takes every object of the layers that do without LibTorch, so that its link proves that they do.
-set(plain_layers pathvg_core pathvg_net pathvg_text pathvg_image pathvg_slide pathvg_datasets pathvg_metrics
-  pathvg_experiments pathvg_reports pathvg_agent pathvg_synth)
+set(plain_layers pathvg_core pathvg_net pathvg_text pathvg_image pathvg_slide pathvg_viewing pathvg_datasets
+  pathvg_review pathvg_metrics pathvg_experiments pathvg_reports pathvg_agent pathvg_synth)
 pathvg_tests(plain_tests FOLDERS core text image metrics experiments reports agent project LINK ${plain_layers} opencv_imgcodecs)
 foreach(layer ${plain_layers})
   target_sources(plain_tests PRIVATE $<TARGET_OBJECTS:${layer}>)

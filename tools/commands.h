@@ -10,7 +10,7 @@ namespace pathvg {
 
 /// train, eval, compare, predict, search, embed, score, info, export and bench.
 std::vector<Command> model_commands();
-/// report train, report write and ask.
+/// report train, report write, ask, viewing and review.
 std::vector<Command> slide_commands();
 /// check, import, knowledge, fetch and synth.
 std::vector<Command> data_commands();

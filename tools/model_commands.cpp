@@ -137,7 +137,7 @@ void run_info(const Json& flags) {
 }
 
 void run_export(const Json& flags) {
-  print_result("{}\n", api::export_model(settings_from<api::ExportSettings>(flags), console()).string());
+  print_result("{}\n", api::export_files(settings_from<api::ExportSettings>(flags), console()).string());
 }
 
 void print_latest_task(const api::BenchResult& result, bool with_operators) {
@@ -178,8 +178,8 @@ std::vector<Command> model_commands() {
       command<api::ScoreSettings>(
           "score", "Score a search's regions, or reports, answers or diagnoses, against the truth", run_score),
       command<api::InfoSettings>("info", "Tell what a checkpoint knows, or what a file of features holds", run_info),
-      command<api::ExportSettings>("export", "Write a checkpoint's weights, to share or for the released code",
-                                   run_export),
+      command<api::ExportSettings>(
+          "export", "Write a checkpoint's weights to share, or a review's cases as conversations", run_export),
       command<api::BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine",
                                   run_bench)};
 }

@@ -1,8 +1,11 @@
 #include "commands.h"
 #include "pathvg/api/ask.h"
 #include "pathvg/api/report.h"
+#include "pathvg/api/review.h"
+#include "pathvg/api/viewing.h"
 #include "pathvg/core/console.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/text_table.h"
 #include "pathvg/dist/launch.h"
 
 namespace pathvg {
@@ -53,6 +56,35 @@ void run_ask(const Json& flags) {
     refuse("{} of {} questions failed:{}", errors.size(), result.inquiries.size(), list_some(errors));
 }
 
+void run_viewing(const Json& flags) {
+  const auto settings = settings_from<api::ViewingSettings>(flags);
+  const api::ViewingResult result = api::read_viewings(settings, console());
+  std::vector<std::vector<std::string>> rows{{"folder", "viewings", "inspects", "peeks"}};
+  for (const api::ViewingOutcome& one : result.slides) {
+    const auto count = [&](viewing::ActionKind kind) {
+      return std::to_string(std::ranges::count(one.record.actions, kind, &viewing::Action::kind));
+    };
+    rows.push_back({one.folder, std::to_string(one.viewings), count(viewing::ActionKind::inspect),
+                    count(viewing::ActionKind::peek)});
+  }
+  print_result("{}", settings.json ? json_line(result.to_json()) : text_table(rows));
+  std::fflush(stdout);
+  if (!result.failures.empty())
+    refuse("{} logs or slides could not be used:{}", result.failures.size(), list_some(result.failures));
+}
+
+void run_review(const Json& flags) {
+  const auto print_address = [](const std::string& address) {
+    print_result("{}\n", address);
+    flush_standard_output();
+  };
+  std::vector<std::vector<std::string>> rows{{"folder", "regions", "accepted", "rejected"}};
+  for (const auto& [folder, regions, accepted, rejected] :
+       api::serve_review(settings_from<api::ReviewSettings>(flags), console(), print_address))
+    rows.push_back({folder, std::to_string(regions), std::to_string(accepted), std::to_string(rejected)});
+  print_result("{}", text_table(rows));
+}
+
 }  // namespace
 
 void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides) {
@@ -61,12 +93,16 @@ void refuse_failed_slides(const std::vector<std::string>& errors, size_t slides)
 }
 
 std::vector<Command> slide_commands() {
-  return {command<api::ReportTrainSettings>(
-              "report train", "Learn to write reports, or to classify slides, from their features", run_report_train),
-          command<api::ReportWriteSettings>("report write", "Write each slide's report, with its evidence",
-                                            run_report_write),
-          command<api::AskSettings>(
-              "ask", "Answer questions about slides with a vision-language model, and show the evidence", run_ask)};
+  return {
+      command<api::ReportTrainSettings>(
+          "report train", "Learn to write reports, or to classify slides, from their features", run_report_train),
+      command<api::ReportWriteSettings>("report write", "Write each slide's report, with its evidence",
+                                        run_report_write),
+      command<api::AskSettings>(
+          "ask", "Answer questions about slides with a vision-language model, and show the evidence", run_ask),
+      command<api::ViewingSettings>("viewing", "Turn a slide viewer's log into the regions that were examined",
+                                    run_viewing),
+      command<api::ReviewSettings>("review", "Serve a page on which to accept, correct or reject regions", run_review)};
 }
 
 }  // namespace pathvg

@@ -28,10 +28,12 @@ from pathvg._commands import (
     predict,
     report_train,
     report_write,
+    review,
     score,
     search,
     synth,
     train,
+    viewing,
 )
 from pathvg._errors import Error, InputError
 from pathvg._predictor import Predictor, Query, keep_freed_memory
@@ -67,10 +69,12 @@ __all__ = [
     "predict",
     "report_train",
     "report_write",
+    "review",
     "score",
     "search",
     "synth",
     "train",
+    "viewing",
 ]
 
 _core.set_bundled_configs(_Path(__file__).absolute().with_name("configs"))

@@ -106,6 +106,31 @@ def ask(**settings: Unpack[_settings.Ask]) -> Table:
     return Table(answers)
 
 
+@with_options_of("viewing")
+def viewing(**settings: Unpack[_settings.Viewing]) -> Table:
+    """Turns viewers' logs into inspect and peek actions, and gives a row for each action."""
+    result = run("viewing", settings)
+    for failure in result["failures"]:
+        logger.warning(failure)
+    rows = (
+        {"slide": slide["slide"]} | scalars_of(action) | corners_of(action["box"]) | scalars_of(action.get("draft", {}))
+        for slide in result["slides"]
+        for action in slide["actions"]
+    )
+    return Table(rows, details=result)
+
+
+@with_options_of("review")
+def review(
+    folder: str | os.PathLike[str], *, callback: Callable[[str], object] = print, **settings: Unpack[_settings.Review]
+) -> Table:
+    """Serves the page on which to review a folder's regions, and waits until you press Finish there.
+
+    `callback` gets the page's address. Pass `webbrowser.open` to open it at once. The result has a row for each slide.
+    """
+    return Table(run("review", {**settings, "folder": folder}, lambda row: callback(row["address"])))
+
+
 @with_options_of("score")
 def score(**settings: Unpack[_settings.Score]) -> Table:
     """Scores against the truth.
@@ -125,7 +150,7 @@ def info(checkpoint: str | os.PathLike[str], **settings: Unpack[_settings.Info])
 
 @with_options_of("export")
 def export(**settings: Unpack[_settings.Export]) -> Path:
-    """Writes a checkpoint's weights, to share or for the released code, and returns the new file."""
+    """Writes a checkpoint's weights to share, or a review's cases as conversations, and returns the new path."""
     return Path(run("export", settings))
 
 
@@ -148,7 +173,7 @@ def check(**settings: Unpack[_settings.Check]) -> Table:
 
 @with_options_of("import")
 def import_(**settings: Unpack[_settings.Import]) -> Table:
-    """Makes a data set from COCO, CSV, VOC, YOLO, parquet or annotated slides, and gives a row for each split."""
+    """Makes a data set from COCO, CSV, VOC, YOLO, parquet, slides, reviews or viewings, with a row for each split."""
     return Table(run("import", settings))
 
 

@@ -302,6 +302,14 @@ class Ask(TypedDict, total=False):
     num_workers: int
 
 
+class Viewing(TypedDict, total=False):
+    pass
+
+
+class Review(TypedDict, total=False):
+    pass
+
+
 class Score(TypedDict, total=False):
     regions: Path
     truth: Path

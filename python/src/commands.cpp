@@ -16,11 +16,13 @@
 #include "pathvg/api/knowledge.h"
 #include "pathvg/api/predict.h"
 #include "pathvg/api/report.h"
+#include "pathvg/api/review.h"
 #include "pathvg/api/score.h"
 #include "pathvg/api/search.h"
 #include "pathvg/api/settings.h"
 #include "pathvg/api/synth.h"
 #include "pathvg/api/train.h"
+#include "pathvg/api/viewing.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/metrics/prediction_files.h"
 #include "pathvg/search/tables.h"
@@ -113,6 +115,20 @@ Json call_ask(const Json& flags, Observer& observer) {
   return api::ask_slides(settings_from<api::AskSettings>(flags), observer).to_json();
 }
 
+Json call_viewing(const Json& flags, Observer& observer) {
+  return api::read_viewings(settings_from<api::ViewingSettings>(flags), observer).to_json();
+}
+
+Json call_review(const Json& flags, Observer& observer) {
+  // The address takes the way of a training's rows, which leads to a callback on the calling thread.
+  const auto announce = [&](const std::string& address) { observer.on_metrics({{"address", address}}); };
+  Json slides = Json::array();
+  for (const auto& [folder, regions, accepted, rejected] :
+       api::serve_review(settings_from<api::ReviewSettings>(flags), observer, announce))
+    slides.push_back({{"folder", folder}, {"regions", regions}, {"accepted", accepted}, {"rejected", rejected}});
+  return slides;
+}
+
 Json call_score(const Json& flags, Observer& observer) {
   return api::score(settings_from<api::ScoreSettings>(flags), observer).json;
 }
@@ -122,7 +138,7 @@ Json call_info(const Json& flags, Observer& observer) {
 }
 
 Json call_export(const Json& flags, Observer& observer) {
-  return api::export_model(settings_from<api::ExportSettings>(flags), observer);
+  return api::export_files(settings_from<api::ExportSettings>(flags), observer);
 }
 
 Json call_bench(const Json& flags, Observer& observer) {
@@ -203,6 +219,8 @@ const std::map<std::string, BoundCommand>& bound_commands() {
       {"report train", bound<api::ReportTrainSettings>(call_report_train)},
       {"report write", bound<api::ReportWriteSettings>(call_report_write)},
       {"ask", bound<api::AskSettings>(call_ask)},
+      {"viewing", bound<api::ViewingSettings>(call_viewing)},
+      {"review", bound<api::ReviewSettings>(call_review)},
       {"score", bound<api::ScoreSettings>(call_score)},
       {"info", bound<api::InfoSettings>(call_info)},
       {"export", bound<api::ExportSettings>(call_export)},

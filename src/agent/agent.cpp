@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/geometry.h"
 #include "pathvg/core/observer.h"
 #include "pathvg/core/prefetcher.h"
 #include "pathvg/core/signals.h"
@@ -20,19 +21,9 @@ constexpr double smallest_zoom = 56;
 /// A proposal of which a crop has shown more than this share is not new.
 constexpr double most_seen_share = 0.5;
 
-/// A square of this side around a point, moved and cut so that it lies within `bounds`.
-Box square_within(const Box& bounds, double x, double y, double side) {
-  const double width = std::round(std::min(side, bounds.width()));
-  const double height = std::round(std::min(side, bounds.height()));
-  const double left = std::round(std::clamp(x - width / 2, bounds.x1, bounds.x2 - width));
-  const double top = std::round(std::clamp(y - height / 2, bounds.y1, bounds.y2 - height));
-  return {left, top, left + width, top + height};
-}
-
-double longer_side(const Box& box) { return std::max(box.width(), box.height()); }
-
 /// A navigator that knows only a few texts does better with those than with a whole question. So it gets the ones that
-/// the question names, or else those that its choices name.
+/// the question names, or else those that its choices name. One that has learnt a single text, such as where a
+/// pathologist would look, always gets that.
 std::vector<std::string> first_search_texts(const Question& question, const std::vector<std::string>& known) {
   for (const std::string& words : {question.text, fmt::format("{}", fmt::join(question.choices, " "))}) {
     std::vector<std::string> named;
@@ -41,7 +32,7 @@ std::vector<std::string> first_search_texts(const Question& question, const std:
     });
     if (!named.empty()) return named;
   }
-  return {question.text};
+  return known.size() == 1 ? known : std::vector{question.text};
 }
 
 /// The work on one inquiry.
@@ -123,8 +114,7 @@ class Investigation {
       if (std::ssize(crops) == wanted) break;
       const double side =
           agent_->options.crop_size > 0 ? agent_->options.crop_size : std::max(longer_side(box), smallest_look);
-      const Box window =
-          square_within(slide::box_of(slide_.bounds()), (box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2, side);
+      const Box window = square_within(slide::box_of(slide_.bounds()), box, side);
       // A much wider crop showed the place, but not its detail.
       const auto has_shown_it = [&](const Evidence& seen) {
         return seen.is_crop() && longer_side(seen.regions[0].box) < 2 * side &&

@@ -92,7 +92,7 @@ Json score_answers(std::span<const Question> questions, std::span<const GivenAns
     }
     if (text.empty()) continue;
     // The COCO package divides texts at any white space for BLEU, but only at single spaces for ROUGE-L.
-    bleu.add(reports::words_of(question.truth), reports::words_of(text));
+    bleu.add(words_of(question.truth), words_of(text));
     scores["ROUGE-L"].add(question, metrics::coco_rouge(split(question.truth, ' '), split(text, ' ')));
   }
   if (scores.empty()) refuse("no question has an Answer to score against");

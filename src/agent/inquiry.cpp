@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pathvg/core/box_json.h"
+
 namespace pathvg::agent {
 namespace {
 
 constexpr int trace_format_version = 1;
-
-Json corners_of(const Box& box) { return {box.x1, box.y1, box.x2, box.y2}; }
 
 Json evidence_to_json(const Evidence& evidence) {
   Json json = {{"number", evidence.number},
@@ -17,12 +17,12 @@ Json evidence_to_json(const Evidence& evidence) {
   if (!evidence.failure.empty()) json["failure"] = storable_name(evidence.failure);
   if (evidence.inside > 0) json["inside"] = evidence.inside;
   if (evidence.is_crop()) {
-    json.update({{"box", corners_of(evidence.regions[0].box)},
+    json.update({{"box", box_to_json(evidence.regions[0].box)},
                  {"score", evidence.regions[0].score},
                  {"magnification", evidence.magnification > 0 ? Json(evidence.magnification) : Json()}});
   } else {
     json["boxes"] = Json::array();
-    for (const ScoredBox& region : evidence.regions) json["boxes"].push_back(corners_of(region.box));
+    for (const ScoredBox& region : evidence.regions) json["boxes"].push_back(box_to_json(region.box));
   }
   return json;
 }
@@ -32,7 +32,7 @@ Json evidence_to_json(const Evidence& evidence) {
 Json Inquiry::to_answer() const {
   Json regions = Json::array();
   for (const int number : cited) {
-    for (const ScoredBox& region : evidence[number - 1].regions) regions.push_back(corners_of(region.box));
+    for (const ScoredBox& region : evidence[number - 1].regions) regions.push_back(box_to_json(region.box));
   }
   return {{"Id", question.id},
           {"Question", question.text},

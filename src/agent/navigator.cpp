@@ -7,12 +7,21 @@
 namespace pathvg::agent {
 namespace {
 
+/// The slide's own file in a folder of them, or the one that search or viewing wrote in the slide's subfolder.
+fs::path regions_in(const fs::path& folder, const slide::ListedSlide& slide) {
+  if (fs::path own = slide::annotations_in(folder, slide); !own.empty()) return own;
+  for (const char* name : {"regions.geojson", "actions.geojson"}) {
+    if (fs::exists(folder / slide.name / name)) return folder / slide.name / name;
+  }
+  return {};
+}
+
 class GivenRegions final : public Navigator {
  public:
   explicit GivenRegions(fs::path regions) : regions_(std::move(regions)) {}
 
   Proposals propose(const slide::ListedSlide& listed, const std::vector<std::string>& /*texts*/) override {
-    const fs::path file = fs::is_directory(regions_) ? slide::annotations_in(regions_, listed) : regions_;
+    const fs::path file = fs::is_directory(regions_) ? regions_in(regions_, listed) : regions_;
     if (file.empty()) refuse("{}: has no {}.geojson", regions_.string(), listed.name);
     const slide::Slide slide(listed.path);
     Proposals proposals;

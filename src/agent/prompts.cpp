@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "pathvg/core/digest.h"
-#include "pathvg/reports/report.h"
+#include "pathvg/core/strings.h"
+#include "pathvg/net/chat.h"
 
 namespace pathvg::agent {
 namespace {
@@ -25,8 +25,7 @@ std::string place_of(const Evidence& crop, double mpp) {
 
 /// A description goes on one line, so that nothing in it can pass for another piece of evidence or an instruction.
 std::string line_of(const Evidence& evidence, double mpp) {
-  const std::string said = evidence.text.empty() ? "No description could be had."
-                                                 : fmt::format("{}", fmt::join(reports::words_of(evidence.text), " "));
+  const std::string said = evidence.text.empty() ? "No description could be had." : single_spaced(evidence.text);
   if (!evidence.is_crop()) return fmt::format("[{}] Count: {}", evidence.number, said);
   const std::string origin = evidence.inside > 0 ? fmt::format("Zoom into [{}]", evidence.inside) : "Region";
   return fmt::format("[{}] {} at {}: {}", evidence.number, origin, place_of(evidence, mpp), said);
@@ -64,10 +63,7 @@ Json perceptor_messages(const Inquiry& inquiry, const Evidence& crop) {
       "region that "
       "bears on the question. Say so if you cannot tell. Do not answer for the whole slide.",
       place_of(crop, inquiry.mpp), question_with_choices(inquiry.question));
-  const std::string address = "data:image/jpeg;base64," + base64(image::encode_image_file(crop.picture, ".jpg", 90));
-  const Json content = {{{"type", "image_url"}, {"image_url", {{"url", address}}}},
-                        {{"type", "text"}, {"text", request}}};
-  return Json::array({{{"role", "user"}, {"content", content}}});
+  return net::picture_request({image::encode_image_file(crop.picture, ".jpg", 90)}, request);
 }
 
 Json executor_messages(const Inquiry& inquiry, const Situation& situation) {

@@ -115,19 +115,13 @@ void AskSettings::declare(OptionSet& set) {
   set.add("json", &json, "Print the contents of answers.json in place of the list");
 
   set.begin_group("Servers");
-  set.add("endpoint", &endpoint,
-          "An OpenAI-compatible server, such as http://localhost:8080/v1, which is sent pictures of the tissue; its "
-          "key is read from PATHVG_API_KEY");
-  set.add("llm", &llm, "The name of the model on that server");
+  add_endpoint_options(set, &endpoint, &llm);
   set.add("vlm_endpoint", &vlm_endpoint,
           "Send the pictures to this server, and only text to --endpoint; its key is read from PATHVG_VLM_API_KEY");
   set.add("vlm", &vlm, "The name of the model that describes the pictures, if it is not --llm");
   set.add("parallel", &parallel, "The most questions under way at once, and the most requests to each model")
       .range(1, 64);
-  set.add("max_tokens", &max_tokens, "The longest reply; it is raised for a model that needs more to think")
-      .range(16, 16384);
-  set.add("timeout", &timeout, "Seconds to wait for a reply").range(1, 86400);
-  set.add("retries", &retries, "How often to try again when a server is busy or out of reach").range(0, 100);
+  add_request_options(set, &max_tokens, &timeout, &retries);
   agent.declare(set);
 
   set.begin_group("Navigator");

@@ -3,8 +3,10 @@
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/released_file.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/options.h"
+#include "pathvg/review/conversation.h"
 
 namespace pathvg::api {
 namespace {
@@ -20,18 +22,7 @@ Json shareable_config(Json config) {
   return config;
 }
 
-}  // namespace
-
-void ExportSettings::declare(OptionSet& set) {
-  add_checkpoint_option(set, &checkpoint, "The model to export: a checkpoint, a run's folder, or a released .pth file");
-  set.add("output", &output, "A new .safetensors file or, for transcp, a .pth file that the released code loads");
-  set.add("vocab", &vocab, grounding::vocab_help);
-}
-
-fs::path export_model(const ExportSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
-  require(!settings.checkpoint.empty(), "checkpoint");
-  require(!settings.output.empty(), "output");
+void export_model(const ExportSettings& settings) {
   const std::string extension = ascii_lower(settings.output.extension().string());
   if (extension != ".safetensors" && extension != ".pth")
     refuse("{}: must end in .safetensors or .pth", settings.output.string());
@@ -47,6 +38,41 @@ fs::path export_model(const ExportSettings& settings, Observer& observer) {
   } else {
     grounding::write_checkpoint(settings.output, *model, shareable_config(checkpoint.config()));
   }
+}
+
+void export_conversations(const ExportSettings& settings) {
+  std::vector<datasets::ProposalFolder> folders = datasets::read_proposal_folders(
+      settings.review, slide::list_slides({settings.slide.begin(), settings.slide.end()}));
+  size_t cases = 0;
+  for (datasets::ProposalFolder& folder : folders) {
+    const fs::path name =
+        folder.folder == settings.review ? fs::path(slide::stem_of(folder.slide)) : folder.folder.filename();
+    cases += review::write_conversation(datasets::Review(std::move(folder)), settings.output / name) > 0 ? 1 : 0;
+  }
+  if (cases == 0) refuse("{}: has no accepted region; accept some with pathvg review", settings.review.string());
+  log_info("{} of {} slides have accepted regions, and each of those has a conversation", cases, folders.size());
+}
+
+}  // namespace
+
+void ExportSettings::declare(OptionSet& set) {
+  add_checkpoint_option(set, &checkpoint, "The model to export: a checkpoint, a run's folder, or a released .pth file");
+  set.add("output", &output,
+          "A new .safetensors file or, for transcp, a .pth file that the released code loads; with --review, a folder");
+  set.add("vocab", &vocab, grounding::vocab_help);
+  set.add("review", &review,
+          "In place of a model: a reviewed folder, whose cases are written as Pathology-CoT conversations");
+  set.add("slide", &slide, moved_slides_help);
+}
+
+fs::path export_files(const ExportSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  if (settings.review.empty()) require(!settings.checkpoint.empty(), "checkpoint");
+  if (!settings.review.empty() && !settings.checkpoint.empty()) refuse("give either --checkpoint or --review");
+  require(!settings.output.empty(), "output");
+  settings.review.empty() ? warn_of_unused(settings, "slide", "without --review")
+                          : warn_of_unused(settings, "vocab", "with --review");
+  settings.review.empty() ? export_model(settings) : export_conversations(settings);
   return settings.output;
 }
 

@@ -18,7 +18,9 @@ fs::path split_file(const ImportSettings& settings, size_t split) {
   return settings.output_dir / fmt::format("{}.jsonl", datasets::imported_splits[split]);
 }
 
-bool has_slides(const ImportSettings& settings) { return !settings.slide.empty() || !settings.normal.empty(); }
+bool has_slides(const ImportSettings& settings) {
+  return !settings.slide.empty() || !settings.normal.empty() || !settings.review.empty() || !settings.viewing.empty();
+}
 
 datasets::Split import_rows(const ImportSettings& settings, OutputFolder& output,
                             std::span<const datasets::Annotation> earlier) {
@@ -63,7 +65,8 @@ void warn_of_flags_for_other_formats(const ImportSettings& settings) {
   if (!has_slides(settings))
     warn_of_unused(settings, "annotations found reviewed magnification tile_size", "without --slide");
   if (has_slides(settings)) warn_of_unused(settings, "image_base group_key own_splits", "on slides");
-  if (settings.normal.empty()) warn_of_unused(settings, "normal_tiles", "without --normal");
+  if (settings.normal.empty() && settings.viewing.empty())
+    warn_of_unused(settings, "normal_tiles", "without --normal or --viewing");
   if (settings.coco.empty()) warn_of_unused(settings, "box_format crowds", "without --coco");
   if (settings.csv.empty() && !has_slides(settings)) warn_of_unused(settings, "box_size", "without --csv or --slide");
   if (!settings.yolo.empty()) warn_of_unused(settings, "text_key group_key", "with --yolo");
@@ -108,6 +111,11 @@ void ImportSettings::declare(OptionSet& set) {
           "Import a slide that was annotated in QuPath, ASAP or ImageScope, a folder of them, or a CSV manifest; may "
           "be repeated");
   set.add("normal", &normal, "Like --slide, for slides that hold no target at all; their tissue gives negative rows");
+  set.add(
+      "review", &review,
+      "Import the decisions in a folder that pathvg review has shown; --slide is needed only if the slides have moved");
+  set.add("viewing", &viewing,
+          "Import the places that were looked at, from a folder that pathvg viewing wrote; it needs no review");
   set.add("output_dir", &output_dir, "The data set's folder");
   set.add("add", &add, "Add to the set in output_dir, as a later round of annotations; its tile size and splits stay");
   set.add("image_base", &image_base, "Folder of the images; by default they are looked for beside the annotations");
@@ -138,18 +146,22 @@ void ImportSettings::declare(OptionSet& set) {
           "The folder of the search that the annotations correct, if they were saved elsewhere; its deleted regions "
           "give negative rows");
   set.add("reviewed", &reviewed,
-          "Take a search's regions.geojson even if it is unchanged, because you have checked every region");
-  set.add("normal_tiles", &normal_tiles, "The most tiles to cut from each normal slide").range(1);
+          "You have checked every region, so take those of an unchanged regions.geojson, and those that a review has "
+          "no decision on");
+  set.add("normal_tiles", &normal_tiles,
+          "The most tiles to cut from each normal slide, or from the tissue that a viewing passed over")
+      .range(1);
   cutting.declare(set);
 }
 
 ImportResult import_data_set(const ImportSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
   const std::array sources{settings.coco, settings.csv, settings.voc, settings.yolo, settings.parquet};
-  if (std::ranges::count_if(sources, [](const fs::path& path) { return !path.empty(); }) +
-          (has_slides(settings) ? 1 : 0) !=
-      1)
-    refuse("give one of --coco, --csv, --voc, --yolo, --parquet and --slide");
+  const auto is_given = [](const fs::path& path) { return !path.empty(); };
+  if (std::ranges::count_if(sources, is_given) + (has_slides(settings) ? 1 : 0) != 1)
+    refuse("give one of --coco, --csv, --voc, --yolo, --parquet and --slide, or --review or --viewing");
+  if (std::ranges::count_if(std::array{settings.annotations, settings.review, settings.viewing}, is_given) > 1)
+    refuse("give only one of --annotations, --review and --viewing");
   warn_of_flags_for_other_formats(settings);
   require(!settings.output_dir.empty(), "output_dir");
   if (!settings.parquet.empty() && settings.add)

@@ -5,6 +5,7 @@
 
 #include "pathvg/api/settings.h"
 #include "pathvg/compat/released_file.h"
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
@@ -186,10 +187,9 @@ void PredictSettings::declare(OptionSet& set) {
 
 Json Answer::to_json() const {
   Json row = {{"image", image}, {"text", text}, {"pred_box", nullptr}, {"score", nullptr}, {"boxes", Json::array()}};
-  if (!boxes.empty()) row.update({{"pred_box", datasets::box_to_json(boxes[0].box)}, {"score", boxes[0].score}});
+  if (!boxes.empty()) row.update({{"pred_box", box_to_json(boxes[0].box)}, {"score", boxes[0].score}});
   if (threshold) row["threshold"] = *threshold;
-  for (const auto& [box, score] : boxes)
-    row["boxes"].push_back({{"box", datasets::box_to_json(box)}, {"score", score}});
+  for (const auto& [box, score] : boxes) row["boxes"].push_back({{"box", box_to_json(box)}, {"score", score}});
   if (!overlay.empty()) row.update({{"overlay", overlay}, {"heat_map", heat_map}});
   return row;
 }

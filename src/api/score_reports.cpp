@@ -15,24 +15,21 @@ namespace {
 /// Looks texts up in a JSON object. Where a text is not there exactly, one with the same words will do.
 template <class Value>
 std::function<Value(const std::string&)> lookup_in(const fs::path& file, const char* kind) {
-  const auto spaced = [](const std::string& text) {
-    return fmt::format("{}", fmt::join(reports::words_of(text), " "));
-  };
   const Json object = read_json(file);
   if (!object.is_object()) refuse("{}: must be a JSON object that gives each text a list of {}", file.string(), kind);
   std::map<std::string, Value> values;
   for (const auto& [text, value] : object.items()) {
     try {
-      values.try_emplace(spaced(text), values[text] = value.template get<Value>());
+      values.try_emplace(single_spaced(text), values[text] = value.template get<Value>());
     } catch (const Json::exception&) {
       refuse("{}: {} must have a list of {}, not {}", file.string(), excerpt(text), kind, excerpt(value));
     }
   }
   return [=](const std::string& text) {
-    for (const std::string& spelling : {text, spaced(text)}) {
+    for (const std::string& spelling : {text, single_spaced(text)}) {
       if (const auto found = values.find(spelling); found != values.end()) return found->second;
     }
-    if (!spaced(text).empty()) refuse("{}: lacks the text {}", file.string(), excerpt(text));
+    if (!single_spaced(text).empty()) refuse("{}: lacks the text {}", file.string(), excerpt(text));
     return Value();
   };
 }

@@ -79,6 +79,20 @@ void warn_of_unused(const OptionSet& given, const OptionSet& defaults, std::stri
   }
 }
 
+void add_endpoint_options(OptionSet& set, std::string* endpoint, std::string* llm) {
+  set.add("endpoint", endpoint,
+          "An OpenAI-compatible server, such as http://localhost:8080/v1, which is sent pictures of the tissue; its "
+          "key is read from PATHVG_API_KEY");
+  set.add("llm", llm, "The name of the model on that server");
+}
+
+void add_request_options(OptionSet& set, int* max_tokens, int* timeout, int* retries) {
+  set.add("max_tokens", max_tokens, "The longest reply; it is raised for a model that needs more to think")
+      .range(16, 16384);
+  set.add("timeout", timeout, "Seconds to wait for a reply").range(1, 86400);
+  set.add("retries", retries, "How often to try again when a server is busy or out of reach").range(0, 100);
+}
+
 void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help) {
   set.add("checkpoint", field, help).alias("resume");
 }

@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/split.h"
@@ -52,7 +53,7 @@ datasets::Annotation parse_pth_row(const tensors::PickleValue& tuple) {
   }
   RowFields fields;
   const Json written = fields.field(*items[2]);
-  const auto [x, y, width, height] = datasets::parse_box(written, "the box");
+  const auto [x, y, width, height] = parse_box(written, "the box");
   if (width <= 0 || height <= 0)
     refuse("the box {} is empty; in a .pth split boxes are [x, y, w, h]", excerpt(written));
   datasets::Annotation row =

@@ -1,6 +1,7 @@
 #include "pathvg/core/journal.h"
 
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include <system_error>
 
@@ -17,6 +18,12 @@ JournalWriter::JournalWriter(fs::path path) : path_(std::move(path)), file_(path
 
 void JournalWriter::add(const Json& row) {
   if (!(file_ << json_line(row) << std::flush))
+    fail("{}: cannot write: {}", path_.string(), std::system_category().message(errno));
+}
+
+void JournalWriter::sync() const {
+  // Some network and FUSE file systems cannot sync, and say so with EINVAL.
+  if (::fsync(::fileno(open_input(path_).get())) != 0 && errno != EINVAL)
     fail("{}: cannot write: {}", path_.string(), std::system_category().message(errno));
 }
 

@@ -83,6 +83,16 @@ void refuse_utf16(std::string_view text) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) refuse("the text is UTF-16; save it as UTF-8");
 }
 
+std::vector<std::string> words_of(std::string_view text) {
+  std::string spaced = with_plain_spaces(text);
+  std::ranges::replace_if(spaced, [](char character) { return character >= '\t' && character <= '\r'; }, ' ');
+  std::vector<std::string> words = split(spaced, ' ');
+  std::erase(words, "");
+  return words;
+}
+
+std::string single_spaced(std::string_view text) { return fmt::format("{}", fmt::join(words_of(text), " ")); }
+
 std::optional<double> parse_number(std::string_view text) {
   text = trim(text);
   if (text.starts_with('+')) text.remove_prefix(1);

@@ -6,13 +6,12 @@
 #include <array>
 #include <cmath>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 
 namespace pathvg::datasets {
 namespace {
-
-constexpr double max_coordinate = 1e9;
 
 bool is_blank(const std::string& text) { return trim(text).empty(); }
 
@@ -75,18 +74,6 @@ std::vector<std::pair<std::string, std::string>> other_keys_of(const Json& row) 
 }  // namespace
 
 bool Annotation::has_knowledge() const { return !std::ranges::all_of(knowledge, is_blank); }
-
-Box parse_box(const Json& value, std::string_view key) {
-  const auto is_coordinate = [](const Json& number) {
-    return number.is_number() && std::abs(number.get<double>()) <= max_coordinate;
-  };
-  if (!value.is_array() || value.size() != 4 || !std::ranges::all_of(value, is_coordinate)) {
-    refuse("{} must be four numbers of pixels, [x1, y1, x2, y2], not {}", key, excerpt(value));
-  }
-  return {value[0].get<double>(), value[1].get<double>(), value[2].get<double>(), value[3].get<double>()};
-}
-
-Json box_to_json(const Box& box) { return {box.x1, box.y1, box.x2, box.y2}; }
 
 std::string parse_id(const Json& row, const char* key) {
   if (!has_field(row, key)) return "";

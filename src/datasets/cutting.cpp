@@ -37,6 +37,13 @@ class WindowChooser {
     for (size_t i = 0; i < boxes_.size(); ++i) index_.insert(boxes_[i], i);
   }
 
+  /// Adds a box that needs no window, and that windows should keep clear of.
+  void avoid(const Box& box) {
+    index_.insert(box, boxes_.size());
+    boxes_.push_back(box);
+    is_held_.push_back(true);
+  }
+
   [[nodiscard]] bool is_held(size_t box) const { return is_held_[box]; }
 
   [[nodiscard]] slide::Window choose(const Box& box, Random& random) const {
@@ -130,6 +137,7 @@ std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
 
 void SlideCuts::cut_around(const SlideLabels& labels) {
   WindowChooser targets(boxes_of(labels.targets), side_, bounds_);
+  for (const slide::Region& region : labels.undecided) targets.avoid(region.box);
   for (const auto& [image, tile] : tiles_) targets.take(tile.window);
   for (size_t index = 0; index < labels.targets.size(); ++index) {
     if (!targets.is_held(index)) targets.take(add_tile(targets.choose(labels.targets[index].box, random_)).window);
@@ -152,21 +160,31 @@ void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std:
   for (const slide::Tile& tile : grid) add_tile(tile.window).absent.insert(texts.begin(), texts.end());
 }
 
-std::vector<Annotation> SlideCuts::rows(std::span<const Annotation> targets) const {
+std::vector<Annotation> SlideCuts::rows(const SlideLabels& labels) const {
+  const std::vector<Annotation>& targets = labels.targets;
   BoxIndex index(side_);
+  BoxIndex undecided(side_);
+  for (size_t i = 0; i < labels.undecided.size(); ++i) undecided.insert(labels.undecided[i].box, i);
   for (size_t i = 0; i < targets.size(); ++i) index.insert(targets[i].box, i);
   std::vector<Annotation> rows;
   for (const auto& [image, tile] : tiles_) {
     const Box window = slide::box_of(tile.window);
     const double factor = 1.0 * std::max(tile.size.width, tile.size.height) / longer_side(tile.window);
+    // Nothing may say that a text is absent from a tile that an undecided region of that text touches.
+    std::set<std::string> present;
+    for (const size_t i : undecided.near(window)) {
+      if (const slide::Region& region = labels.undecided[i]; intersection(region.box, window).area() > 0)
+        present.insert(text::text_key(region.text));
+    }
+    const bool is_exhaustive = labels.has_every_target && present.empty();
     const auto add = [&](Annotation row) {
+      row.exhaustive = is_exhaustive;
       row.image = image;
       row.size = tile.size;
       row.group = name_;
       row.mpp = mpp_ / factor;
       rows.push_back(std::move(row));
     };
-    std::set<std::string> present;
     for (const size_t target : index.near(window)) {
       Annotation row = targets[target];
       if (intersection(row.box, window).area() > 0) present.insert(text::text_key(row.expressions[0]));

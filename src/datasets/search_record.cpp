@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/datasets/annotation.h"
@@ -35,6 +36,7 @@ SearchRecord SearchRecord::read(const fs::path& path) {
       SearchRecord record{.slide = json.at("slide").get<std::string>(),
                           .size = {json.at("size").at(0), json.at("size").at(1)},
                           .bounds = parse_box(json.at("bounds"), "bounds"),
+                          .mpp = json.value("mpp", Json()).is_null() ? 0 : json["mpp"].get<double>(),
                           .tissue_mm2 = json.at("tissue_mm2").is_null() ? 0 : json["tissue_mm2"].get<double>(),
                           .is_complete = json.at("complete"),
                           .regions = regions_from_json(json.at("regions")),

@@ -2,14 +2,17 @@
 #include <map>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/cutting.h"
 #include "pathvg/datasets/importing.h"
+#include "pathvg/datasets/review.h"
 #include "pathvg/datasets/tile_names.h"
 #include "pathvg/slide/scale.h"
 #include "pathvg/text/position_words.h"
+#include "pathvg/viewing/record.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -35,6 +38,48 @@ CuttingOptions cutting_like(std::span<const Annotation> earlier, CuttingOptions 
   return options;
 }
 
+/// A viewing's regions are whole screens, far larger than a usual tile. So unless the user has chosen a magnification,
+/// a tile is made to show a few of them across, with the surroundings from which they stand out.
+CuttingOptions cutting_for_viewings(const std::vector<Review>& reviews, CuttingOptions options) {
+  constexpr double regions_across_a_tile = 3;
+  std::vector<double> microns;
+  double finest = HUGE_VAL;
+  for (const Review& review : reviews) {
+    const double mpp = options.mpp > 0 ? options.mpp : review.folder().mpp;
+    for (const Proposal& proposal : review.proposals()) {
+      if (!review.folder().is_viewing || proposal.is_inside_another) continue;
+      microns.push_back(longer_side(proposal.box) * mpp);
+      finest = std::min(finest, mpp);
+    }
+  }
+  if (microns.empty() || options.magnification > 0) return options;
+  const auto median = microns.begin() + std::ssize(microns) / 2;
+  std::ranges::nth_element(microns, median);
+  options.magnification = slide::mpp_at(1) / std::max(finest, regions_across_a_tile * *median / options.tile_size);
+  return options;
+}
+
+/// The reviews that have a decision or, for --viewing, all the viewings.
+std::vector<Review> open_reviews(const ImportOptions& options) {
+  const bool is_attention = !options.viewing.empty();
+  const bool is_named = is_attention || !options.review.empty();
+  const fs::path folder = is_attention ? options.viewing : is_named ? options.review : options.annotations;
+  if (!is_named && (folder.empty() || !fs::is_directory(folder))) return {};
+  if (!is_named && !has_review(folder) && !fs::exists(folder / viewing::actions_file)) return {};
+  std::vector<Review> reviews;
+  for (ProposalFolder& one :
+       read_proposal_folders(folder, slide::list_slides({options.slide.begin(), options.slide.end()}))) {
+    if (is_attention && !one.is_viewing)
+      refuse("{}: holds a search, and --viewing takes viewings", one.folder.string());
+    if (Review review(std::move(one)); is_attention || options.reviewed || review.last_decided())
+      reviews.push_back(std::move(review));
+  }
+  if (reviews.empty() && (is_named || !has_review(folder)))
+    refuse("{}: has no decision yet; make some with pathvg review or, to learn where people look, give it as --viewing",
+           folder.string());
+  return reviews;
+}
+
 /// Texts that repeat, or a handful of them, are names of classes, and a tile without one's row lacks that class. Texts
 /// that each describe one region say nothing about the other tiles.
 bool names_classes(const std::set<std::string>& texts, size_t targets) {
@@ -56,8 +101,8 @@ void write_tiles(const PlannedSlide& planned, const std::set<std::string>& used,
 /// Plans the tiles of annotated and normal slides, and gathers their rows.
 class SlideImport {
  public:
-  SlideImport(const ImportOptions& options, std::span<const Annotation> earlier)
-      : options_(options), cutting_(cutting_like(earlier, options.cutting)) {
+  SlideImport(const ImportOptions& options, const std::vector<Review>& reviews, std::span<const Annotation> earlier)
+      : options_(options), cutting_(cutting_like(earlier, cutting_for_viewings(reviews, options.cutting))) {
     for (const Annotation& row : earlier) {
       if (const std::optional<TilePlace> place = tile_place(row)) earlier_[place->slide].push_back(row);
       note_text(row);
@@ -71,7 +116,11 @@ class SlideImport {
     if (!read_slide_labels(slide, listed, sources, labels)) return;
     for (const Annotation& target : labels.targets) note_text(target);
     cuts.cut_around(labels);
-    std::ranges::move(cuts.rows(labels.targets), std::back_inserter(all_.rows));
+    // Tissue that nobody stopped at is as much of the lesson as the places that were looked at.
+    if (sources.is_attention && earlier_[listed.name].empty() && !labels.targets.empty())
+      cuts.cut_normal_tissue(slide, {labels.targets[0].expressions[0]},
+                             std::min<size_t>(options_.normal_tiles, labels.targets.size()));
+    std::ranges::move(cuts.rows(labels), std::back_inserter(all_.rows));
     std::ranges::move(labels.bad_rows, std::back_inserter(all_.bad_rows));
     planned_.push_back({listed.path, std::move(cuts)});
   }
@@ -107,7 +156,7 @@ class SlideImport {
     const bool is_exhaustive = names_classes(texts_, targets_);
     std::set<std::string> used;
     for (Annotation& row : all_.rows) {
-      row.exhaustive = is_exhaustive;
+      row.exhaustive = row.exhaustive && is_exhaustive;
       used.insert(row.image);
     }
     for (const PlannedSlide& planned : planned_) write_tiles(planned, used, tile_folder);
@@ -146,17 +195,31 @@ Split import_slides(const ImportOptions& options, const fs::path& tile_folder, s
   // Both kinds are listed together, so that their names differ. A normal slide may lie among the annotated ones.
   std::vector<fs::path> sources(options.normal.begin(), options.normal.end());
   const size_t normal_count = slide::list_slides(sources).size();
+  const std::vector<Review> reviews = open_reviews(options);
   sources.insert(sources.end(), options.slide.begin(), options.slide.end());
+  for (const Review& review : reviews) sources.push_back(review.folder().slide);
   const std::vector<slide::ListedSlide> slides = slide::list_slides(sources);
   if (slides.size() - normal_count > 1 && fs::is_regular_file(options.annotations))
     refuse("for a folder of slides, --annotations must be a folder too");
 
   Phrases phrases(options.phrases);
-  SlideImport import(options, earlier);
+  SlideImport import(options, reviews, earlier);
   if (std::ranges::any_of(slides, [](const slide::ListedSlide& slide) { return !slide.region.empty(); }))
     log_warning("a manifest's column region has no effect on import; --annotations says where the annotations are");
-  const LabelSources labels{options.annotations, options.found, label, options.reviewed, options.box_size, &phrases};
-  for (const slide::ListedSlide& slide : std::span(slides).subspan(normal_count)) {
+  for (slide::ListedSlide slide : std::span(slides).subspan(normal_count)) {
+    LabelSources labels{.annotations = options.review.empty() ? options.annotations : options.review,
+                        .found = options.found,
+                        .label = label,
+                        .reviewed = options.reviewed,
+                        .box_size = options.box_size,
+                        .phrases = &phrases,
+                        .is_attention = !options.viewing.empty()};
+    const auto review = std::ranges::find(reviews, slide.path, [](const Review& one) { return one.folder().slide; });
+    if (review != reviews.end()) {
+      labels.review = &*review;
+      labels.annotations = review->folder().folder;
+      if (slide.mpp == 0 && options.cutting.mpp == 0) slide.mpp = review->folder().mpp;
+    }
     const std::string why = failure_of_item(slide.path, [&] { import.add_annotated(slide, labels); });
     if (!why.empty() && slides.size() == 1) refuse("{}", why);
     if (!why.empty()) import.add_failed(why, has_slide_labels(slide, labels));

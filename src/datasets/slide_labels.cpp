@@ -3,47 +3,19 @@
 #include <map>
 #include <optional>
 
-#include "pathvg/core/box_index.h"
 #include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/search_record.h"
-#include "pathvg/text/trained_texts.h"
 #include "pathvg/text/unicode.h"
+#include "region_finder.h"
+#include "review_labels.h"
 
 namespace pathvg::datasets {
 namespace {
 
-constexpr double same_target_iou = 0.5;
-
-/// Finds which of some regions a box repeats.
-class RegionFinder {
- public:
-  explicit RegionFinder(std::span<const slide::Region> regions) : regions_(regions) {
-    for (size_t i = 0; i < regions.size(); ++i) index_.insert(regions[i].box, i);
-  }
-
-  [[nodiscard]] std::optional<size_t> find(const Box& box, const std::string& text, double least_iou) const {
-    for (const size_t i : index_.near(box)) {
-      if (iou(box, regions_[i].box) >= least_iou && text::text_key(text) == text::text_key(regions_[i].text)) return i;
-    }
-    return std::nullopt;
-  }
-
- private:
-  static constexpr double cell_side = 1024;
-  std::span<const slide::Region> regions_;
-  BoxIndex index_{cell_side};
-};
-
-std::vector<slide::Region> as_regions(const std::vector<Annotation>& rows) {
-  std::vector<slide::Region> regions;
-  for (const Annotation& row : rows) regions.push_back({row.box, 1, row.expressions[0]});
-  return regions;
-}
-
 /// A file of annotations, and the regions.json of the search that it corrects, if there is one.
-struct Review {
+struct Corrections {
   fs::path geojson;
   fs::path record = {};
 };
@@ -55,8 +27,8 @@ fs::path record_beside(const fs::path& geojson) {
   return (name == "regions.geojson" || name.starts_with("edited-")) && fs::exists(record) ? record : fs::path();
 }
 
-bool is_unreviewed(const Review& review) {
-  return !review.record.empty() && SearchRecord::read(review.record).geojson_sha256 == file_sha256(review.geojson);
+bool is_unreviewed(const Corrections& file) {
+  return !file.record.empty() && SearchRecord::read(file.record).geojson_sha256 == file_sha256(file.geojson);
 }
 
 /// The slide's folder within a search's output folder; empty if it has none.
@@ -68,18 +40,18 @@ fs::path search_folder_in(const fs::path& folder, const slide::ListedSlide& slid
 }
 
 /// The corrections that searches set aside in a folder, oldest first.
-std::vector<Review> set_aside_in(const fs::path& folder) {
+std::vector<Corrections> set_aside_in(const fs::path& folder) {
   std::multimap<fs::file_time_type, fs::path> by_time;
   for (const fs::path& file : files_in(folder, {".geojson"})) {
     if (file.filename().string().starts_with("edited-")) by_time.emplace(fs::last_write_time(file), file);
   }
-  std::vector<Review> reviews;
-  for (const auto& [time, file] : by_time) reviews.push_back({file, record_beside(file)});
-  return reviews;
+  std::vector<Corrections> files;
+  for (const auto& [time, file] : by_time) files.push_back({file, record_beside(file)});
+  return files;
 }
 
 /// The slide's files of annotations, oldest first.
-std::vector<Review> find_reviews(const slide::ListedSlide& slide, const LabelSources& sources) {
+std::vector<Corrections> find_corrections(const slide::ListedSlide& slide, const LabelSources& sources) {
   const fs::path folder = sources.annotations.empty() ? slide.path.parent_path() : sources.annotations;
   const bool names_file = !sources.annotations.empty() && !fs::is_directory(sources.annotations);
   const fs::path own = names_file ? sources.annotations : slide::annotations_in(folder, slide);
@@ -87,16 +59,17 @@ std::vector<Review> find_reviews(const slide::ListedSlide& slide, const LabelSou
   if (!sources.found.empty() && reviewed_search.empty())
     log_warning("{}: has no search of {}, so no deleted region is learned", sources.found.string(), slide.name);
 
-  std::vector<Review> reviews;
+  std::vector<Corrections> files;
   if (!own.empty())
-    reviews.push_back({own, reviewed_search.empty() ? record_beside(own) : reviewed_search / "regions.json"});
+    files.push_back({own, reviewed_search.empty() ? record_beside(own) : reviewed_search / "regions.json"});
   if (const fs::path search = names_file ? fs::path() : search_folder_in(folder, slide); !search.empty()) {
-    std::ranges::move(set_aside_in(search), std::back_inserter(reviews));
-    reviews.push_back({search / "regions.geojson", record_beside(search / "regions.geojson")});
+    std::ranges::move(set_aside_in(search), std::back_inserter(files));
+    files.push_back({search / "regions.geojson", record_beside(search / "regions.geojson")});
   }
-  std::erase_if(reviews, [&](const Review& review) {
-    if (sources.reviewed || !is_unreviewed(review)) return false;
-    const std::string cause = review.geojson.string() + ": is as the search wrote it, so nobody has corrected it";
+  std::erase_if(files, [&](const Corrections& file) {
+    if (sources.reviewed || !is_unreviewed(file)) return false;
+    if (sources.review != nullptr) return true;
+    const std::string cause = file.geojson.string() + ": is as the search wrote it, so nobody has corrected it";
     const char* remedy = "if you have checked it and every region is right, add --reviewed";
     if (names_file)
       refuse("{}; save your corrections over it, name the search's folder to take its edited-*.geojson, or, {}", cause,
@@ -104,7 +77,7 @@ std::vector<Review> find_reviews(const slide::ListedSlide& slide, const LabelSou
     log_warning("{}, and it is left out; {}", cause, remedy);
     return true;
   });
-  return reviews;
+  return files;
 }
 
 std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const LabelSources& sources,
@@ -138,10 +111,27 @@ std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& 
   return rows;
 }
 
+/// Adds the files' targets, and takes all that their searches showed for rejected. Returns the number of those.
+size_t add_corrections(const slide::Slide& slide, const slide::ListedSlide& listed,
+                       const std::vector<Corrections>& files, const LabelSources& sources, SlideLabels& labels) {
+  for (const auto& [geojson, record] : files) {
+    std::vector<slide::Region> regions;
+    if (!record.empty()) {
+      SearchRecord search = SearchRecord::read(record);
+      if (search.size != slide.size())
+        refuse("{}: is of a search of another slide than {}", record.string(), slide.path().string());
+      regions = std::move(search.regions);
+    }
+    log_info("{}: reading {}", listed.name, geojson.string());
+    labels.add_targets(read_targets(slide, geojson, sources, labels.bad_rows), regions);
+    labels.rejected.insert(labels.rejected.end(), regions.begin(), regions.end());
+  }
+  return labels.rejected.size();
+}
+
 }  // namespace
 
 void SlideLabels::add_targets(std::vector<Annotation> later, std::span<const slide::Region> untouched) {
-  constexpr double untouched_iou = 0.98;
   const std::vector<slide::Region> earlier = as_regions(targets);
   const RegionFinder earlier_targets(earlier);
   const RegionFinder predictions(untouched);
@@ -155,39 +145,41 @@ void SlideLabels::add_targets(std::vector<Annotation> later, std::span<const sli
 }
 
 bool has_slide_labels(const slide::ListedSlide& listed, const LabelSources& sources) {
-  return !find_reviews(listed, sources).empty();
+  return sources.review != nullptr || !find_corrections(listed, sources).empty();
 }
 
 bool read_slide_labels(const slide::Slide& slide, const slide::ListedSlide& listed, const LabelSources& sources,
                        SlideLabels& labels) {
-  const std::vector<Review> reviews = find_reviews(listed, sources);
-  if (reviews.empty())
-    log_warning(
-        "{}: has no {}.geojson or .xml and no reviewed search, and is left out; --annotations says where to look",
-        slide.path().string(), listed.name);
-  std::vector<slide::Region> shown;
-  for (const auto& [geojson, record] : reviews) {
-    std::vector<slide::Region> regions;
-    if (!record.empty()) {
-      SearchRecord search = SearchRecord::read(record);
-      if (search.size != slide.size())
-        refuse("{}: is of a search of another slide than {}", record.string(), slide.path().string());
-      regions = std::move(search.regions);
-    }
-    log_info("{}: reading {}", listed.name, geojson.string());
-    labels.add_targets(read_targets(slide, geojson, sources, labels.bad_rows), regions);
-    shown.insert(shown.end(), regions.begin(), regions.end());
+  const Review* review = sources.review;
+  if (review != nullptr) review->folder().check(slide);
+  const std::vector<Corrections> files =
+      sources.is_attention ? std::vector<Corrections>() : find_corrections(listed, sources);
+  if (review == nullptr && files.empty()) {
+    log_warning("{}: has no {}, and is left out; {}", slide.path().string(),
+                sources.is_attention ? "viewing" : listed.name + ".geojson or .xml and no reviewed search",
+                sources.is_attention ? "--viewing names the folder of viewings" : "--annotations says where to look");
+    return false;
+  }
+  const size_t shown = add_corrections(slide, listed, files, sources, labels);
+  if (review != nullptr && sources.is_attention) {
+    add_attention(*review, *sources.phrases, labels);
+  } else if (review != nullptr) {
+    const bool is_corrected = !files.empty() && files.back().geojson.filename() == "regions.geojson";
+    const Undecided rest = sources.reviewed ? Undecided::accepted : Undecided::unknown;
+    add_decisions(*review, is_corrected ? Undecided::settled : rest, *sources.phrases, labels);
   }
   // A deleted region that lies on a known target was a poor box or a repeat, and says nothing against that target.
   const std::vector<slide::Region> targets = as_regions(labels.targets);
   const RegionFinder known(targets);
-  std::ranges::copy_if(shown, std::back_inserter(labels.rejected), [&](const slide::Region& region) {
-    return intersection(region.box, slide::box_of(slide.bounds())) == region.box &&
-           !known.find(region.box, region.text, same_target_iou);
-  });
-  if (!shown.empty())
-    log_info("{}: {} of the search's {} regions were rejected", listed.name, labels.rejected.size(), shown.size());
-  return !reviews.empty();
+  for (std::vector<slide::Region>* regions : {&labels.rejected, &labels.undecided}) {
+    std::erase_if(*regions, [&](const slide::Region& region) {
+      return intersection(region.box, slide::box_of(slide.bounds())) != region.box ||
+             known.find(region.box, region.text, same_target_iou);
+    });
+  }
+  if (shown > 0 && review == nullptr)
+    log_info("{}: {} of the search's {} regions were rejected", listed.name, labels.rejected.size(), shown);
+  return true;
 }
 
 }  // namespace pathvg::datasets

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
@@ -27,7 +28,7 @@ std::vector<PredictedRow> read_predicted_rows(const fs::path& path) {
     const auto text = [&](const char* key) {
       return row.contains(key) && row[key].is_string() ? row[key].get<std::string>() : "";
     };
-    rows.push_back({.box = datasets::parse_box(row["pred_box"], "pred_box"),
+    rows.push_back({.box = parse_box(row["pred_box"], "pred_box"),
                     .image = datasets::base_name(text("image")),
                     .bbox_id = datasets::parse_id(row, "bbox_id"),
                     .expression = text("expression"),
@@ -92,8 +93,8 @@ std::vector<PredictedRow> matched_by_key(const fs::path& path, const std::vector
 Json prediction_to_json(const datasets::Annotation& row, const ScoredBox& prediction) {
   Json line = {{"image", row.image},
                {"expression", row.expressions[0]},
-               {"bbox", datasets::box_to_json(row.box)},
-               {"pred_box", datasets::box_to_json(prediction.box)},
+               {"bbox", box_to_json(row.box)},
+               {"pred_box", box_to_json(prediction.box)},
                {"iou", iou(row.box, prediction.box)},
                {"score", prediction.score}};
   if (!row.bbox_id.empty()) line["bbox_id"] = row.bbox_id;

@@ -38,6 +38,14 @@ std::string without_thinking(std::string_view answer) {
 
 }  // namespace
 
+Json picture_request(const std::vector<std::string>& pictures, const std::string& request) {
+  Json content = Json::array();
+  for (const std::string& jpeg : pictures)
+    content.push_back({{"type", "image_url"}, {"image_url", {{"url", "data:image/jpeg;base64," + base64(jpeg)}}}});
+  content.push_back({{"type", "text"}, {"text", request}});
+  return Json::array({{{"role", "user"}, {"content", content}}});
+}
+
 ChatAnswer parse_chat_reply(const std::string& body, CutReply if_cut) {
   Json reply;
   try {

@@ -9,6 +9,7 @@
 
 #include "pathvg/core/strings.h"
 #include "pathvg/core/version.h"
+#include "pathvg/net/url.h"
 
 namespace pathvg::net {
 namespace {
@@ -118,6 +119,11 @@ class Transfer {
 std::string HttpResponse::header(const std::string& name) const {
   const auto found = headers.find(name);
   return found == headers.end() ? "" : found->second;
+}
+
+std::string unescape_url(const std::string& url) {
+  return std::unique_ptr<char, decltype(&curl_free)>(curl_easy_unescape(nullptr, url.c_str(), 0, nullptr), &curl_free)
+      .get();
 }
 
 std::string escape_url_path(const std::string& path) {

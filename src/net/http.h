@@ -33,9 +33,6 @@ struct HttpResponse {
   [[nodiscard]] std::string header(const std::string& name) const;
 };
 
-/// Escapes a file's path for use in a URL, keeping its slashes.
-std::string escape_url_path(const std::string& path);
-
 /// Sends a HEAD request, and follows no redirect.
 HttpResponse http_head(const HttpRequest& request);
 

@@ -12,6 +12,7 @@
 #include "pathvg/core/json.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/net/url.h"
 #include "retry.h"
 
 namespace pathvg::net {

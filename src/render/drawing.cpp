@@ -5,6 +5,8 @@
 
 #include <ranges>
 
+#include "pathvg/image/marks.h"
+
 namespace pathvg::render {
 
 image::Image shrunk(const image::Image& image, int long_side) {
@@ -14,15 +16,6 @@ image::Image shrunk(const image::Image& image, int long_side) {
                              {std::max(1, cvRound(image.cols * factor)), std::max(1, cvRound(image.rows * factor))});
 }
 
-void draw_box(image::Image& image, const Box& box, const cv::Scalar& colour) {
-  const cv::Rect frame(cv::Point(cvRound(box.x1), cvRound(box.y1)),
-                       cv::Point(cvRound(box.x2) + 1, cvRound(box.y2) + 1));
-  const int widest = std::max(2, std::max(image.cols, image.rows) / 500);
-  const int pen = std::clamp(std::min(frame.width, frame.height) / 8, 1, widest);
-  cv::rectangle(image, frame, cv::Scalar::all(20), pen + 1, cv::LINE_AA);
-  cv::rectangle(image, frame, colour, pen, cv::LINE_AA);
-}
-
 image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>& boxes) {
   constexpr size_t most_labels = 40;
   const cv::Scalar green(0, 230, 118);
@@ -30,7 +23,7 @@ image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>&
   const int stroke = cvCeil(font_size);
   image::Image drawn = image.clone();
   // The best box is drawn last, so that it lies on top.
-  for (const ScoredBox& found : std::views::reverse(boxes)) draw_box(drawn, found.box, green);
+  for (const ScoredBox& found : std::views::reverse(boxes)) image::draw_box(drawn, found.box, green);
   if (boxes.size() == 1 || boxes.size() > most_labels) return drawn;
   for (const auto& [box, score] : std::views::reverse(boxes)) {
     const std::string label = fmt::format("{:.2f}", score);

@@ -27,26 +27,18 @@ Html path_marks(const Inquiry& inquiry, double em) {
   constexpr size_t most_counted_shown = 2000;
   Html boxes;
   Html numbers;
-  std::string path;
+  std::vector<cv::Point2d> path;
   for (const agent::Evidence& one : inquiry.evidence) {
     const char* colour = is_cited(inquiry, one.number) ? truth_colour : prediction_colour;
     for (const ScoredBox& region : std::span(one.regions).first(std::min(one.regions.size(), most_counted_shown)))
       boxes += one.is_crop() ? box_mark(region.box, colour) : box_mark(region.box, css_colour(2), 1);
     if (!one.is_crop()) continue;
     const Box& box = one.regions[0].box;
-    const double x = (box.x1 + box.x2) / 2;
-    const double y = (box.y1 + box.y2) / 2;
-    path += fmt::format("{}{:.0f} {:.0f}", path.empty() ? "M" : "L", x, y);
-    // A zoom may share its region's centre, so its number stands at its corner. The group is drawn in tenths of the
-    // lettering's height, since browsers limit font sizes.
-    numbers += html(
-        R"svg(<g transform="translate({} {}) scale({})"><circle r="8" fill="{}" stroke="#000" stroke-width=".6"/>)svg"
-        R"(<text y="3.5" text-anchor="middle" style="font-size:10px;fill:#000">{}</text></g>)",
-        one.inside > 0 ? box.x1 : x, one.inside > 0 ? box.y1 : y, em / 10, colour, one.number);
+    path.emplace_back((box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2);
+    // A zoom may share its region's centre, so its number stands at its corner.
+    numbers += number_mark(one.inside > 0 ? cv::Point2d(box.x1, box.y1) : path.back(), one.number, colour, em);
   }
-  return html(
-      R"({0}<path class="mark" d="{1}" stroke="#fff" stroke-width="3.5"/><path class="mark" d="{1}" stroke="#1d2430" stroke-width="1.5"/>{2})",
-      boxes, path, numbers);
+  return html("{}{}{}", boxes, path_mark(path), numbers);
 }
 
 Html path_map(const Inquiry& inquiry) try {

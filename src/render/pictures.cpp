@@ -33,6 +33,22 @@ Html box_mark(const Box& box, std::string_view colour, double width) {
               path, width + 1.5, colour, width);
 }
 
+Html path_mark(const std::vector<cv::Point2d>& points) {
+  std::string path;
+  for (const auto& [x, y] : points) path += fmt::format("{}{:.0f} {:.0f}", path.empty() ? "M" : "L", x, y);
+  return html(R"(<path class="mark" d="{0}" stroke="#fff" stroke-width="3.5"/>)"
+              R"(<path class="mark" d="{0}" stroke="#1d2430" stroke-width="1.5"/>)",
+              path);
+}
+
+Html number_mark(cv::Point2d centre, size_t number, std::string_view colour, double em) {
+  // The group is drawn in tenths of the lettering's height, since browsers limit font sizes.
+  return html(
+      R"svg(<g transform="translate({} {}) scale({})"><circle r="8" fill="{}" stroke="#000" stroke-width=".6"/>)svg"
+      R"(<text y="3.5" text-anchor="middle" style="font-size:10px;fill:#000">{}</text></g>)",
+      centre.x, centre.y, em / 10, colour, number);
+}
+
 double scale_bar_microns(double width) {
   const double longest = width / 3;
   const double power = std::pow(10, std::floor(std::log10(longest)));

@@ -19,6 +19,9 @@ Html picture(const image::Image& image, int long_side, const Box& extent, const 
 Html window_picture(const slide::Slide& slide, const Box& extent, int long_side, const Html& marks);
 
 Html box_mark(const Box& box, std::string_view colour, double width = 2);
+Html path_mark(const std::vector<cv::Point2d>& points);
+/// A number in a disc. `em` is the number's height, in the marks' coordinates.
+Html number_mark(cv::Point2d centre, size_t number, std::string_view colour, double em);
 
 /// A round length for the scale bar of a picture that is this many microns wide.
 double scale_bar_microns(double width);

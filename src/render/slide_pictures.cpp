@@ -4,6 +4,7 @@
 
 #include "pathvg/core/error.h"
 #include "pathvg/core/geometry.h"
+#include "pathvg/image/marks.h"
 #include "pathvg/render/drawing.h"
 #include "pictures.h"
 
@@ -118,7 +119,7 @@ image::Image overlay_picture(const image::Image& picture, const search::SearchRe
   image::Image drawn = picture.clone();
   for (const slide::Region& region : result.regions) {
     const size_t text = std::ranges::find(result.texts, region.text) - result.texts.begin();
-    draw_box(drawn, on_picture(region.box, picture, bounds), scalar_colour(text));
+    image::draw_box(drawn, on_picture(region.box, picture, bounds), scalar_colour(text));
   }
   drawn.push_back(legend_strip(result, drawn.cols, result.scale.mpp * bounds.width / picture.cols));
   return drawn;

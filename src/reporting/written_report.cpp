@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "pathvg/core/box_json.h"
+
 namespace pathvg::reporting {
 namespace {
 
@@ -18,8 +20,7 @@ Json finding_to_json(const reports::DraftFinding& finding, const std::vector<Sco
     if (attribute.range) own["range"] = Json::array({attribute.range->low, attribute.range->high});
   }
   json["evidence"] = Json::array();
-  for (const auto& [box, share] : evidence)
-    json["evidence"].push_back({{"box", {box.x1, box.y1, box.x2, box.y2}}, {"score", share}});
+  for (const auto& [box, share] : evidence) json["evidence"].push_back({{"box", box_to_json(box)}, {"score", share}});
   return json;
 }
 

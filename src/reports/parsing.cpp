@@ -12,8 +12,6 @@ namespace {
 
 using Place = Attribute::Place;
 
-std::string single_spaced(std::string_view text) { return fmt::format("{}", fmt::join(words_of(text), " ")); }
-
 bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
 /// The length of a leading "1. " or "1) ", where `mark` is the point or the bracket; 0 if there is none.
@@ -142,14 +140,6 @@ bool continues_finding(const std::string& line, const FindingLines& above) {
 }
 
 }  // namespace
-
-std::vector<std::string> words_of(std::string_view text) {
-  std::string spaced = with_plain_spaces(text);
-  std::ranges::replace_if(spaced, [](char character) { return character >= '\t' && character <= '\r'; }, ' ');
-  std::vector<std::string> words = split(spaced, ' ');
-  std::erase(words, "");
-  return words;
-}
 
 Report parse_report(std::string_view text) {
   std::string unix_text(text);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
 #include "pathvg/core/text_table.h"
 #include "pathvg/metrics/text_scores.h"
 #include "pathvg/text/unicode.h"

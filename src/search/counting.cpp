@@ -7,8 +7,8 @@
 #include <map>
 
 #include "pathvg/core/box_index.h"
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/geometry.h"
-#include "pathvg/datasets/annotation.h"
 
 namespace pathvg::search {
 namespace {
@@ -108,14 +108,13 @@ Json tallies_to_json(std::span<const Tally> tallies) {
   Json list = Json::array();
   for (const Tally& tally : tallies) {
     const std::optional<HotSpot>& spot = tally.hot_spot;
-    list.push_back(
-        {{"text", tally.text},
-         {"outline", tally.outline},
-         {"count", tally.count},
-         {"tissue_mm2", number_or_null(tally.tissue_mm2)},
-         {"per_mm2", number_or_null(tally.per_mm2())},
-         {"tissue_share", number_or_null(tally.tissue_share)},
-         {"hot_spot", spot ? Json{{"count", spot->count}, {"box", datasets::box_to_json(spot->field)}} : Json()}});
+    list.push_back({{"text", tally.text},
+                    {"outline", tally.outline},
+                    {"count", tally.count},
+                    {"tissue_mm2", number_or_null(tally.tissue_mm2)},
+                    {"per_mm2", number_or_null(tally.per_mm2())},
+                    {"tissue_share", number_or_null(tally.tissue_share)},
+                    {"hot_spot", spot ? Json{{"count", spot->count}, {"box", box_to_json(spot->field)}} : Json()}});
   }
   return list;
 }
@@ -129,7 +128,7 @@ std::vector<Tally> tallies_from_json(const Json& list) {
                        .tissue_share = optional_number(json.at("tissue_share")),
                        .tissue_mm2 = optional_number(json.at("tissue_mm2"))});
     if (const Json& spot = json.at("hot_spot"); !spot.is_null())
-      tallies.back().hot_spot = {datasets::parse_box(spot.at("box"), "box"), spot.at("count")};
+      tallies.back().hot_spot = {parse_box(spot.at("box"), "box"), spot.at("count")};
   }
   return tallies;
 }

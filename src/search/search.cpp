@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
-#include "pathvg/datasets/annotation.h"
 
 namespace pathvg::search {
 namespace {
@@ -126,7 +126,7 @@ Json search_to_json(const slide::Slide& slide, const SearchResult& result) {
                {"scores", result.scores_whole_tiles ? "tiles" : "boxes"},
                {"slide", slide.path().string()},
                {"size", {slide.size().width, slide.size().height}},
-               {"bounds", datasets::box_to_json(slide::box_of(slide.bounds()))},
+               {"bounds", box_to_json(slide::box_of(slide.bounds()))},
                {"mpp", if_scaled(mpp)},
                {"mpp_source", if_scaled(result.scale.source)},
                {"tissue_mm2", if_scaled(result.tissue.area() * mpp * mpp / 1e6)},
@@ -157,18 +157,17 @@ Json search_to_json(const slide::Slide& slide, const SearchResult& result) {
     json["outlines"].push_back({{"name", slide::text_of(outline)}, {"rings", rings}});
   }
   for (const auto& [box, score, text] : result.regions) {
-    json["regions"].push_back({{"box", datasets::box_to_json(box)},
+    json["regions"].push_back({{"box", box_to_json(box)},
                                {"score", score},
                                {"text", text},
-                               {"box_um", if_scaled(datasets::box_to_json(scaled(box, mpp)))}});
+                               {"box_um", if_scaled(box_to_json(scaled(box, mpp)))}});
   }
   for (const auto& [tile, reason] : record.unreadable)
-    json["unreadable_tiles"].push_back(
-        {{"box", datasets::box_to_json(slide::box_of(tile.window))}, {"reason", reason}});
+    json["unreadable_tiles"].push_back({{"box", box_to_json(slide::box_of(tile.window))}, {"reason", reason}});
   for (const auto& [tile, text, lead] : result.zooms) {
-    json["trace"].push_back({{"tile", datasets::box_to_json(slide::box_of(tile.window))},
+    json["trace"].push_back({{"tile", box_to_json(slide::box_of(tile.window))},
                              {"text", result.texts[text]},
-                             {"lead", datasets::box_to_json(lead.box)},
+                             {"lead", box_to_json(lead.box)},
                              {"score", lead.score}});
   }
   return json;

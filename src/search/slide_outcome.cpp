@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/datasets/annotation.h"
 #include "pathvg/datasets/search_record.h"
 
@@ -18,7 +19,7 @@ Json SlideOutcome::to_json() const {
                {"cautions", cautions},
                {"error", error}};
   for (const auto& [box, score, text] : regions)
-    json["regions"].push_back({{"box", datasets::box_to_json(box)}, {"score", score}, {"text", text}});
+    json["regions"].push_back({{"box", box_to_json(box)}, {"score", score}, {"text", text}});
   return json;
 }
 

@@ -38,7 +38,7 @@ std::string identity_of(const fs::path& path, const std::string& vendor) try {
   return path;
 }
 
-/// Whether a file or folder is one that search, predict or import wrote, judging by the files beside it.
+/// Whether a file or folder is one that search, predict, import or export wrote, judging by the files beside it.
 bool is_own_result(const fs::path& path) {
   const std::string name = path.filename();
   const auto lies_beside = [&](const char* other) { return fs::exists(path.parent_path() / other); };
@@ -46,6 +46,7 @@ bool is_own_result(const fs::path& path) {
       (name.starts_with("heat") && name.ends_with(".jpg")))
     return lies_beside("regions.geojson") || lies_beside("regions.json");
   if (name.ends_with("_overlay.jpg") || name.ends_with("_heat.jpg")) return lies_beside("predictions.jsonl");
+  if (name.ends_with(".jpeg")) return lies_beside("conversation.json");
   return name == "images" && lies_beside("train.jsonl");
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 #include "pathvg/core/digest.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/json.h"
@@ -31,25 +33,33 @@ std::array<int, 3> text_colour(size_t index) {
   return palette[index % palette.size()];
 }
 
+GeoJsonWriter::GeoJsonWriter(const fs::path& path, cv::Point origin) : file_(path), origin_(origin) {
+  file_.write("{\"type\":\"FeatureCollection\",\"features\":[\n");
+}
+
+void GeoJsonWriter::add(const Box& box, const std::string& classification, size_t colour, const Json& measurements) {
+  const auto [x1, y1, x2, y2] = shifted(box, -origin_.x, -origin_.y);
+  const Json ring = {{x1, y1}, {x2, y1}, {x2, y2}, {x1, y2}, {x1, y1}};
+  const Json feature = {{"type", "Feature"},
+                        {"id", uuid_of(ring.dump() + classification)},
+                        {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}},
+                        {"properties",
+                         {{"objectType", "annotation"},
+                          {"classification", {{"name", classification}, {"color", text_colour(colour)}}},
+                          {"measurements", measurements}}}};
+  file_.write((std::exchange(is_empty_, false) ? "" : ",") + json_line(feature));
+}
+
+void GeoJsonWriter::commit() {
+  file_.write("]}\n");
+  file_.commit();
+}
+
 void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin,
                    std::span<const std::string> texts) {
-  AtomicFile file(path);
-  file.write("{\"type\":\"FeatureCollection\",\"features\":[\n");
-  for (const Region& region : regions) {
-    const auto [x1, y1, x2, y2] = shifted(region.box, -origin.x, -origin.y);
-    const Json ring = {{x1, y1}, {x2, y1}, {x2, y2}, {x1, y2}, {x1, y1}};
-    const Json feature = {
-        {"type", "Feature"},
-        {"id", uuid_of(ring.dump() + region.text)},
-        {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}},
-        {"properties",
-         {{"objectType", "annotation"},
-          {"classification",
-           {{"name", region.text}, {"color", text_colour(std::ranges::find(texts, region.text) - texts.begin())}}},
-          {"measurements", {{"score", region.score}}}}}};
-    file.write((&region == regions.data() ? "" : ",") + json_line(feature));
-  }
-  file.write("]}\n");
+  GeoJsonWriter file(path, origin);
+  for (const auto& [box, score, text] : regions)
+    file.add(box, text, std::ranges::find(texts, text) - texts.begin(), {{"score", score}});
   file.commit();
 }
 

@@ -1,5 +1,6 @@
 #include "pathvg/metrics/metrics.h"
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/metrics/prediction_files.h"
 #include "support/files.h"
 
@@ -11,7 +12,7 @@ datasets::Split split_of(const std::vector<std::pair<std::string, Box>>& rows) {
   for (const auto& [text, box] : rows) {
     const size_t id = split.rows.size();
     split.rows.push_back(datasets::parse_annotation(
-        {{"image", "x/" + text}, {"bbox", datasets::box_to_json(box)}, {"expression", text}, {"bbox_id", id}}));
+        {{"image", "x/" + text}, {"bbox", box_to_json(box)}, {"expression", text}, {"bbox_id", id}}));
   }
   return split;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "pathvg/core/strings.h"
 #include "pathvg/reports/scores.h"
 #include "support/files.h"
 
@@ -70,7 +71,7 @@ TEST(ReportText, IsKeptWholeIfItWouldPrintOtherwise) {
   EXPECT_EQ(scores_of(text, prostate)["kept_whole"], 1);
   EXPECT_THAT(wrong_slots(text, prostate), IsEmpty());
   for (const std::string odd : {",", ", ;", "1. ", "- ", "a, , b", "a ()", "a (: )", ")(", "a,\n- :\n1) ", " with "})
-    EXPECT_EQ(reports::words_of(reports::parse_report(odd).printed()), reports::words_of(odd));
+    EXPECT_EQ(words_of(reports::parse_report(odd).printed()), words_of(odd));
 }
 
 TEST(ReportScores, ShowAWrongNumberGradeOrNegationAsAWrongSlot) {
@@ -104,7 +105,7 @@ TEST(ReportScores, AreThoseOfTheOrganisers) {
 }
 
 TEST(ReportScores, AreWholeWithKeywordsAndEmbeddings) {
-  const auto keywords = [](const std::string& text) { return reports::words_of(text); };
+  const auto keywords = [](const std::string& text) { return words_of(text); };
   const auto scores_at = [&](double cosine) {
     const auto embedding = [=](const std::string& text) {
       return text[0] == 'G' ? std::vector{2.0, 0.0} : std::vector{cosine, std::sqrt(1 - cosine * cosine)};

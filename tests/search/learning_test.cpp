@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "pathvg/datasets/annotation.h"
+#include "pathvg/core/box_json.h"
 #include "pathvg/slide/geojson.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -19,9 +19,8 @@ class TrainedModel : public testing::Test {
              hardware + flags);
     Json result = read_json(scratch / (folder + "/regions.json"));
     result["glands_found"] = std::ranges::count_if(glands(), [&](const Box& gland) {
-      return std::ranges::any_of(result["regions"], [&](const Json& region) {
-        return iou(datasets::parse_box(region["box"], "box"), gland) > 0.5;
-      });
+      return std::ranges::any_of(result["regions"],
+                                 [&](const Json& region) { return iou(parse_box(region["box"], "box"), gland) > 0.5; });
     });
     return result;
   }

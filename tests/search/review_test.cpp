@@ -1,4 +1,5 @@
 // Importing annotations and reviewed searches. The searches are written by hand, so that every row is known.
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/digest.h"
 #include "pathvg/datasets/data_set.h"
 #include "pathvg/datasets/split.h"
@@ -31,8 +32,7 @@ class Review : public testing::Test {
                    {"texts", {{"Gland", "found"}}},
                    {"geojson_sha256", file_sha256(scratch / "found/regions.geojson")}};
     for (const slide::Region& region : regions)
-      record["regions"].push_back(
-          {{"box", datasets::box_to_json(region.box)}, {"score", region.score}, {"text", region.text}});
+      record["regions"].push_back({{"box", box_to_json(region.box)}, {"score", region.score}, {"text", region.text}});
     write_json(scratch / "found/regions.json", record);
   }
 

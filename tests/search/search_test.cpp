@@ -1,6 +1,7 @@
 // The search command with a barely trained model, whose boxes are arbitrary but repeatable.
 #include <csignal>
 
+#include "pathvg/core/box_json.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/datasets/annotation.h"
 #include "pathvg/image/image.h"
@@ -51,7 +52,7 @@ class Search : public TinyRuns {
       const datasets::Annotation cut = datasets::parse_annotation(row);
       const auto corner = [&](const char* mark) { return std::stod(cut.image.substr(cut.image.rfind(mark) + 2)); };
       const Box box = shifted(cut.box, corner("_x"), corner("_y"));
-      const Box region = datasets::parse_box(regions[std::stoi(cut.bbox_id)]["box"], "box");
+      const Box region = parse_box(regions[std::stoi(cut.bbox_id)]["box"], "box");
       EXPECT_EQ(intersection(box, region), box);
       EXPECT_THAT(cut.expressions, ElementsAre("Gland"));
       if (box == region) seen.insert(cut.bbox_id);

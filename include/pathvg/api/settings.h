@@ -48,6 +48,14 @@ void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& h
 /// Declares --slide.
 void add_slide_option(OptionSet& set, std::vector<std::string>* field);
 
+inline constexpr const char* moved_slides_help =
+    "The folder's slide, a folder of slides or a manifest, if they are no longer where they were; may be repeated";
+
+/// Declares --endpoint and --llm, for a command that sends pictures.
+void add_endpoint_options(OptionSet& set, std::string* endpoint, std::string* llm);
+/// Declares --max_tokens, --timeout and --retries.
+void add_request_options(OptionSet& set, int* max_tokens, int* timeout, int* retries);
+
 /// Refuses a path that is neither a folder nor a readable file.
 void require_readable(const fs::path& path);
 

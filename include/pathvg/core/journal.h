@@ -15,6 +15,8 @@ class JournalWriter {
   explicit JournalWriter(fs::path path);
 
   void add(const Json& row);
+  /// Returns once the rows so far are on the disk itself, so that they also outlast a power cut.
+  void sync() const;
 
  private:
   fs::path path_;

@@ -15,6 +15,10 @@ std::string letters_and_digits(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 /// Turns the no-break and thin spaces of text pasted from a web page into ordinary ones.
 std::string with_plain_spaces(std::string_view text);
+/// The pieces of a text between white space.
+std::vector<std::string> words_of(std::string_view text);
+/// Those pieces on one line, with one space between them.
+std::string single_spaced(std::string_view text);
 /// Spells out control characters other than line ends and tabs, as JSON does, so that they cannot steer a terminal.
 std::string printable(std::string_view text);
 

@@ -37,10 +37,6 @@ Annotation parse_annotation(const Json& row);
 /// Writes a row in the form that parse_annotation reads.
 Json annotation_to_json(const Annotation& row);
 
-/// Parses four finite numbers, without checking the order of the corners. `key` names the field in messages.
-Box parse_box(const Json& value, std::string_view key);
-Json box_to_json(const Box& box);
-
 /// Reads an id as text, so that 12, 12.0 and "12" are one id. Returns an empty string if the row has none.
 std::string parse_id(const Json& row, const char* key);
 

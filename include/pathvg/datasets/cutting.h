@@ -35,7 +35,7 @@ class SlideCuts {
   /// By their paths in the data set.
   [[nodiscard]] const std::map<std::string, CutTile>& tiles() const { return tiles_; }
   /// Gives each tile a row for every target that it shows, and its negative rows. The group is the slide's name.
-  [[nodiscard]] std::vector<Annotation> rows(std::span<const Annotation> targets) const;
+  [[nodiscard]] std::vector<Annotation> rows(const SlideLabels& labels) const;
 
  private:
   CutTile& add_tile(const slide::Window& window);

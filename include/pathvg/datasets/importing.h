@@ -30,6 +30,8 @@ struct ImportOptions {
   bool own_splits = true;
   fs::path annotations;
   fs::path found;
+  fs::path review;
+  fs::path viewing;
   bool reviewed = false;
   int normal_tiles = 100;
   double val_share = 0.1;

@@ -12,7 +12,8 @@ struct SearchRecord {
   fs::path slide;
   Size size;
   Box bounds;
-  double tissue_mm2 = 0;  ///< 0 where the slide's scale is unknown.
+  double mpp = 0;         ///< 0 where the slide's scale is unknown.
+  double tissue_mm2 = 0;  ///< Also 0 in that case.
   bool is_complete = true;
   std::vector<std::string> texts = {};
   std::vector<slide::Outline> outlines = {};  ///< Only their inside was searched; empty for the whole slide.

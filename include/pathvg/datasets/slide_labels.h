@@ -10,10 +10,14 @@
 
 namespace pathvg::datasets {
 
+class Review;
+
 /// What people have said about one slide. Boxes are in level-0 pixels.
 struct SlideLabels {
   std::vector<Annotation> targets = {};
-  std::vector<slide::Region> rejected = {};  ///< A search's regions that the reviewer deleted, or gave another text.
+  std::vector<slide::Region> rejected = {};   ///< Proposals that were rejected, deleted or given another class.
+  std::vector<slide::Region> undecided = {};  ///< Proposals that a review has not reached.
+  bool has_every_target = true;  ///< False after a viewing, since nobody looks at every structure of a kind.
   std::vector<std::string> bad_rows = {};
 
   /// Adds targets. One that repeats an earlier target of its text takes that one's place, unless it is among the
@@ -28,9 +32,11 @@ struct LabelSources {
   bool reviewed = false;       ///< Whether a search's regions.geojson counts even if nobody has changed it.
   double box_size = 0;         ///< The side of the square around each point.
   Phrases* phrases = nullptr;
+  const Review* review = nullptr;  ///< The slide's review on pathvg's page, or with `is_attention`, its viewing.
+  bool is_attention = false;       ///< Whether the targets are the places that were looked at, whatever they show.
 };
 
-/// Whether the slide has annotations or a reviewed search. It does not open the slide.
+/// Whether the slide has annotations, or a review. It does not open the slide.
 bool has_slide_labels(const slide::ListedSlide& listed, const LabelSources& sources);
 
 /// Adds a slide's annotations to `labels`. Returns false, with a warning, if it has none. A search's own regions count

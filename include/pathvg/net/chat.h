@@ -37,6 +37,9 @@ struct ChatAnswer {
   std::vector<std::string> rejected = {};  ///< The replies that could not be used, and were asked for again.
 };
 
+/// The messages of a conversation that is one request about some pictures, each the bytes of a JPEG file.
+Json picture_request(const std::vector<std::string>& pictures, const std::string& request);
+
 /// Reads the body of a chat completion. Throws if it is none.
 ChatAnswer parse_chat_reply(const std::string& body, CutReply if_cut = CutReply::drop_last_line);
 

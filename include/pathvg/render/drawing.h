@@ -8,9 +8,6 @@ namespace pathvg::render {
 /// Scales the image down to at most `long_side` pixels. An image that already fits is returned without a copy.
 image::Image shrunk(const image::Image& image, int long_side);
 
-/// Outlines a box, with a dark edge that shows on any stain. The line's width suits the image and the box.
-void draw_box(image::Image& image, const Box& box, const cv::Scalar& colour);
-
 /// The image with the boxes on it. If there are several, but few enough to read, each is labelled with its confidence.
 image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>& boxes);
 

@@ -47,9 +47,6 @@ struct Report {
 /// Never refuses, and loses no word.
 Report parse_report(std::string_view text);
 
-/// The pieces of a text between white space.
-std::vector<std::string> words_of(std::string_view text);
-
 /// Two spellings of a slot's value are the same value if they have the same key. Letter case, spaces and a final stop
 /// or semicolon do not count.
 std::string slot_key(std::string_view value);

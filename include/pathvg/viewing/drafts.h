@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pathvg/net/chat.h"
+#include "pathvg/viewing/record.h"
+
+namespace pathvg::viewing {
+
+/// Has a vision-language model draft an impression of the slide, and for each of the `most` longest actions, what it
+/// shows and why it was looked at. The model gets pictures of the tissue, and nothing that names the slide or a person.
+void add_drafts(ViewingRecord& record, net::Chat& model, size_t most, int parallel);
+
+}  // namespace pathvg::viewing

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "pathvg/core/box_index.h"
+#include "pathvg/datasets/annotation.h"
+#include "pathvg/slide/geojson.h"
+#include "pathvg/text/trained_texts.h"
+
+namespace pathvg::datasets {
+
+inline constexpr double same_target_iou = 0.5;
+/// A box that has only been rounded, or been through a tile and back, still has this IoU with what it was.
+inline constexpr double untouched_iou = 0.98;
+
+/// Finds which of some regions a box repeats.
+class RegionFinder {
+ public:
+  explicit RegionFinder(std::span<const slide::Region> regions) : regions_(regions) {
+    for (size_t i = 0; i < regions.size(); ++i) index_.insert(regions[i].box, i);
+  }
+
+  [[nodiscard]] std::optional<size_t> find(const Box& box, const std::string& text, double least_iou) const {
+    for (const size_t i : index_.near(box)) {
+      if (iou(box, regions_[i].box) >= least_iou && text::text_key(text) == text::text_key(regions_[i].text)) return i;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static constexpr double cell_side = 1024;
+  std::span<const slide::Region> regions_;
+  BoxIndex index_{cell_side};
+};
+
+inline std::vector<slide::Region> as_regions(const std::vector<Annotation>& rows) {
+  std::vector<slide::Region> regions;
+  for (const Annotation& row : rows) regions.push_back({row.box, 1, row.expressions[0]});
+  return regions;
+}
+
+}  // namespace pathvg::datasets

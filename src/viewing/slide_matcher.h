@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "pathvg/viewing/viewed_slide.h"
+
+namespace pathvg::viewing {
+
+/// Decides which slide a recording shows.
+class SlideMatcher {
+ public:
+  SlideMatcher(const GivenFacts& given, const std::vector<Recording>& recordings);
+
+  /// The recording's slide, without viewings. If slides were given, it is one of those, or nothing. Otherwise it is the
+  /// file that the log names or, if that is not here, just a size. Refuses a slide that the log contradicts, and one
+  /// whose size or objective nobody gives.
+  std::optional<ViewedSlide> slide_of(const Recording& recording);
+
+ private:
+  const slide::ListedSlide* find_given(const Recording& recording);
+  /// Opens each slide only once.
+  const SlideFacts& facts_of(const slide::ListedSlide& listed);
+
+  const GivenFacts& given_;
+  bool logs_name_one_slide_ = true;
+  std::map<fs::path, SlideFacts> opened_;
+};
+
+}  // namespace pathvg::viewing
