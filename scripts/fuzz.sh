@@ -7,7 +7,7 @@ source scripts/environment.sh
 
 seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(csv glossary image json pth python_config safetensors wordpiece xml yolo)
+((${#targets[@]})) || targets=(csv glossary image json pth python_config safetensors viewer_log wordpiece xml yolo)
 
 use_environment oracles environments/oracles.yml
 python tests/fuzz/seeds.py build-fuzz/corpus

@@ -31,7 +31,8 @@ endfunction()
 # plain_tests takes every object of the layers that do without LibTorch, so that its link proves that they do.
 set(plain_layers pathvg_core pathvg_net pathvg_text pathvg_image pathvg_slide pathvg_viewing pathvg_datasets
   pathvg_review pathvg_metrics pathvg_experiments pathvg_reports pathvg_agent pathvg_synth)
-pathvg_tests(plain_tests FOLDERS core text image metrics experiments reports agent project LINK ${plain_layers} opencv_imgcodecs)
+pathvg_tests(plain_tests FOLDERS core text image viewing metrics experiments reports agent project LINK ${plain_layers} opencv_imgcodecs)
+target_sources(plain_tests PRIVATE search/slide_files.cpp)
 foreach(layer ${plain_layers})
   target_sources(plain_tests PRIVATE $<TARGET_OBJECTS:${layer}>)
 endforeach()

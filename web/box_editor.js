@@ -80,7 +80,7 @@ export class BoxEditor {
     if (handle) {
       const corners = drag.box.map((value, index) => (index === handle.x ? x : index === handle.y ? y : value));
       this.box = tidied(corners, limits);
-    } else if (drag.target === this.#body) {
+    } else if (drag.target === this.#body && !drag.press.shiftKey) {
       this.box = moved(drag.box, x - drag.from[0], y - drag.from[1], limits);
     } else {
       this.box = tidied([...drag.from, x, y], limits);

@@ -59,11 +59,11 @@ void warn_of_no_actions(const viewing::ViewedSlide& viewed, const viewing::Actio
   size_t overviews = 0;
   for (const viewing::Viewing& viewing : viewed.viewings) {
     views += viewing.size();
-    overviews +=
-        std::ranges::count_if(viewing, [&](const auto& view) { return rules.is_overview(view.box, viewed.slide); });
+    overviews += std::ranges::count_if(
+        viewing, [&](const auto& view) { return !rules.is_peek(view) && rules.is_overview(view.box, viewed.slide); });
   }
   log_warning(
-      "{}: no view was held long enough to inspect. {} of the {} are overviews; on a small slide, raise "
+      "{}: has no inspect, and {} of its {} views are overviews; on a small slide, raise "
       "--overview_share",
       viewed.name, overviews, views);
 }

@@ -17,7 +17,7 @@ struct Writer {
   bool may_repeat = true;  ///< Whether running it again succeeds. The others refuse an existing result.
 };
 
-constexpr std::array<Writer, 16> writers{{
+constexpr std::array<Writer, 17> writers{{
     {"train", "pathvg train --config @run/config.json --output_dir %", "report.html", "--config", "run/config.json"},
     {"eval", "pathvg eval --checkpoint @run --device cpu --test_split testA --output_dir %", "predictions_testA.jsonl",
      "--test_split", "data/testA.jsonl"},
@@ -53,6 +53,8 @@ constexpr std::array<Writer, 16> writers{{
      "metrics.jsonl", "--reports", "labels.csv"},
     {"report", "pathvg report write --checkpoint @learnt --features @features --device cpu --output_dir %",
      "reports.json", nullptr, nullptr},
+    {"viewing", "pathvg viewing --log @views.csv --slide @a.jpg --objective 20 --output_dir %", "actions.json", "--log",
+     "views.csv"},
 }};
 
 using Contents = std::map<std::string, std::string>;
@@ -78,6 +80,7 @@ class OwnFiles : public TinyRuns {
         R"({"geometry": {"type": "Polygon", "coordinates": [[[1,1],[9,1],[9,9]]]}, "properties": {"name": "Gland"}})");
     scratch.write("list.csv", "slide\n" + scratch / "a.jpg");
     scratch.write("boxes.csv", "image,x1,y1,x2,y2,text\na.jpg,1,1,9,9,Gland");
+    scratch.write("views.csv", "time,x,y,w,h,downsample\n0,0,0,9,9,2\n2,0,0,9,9,2");
     scratch.write("terms.txt", "Gland - A ring.");
     write_tiny_dinov2(scratch / "encoder");
     scratch.write("labels.csv", "slide,label\na,Gland");

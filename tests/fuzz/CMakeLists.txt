@@ -1,6 +1,6 @@
 # With PATHVG_BUILD_FUZZERS these are programs; otherwise they are only compiled, so that they keep up with the code.
 set(tensor_parsers pth python_config safetensors)
-set(parsers ${tensor_parsers} csv glossary image json wordpiece xml yolo)
+set(parsers ${tensor_parsers} csv glossary image json viewer_log wordpiece xml yolo)
 if(PATHVG_BUILD_FUZZERS)
   target_compile_definitions(pathvg_core PRIVATE PATHVG_FUZZING)
 endif()

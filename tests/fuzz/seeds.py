@@ -53,6 +53,15 @@ seed("json", "search").write_text(
     '"texts": {"A": ""}, "regions": [{"box": [1, 2, 3, 4], "score": 1, "text": "A"}], '
     '"outlines": [{"rings": [[[1, 2]]]}]}'
 )
+seed("viewer_log", "table").write_text("time,x,y,w,h,downsample\n0,1,2,300,200,2\n2,9,9,300,200,1\n3,0,0,9,9,1\n")
+seed("viewer_log", "qupath").write_text(
+    "Timestamp\tX\tY\tWidth\tHeight\tCanvas width\tCanvas height\tRotation\tActive tool0\t1\t2\t30\t20\t3\t2\t1\tMove"
+)
+seed("viewer_log", "nuclei").write_text(
+    "2031-03-04 09:15:09.500 *** Open slide *** filename: a.svs, 8000x6000 [\n"
+    "2031-03-04 09:15:10.000 *** showImage *** [x1:1, y1:2, x2:30, y2:40], currentZoom: 2.00\n"
+)
+seed("viewer_log", "atlas").write_text('{"schema": "atlas-focus-contribution/4", "path": [[0, 9, 9, 30, 20, 2000]]}')
 seed("yolo", "plain").write_bytes((samples / "yolo.txt").read_bytes() + b"\0train: train\nnames: {0: A, 1: B}\n")
 
 pixels = np.random.default_rng(0).integers(256, size=(16, 16, 3), dtype=np.uint8)

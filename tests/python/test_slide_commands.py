@@ -1,5 +1,6 @@
 import json
 import threading
+import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
@@ -55,3 +56,22 @@ def test_diagnoses_give_a_row_for_each_policy(tmp_path):
     (tmp_path / "results.csv").write_text("case,model,gt\na,positive,positive\nb,,negative\n")
     table = pd.DataFrame(pathvg.score(diagnoses=tmp_path / "results.csv"))
     assert table.set_index("empty_cells")["accuracy"].to_dict() == {"dropped": 1, "negative": 1, "wrong": 0.5}
+
+
+def test_a_viewing_is_reviewed_imported_and_exported(data, tmp_path):
+    (tmp_path / "log.csv").write_text("time,x,y,width,height,downsample\n0,2,4,20,10,2\n3,0,0,9,9,2\n")
+    slide = data / "images" / "testA_00000.jpg"
+    [action] = pathvg.viewing(log=tmp_path / "log.csv", slide=slide, objective=20, output_dir=tmp_path / "out")
+    assert (action["kind"], action["magnification"], action["seconds"], action["x2"]) == ("inspect", 10, 3, 22)
+
+    def accept_and_finish(address):
+        decision = json.dumps({"verdict": "accepted", "box": [2, 4, 22, 14], "text": "Gland"}).encode()
+        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for path in ("/regions/1?", "/finish?"):
+            without_proxy.open(address.replace("/?", path), decision).close()
+
+    [progress] = pathvg.review(tmp_path / "out", callback=accept_and_finish)
+    assert (progress["regions"], progress["accepted"]) == (1, 1)
+    assert pathvg.import_(review=tmp_path / "out", output_dir=tmp_path / "set")[0]["rows"] == 1
+    cases = pathvg.export(review=tmp_path / "out", output=tmp_path / "cases")
+    assert (cases / "testA_00000" / "conversation.json").exists()

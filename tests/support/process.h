@@ -27,6 +27,8 @@ class Process {
 
   /// Returns once standard error holds the text.
   void await(const std::string& text) const;
+  /// What it has written to standard output so far.
+  [[nodiscard]] std::string output() const { return read_file(streams_ / "out"); }
   void signal(int number) const;
   [[nodiscard]] std::vector<pid_t> children() const;
   Outcome finish(double patience_seconds = 120);
