@@ -303,11 +303,34 @@ class Ask(TypedDict, total=False):
 
 
 class Viewing(TypedDict, total=False):
-    pass
+    log: Texts
+    slide: Texts
+    slide_size: Texts
+    objective: float
+    screen_width: int
+    output_dir: Path
+    hold_seconds: float
+    pan_seconds: float
+    zoom_tolerance: float
+    peek_downsample: float
+    peek_size: int
+    overview_share: float
+    max_view_seconds: float
+    merge_iou: float
+    prune_share: float
+    objectives: Numbers
+    endpoint: Texts
+    llm: Texts
+    max_drafts: int
+    parallel: int
+    max_tokens: int
+    timeout: int
+    retries: int
 
 
 class Review(TypedDict, total=False):
-    pass
+    slide: Texts
+    port: int
 
 
 class Score(TypedDict, total=False):
@@ -336,6 +359,8 @@ class Export(TypedDict, total=False):
     checkpoint: Path
     output: Path
     vocab: Path
+    review: Path
+    slide: Texts
 
 
 class Bench(TypedDict, total=False):
@@ -382,6 +407,8 @@ class Import(TypedDict, total=False):
     parquet: Path
     slide: Texts
     normal: Texts
+    review: Path
+    viewing: Path
     output_dir: Path
     add: bool
     image_base: Path

@@ -94,6 +94,13 @@ std::vector<Box> boxes_of(const Items& items) {
   return boxes;
 }
 
+template <class Items>
+BoxIndex index_of(const Items& items, int cell) {
+  BoxIndex index(cell);
+  for (size_t i = 0; i < items.size(); ++i) index.insert(items[i].box, i);
+  return index;
+}
+
 }  // namespace
 
 SlideCuts::SlideCuts(const slide::Slide& slide, std::string name, const CuttingOptions& options, uint64_t seed)
@@ -151,10 +158,17 @@ void SlideCuts::cut_around(const SlideLabels& labels) {
   }
 }
 
-void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std::string>& texts, size_t count) {
+void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std::string>& texts, size_t count,
+                                  std::span<const Annotation> targets) {
   const slide::TissueMap tissue(slide, {.downsample = side_ / 32.0, .least_area = std::pow(side_ / 4.0, 2)});
   std::vector<slide::Tile> grid = slide::make_tile_grid(bounds_, tissue, side_, 0);
   if (grid.empty()) log_warning("{}: has no tissue to cut", slide.path().string());
+  const BoxIndex index = index_of(targets, side_);
+  std::erase_if(grid, [&](const slide::Tile& tile) {
+    const Box window = slide::box_of(tile.window);
+    return std::ranges::any_of(index.near(window),
+                               [&](size_t i) { return intersection(targets[i].box, window).area() > 0; });
+  });
   random_.shuffle(grid);
   grid.resize(std::min(grid.size(), count));
   for (const slide::Tile& tile : grid) add_tile(tile.window).absent.insert(texts.begin(), texts.end());
@@ -162,10 +176,8 @@ void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std:
 
 std::vector<Annotation> SlideCuts::rows(const SlideLabels& labels) const {
   const std::vector<Annotation>& targets = labels.targets;
-  BoxIndex index(side_);
-  BoxIndex undecided(side_);
-  for (size_t i = 0; i < labels.undecided.size(); ++i) undecided.insert(labels.undecided[i].box, i);
-  for (size_t i = 0; i < targets.size(); ++i) index.insert(targets[i].box, i);
+  const BoxIndex index = index_of(targets, side_);
+  const BoxIndex undecided = index_of(labels.undecided, side_);
   std::vector<Annotation> rows;
   for (const auto& [image, tile] : tiles_) {
     const Box window = slide::box_of(tile.window);

@@ -119,7 +119,7 @@ class SlideImport {
     // Tissue that nobody stopped at is as much of the lesson as the places that were looked at.
     if (sources.is_attention && earlier_[listed.name].empty() && !labels.targets.empty())
       cuts.cut_normal_tissue(slide, {labels.targets[0].expressions[0]},
-                             std::min<size_t>(options_.normal_tiles, labels.targets.size()));
+                             std::min<size_t>(options_.normal_tiles, labels.targets.size()), labels.targets);
     std::ranges::move(cuts.rows(labels), std::back_inserter(all_.rows));
     std::ranges::move(labels.bad_rows, std::back_inserter(all_.bad_rows));
     planned_.push_back({listed.path, std::move(cuts)});

@@ -8,8 +8,8 @@ namespace {
 using Actions = ViewingTest;
 
 TEST_F(Actions, AViewMustBeHeldOverASecondAndAPanLastOverTwo) {
-  EXPECT_THAT(actions_of({{9000, 9000, 8, 1000}}), IsEmpty());
-  EXPECT_THAT(actions_of({{9000, 9000, 8, 1001}}), ElementsAre("inspect [4200,5800,13800,12200] 5x 0 1.001"));
+  EXPECT_THAT(actions_of(Looks{{9000, 9000, 8, 1000}}), IsEmpty());
+  EXPECT_THAT(actions_of(Looks{{9000, 9000, 8, 1001}}), ElementsAre("inspect [4200,5800,13800,12200] 5x 0 1.001"));
   EXPECT_THAT(actions_of({{9000, 9000, 8, 1000}, {9500, 9000, 8, 1000}}), IsEmpty());
   EXPECT_THAT(actions_of({{9000, 9000, 8, 1000}, {9500, 9000, 8, 1000}, {19000, 9500, 8, 100}}),
               ElementsAre("inspect [4200,5800,23800,12700] 5x 0 2.1"));

@@ -29,8 +29,9 @@ class SlideCuts {
   /// Adds tiles until each target and each rejected region lies whole in one, at a seeded place so that a model cannot
   /// learn to look in the middle. A box that is too large for a tile gets one that covers more of the slide.
   void cut_around(const SlideLabels& labels);
-  /// Adds up to `count` tiles of tissue, from which all the texts are absent.
-  void cut_normal_tissue(const slide::Slide& slide, const std::set<std::string>& texts, size_t count);
+  /// Adds up to `count` tiles of tissue, from which all the texts are absent. They keep clear of the targets.
+  void cut_normal_tissue(const slide::Slide& slide, const std::set<std::string>& texts, size_t count,
+                         std::span<const Annotation> targets = {});
 
   /// By their paths in the data set.
   [[nodiscard]] const std::map<std::string, CutTile>& tiles() const { return tiles_; }
