@@ -307,6 +307,7 @@ class Viewing(TypedDict, total=False):
     slide: Texts
     slide_size: Texts
     objective: float
+    mpp: float
     screen_width: int
     output_dir: Path
     hold_seconds: float

@@ -37,7 +37,9 @@ viewing::GivenFacts check_viewing_request(const ViewingSettings& settings) {
   return {.slides = slide::list_slides({settings.slide.begin(), settings.slide.end()}),
           .size = parse_slide_size(settings.slide_size.substr(0, 100)),
           .objective = settings.objective,
-          .screen_width = settings.screen_width};
+          .mpp = settings.mpp,
+          .screen_width = settings.screen_width,
+          .is_cohort = std::ranges::any_of(settings.slide, slide::is_cohort)};
 }
 
 [[noreturn]] void refuse_all_logs(const std::vector<std::string>& failures) {
@@ -115,6 +117,7 @@ void ViewingSettings::declare(OptionSet& set) {
   set.add("slide_size", &slide_size, "In place of --slide: its size in pixels, such as 80000x60000");
   set.add("objective", &objective, "The power at which the slide was scanned; 0 reads it from the slide or the log")
       .range(0, 200);
+  set.add("mpp", &mpp, "The slide's microns per pixel; 0 reads them from the slide").range(0, 20);
   set.add("screen_width", &screen_width, "The viewer's width in screen pixels, for a log that does not give its zoom")
       .range(0, 100'000);
   set.add("output_dir", &output_dir, "Folder for the actions and their page; several slides each get a subfolder");
@@ -167,7 +170,9 @@ ViewingResult read_viewings(const ViewingSettings& settings, Observer& observer)
     const fs::path folder = index ? settings.output_dir / viewed.name : settings.output_dir;
     const std::string why = failure_of_item(viewed.name, [&] {
       viewing::ViewingRecord record = write_viewed_slide(viewed, settings, model ? &*model : nullptr, folder);
-      result.slides.push_back({viewed.name, folder, viewed.viewings.size(), std::move(record)});
+      // The name of an absent slide comes from the log, and is used only where a subfolder needs it.
+      const bool is_named = index || !viewed.slide.path.empty();
+      result.slides.push_back({is_named ? viewed.name : "slide", folder, viewed.viewings.size(), std::move(record)});
     });
     if (!why.empty()) result.failures.push_back(why);
   }

@@ -9,14 +9,17 @@ namespace pathvg::viewing {
 namespace {
 
 constexpr std::array coordinates{&Box::x1, &Box::y1, &Box::x2, &Box::y2};
-constexpr BoxTree::Range empty_range{{HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL},
-                                     {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
+constexpr BoxTree::Range empty_range{
+    {HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, HUGE_VAL};
+
+BoxTree::Range range_of(const Box& box) { return {box, box, box.area()}; }
 
 void widen(BoxTree::Range& range, const BoxTree::Range& other) {
   for (const auto coordinate : coordinates) {
     range.low.*coordinate = std::min(range.low.*coordinate, other.low.*coordinate);
     range.high.*coordinate = std::max(range.high.*coordinate, other.high.*coordinate);
   }
+  range.least_area = std::min(range.least_area, other.least_area);
 }
 
 }  // namespace
@@ -38,7 +41,7 @@ void BoxTree::divide(size_t first, size_t capacity) {
       return items_.begin() + static_cast<ptrdiff_t>(std::min(place, items_.size()));
     };
     Range range = empty_range;
-    std::for_each(at(first), at(first + capacity), [&](const Item& item) { widen(range, {item.box, item.box}); });
+    std::for_each(at(first), at(first + capacity), [&](const Item& item) { widen(range, range_of(item.box)); });
     const auto widest = std::ranges::max(coordinates, {}, [&](auto one) { return range.high.*one - range.low.*one; });
     std::ranges::nth_element(at(first), at(middle), at(first + capacity), {},
                              [&](const Item& item) { return item.box.*widest; });
@@ -53,11 +56,10 @@ bool BoxTree::fit(size_t node) {
     for (const size_t child : {2 * node, 2 * node + 1}) widen(range, ranges_[child]);
   } else {
     for (size_t place = first_place(node); place < end_place(node); ++place) {
-      if (const Item& item = items_[place]; item.is_present) widen(range, {item.box, item.box});
+      if (const Item& item = items_[place]; item.is_present) widen(range, range_of(item.box));
     }
   }
-  const Range before = std::exchange(ranges_[node], range);
-  return before.low != range.low || before.high != range.high;
+  return std::exchange(ranges_[node], range) != range;
 }
 
 void BoxTree::refit_above(size_t id) {

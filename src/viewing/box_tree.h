@@ -15,6 +15,9 @@ class BoxTree {
   struct Range {
     Box low;
     Box high;
+    double least_area;
+
+    bool operator==(const Range&) const = default;
   };
 
   struct Match {

@@ -54,7 +54,10 @@ class NucleiReader {
 
   void take(std::string_view line) {
     const std::optional<double> time = time_of_line(line);
-    if (time && line.find(opening_mark) != std::string_view::npos) recordings_.push_back({path_, opened_slide(line)});
+    if (time && line.find(opening_mark) != std::string_view::npos) {
+      if (!recordings_.empty()) recordings_.back().leave_at(*time + clock_set_back_);
+      recordings_.push_back({path_, opened_slide(line)});
+    }
     if (time && line.find(showing_mark) != std::string_view::npos) add_view(*time, line);
   }
 

@@ -17,6 +17,8 @@ namespace {
 
 constexpr uintmax_t largest_log = 1'000'000'000;
 constexpr double latest_milliseconds = 1e15;
+/// After a longer silence, the viewer may have been closed in between.
+constexpr double longest_change_of_slide = 60'000;
 
 bool has_extension(const fs::path& path, const char* extension) {
   return ascii_lower(path.extension().string()) == extension;
@@ -58,6 +60,9 @@ class LogReader {
 
   Logs finish() {
     drop_repeats(logs_.recordings);
+    if (!passed_over_.empty())
+      log_warning("passed over {} files that are no known logs; give one as --log to see why:{}", passed_over_.size(),
+                  list_some(passed_over_));
     return std::move(logs_);
   }
 
@@ -75,7 +80,7 @@ class LogReader {
     if (!why.empty()) logs_.failures.push_back(why);
   }
 
-  static std::vector<Recording> read_log(const fs::path& file, bool must_be_log) {
+  std::vector<Recording> read_log(const fs::path& file, bool must_be_log) {
     const std::string bytes = read_start(file, 1 << 20);
     const std::string_view start = strip_bom(bytes);
     const auto read_with = [&](std::vector<Recording> (*read)(const fs::path&)) {
@@ -85,7 +90,11 @@ class LogReader {
     if (is_atlas_file(start)) return read_with(read_atlas_file);
     if (is_nuclei_log(start)) return read_with(read_nuclei_log);
     if (is_table_log(start)) return read_with(read_table_log);
-    if (!must_be_log) return {};
+    if (!must_be_log) {
+      // A QuPath project is full of JSON files of its own.
+      if (!has_extension(file, ".json")) passed_over_.push_back(file);
+      return {};
+    }
     within(file.string(), [&] { refuse_utf16(bytes); });
     refuse(
         "{}: is not a recording of QuPath, its Patoloji Atlası extension or nuclei.io, nor a table whose first line "
@@ -93,7 +102,7 @@ class LogReader {
         file.string());
   }
 
-  static std::vector<Recording> read_archive(const fs::path& archive) {
+  std::vector<Recording> read_archive(const fs::path& archive) {
     const AtomicFile guard(fs::temp_directory_path() / "pathvg-logs");
     net::unpack_flat(archive, guard.temporary_folder());
     std::vector<Recording> recordings;
@@ -109,6 +118,7 @@ class LogReader {
   Logs logs_;
   QuPathProjects projects_;
   std::set<fs::path> seen_;
+  std::vector<std::string> passed_over_;
 };
 
 }  // namespace
@@ -124,6 +134,13 @@ void Recording::add(double milliseconds, const Box& box, double zoom) {
   if (!views.empty() && time < views.back().time)
     refuse("its time is before that of the view above; the views must be in order of time, with one viewing in a file");
   views.push_back({time, box, zoom});
+}
+
+void Recording::leave_at(double milliseconds) {
+  if (views.empty()) return;
+  const LoggedView last = views.back();
+  const double silence = milliseconds - static_cast<double>(last.time);
+  if (silence > 0 && silence <= longest_change_of_slide) add(milliseconds, last.box, last.zoom);
 }
 
 fs::path logged_path(std::string path) {

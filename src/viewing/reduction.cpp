@@ -32,7 +32,7 @@ double overlap_of(const Box& a, const Box& b) {
 std::optional<BoxTree::Match> best_partner(const BoxTree& tree, size_t id, const Box& box, double least_iou) {
   // Moving one coordinate towards the other box's never lowers an IoU, so the nearest box in a range bounds them all.
   const auto bound = [&](const BoxTree::Range& range) {
-    const auto& [low, high] = range;
+    const auto& [low, high, least_area] = range;
     return overlap_of(box, {std::clamp(box.x1, low.x1, high.x1), std::clamp(box.y1, low.y1, high.y1),
                             std::clamp(box.x2, low.x2, high.x2), std::clamp(box.y2, low.y2, high.y2)});
   };
@@ -47,9 +47,11 @@ void absorb(Action& action, const Action& other) {
   action.milliseconds += other.milliseconds;
 }
 
-/// The most that `box` can cover of any box in the range: each sticks out by at least so much, and is at most so large.
+/// The most that `box` can cover of a smaller box in the range: each sticks out by at least so much, and is at most so
+/// large.
 double most_covered(const Box& box, const BoxTree::Range& range) {
-  const auto& [low, high] = range;
+  const auto& [low, high, least_area] = range;
+  if (least_area >= box.area()) return 0;
   const double out_across = std::max(0.0, box.x1 - high.x1) + std::max(0.0, low.x2 - box.x2);
   const double out_down = std::max(0.0, box.y1 - high.y1) + std::max(0.0, low.y2 - box.y2);
   return std::max(0.0, 1 - out_across / (high.x2 - low.x1)) * std::max(0.0, 1 - out_down / (high.y2 - low.y1));
@@ -105,7 +107,7 @@ void tie_peeks(std::vector<Action>& actions, size_t first_index) {
     const auto holds = [&](const Box& box) { return box.x1 <= x && x <= box.x2 && box.y1 <= y && y <= box.y2; };
     const auto smallness = [&](size_t /*id*/, const Box& box) { return holds(box) ? 1 / box.area() : 0; };
     const auto bound = [&](const BoxTree::Range& range) {
-      return holds({range.low.x1, range.low.y1, range.high.x2, range.high.y2}) ? HUGE_VAL : 0;
+      return holds({range.low.x1, range.low.y1, range.high.x2, range.high.y2}) ? 1 / range.least_area : 0;
     };
     if (const auto around = inspects.best(0, smallness, bound)) peek.inside = first_index + around->id;
   }

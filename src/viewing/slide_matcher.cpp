@@ -42,6 +42,17 @@ SlideMatcher::SlideMatcher(const GivenFacts& given, const std::vector<Recording>
   for (const Recording& recording : recordings) keys.insert(recording.slide.key);
   keys.erase("");
   logs_name_one_slide_ = keys.size() <= 1;
+  logs_are_named_after_slides_ = given.slides.size() == 1 && std::ranges::any_of(recordings, [&](const Recording& one) {
+                                   return one.slide.key.empty() && have_one_stem(one.log, given.slides[0].path);
+                                 });
+}
+
+bool SlideMatcher::is_of_only_slide(const Recording& recording) const {
+  if (given_.slides.size() != 1 || given_.is_cohort) return false;
+  if (recording.slide.key.empty()) return !logs_are_named_after_slides_;
+  // A slide that the log names and that is no longer there may have been renamed.
+  std::error_code absent;
+  return logs_name_one_slide_ && !fs::is_regular_file(recording.slide.file, absent);
 }
 
 const SlideFacts& SlideMatcher::facts_of(const slide::ListedSlide& listed) {
@@ -51,13 +62,13 @@ const SlideFacts& SlideMatcher::facts_of(const slide::ListedSlide& listed) {
                                  .size = slide.size(),
                                  .bounds = slide::box_of(slide.bounds()),
                                  .objective = parse_number(slide.property("openslide.objective-power")).value_or(0),
-                                 .mpp = slide::find_scale(slide, listed.mpp).mpp};
+                                 .mpp = slide::find_scale(slide, listed.mpp > 0 ? listed.mpp : given_.mpp).mpp};
 }
 
 const slide::ListedSlide* SlideMatcher::find_given(const Recording& recording) {
   using slide::ListedSlide;
   const SlideHint& hint = recording.slide;
-  if (given_.slides.size() == 1 && (hint.key.empty() || logs_name_one_slide_)) {
+  if (is_of_only_slide(recording)) {
     if (!hint.file.empty() && !have_one_stem(hint.file, given_.slides[0].path))
       log_warning("{}: its slide had another name than {}", recording.log.string(), given_.slides[0].name);
     return given_.slides.data();
@@ -68,7 +79,7 @@ const slide::ListedSlide* SlideMatcher::find_given(const Recording& recording) {
     return hint.key == atlas_key_of("file:" + net::escape_url_path(path)) || fs::equivalent(hint.file, path, absent);
   };
   const auto has_name = [&](const ListedSlide& listed) {
-    return have_one_stem(hint.key.empty() ? recording.log : hint.file, listed.path);
+    return have_one_stem(hint.file.empty() ? recording.log : hint.file, listed.path);
   };
   // A recording that names its slide only by a digest still has its exact size, which few slides share.
   const auto has_size = [&](const ListedSlide& listed) {
@@ -98,6 +109,7 @@ std::optional<ViewedSlide> SlideMatcher::slide_of(const Recording& recording) {
     viewed.slide = facts_of({fs::canonical(hint.file)});
   } else {
     viewed.slide = absent_slide(recording, given_.size);
+    viewed.slide.mpp = given_.mpp;
   }
   SlideFacts& slide = viewed.slide;
   if (hint.size != Size{} && !has_logged_size(slide, recording))

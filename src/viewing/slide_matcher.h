@@ -18,12 +18,15 @@ class SlideMatcher {
   std::optional<ViewedSlide> slide_of(const Recording& recording);
 
  private:
+  /// Whether the user has named one slide, and nothing says that the recording is of another.
+  [[nodiscard]] bool is_of_only_slide(const Recording& recording) const;
   const slide::ListedSlide* find_given(const Recording& recording);
   /// Opens each slide only once.
   const SlideFacts& facts_of(const slide::ListedSlide& listed);
 
   const GivenFacts& given_;
   bool logs_name_one_slide_ = true;
+  bool logs_are_named_after_slides_ = false;
   std::map<fs::path, SlideFacts> opened_;
 };
 

@@ -58,6 +58,16 @@ double downsample_on_canvas(const Box& box, double width, double height) {
   return std::abs(of_difference) < 1.02 * of_sum ? std::hypot(of_sum, of_difference) / std::sqrt(2.0) : upright;
 }
 
+/// No viewer shows so few pixels. Such a width tells "9,600" from 9.6, which nothing else in a table does.
+constexpr double narrowest_screen = 100;
+
+void refuse_thousands(std::string_view cell) {
+  const size_t mark = cell.find_first_of(".,");
+  if (mark != std::string_view::npos && mark <= 3 && mark + 4 == cell.size())
+    refuse("its {} is read as a decimal, which gives too narrow a view; write numbers without thousands separators",
+           cell);
+}
+
 /// Where a table keeps each part of a view.
 class ViewColumns {
  public:
@@ -93,6 +103,7 @@ class ViewColumns {
     Box box{number(row, left_), number(row, top_)};
     box.x2 = width_ ? box.x1 + number(row, width_) : number(row, right_);
     box.y2 = height_ ? box.y1 + number(row, height_) : number(row, bottom_);
+    if (box.width() < narrowest_screen) refuse_thousands(cell(row, width_ ? width_ : right_));
     recording.add(milliseconds(row), rotation_ ? around_rotated(box, number(row, rotation_)) : box, zoom(row, box));
   }
 
@@ -158,7 +169,7 @@ class TableReader {
       return;
     }
     try {
-      columns_->add_view(row, recording_of(columns_->slide(row), *columns_));
+      columns_->add_view(row, recording_of(row, *columns_));
     } catch (const InputError& error) {
       bad_row_ = fmt::format("line {}: {}", line, error.what());
       if (columns_->has_time(row)) end_time_ = columns_->milliseconds(row);
@@ -173,12 +184,18 @@ class TableReader {
     // The cut line still tells when the view before it ended.
     if (const LoggedView last = recordings_.back().views.back(); end_time_ > static_cast<double>(last.time))
       recordings_.back().add(end_time_, last.box, last.zoom);
+    // A last row alone shows nothing for any time, and its slide's name may be one that was cut short.
+    if (recordings_.size() > 1 && recordings_.back().views.size() == 1) recordings_.pop_back();
     return std::move(recordings_);
   }
 
  private:
-  Recording& recording_of(const std::string& slide, const ViewColumns& columns) {
-    if (!recordings_.empty() && recordings_.back().slide.key == slide) return recordings_.back();
+  Recording& recording_of(const CsvRecord& row, const ViewColumns& columns) {
+    const std::string slide = columns.slide(row);
+    if (!recordings_.empty()) {
+      if (recordings_.back().slide.key == slide) return recordings_.back();
+      recordings_.back().leave_at(columns.milliseconds(row));
+    }
     return recordings_.emplace_back(
         Recording{.log = path_,
                   .slide = {slide, slide.empty() ? fs::path() : path_.parent_path() / logged_path(slide)},

@@ -45,6 +45,18 @@ Viewing held_views(const Recording& recording, const SlideFacts& slide, int scre
   return views;
 }
 
+/// Slides that the logs led to get the names that they would have had as --slide.
+void name_as_listed(std::vector<ViewedSlide>& slides) {
+  std::vector<fs::path> paths;
+  for (const ViewedSlide& viewed : slides) {
+    if (!viewed.slide.path.empty()) paths.push_back(viewed.slide.path);
+  }
+  const std::vector<slide::ListedSlide> listed = slide::list_slides(paths);
+  for (size_t index = 0; ViewedSlide& viewed : slides) {
+    if (!viewed.slide.path.empty()) viewed.name = listed.at(index++).name;
+  }
+}
+
 /// A name comes from a log, so it may be shared, or be no name for a folder.
 void make_names_unique(std::vector<ViewedSlide>& slides) {
   std::set<std::string> taken;
@@ -81,6 +93,7 @@ std::vector<ViewedSlide> gather_by_slide(std::vector<Recording> recordings, cons
     log_warning(
         "left out {} viewings of other slides than --slide; a log that names no slide must be named after its own:{}",
         unmatched.size(), list_some(unmatched));
+  if (given.slides.empty()) name_as_listed(slides);
   make_names_unique(slides);
   return slides;
 }

@@ -145,6 +145,8 @@ TEST_F(ViewerLogs, BadLogsAreRefusedWithThePlaceAndTheCause) {
   EXPECT_THAT(refusal_of(header + "1,0,0,9\n" + end), HasSubstr("line 3: ends before its height"));
   EXPECT_THAT(refusal_of(header + "-1,0,0,9,9,1\n" + end), HasSubstr("order of time"));
   EXPECT_THAT(refusal_of(header + "1,5,0,0,9,9,1\n" + end), HasSubstr("decimal commas"));
+  for (const char* row : {"1,\"15,200\",0,\"9,600\",640,8\n", "1,15.200,0,9.600,640,8\n"})
+    EXPECT_THAT(refusal_of(header + row + end), HasSubstr("thousands separators"));
   EXPECT_THAT(refusal_of(header + "1,0,0,9,9,0\n" + end), HasSubstr("zoom must be above 0"));
   EXPECT_THAT(refusal_of(header + "1,0,0,1e300,9,1\n" + end), HasSubstr("no view of a slide"));
   EXPECT_THAT(refusal_of(replaced(header, "time", "timestamp") + end), HasSubstr("time_ms"));
@@ -156,6 +158,8 @@ TEST_F(ViewerLogs, BadLogsAreRefusedWithThePlaceAndTheCause) {
   given = {};
   EXPECT_THAT(refusal_of(nuclei_log(one_viewing)), HasSubstr("--objective"));
   EXPECT_THAT(refusal_of(qupath_log(one_viewing)), HasSubstr("--slide_size"));
+  given.mpp = 0.25;
+  EXPECT_EQ(actions_of(nuclei_log(one_viewing)), its_actions);
 }
 
 TEST_F(ViewerLogs, ASamplersSilenceIsNoViewAndAClockMayBeSetBack) {
@@ -178,6 +182,21 @@ TEST_F(ViewerLogs, ReopeningASlideStartsANewViewing) {
   EXPECT_EQ(actions[5].viewing, 2);
   EXPECT_EQ(actions[5].start, actions[2].start);
   EXPECT_EQ(actions[5].inside, 4);
+}
+
+TEST_F(ViewerLogs, TheNextSlideEndsAViewUnlessItComesMuchLater) {
+  const auto table = [](const std::string& rest) {
+    return "time,x,y,w,h,downsample,slide\n0,0,0,900,600,2,first\n" + rest;
+  };
+  const char* held = "inspect [0,0,900,600] 20x 0 3";
+  EXPECT_THAT(actions_of(table("3,0,0,900,600,2,second\n5,0,0,9,9,2,second\n")), ElementsAre(held));
+  EXPECT_THAT(actions_of(table("300,0,0,900,600,2,second\n305,0,0,9,9,2,second\n")), IsEmpty());
+  // A line that is cut within the slide's name makes no slide of its own.
+  EXPECT_THAT(actions_of(table("3,0,0,900,600,2,fir")), ElementsAre(held));
+  EXPECT_EQ(slides_in(scratch / "a.log").size(), 1);
+  EXPECT_THAT(actions_of("2031-03-04 09:15:10.000 *** showImage *** [x1:0, y1:0, x2:900, y2:600], currentZoom: 2.00\n"
+                         "2031-03-04 09:15:13.000 *** Open slide *** filename: second.svs\n"),
+              ElementsAre(held));
 }
 
 TEST_F(ViewerLogs, AProjectNamesItsSlidesAndCheckpointsCountOnce) {
@@ -234,7 +253,8 @@ TEST_F(ViewerLogs, NoNameOrKeystrokeIsCopied) {
        {atlas.dump(), replaced(qupath_log(one_viewing), "Arrow", "drwho"),
         nuclei_log(one_viewing, "/home/drwho/drwho.svs") + "2032-01-01 00:01:00.000 *** key *** drwho\n"}) {
     const Outcome outcome = run_well({"pathvg", "viewing", "--log", scratch.write("drwho.txt", log), "--slide_size",
-                                      "80000X60000", "--objective", "40", "--output_dir", scratch / "out"});
+                                      "80000X60000", "--objective", "40", "--output_dir", scratch / "out", "--json"});
+    EXPECT_THAT(outcome.out, Not(HasSubstr("drwho")));
     EXPECT_THAT(names_in(scratch / "out"),
                 ElementsAre(".pathvg-files", "actions.geojson", "actions.json", "report.html"));
     for (const std::string& name : names_in(scratch / "out"))
@@ -260,6 +280,34 @@ TEST_F(ViewerLogs, LogsFindTheirSlidesByNameAndABadOneStopsNoOther) {
   run_well(command);
   EXPECT_THAT(names_in(scratch / "out"), ElementsAre(".pathvg-files", "a", "b", "viewings.html"));
   EXPECT_THAT(read_file(scratch / "out/viewings.html"), AllOf(HasSubstr(">a</a>"), HasSubstr(">b</a>")));
+}
+
+TEST_F(ViewerLogs, OneSlideDoesNotTakeTheLogsOfOthers) {
+  for (const char* slide : {"slides/a.tif", "other/a.tif", "other/b.tif"})
+    run_well({"pathvg", "synth", "--slide", scratch / slide, "--slide_width", "1", "--slide_height", "1"});
+  const std::string log = table_of({{500, 500, 1, 2000}});
+  for (const char* name : {"logs/a.csv", "logs/b.csv"}) scratch.write(name, log);
+  scratch.write("logs/c.csv", "when,left,top\n");
+  const auto viewing = [&](const char* logs, const Words& flags) {
+    fs::remove_all(scratch / "out");
+    return Words{"pathvg", "viewing", "--log", scratch / logs, "--output_dir", scratch / "out", "--json"} + flags;
+  };
+  const Words one_slide{"--slide", scratch / "slides/a.tif"};
+  const Outcome outcome = run_well(viewing("logs", one_slide));
+  EXPECT_EQ(Json::parse(outcome.out)["slides"][0]["viewings"], 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("b.csv"), HasSubstr("c.csv")));
+  run_well(viewing("logs/b.csv", one_slide));
+  EXPECT_THAT(refusal(viewing("logs/b.csv", {"--slide", scratch / "slides"})), HasSubstr("none of these slides"));
+
+  const auto of_slide = [&](const std::string& slide) {
+    return replaced(replaced(log, "\n", ("," + slide + "\n").c_str()), "downsample,.*", "downsample,slide");
+  };
+  scratch.write("named/1.csv", of_slide("../other/b.tif"));
+  EXPECT_THAT(refusal(viewing("named", one_slide)), HasSubstr("none of these slides"));
+  scratch.write("named/1.csv", of_slide("../other/a.tif"));
+  scratch.write("named/2.csv", of_slide("../slides/a.tif"));
+  run_well(viewing("named", {}));
+  EXPECT_THAT(names_in(scratch / "out"), ElementsAre(".pathvg-files", "other_a.tif", "slides_a.tif", "viewings.html"));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ struct ViewingSettings {
   std::vector<std::string> slide;
   std::string slide_size;
   double objective = 0;
+  double mpp = 0;
   int screen_width = 0;
   fs::path output_dir;
   bool json = false;  ///< For the command line's printing.

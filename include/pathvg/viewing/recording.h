@@ -43,6 +43,8 @@ struct Recording {
 
   /// Refuses a view that no viewer can have shown, or one that comes before the last.
   void add(double milliseconds, const Box& box, double zoom);
+  /// Notes when the log turned to another slide. If that was soon after the last row, that view lasted until then.
+  void leave_at(double milliseconds);
 };
 
 struct Logs {
@@ -51,7 +53,7 @@ struct Logs {
 };
 
 /// Reads logs of any known format. A source is a log, a zip archive of logs, a QuPath project, or a folder, which is
-/// searched with its subfolders. In the last three, files that are no logs are passed over.
+/// searched with its subfolders. In the last three, files that are no logs are passed over, with a warning.
 Logs read_logs(const std::vector<fs::path>& sources);
 
 }  // namespace pathvg::viewing

@@ -34,7 +34,9 @@ struct GivenFacts {
   std::vector<slide::ListedSlide> slides = {};
   Size size = {};
   double objective = 0;
+  double mpp = 0;
   int screen_width = 0;
+  bool is_cohort = false;  ///< Whether the slides come from a folder or a manifest, even if that has only one.
 };
 
 /// Finds each recording's slide, and turns its rows into held views on that slide. A recording that does not fit is
