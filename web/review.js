@@ -21,6 +21,7 @@ const editor = new BoxEditor(regionView, {
 /** What the server last sent: a region, its slide, and the progress. */
 let screen;
 let isBusy = false;
+let savedImpression;
 
 /** The time for which the region has been shown, without that in which the page was hidden. */
 const stopwatch = {
@@ -129,7 +130,10 @@ async function show(coming) {
   fields.text.value = text;
   fields.text.placeholder = proposal.kind === "hit" ? "" : "Left empty, it is learned only as a place to look";
   fields.reason.value = reason;
-  if (isNewSlide) fields.impression.value = slide.impression;
+  if (isNewSlide) {
+    fields.impression.value = slide.impression;
+    savedImpression = slide.impression;
+  }
   markDrafts();
   element("slide-name").textContent = slide.name;
   element("region-title").textContent = `Region ${number} of ${progress.regions}`;
@@ -152,12 +156,17 @@ async function lookClosely([x, y]) {
   showHighPower(await highPowerPicture(screen.number, window), window);
 }
 
+async function saveImpression() {
+  const impression = fields.impression.value;
+  if (!screen || impression === savedImpression) return;
+  await post(`regions/${screen.number}/impression`, impression);
+  savedImpression = impression;
+}
+
 async function decide(verdict) {
-  const texts = Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field.value]));
+  const edits = { box: editor.box, text: fields.text.value, reason: fields.reason.value };
   // The server answers only once the decision is on its disk.
-  await show(
-    await post(`regions/${screen.number}`, { verdict, box: editor.box, ...texts, seconds: stopwatch.seconds() }),
-  );
+  await show(await post(`regions/${screen.number}`, { verdict, ...edits, seconds: stopwatch.seconds() }));
 }
 
 async function finish() {
@@ -202,8 +211,9 @@ const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 function actionOf(event) {
   const { key } = event;
   if (event.target instanceof HTMLTextAreaElement) {
-    if (key === "Escape") return () => regionView.svg.focus({ preventScroll: true });
-    return key === "Enter" && !event.isComposing && !event.shiftKey && !event.repeat ? shortcuts.a : undefined;
+    const isEnter = key === "Enter" && !event.isComposing && !event.shiftKey && !event.repeat;
+    if (isEnter && event.target !== fields.impression) return shortcuts.a;
+    return isEnter || key === "Escape" ? () => regionView.svg.focus({ preventScroll: true }) : undefined;
   }
   if (event.altKey) return undefined;
   if (event.ctrlKey || event.metaKey) return key === "z" && !event.repeat ? shortcuts.u : undefined;
@@ -218,7 +228,11 @@ document.addEventListener("keydown", (event) => {
   if (!isBusy) action();
 });
 document.addEventListener("visibilitychange", () => stopwatch.noteVisibility());
-for (const [id, step] of Object.entries(steps)) element(id).addEventListener("click", () => perform(step));
+for (const [id, step] of Object.entries(steps)) {
+  element(id).addEventListener("click", () => perform(() => saveImpression().then(step)));
+}
+// This does not wait its turn, since the click that leaves the field may be one on a button.
+fields.impression.addEventListener("change", () => saveImpression().catch((error) => say("error", error.message)));
 for (const field of Object.values(fields)) field.addEventListener("input", markDrafts);
 
 perform(async () => show(await get("resume")));

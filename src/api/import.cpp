@@ -146,8 +146,8 @@ void ImportSettings::declare(OptionSet& set) {
           "The folder of the search that the annotations correct, if they were saved elsewhere; its deleted regions "
           "give negative rows");
   set.add("reviewed", &reviewed,
-          "You have checked every region, so take those of an unchanged regions.geojson, and those that a review has "
-          "no decision on");
+          "You have checked every region, so take those of an unchanged regions.geojson, and those that a slide's "
+          "review has not reached");
   set.add("normal_tiles", &normal_tiles,
           "The most tiles to cut from each normal slide, or from the tissue that a viewing passed over")
       .range(1);

@@ -19,8 +19,9 @@ std::vector<ReviewResult> serve_review(const ReviewSettings& settings, Observer&
   const ObserverScope observing(observer);
   require(!settings.folder.empty(), "folder");
   std::ranges::for_each(settings.slide, require_readable);
-  review::Session session(datasets::read_proposal_folders(
-      settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()})));
+  review::Session session(settings.folder,
+                          datasets::read_proposal_folders(
+                              settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()})));
   {
     const review::Server server(session, settings.port);
     // A stop now waits for the request that is under way, and is the usual way to end.

@@ -38,10 +38,16 @@ Proposal proposal_from_json(const Json& json) {
   return {json.at("kind"), parse_box(json.at("box"), "box"), json.value("text", "")};
 }
 
-std::string review_text(const Json& json, const char* key) {
-  const std::string text = single_spaced(json.value(key, ""));
-  if (text.size() > longest_review_text) refuse("the {} is past the limit of {} bytes", key, longest_review_text);
+std::string review_text(const std::string& typed, const char* name) {
+  std::string text = single_spaced(typed);
+  if (text.size() > longest_review_text) refuse("the {} is past the limit of {} bytes", name, longest_review_text);
   return text;
+}
+
+void refuse_foreign_file(const fs::path& file) {
+  const std::string start(trim(strip_bom(read_start(file, 4096))));
+  if (start.find("\"version\"") == std::string::npos && !std::string_view("{\"version\"").starts_with(start))
+    refuse("{}: was not written by pathvg review; move it away", file.string());
 }
 
 }  // namespace
@@ -52,9 +58,8 @@ Decision Decision::from_json(const Json& json) try {
     refuse("a verdict is accepted or rejected, not {}", excerpt(verdict));
   Decision decision{.is_accepted = verdict == "accepted",
                     .box = parse_box(json.at("box"), "box"),
-                    .text = review_text(json, "text"),
-                    .reason = review_text(json, "reason"),
-                    .impression = review_text(json, "impression"),
+                    .text = review_text(json.value("text", ""), "text"),
+                    .reason = review_text(json.value("reason", ""), "reason"),
                     .seconds = std::max(0.0, json.value("seconds", 0.0)),
                     .time = json.value("time", ""),
                     .generated = json.value("generated", std::vector<std::string>()),
@@ -70,13 +75,13 @@ Json Decision::to_json() const {
                {"seconds", seconds},
                {"box", box_to_json(box)},
                {"text", text},
-               {"reason", reason},
-               {"impression", impression}};
+               {"reason", reason}};
   if (!generated.empty()) json.update({{"generated", generated}, {"generated_by", generated_by}});
   return json;
 }
 
-Review::Review(ProposalFolder folder) : folder_(std::move(folder)), slide_digest_(digest_of_slide(folder_.slide)) {
+Review::Review(ProposalFolder folder)
+    : folder_(std::move(folder)), slide_digest_(digest_of_slide(folder_.slide)), impression_(folder_.impression) {
   read_decisions();
 }
 
@@ -87,32 +92,41 @@ void Review::read_decisions() {
     const auto [entry, is_new] = index_of.try_emplace(identity_of(proposal).dump(), folder_.proposals.size());
     if (is_new) folder_.proposals.push_back(std::move(proposal));
     decisions_.resize(folder_.proposals.size());
+    ever_accepted_.resize(folder_.proposals.size());
     return entry->second;
   };
   for (Proposal& proposal : std::exchange(folder_.proposals, {})) index_for(std::move(proposal));
   const fs::path file = folder_.folder / review_file;
   if (!fs::exists(file)) return;
-  if (const std::string start(trim(strip_bom(read_start(file, 4096))));
-      start.find("\"version\"") == std::string::npos && !std::string_view("{\"version\"").starts_with(start))
-    refuse("{}: was not written by pathvg review; move it away", file.string());
+  refuse_foreign_file(file);
   Json newest = review_version;
   size_t of_other_slides = 0;
-  read_journal(file, [&](const Json& row, size_t /*line*/) {
+  const auto replay = [&](const Json& row) {
+    newest = std::max(newest, row.at("version"));
+    if (row.at("slide") != slide_digest_) {
+      ++of_other_slides;
+    } else if (row.contains("impression")) {
+      impression_ = row["impression"];
+    } else if (row.at("verdict") != "undone") {
+      Decision decision = Decision::from_json(row);
+      note_decision(index_for(proposal_from_json(row.at("region"))), std::move(decision));
+    } else if (!decided_.empty() && identity_of(proposals()[decided_.back()]) == row.at("region")) {
+      note_undoing();
+    }
+  };
+  // A kill leaves only lines that are no JSON. Any other bad line has been edited, and may hold someone's work.
+  std::vector<std::string> bad_lines;
+  read_journal(file, [&](const Json& row, size_t line) {
     try {
-      newest = std::max(newest, row.at("version"));
-      if (row.at("slide") != slide_digest_) {
-        ++of_other_slides;
-      } else if (row.at("verdict") != "undone") {
-        Decision decision = Decision::from_json(row);
-        note_decision(index_for(proposal_from_json(row.at("region"))), std::move(decision));
-      } else if (!decided_.empty() && identity_of(proposals()[decided_.back()]) == row.at("region")) {
-        note_undoing();
-      }
+      replay(row);
     } catch (const Json::exception& error) {
-      refuse("{}", error.what());
+      bad_lines.push_back(fmt::format("line {}: {}", line, error.what()));
+    } catch (const InputError& error) {
+      bad_lines.push_back(fmt::format("line {}: {}", line, error.what()));
     }
   });
   within(file.string(), [&] { check_format_version("review", newest, review_version); });
+  if (!bad_lines.empty()) refuse("{}: correct or delete these lines:{}", file.string(), list_some(bad_lines));
   if (of_other_slides > 0)
     log_warning("{}: {} of its lines are about another slide than {}, and are not used", file.string(), of_other_slides,
                 folder_.slide.string());
@@ -124,10 +138,6 @@ const Decision* Review::decision_on(size_t proposal) const {
 
 std::optional<size_t> Review::last_decided() const {
   return decided_.empty() ? std::nullopt : std::optional(decided_.back());
-}
-
-std::string Review::impression() const {
-  return decided_.empty() ? folder_.impression : decisions_[decided_.back()].back().impression;
 }
 
 void Review::decide(size_t proposal, Decision decision) {
@@ -143,7 +153,6 @@ void Review::decide(size_t proposal, Decision decision) {
   };
   note_if_draft("text", decision.text, proposed.text);
   note_if_draft("reason", decision.reason, proposed.reason);
-  note_if_draft("impression", decision.impression, folder_.impression);
   append(proposal, decision.to_json());
   note_decision(proposal, std::move(decision));
 }
@@ -154,8 +163,21 @@ void Review::undo() {
   note_undoing();
 }
 
+void Review::set_impression(const std::string& text) {
+  std::string impression = review_text(text, "impression");
+  if (impression == impression_) return;
+  append({{"impression", impression}, {"time", now_in_utc()}});
+  impression_ = std::move(impression);
+}
+
 void Review::append(size_t proposal, const Json& entry) const {
-  Json row = {{"version", review_version}, {"slide", slide_digest_}, {"region", identity_of(proposals()[proposal])}};
+  Json row = {{"region", identity_of(proposals()[proposal])}};
+  row.update(entry);
+  append(row);
+}
+
+void Review::append(const Json& entry) const {
+  Json row = {{"version", review_version}, {"slide", slide_digest_}};
   row.update(entry);
   // A writer for each line lets the review go on after a failed write, as when a full disk has been cleared.
   JournalWriter journal(folder_.folder / review_file);
@@ -164,7 +186,7 @@ void Review::append(size_t proposal, const Json& entry) const {
 }
 
 void Review::note_decision(size_t proposal, Decision decision) {
-  if (decision.is_accepted) ever_accepted_.push_back({decision.box, 1, decision.text});
+  if (decision.is_accepted) ever_accepted_[proposal].push_back({decision.box, 1, decision.text});
   decisions_[proposal].push_back(std::move(decision));
   decided_.push_back(proposal);
 }
@@ -172,11 +194,6 @@ void Review::note_decision(size_t proposal, Decision decision) {
 void Review::note_undoing() {
   decisions_[decided_.back()].pop_back();
   decided_.pop_back();
-}
-
-bool has_review(const fs::path& folder) {
-  return std::ranges::any_of(list_proposal_folders(folder),
-                             [](const fs::path& one) { return fs::exists(one / review_file); });
 }
 
 }  // namespace pathvg::datasets

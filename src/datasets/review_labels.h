@@ -18,7 +18,8 @@ enum class Undecided : uint8_t {
 /// target that its proposal, or an earlier decision on it, has become.
 void add_decisions(const Review& review, Undecided undecided, Phrases& phrases, SlideLabels& labels);
 
-/// Adds every region of a viewing that was not rejected, with the one text that says that it was looked at.
+/// Adds every region of a viewing that was not rejected, with the one text that says that it was looked at. A peek
+/// inside an inspect is added only if it was accepted.
 void add_attention(const Review& review, Phrases& phrases, SlideLabels& labels);
 
 }  // namespace pathvg::datasets

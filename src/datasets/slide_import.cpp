@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "imported_reviews.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
@@ -12,7 +13,6 @@
 #include "pathvg/datasets/tile_names.h"
 #include "pathvg/slide/scale.h"
 #include "pathvg/text/position_words.h"
-#include "pathvg/viewing/record.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -57,27 +57,6 @@ CuttingOptions cutting_for_viewings(const std::vector<Review>& reviews, CuttingO
   std::ranges::nth_element(microns, median);
   options.magnification = slide::mpp_at(1) / std::max(finest, regions_across_a_tile * *median / options.tile_size);
   return options;
-}
-
-/// The reviews that have a decision or, for --viewing, all the viewings.
-std::vector<Review> open_reviews(const ImportOptions& options) {
-  const bool is_attention = !options.viewing.empty();
-  const bool is_named = is_attention || !options.review.empty();
-  const fs::path folder = is_attention ? options.viewing : is_named ? options.review : options.annotations;
-  if (!is_named && (folder.empty() || !fs::is_directory(folder))) return {};
-  if (!is_named && !has_review(folder) && !fs::exists(folder / viewing::actions_file)) return {};
-  std::vector<Review> reviews;
-  for (ProposalFolder& one :
-       read_proposal_folders(folder, slide::list_slides({options.slide.begin(), options.slide.end()}))) {
-    if (is_attention && !one.is_viewing)
-      refuse("{}: holds a search, and --viewing takes viewings", one.folder.string());
-    if (Review review(std::move(one)); is_attention || options.reviewed || review.last_decided())
-      reviews.push_back(std::move(review));
-  }
-  if (reviews.empty() && (is_named || !has_review(folder)))
-    refuse("{}: has no decision yet; make some with pathvg review or, to learn where people look, give it as --viewing",
-           folder.string());
-  return reviews;
 }
 
 /// Texts that repeat, or a handful of them, are names of classes, and a tile without one's row lacks that class. Texts
@@ -195,9 +174,10 @@ Split import_slides(const ImportOptions& options, const fs::path& tile_folder, s
   // Both kinds are listed together, so that their names differ. A normal slide may lie among the annotated ones.
   std::vector<fs::path> sources(options.normal.begin(), options.normal.end());
   const size_t normal_count = slide::list_slides(sources).size();
-  const std::vector<Review> reviews = open_reviews(options);
   sources.insert(sources.end(), options.slide.begin(), options.slide.end());
-  for (const Review& review : reviews) sources.push_back(review.folder().slide);
+  const auto [reviews, slides_with_proposals] = open_reviews(options);
+  // Slides without a decision are listed too, so that a slide's name does not change as the review goes on.
+  sources.insert(sources.end(), slides_with_proposals.begin(), slides_with_proposals.end());
   const std::vector<slide::ListedSlide> slides = slide::list_slides(sources);
   if (slides.size() - normal_count > 1 && fs::is_regular_file(options.annotations))
     refuse("for a folder of slides, --annotations must be a folder too");
@@ -206,8 +186,9 @@ Split import_slides(const ImportOptions& options, const fs::path& tile_folder, s
   SlideImport import(options, reviews, earlier);
   if (std::ranges::any_of(slides, [](const slide::ListedSlide& slide) { return !slide.region.empty(); }))
     log_warning("a manifest's column region has no effect on import; --annotations says where the annotations are");
+  std::vector<std::string> left_out;
   for (slide::ListedSlide slide : std::span(slides).subspan(normal_count)) {
-    LabelSources labels{.annotations = options.review.empty() ? options.annotations : options.review,
+    LabelSources labels{.annotations = options.annotations,
                         .found = options.found,
                         .label = label,
                         .reviewed = options.reviewed,
@@ -217,13 +198,19 @@ Split import_slides(const ImportOptions& options, const fs::path& tile_folder, s
     const auto review = std::ranges::find(reviews, slide.path, [](const Review& one) { return one.folder().slide; });
     if (review != reviews.end()) {
       labels.review = &*review;
-      labels.annotations = review->folder().folder;
+      if (!options.review.empty()) labels.annotations = review->folder().folder;
       if (slide.mpp == 0 && options.cutting.mpp == 0) slide.mpp = review->folder().mpp;
+    } else if (!options.review.empty() || !options.viewing.empty()) {
+      left_out.push_back(slide.path);
+      continue;
     }
     const std::string why = failure_of_item(slide.path, [&] { import.add_annotated(slide, labels); });
     if (!why.empty() && slides.size() == 1) refuse("{}", why);
     if (!why.empty()) import.add_failed(why, has_slide_labels(slide, labels));
   }
+  if (!left_out.empty())
+    log_warning("left out {} slides without a {}:{}", left_out.size(), options.review.empty() ? "viewing" : "decision",
+                list_some(left_out));
   for (const slide::ListedSlide& slide : std::span(slides).first(normal_count)) import.add_normal(slide);
   phrases.warn_of_unused();
   return import.finish(sources.back(), tile_folder);

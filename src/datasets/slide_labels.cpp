@@ -155,9 +155,9 @@ bool read_slide_labels(const slide::Slide& slide, const slide::ListedSlide& list
   const std::vector<Corrections> files =
       sources.is_attention ? std::vector<Corrections>() : find_corrections(listed, sources);
   if (review == nullptr && files.empty()) {
-    log_warning("{}: has no {}, and is left out; {}", slide.path().string(),
-                sources.is_attention ? "viewing" : listed.name + ".geojson or .xml and no reviewed search",
-                sources.is_attention ? "--viewing names the folder of viewings" : "--annotations says where to look");
+    log_warning(
+        "{}: has no {}.geojson or .xml and no reviewed search, and is left out; --annotations says where to look",
+        slide.path().string(), listed.name);
     return false;
   }
   const size_t shown = add_corrections(slide, listed, files, sources, labels);

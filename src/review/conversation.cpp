@@ -106,28 +106,43 @@ Json conversation_about(const std::vector<AcceptedRegion>& regions, const std::s
   return messages;
 }
 
+OutputFolder::Claim claim_of_case() {
+  return {"export", R"((conversation|review)\.json|(thumbnail(_with_boxes|_with_box_\d+)?|(cyto_)?box_\d+)\.jpeg)"};
+}
+
+Json review_of_case(const datasets::Review& review, const Json& decisions) {
+  Json impression = {{"text", review.impression()}};
+  if (!review.impression().empty() && review.impression() == review.folder().impression)
+    impression["generated_by"] = review.folder().drafted_by;
+  return {{"version", conversation_version}, {"impression", impression}, {"regions", decisions}};
+}
+
 }  // namespace
 
 size_t write_conversation(const datasets::Review& review, const fs::path& folder) {
   std::vector<AcceptedRegion> regions;
   Json decisions = Json::array();
+  bool had_regions = false;
   for (size_t index = 0; const datasets::Proposal& proposal : review.proposals()) {
+    had_regions |= !review.ever_accepted(index).empty();
     const datasets::Decision* decision = review.decision_on(index++);
     if (decision == nullptr || !decision->is_accepted) continue;
     regions.push_back({&proposal, decision});
     decisions.push_back(decision->to_json());
+  }
+  if (regions.empty() && had_regions && fs::exists(folder / "conversation.json")) {
+    OutputFolder(folder, claim_of_case()).commit();
+    log_warning("{}: its conversation is deleted, since none of its regions is accepted any more", folder.string());
   }
   if (regions.empty()) return 0;
   const auto lacks_finding = [](const AcceptedRegion& region) { return region.decision->text.empty(); };
   if (const auto blank = std::ranges::count_if(regions, lacks_finding); blank > 0)
     log_warning("{}: {} accepted regions have no text, and their messages say so", review.folder().folder.string(),
                 blank);
-  OutputFolder output(
-      folder,
-      {"export", R"((conversation|review)\.json|(thumbnail(_with_boxes|_with_box_\d+)?|(cyto_)?box_\d+)\.jpeg)"});
+  OutputFolder output(folder, claim_of_case());
   CasePictures pictures(review.folder(), output.staging());
   write_json(output.staging() / "conversation.json", conversation_about(regions, review.impression(), pictures));
-  write_json(output.staging() / "review.json", {{"version", conversation_version}, {"regions", decisions}});
+  write_json(output.staging() / "review.json", review_of_case(review, decisions));
   output.commit("conversation.json");
   return regions.size();
 }

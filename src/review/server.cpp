@@ -144,6 +144,12 @@ class Server::Implementation {
     http_.Post(region, as_json([&](const Request& request) {
                  return session.decide(region_in(request), parse_json(request.body));
                }));
+    http_.Post(region + "/impression", as_json([&](const Request& request) {
+                 const Json text = parse_json(request.body);
+                 if (!text.is_string()) refuse("an impression is a text");
+                 session.set_impression(region_in(request), text);
+                 return Json(true);
+               }));
     http_.Post("/undo", as_json([&](const Request&) { return session.undo(); }));
     http_.Post("/finish", as_json([this](const Request&) { return Json(is_finished_ = true); }));
     http_.Get(region + R"(/slide\.jpg)",

@@ -10,6 +10,7 @@
 namespace pathvg::review {
 namespace {
 
+constexpr const char* review_lock = ".review-lock";
 constexpr int slide_picture_side = 640;
 constexpr int region_picture_side = 1200;
 constexpr int high_power_side = 512;
@@ -32,6 +33,22 @@ double high_power_width(const datasets::Proposal& proposal, double mpp) {
   return std::clamp(0.75 * longer_side(proposal.box), 96.0, at_40x);
 }
 
+/// A cohort has one lock, since thousands would use up the process's open files. So a session also looks at the locks
+/// of the folders above and below its own.
+void take_review_lock(FileLock& lock, const fs::path& folder, const std::vector<datasets::ProposalFolder>& slides) {
+  const auto refuse_as_open = [](const fs::path& open) {
+    refuse("{}: another pathvg review has it open; use that one's page, or stop it", open.string());
+  };
+  if (!lock.try_lock()) refuse_as_open(folder);
+  std::vector<fs::path> others{fs::canonical(folder).parent_path()};
+  for (const datasets::ProposalFolder& slide : slides) {
+    if (slide.folder != folder) others.push_back(slide.folder);
+  }
+  for (const fs::path& other : others) {
+    if (fs::exists(other / review_lock) && !FileLock(other / review_lock).try_lock()) refuse_as_open(other);
+  }
+}
+
 }  // namespace
 
 struct Session::OpenSlide {
@@ -45,11 +62,10 @@ struct Session::OpenSlide {
   std::string picture;
 };
 
-Session::Session(std::vector<datasets::ProposalFolder> folders) {
-  for (datasets::ProposalFolder& folder : folders) {
-    if (!locks_.emplace_back(folder.folder / ".review-lock").try_lock())
-      refuse("{}: another pathvg review has it open; use that one's page, or stop it", folder.folder.string());
-    const std::vector<datasets::Proposal>& proposals = reviews_.emplace_back(std::move(folder)).proposals();
+Session::Session(const fs::path& folder, std::vector<datasets::ProposalFolder> slides) : lock_(folder / review_lock) {
+  take_review_lock(lock_, folder, slides);
+  for (datasets::ProposalFolder& slide : slides) {
+    const std::vector<datasets::Proposal>& proposals = reviews_.emplace_back(std::move(slide)).proposals();
     const auto first = std::ssize(order_);
     for (size_t index = 0; index < proposals.size(); ++index) order_.push_back({reviews_.size() - 1, index});
     std::ranges::stable_sort(order_.begin() + first, order_.end(), {}, [&](const Place& place) {
@@ -57,7 +73,7 @@ Session::Session(std::vector<datasets::ProposalFolder> folders) {
       return proposal.is_hit() ? proposal.score : proposal.seconds;
     });
   }
-  if (order_.empty()) refuse("{}: has no region to review", reviews_.at(0).folder().folder.string());
+  if (order_.empty()) refuse("{}: has no region to review", folder.string());
   // A wrong slide is refused now, and not on the page.
   open_slide(place_of(undecided_after(0).value_or(order_.size())).review);
 }
@@ -167,6 +183,11 @@ Json Session::undo() {
   const Place& place = place_of(number);
   reviews_[place.review].undo();
   return screen(number, decision_at(place) != nullptr ? decision_at(place) : &undone);
+}
+
+void Session::set_impression(size_t number, const std::string& text) {
+  const std::scoped_lock lock(decisions_mutex_);
+  reviews_[place_of(number).review].set_impression(text);
 }
 
 std::shared_ptr<const Session::OpenSlide> Session::open_slide(size_t review) {

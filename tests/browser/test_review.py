@@ -170,6 +170,24 @@ def test_shift_draws_a_new_box_and_a_click_moves_only_the_high_power_view(page, 
     assert read_rows(viewed / "review.jsonl")[0]["box"] == pytest.approx([400, 250, 600, 500], abs=2)
 
 
+def test_an_impression_is_saved_without_a_decision(page, viewed):
+    with review_server(viewed) as (_, address):
+        page.goto(address)
+        expect_region(page, 1)
+        page.keyboard.press("i")
+        page.keyboard.type("Benign")
+        with page.expect_response(re.compile("impression")):
+            page.keyboard.press("Enter")
+    with review_server(viewed) as (server, address):
+        page.goto(address)
+        expect_region(page, 1)
+        expect(page.locator("#impression")).to_have_value("Benign")
+        page.locator("#impression").fill("Not so benign")
+        page.locator("#finish").click()
+        assert server.wait(timeout=60) == 0
+    assert [line["impression"] for line in read_rows(viewed / "review.jsonl")] == ["Benign", "Not so benign"]
+
+
 def test_markup_in_a_draft_or_a_name_stays_text(page, viewed):
     record = json.loads((viewed / "actions.json").read_text())
     record["draft"] = {"impression": HOSTILE, "generated_by": HOSTILE}

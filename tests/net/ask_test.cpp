@@ -176,6 +176,20 @@ TEST_F(Asking, PicturesAndKeysGoOnlyToTheirOwnServers) {
               ElementsAre(AllOf(HasSubstr("Glands that go on"), Not(HasSubstr("image_url")), Not(HasSubstr("zoom")))));
 }
 
+TEST_F(Asking, AViewingsPathOrAModelOfItChoosesTheRegions) {
+  scratch.write("a.csv", "time,x,y,width,height,downsample\n0,600,600,600,600,2\n3,0,0,9,9,2\n");
+  run_well({"pathvg", "viewing", "--log", scratch / "a.csv", "--slide", scratch / "Jane_Doe.tif", "--output_dir",
+            scratch / "viewed/Jane_Doe"});
+  script({answer_yes, answer_yes});
+  run_well(ask({"--question", "Any glands?"}, {"--regions", scratch / "viewed"}));
+  EXPECT_EQ(read_json(scratch / "out/traces/1.json")["evidence"][0]["box"], (Json{600, 600, 1200, 1200}));
+
+  run_well({"pathvg", "import", "--viewing", scratch / "viewed", "--tile_size", "64", "--output_dir", scratch / "set"});
+  run_well(train("run", {"--model", "dense", "--data_root", scratch / "set", "--batch_size", "1"}));
+  run_well(ask({"--question", "Any tumour?", "--tile_size", "1024"}, {"--checkpoint", scratch / "run"}));
+  EXPECT_EQ(read_json(scratch / "out/traces/1.json")["evidence"][0]["query"], "Where a pathologist would look");
+}
+
 TEST_F(Asking, AModelNavigatesAndCountsFromFeaturesThatItKeeps) {
   run_well(train("run", {"--model", "dense"}));
   run_well({"pathvg", "synth", "--slide", scratch / "glass.tif", "--slide_width", "1024", "--slide_height", "1024",

@@ -69,20 +69,27 @@ class Reviewing : public testing::Test {
   }
 
   /// A search's folder with hits of these scores, each 100 pixels wide, at these places along one line.
-  [[nodiscard]] std::string write_hits(const std::vector<std::pair<int, double>>& hits) const {
+  [[nodiscard]] std::string write_hits(const std::vector<std::pair<int, double>>& hits,
+                                       const std::string& folder = "found", const std::string& on_slide = "") const {
     Json regions = Json::array();
     for (const auto& [x, score] : hits)
       regions.push_back({{"box", {x, 1500.5, x + 100, 1600}}, {"score", score}, {"text", "Gland"}});
-    const Json record = {
-        {"version", 1},    {"slide", slide},   {"size", {5120, 3072}},          {"bounds", {0, 0, 5120, 3072}},
-        {"tissue_mm2", 1}, {"complete", true}, {"texts", {{"Gland", "found"}}}, {"regions", regions}};
-    scratch.write("found/regions.json", record.dump());
-    return scratch / "found";
+    const Json record = {{"version", 1},
+                         {"slide", on_slide.empty() ? slide : on_slide},
+                         {"size", {5120, 3072}},
+                         {"bounds", {0, 0, 5120, 3072}},
+                         {"tissue_mm2", 1},
+                         {"complete", true},
+                         {"texts", {{"Gland", "found"}}},
+                         {"regions", regions}};
+    scratch.write(folder + "/regions.json", record.dump());
+    return scratch / folder;
   }
 
-  /// Imports into a new set. Returns each text with its box on the slide, or with "absent" for a negative row.
+  /// Imports into a new set, unless the flags have --add. Returns each text with its box on the slide, or with "absent"
+  /// for a negative row.
   [[nodiscard]] std::set<std::string> imported(const Words& flags) const {
-    fs::remove_all(scratch / "set");
+    if (std::ranges::count(flags, "--add") == 0) fs::remove_all(scratch / "set");
     run_well(Words{"pathvg", "import", "--output_dir", scratch / "set"} + flags);
     std::set<std::string> facts;
     for (const Json& row : read_rows(scratch / "set/train.jsonl")) {
@@ -101,8 +108,10 @@ class Reviewing : public testing::Test {
   Scratch scratch;
   std::string slide = scratch / "Jane_Doe.tif";
   std::string out = scratch / "out";
+  const std::string looked_at = "Where a pathologist would look";
 };
 
+using std::string_literals::operator""s;
 using testing::UnorderedElementsAre;
 
 TEST_F(Reviewing, OnlyThePageItselfIsAnswered) {
@@ -194,17 +203,80 @@ TEST_F(Reviewing, HitsComeLowestScoreFirstAndUndecidedOnesAreNeverCalledAbsent) 
   EXPECT_THAT(read_file(scratch / "set/train.jsonl"), AllOf(HasSubstr("Necrosis"), Not(HasSubstr("Vessel"))));
 }
 
+TEST_F(Reviewing, AHitWhoseTextWasEditedIsNoRejectionAlsoBesideAGeoJsonFile) {
+  const std::string found = write_hits({{300, 0.4}, {4000, 0.9}});
+  scratch.write("found/regions.geojson", R"([{"properties": {"name": "Gland"}, "geometry": {"type": "Polygon",
+      "coordinates": [[[4000, 1500], [4100, 1500], [4100, 1600], [4000, 1600]]]}}])");
+  ReviewServer({found}).decide(1, "accepted", {{"text", "Small gland"}});
+  EXPECT_THAT(imported({"--review", found}),
+              UnorderedElementsAre("Small gland 300 1501 400 1600", "Gland 4000 1500 4100 1600"));
+}
+
+TEST_F(Reviewing, OfACohortOnlySlidesWithADecisionAreImportedAndTheirNamesStay) {
+  fs::create_directory(scratch / "other");
+  fs::copy_file(slide, scratch / "other/Jane_Doe.tif");
+  const std::string first = write_hits({{300, 0.4}, {2000, 0.9}}, "cohort/a");
+  std::ignore = write_hits({{4000, 0.4}}, "cohort/b", scratch / "other/Jane_Doe.tif");
+  const std::string cohort = scratch / "cohort";
+  {
+    const ReviewServer of_one({first});
+    EXPECT_THAT(refusal({"pathvg", "review", cohort}), HasSubstr("another pathvg review"));
+  }
+  const ReviewServer server({cohort});
+  EXPECT_THAT(refusal({"pathvg", "review", first}), HasSubstr("another pathvg review"));
+  server.decide(1, "accepted");
+  EXPECT_THAT(imported({"--review", cohort, "--reviewed"}),
+              UnorderedElementsAre("Gland 300 1501 400 1600", "Gland 2000 1501 2100 1600"));
+  server.decide(3, "accepted");
+  run_well({"pathvg", "import", "--review", cohort, "--add", "--output_dir", scratch / "set"});
+  std::set<std::string> groups;
+  for (const fs::path& split : files_in(scratch / "set", {".jsonl"})) {
+    for (const Json& row : read_rows(split)) groups.insert(row["group"]);
+  }
+  EXPECT_EQ(groups.size(), 2);
+  // A review in some subfolder does not take the place of the annotations that were asked for.
+  fs::copy_file(scratch / "Jane_Doe.geojson", scratch / "cohort/Jane_Doe.geojson");
+  EXPECT_EQ(imported({"--slide", slide, "--annotations", cohort}), imported({"--slide", slide}));
+}
+
+TEST_F(Reviewing, NoRowSaysThatNobodyWouldLookAtAnAcceptedRegion) {
+  const ReviewServer server({out});
+  // The peek lies within the inspect, so every tile of it touches that.
+  server.decide(1, "rejected");
+  server.decide(4, "accepted", {{"text", "Gland"}});
+  EXPECT_THAT(imported({"--review", out}), ElementsAre("Gland 1200 1200 1800 1600"));
+  server.decide(1, "accepted");
+  server.decide(4, "rejected");
+  EXPECT_THAT(imported({"--viewing", out}), AllOf(testing::Contains(looked_at + " 1300 1300 1500 1500"),
+                                                  Not(testing::Contains(looked_at + " 1200 1200 1800 1600"))));
+}
+
+TEST_F(Reviewing, ALaterRoundCorrectsThePlacesThatWereLookedAt) {
+  const ReviewServer server({out});
+  for (const char* source : {"--review", "--viewing"}) {
+    std::ignore = imported({"--viewing", out});
+    server.decide(2, "accepted", {{"box", {4400, 100, 4600, 300}}});
+    server.decide(3, "rejected");
+    server.decide(4, "accepted", {{"text", "Gland"}});
+    EXPECT_THAT(imported({source, out, "--add"}),
+                AllOf(testing::IsSupersetOf({looked_at + " 4400 100 4600 300", looked_at + " 1200 1200 1800 1600"}),
+                      Not(testing::Contains(looked_at + " 4400 100 5000 500")),
+                      Not(testing::Contains(looked_at + " 3300 2400 3900 2800"))))
+        << source;
+    for (int step = 0; step < 3; ++step) server.ask("/undo", Json::object());
+  }
+}
+
 TEST_F(Reviewing, AnUnreviewedViewingGivesWideTilesOfWhereToLook) {
-  const std::string text = "Where a pathologist would look";
   EXPECT_THAT(imported({"--viewing", out}),
-              testing::IsSupersetOf({text + " 1200 1200 1800 1600", text + " 4400 100 5000 500",
-                                     text + " 3300 2400 3900 2800", text + " absent"}));
+              testing::IsSupersetOf({looked_at + " 1200 1200 1800 1600", looked_at + " 4400 100 5000 500",
+                                     looked_at + " 3300 2400 3900 2800", looked_at + " absent"}));
   for (const Json& row : read_rows(scratch / "set/train.jsonl")) {
     EXPECT_THAT(row["image"].get<std::string>(), HasSubstr("_w1800"));
     EXPECT_FALSE(row.contains("exhaustive"));
   }
-  EXPECT_THAT(imported({"--viewing", out}), Not(testing::Contains(text + " 1300 1300 1500 1500")));
-  EXPECT_THAT(refusal({"pathvg", "import", "--slide", slide, "--annotations", out, "--output_dir", scratch / "b"}),
+  EXPECT_THAT(imported({"--viewing", out}), Not(testing::Contains(looked_at + " 1300 1300 1500 1500")));
+  EXPECT_THAT(run({"pathvg", "import", "--slide", slide, "--annotations", out, "--output_dir", scratch / "b"}).err,
               HasSubstr("--viewing"));
 }
 
@@ -216,8 +288,10 @@ TEST_F(Reviewing, AMovedSlideIsNamedAgainAndAnotherIsRefused) {
   fs::remove(scratch / "Jane_Doe.geojson");
   run_well({"pathvg", "synth", "--slide", slide, "--slide_width", "1", "--slide_height", "1"});
   EXPECT_THAT(refusal({"pathvg", "review", out}), HasSubstr("a slide of 5120x3072 pixels"));
-  for (const auto& [contents, cause] :
-       {std::pair{"My notes\n", "was not written by pathvg"}, {"{\"version\": 2}\n", "version"}}) {
+  const std::string edited = std::regex_replace(read_file(out + "/review.jsonl"), std::regex("accepted"), "fine");
+  for (const auto& [contents, cause] : {std::pair<std::string, std::string>{"My notes\n", "was not written by pathvg"},
+                                        {"{\"version\": 2}\n", "version"},
+                                        {edited, "line 1: a verdict is"}}) {
     scratch.write("out/review.jsonl", contents);
     EXPECT_THAT(refusal({"pathvg", "review", out, "--slide", scratch / "moved.tif"}), HasSubstr(cause));
   }
@@ -242,12 +316,26 @@ TEST_F(Reviewing, DraftsAreMarkedAsGeneratedAllTheWayIntoAConversation) {
   EXPECT_THAT(read_file(out + "/report.html"),
               AllOf(HasSubstr("Generated:</i> &#60;script"), Not(HasSubstr("<script"))));
 
+  EXPECT_THAT(refusal({"pathvg", "import", "--review", out, "--reviewed", "--output_dir", scratch / "set"}),
+              HasSubstr("no decision yet"));
+  const ReviewServer server({out});
+  server.decide(4, "accepted");
+  EXPECT_THAT(imported({"--review", out, "--reviewed"}),
+              testing::IsSupersetOf({"<script>A gland 1200 1200 1800 1600"s, looked_at + " 4400 100 5000 500"}));
+  run_well({"pathvg", "export", "--review", out, "--output", scratch / "cases"});
+  const Json review = read_json(scratch / "cases/Jane_Doe/review.json");
+  EXPECT_EQ(review["regions"][0]["generated"], (Json{"text", "reason"}));
+  EXPECT_EQ(review["impression"], (Json{{"text", "Stroma."}, {"generated_by", "mock"}}));
+}
+
+TEST_F(Reviewing, AcceptedRegionsBecomeAConversationUntilTheyAreWithdrawn) {
   const Words export_cases{"pathvg", "export", "--review", out, "--output", scratch / "cases"};
   EXPECT_THAT(refusal(export_cases), HasSubstr("no accepted region"));
   const ReviewServer server({out});
   server.decide(2, "accepted", {{"text", "Glass"}, {"reason", "A smudge."}, {"box", {4700, 0, 5120, 400}}});
   server.decide(3, "rejected");
-  server.decide(4, "accepted", {{"impression", "Benign."}});
+  server.decide(4, "accepted", {{"text", "A gland"}, {"reason", "It is dark."}});
+  server.ask("/regions/4/impression", "Benign.");
   run_well(export_cases);
   const fs::path folder = scratch / "cases/Jane_Doe";
   EXPECT_THAT(names_in(folder),
@@ -264,16 +352,21 @@ TEST_F(Reviewing, DraftsAreMarkedAsGeneratedAllTheWayIntoAConversation) {
               ElementsAre(testing::MatchesRegex("user: .* thumbnail.jpeg"), "assistant: Benign.", HasSubstr("user: "),
                           "assistant: It is dark. I want to zoom into [1200, 1200, 1800, 1600].\n"
                           "A smudge. I want to zoom into [4700, 0, 5120, 400].",
-                          "system: ROI 1 box_1.jpeg cyto_box_1.jpeg", "assistant: <script>A gland",
-                          "system: ROI 2 box_2.jpeg", "assistant: Glass"));
-  const Json regions = read_json(folder / "review.json")["regions"];
-  EXPECT_EQ(regions[0]["generated"], (Json{"text", "reason"}));
-  EXPECT_FALSE(regions[1].contains("generated"));
+                          "system: ROI 1 box_1.jpeg cyto_box_1.jpeg", "assistant: A gland", "system: ROI 2 box_2.jpeg",
+                          "assistant: Glass"));
+  EXPECT_THAT(read_file(folder / "review.json"), Not(HasSubstr("generated")));
+
+  scratch.write("cases/Jane_Doe/notes.txt", "Mine");
+  for (const int number : {2, 4}) server.decide(number, "rejected");
+  EXPECT_THAT(run(export_cases).err, HasSubstr("its conversation is deleted"));
+  EXPECT_THAT(names_in(folder), ElementsAre(".pathvg-files", "notes.txt"));
 }
 
 TEST_F(Reviewing, Version1Opens) {
   EXPECT_THAT(imported({"--review", source_path("tests/formats/review-v1"), "--tile_size", "32"}),
               UnorderedElementsAre("Gland 2 4 20 22", "Stroma absent"));
+  run_well({"pathvg", "export", "--review", source_path("tests/formats/review-v1"), "--output", scratch / "cases"});
+  EXPECT_EQ(read_json(scratch / "cases/train_00000/review.json")["impression"], (Json{{"text", "Benign"}}));
 }
 
 }  // namespace

@@ -14,7 +14,6 @@ struct Decision {
   Box box;
   std::string text = {};
   std::string reason = {};
-  std::string impression = {};              ///< Of the whole slide.
   double seconds = 0;                       ///< For how long the region was shown.
   std::string time = {};                    ///< In UTC, in a form that sorts as text.
   std::vector<std::string> generated = {};  ///< The names of the texts that are a model's drafts, unchanged.
@@ -38,18 +37,23 @@ class Review {
   [[nodiscard]] const Decision* decision_on(size_t proposal) const;
   /// The proposal whose decision undo() would take back.
   [[nodiscard]] std::optional<size_t> last_decided() const;
-  /// That of the latest standing decision, or else the draft.
-  [[nodiscard]] std::string impression() const;
-  /// Every box and text that was ever accepted, also those that were undone or changed later.
-  [[nodiscard]] const std::vector<slide::Region>& ever_accepted() const { return ever_accepted_; }
+  /// The reviewer's words about the whole slide, or else the draft.
+  [[nodiscard]] const std::string& impression() const { return impression_; }
+  /// Every box and text with which a proposal was ever accepted, also those that were undone or changed later.
+  [[nodiscard]] const std::vector<slide::Region>& ever_accepted(size_t proposal) const {
+    return ever_accepted_[proposal];
+  }
 
   /// Returns once the decision is on disk. Its time and what is generated in it are filled in here.
   void decide(size_t proposal, Decision decision);
   /// Takes back the latest standing decision, so that any earlier one on that region stands again.
   void undo();
+  /// Returns once the text is on disk.
+  void set_impression(const std::string& text);
 
  private:
   void read_decisions();
+  void append(const Json& entry) const;
   void append(size_t proposal, const Json& entry) const;
   void note_decision(size_t proposal, Decision decision);
   void note_undoing();
@@ -58,10 +62,8 @@ class Review {
   std::string slide_digest_;
   std::vector<std::vector<Decision>> decisions_;  // For each proposal, oldest first.
   std::vector<size_t> decided_;                   // The proposal of each of those decisions, oldest first.
-  std::vector<slide::Region> ever_accepted_;
+  std::vector<std::vector<slide::Region>> ever_accepted_;
+  std::string impression_;
 };
-
-/// Whether someone has begun to review the folder, or one of its slides.
-bool has_review(const fs::path& folder);
 
 }  // namespace pathvg::datasets

@@ -16,7 +16,7 @@ class Review;
 struct SlideLabels {
   std::vector<Annotation> targets = {};
   std::vector<slide::Region> rejected = {};   ///< Proposals that were rejected, deleted or given another class.
-  std::vector<slide::Region> undecided = {};  ///< Proposals that a review has not reached.
+  std::vector<slide::Region> undecided = {};  ///< Regions that are no targets, but may hold their text.
   bool has_every_target = true;  ///< False after a viewing, since nobody looks at every structure of a kind.
   std::vector<std::string> bad_rows = {};
 

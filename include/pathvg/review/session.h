@@ -19,8 +19,8 @@ struct Tally {
 /// may use it at once. Its functions refuse a number that no region has.
 class Session {
  public:
-  /// Refuses a folder that another session has open.
-  explicit Session(std::vector<datasets::ProposalFolder> folders);
+  /// `slides` are those of `folder`. Refuses if another session has any of them open.
+  Session(const fs::path& folder, std::vector<datasets::ProposalFolder> slides);
 
   [[nodiscard]] Tally tally() const;
   /// That of each slide's folder.
@@ -35,6 +35,9 @@ class Session {
   Json decide(size_t number, const Json& decision);
   /// Takes back the latest decision, and returns to its region as the reviewer had left it.
   Json undo();
+
+  /// Stores the reviewer's words about the slide on which this region lies.
+  void set_impression(size_t number, const std::string& text);
 
   // Each of these three returns a JPEG file.
 
@@ -57,7 +60,7 @@ class Session {
   [[nodiscard]] Json screen(size_t number, const datasets::Decision* edits) const;
   std::shared_ptr<const OpenSlide> open_slide(size_t review);
 
-  std::vector<FileLock> locks_;
+  FileLock lock_;
   std::vector<datasets::Review> reviews_;  // Their folders and proposals never change, so those need no lock.
   std::vector<Place> order_;
   mutable std::recursive_mutex decisions_mutex_;
