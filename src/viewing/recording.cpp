@@ -128,7 +128,7 @@ void Recording::add(double milliseconds, const Box& box, double zoom) {
   if (!std::ranges::all_of(std::array{box.x1, box.y1, box.x2, box.y2}, is_coordinate) || box.width() < 0 ||
       box.height() < 0)
     refuse("[{}, {}, {}, {}] is no view of a slide", box.x1, box.y1, box.x2, box.y2);
-  if (box.area() > 0 && !(zoom > 0 && std::isfinite(zoom))) refuse("its zoom must be above 0, not {}", zoom);
+  if (box.area() > 0 && (zoom <= 0 || !std::isfinite(zoom))) refuse("its zoom must be above 0, not {}", zoom);
   if (std::abs(milliseconds) > latest_milliseconds) refuse("its time is not one in seconds or milliseconds");
   const int64_t time = std::llround(milliseconds);
   if (!views.empty() && time < views.back().time)

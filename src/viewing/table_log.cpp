@@ -63,7 +63,7 @@ constexpr double narrowest_screen = 100;
 
 void refuse_thousands(std::string_view cell) {
   const size_t mark = cell.find_first_of(".,");
-  if (mark != std::string_view::npos && mark <= 3 && mark + 4 == cell.size())
+  if (mark <= 3 && mark + 4 == cell.size())
     refuse("its {} is read as a decimal, which gives too narrow a view; write numbers without thousands separators",
            cell);
 }

@@ -146,7 +146,7 @@ TEST_F(ViewerLogs, BadLogsAreRefusedWithThePlaceAndTheCause) {
   EXPECT_THAT(refusal_of(header + "-1,0,0,9,9,1\n" + end), HasSubstr("order of time"));
   EXPECT_THAT(refusal_of(header + "1,5,0,0,9,9,1\n" + end), HasSubstr("decimal commas"));
   for (const char* row : {"1,\"15,200\",0,\"9,600\",640,8\n", "1,15.200,0,9.600,640,8\n"})
-    EXPECT_THAT(refusal_of(header + row + end), HasSubstr("thousands separators"));
+    EXPECT_THAT(refusal_of((header + row).append(end)), HasSubstr("thousands separators"));
   EXPECT_THAT(refusal_of(header + "1,0,0,9,9,0\n" + end), HasSubstr("zoom must be above 0"));
   EXPECT_THAT(refusal_of(header + "1,0,0,1e300,9,1\n" + end), HasSubstr("no view of a slide"));
   EXPECT_THAT(refusal_of(replaced(header, "time", "timestamp") + end), HasSubstr("time_ms"));
