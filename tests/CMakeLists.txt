@@ -5,7 +5,7 @@ include(GoogleTest)
 function(pathvg_test_target target)
   pathvg_configure(${target})
   target_compile_options(${target} PRIVATE -O0)
-  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -58,6 +58,8 @@ foreach(program pathvg_with_toy_backbone toy_task)
   pathvg_test_target(${program})
   add_dependencies(program_tests ${program})
 endforeach()
+
+add_subdirectory(simulated_gpu)
 
 if(PATHVG_BUILD_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)

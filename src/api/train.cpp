@@ -86,7 +86,10 @@ void keep_settled_choices(TrainSettings& settings, const dist::Group& group) {
   }));
   if (saved.is_null()) return;
   const Json& config = saved["config"];
-  if (settings.runtime.precision == device::Precision::automatic && config.contains("precision"))
+  // tf32 allows a GPU to round products, and does not demand it. So a run that began in plain float32 stays there.
+  const bool stays_in_fp32 =
+      settings.runtime.precision == device::Precision::tf32 && config.value("precision", Json()) == "fp32";
+  if (stays_in_fp32 || (settings.runtime.precision == device::Precision::automatic && config.contains("precision")))
     OptionSet(settings.runtime).assign({{"precision", config["precision"]}});
   // Before there was a holdout_seed, the run's own seed chose the held-out rows.
   OptionSet(settings.grounding).assign({{"holdout_seed", config.value("holdout_seed", Json(settings.train.seed))}});

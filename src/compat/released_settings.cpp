@@ -148,7 +148,7 @@ Json read_python_config(const fs::path& path) {
                    {"batch_size", 32},
                    {"freeze_phrase", true},
                    {"aug_expression", false},
-                   {"precision", "fp32"}};
+                   {"precision", "tf32"}};
     if (fs::is_directory("split/data")) config.update({{"data_root", "data"}, {"split_root", "split/data"}});
     config.update(from_released_settings(parse_python_config(text)));
     if (config["dataset"].is_string() && datasets::is_transcp_set(config["dataset"]))

@@ -28,7 +28,30 @@ int set_mkl_threads(int threads) {
 
 }  // namespace
 
-RuntimeScope::RuntimeScope(const Runtime& runtime) : device_guard_(runtime.device), is_gpu_(runtime.device.is_cuda()) {
+// LibTorch's older switches, allowTF32CuBLAS and allowTF32CuDNN, throw once a host program has used these newer ones.
+Tf32Scope::Tf32Scope(bool in_products, bool in_cudnn) {
+  at::Context& context = at::globalContext();
+  for (const at::Float32Op op : {at::Float32Op::MATMUL, at::Float32Op::CONV, at::Float32Op::RNN}) {
+    const bool wanted = op == at::Float32Op::MATMUL ? in_products : in_cudnn;
+    const at::Float32Precision earlier = context.float32Precision(at::Float32Backend::CUDA, op);
+    if (wanted == (earlier == at::Float32Precision::TF32)) continue;
+    earlier_.emplace_back(op, earlier);
+    context.setFloat32Precision(at::Float32Backend::CUDA, op,
+                                wanted ? at::Float32Precision::TF32 : at::Float32Precision::IEEE);
+  }
+}
+
+Tf32Scope::~Tf32Scope() {
+  at::Context& context = at::globalContext();
+  for (const auto& [op, earlier] : earlier_) {
+    // The earlier value may have been inherited from the host's general setting, and then it should go on following it.
+    context.setFloat32Precision(at::Float32Backend::CUDA, op, at::Float32Precision::NONE);
+    if (context.float32Precision(at::Float32Backend::CUDA, op) != earlier)
+      context.setFloat32Precision(at::Float32Backend::CUDA, op, earlier);
+  }
+}
+
+RuntimeScope::RuntimeScope(const Runtime& runtime) : device_guard_(runtime.device) {
   // OpenMP and MKL are set directly, because their counts belong to this thread alone. at::set_num_threads would also
   // change every thread that starts later.
   let_aten_set_up_this_thread();
@@ -36,21 +59,13 @@ RuntimeScope::RuntimeScope(const Runtime& runtime) : device_guard_(runtime.devic
   const int threads = runtime.threads > 0 ? runtime.threads : earlier_openmp_threads_;
   omp_set_num_threads(threads);
   earlier_mkl_threads_ = set_mkl_threads(threads);
-  if (!is_gpu_) return;
-  at::Context& context = at::globalContext();
-  earlier_cudnn_tf32_ = context.allowTF32CuDNN();
-  earlier_cublas_tf32_ = context.allowTF32CuBLAS();
-  context.setAllowTF32CuDNN(runtime.tf32 || runtime.bfloat16);
   // Under bfloat16, a matrix product stays in float32 only where it needs that precision, so it must not use TF32.
-  context.setAllowTF32CuBLAS(runtime.tf32);
+  if (runtime.device.is_cuda()) tf32_.emplace(runtime.tf32, runtime.tf32 || runtime.bfloat16);
 }
 
 RuntimeScope::~RuntimeScope() {
   omp_set_num_threads(earlier_openmp_threads_);
   set_mkl_threads(earlier_mkl_threads_);
-  if (!is_gpu_) return;
-  at::globalContext().setAllowTF32CuDNN(earlier_cudnn_tf32_);
-  at::globalContext().setAllowTF32CuBLAS(earlier_cublas_tf32_);
 }
 
 GeneratorScope::GeneratorScope(at::Device device) {

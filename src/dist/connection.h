@@ -29,4 +29,10 @@ struct Connection {
   c10::intrusive_ptr<c10d::ProcessGroup> gpu;
 };
 
+/// Makes the backend that carries a rank's tensors on its GPU. `keys` is that backend's own part of the store.
+using GpuBackendMaker = c10::intrusive_ptr<c10d::Backend>(const Connection& connection, const Store& keys);
+
 }  // namespace pathvg::dist
+
+/// The ranks use NCCL, unless a library in the process defines this function. The simulated GPUs of the tests do.
+extern "C" pathvg::dist::GpuBackendMaker* pathvg_gpu_backend();

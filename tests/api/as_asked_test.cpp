@@ -63,6 +63,9 @@ TEST_F(AsAsked, AResumedRunKeepsItsBatchAndPrecisionButNotItsProcesses) {
   const Json config = read_json(scratch / "run/config.json");
   EXPECT_EQ(config["nproc_per_node"], 1);
   EXPECT_EQ(config["accumulate"], 2);
+  run_well(train("plain", {"--max_steps", "1"}));
+  run_well(train("plain", {"--max_steps", "2", "--precision", "tf32"}));
+  EXPECT_EQ(read_json(scratch / "plain/config.json")["precision"], "fp32");
   for (const std::string precision : {"fp32", "bf16"}) {
     run_well(train(precision, {"--precision", precision, "--max_steps", "1"}));
     EXPECT_THAT(run_well(train(precision, {"--precision", "auto", "--max_steps", "2"})).err,

@@ -86,6 +86,25 @@ TEST(RuntimeScope, PutsTheThreadsBackAndAutocastItsType) {
   EXPECT_EQ(at::autocast::get_autocast_dtype(at::kCPU), at::kHalf);
 }
 
+TEST(Tf32Scope, WorksBesideAHostThatUsesPyTorchsNewerSettings) {
+  using enum at::Float32Precision;
+  at::Context& context = at::globalContext();
+  const auto set_for_all = [&](at::Float32Precision precision) {
+    context.setFloat32Precision(at::Float32Backend::GENERIC, at::Float32Op::ALL, precision);
+  };
+  const auto of_products = [&] { return context.float32Precision(at::Float32Backend::CUDA, at::Float32Op::MATMUL); };
+  set_for_all(TF32);
+  EXPECT_THROW(std::ignore = context.allowTF32CuBLAS(), c10::Error);
+  {
+    const device::Tf32Scope scope(false, false);
+    EXPECT_EQ(of_products(), IEEE);
+    EXPECT_EQ(context.float32Precision(at::Float32Backend::CUDA, at::Float32Op::CONV), IEEE);
+  }
+  EXPECT_EQ(of_products(), TF32);
+  set_for_all(NONE);
+  EXPECT_EQ(of_products(), NONE) << "products follow the general setting again";
+}
+
 TEST(OneDnn, IsUsedOnlyWithTheExpectedSchemasAndCanBeDoneWithout) {
   EXPECT_TRUE(device::onednn::has_operator("mkldnn::_reorder_linear_weight", "", {"self", "batch_size"}));
   EXPECT_FALSE(device::onednn::has_operator("mkldnn::_reorder_linear_weight", "", {"self"}));

@@ -1,4 +1,6 @@
-// A backbone that is added by this file alone. The tests link it into a copy of the pathvg program.
+// Backbones that are added by this file alone. The tests link them into a copy of the pathvg program.
+
+#include <ATen/ops/ones.h>
 
 #include "pathvg/encoders/backbone.h"
 #include "pathvg/nn/conv_norm.h"
@@ -7,7 +9,7 @@ namespace pathvg {
 namespace {
 
 /// Three convolutions, whose maps have the strides 4, 8 and 16.
-class ToyBackbone final : public encoders::Backbone {
+class ToyBackbone : public encoders::Backbone {
  public:
   explicit ToyBackbone(int64_t width)
       : width_(width),
@@ -29,6 +31,20 @@ class ToyBackbone final : public encoders::Backbone {
   nn::ConvNorm to_middle_;
   nn::ConvNorm to_coarse_;
 };
+
+/// Has the commonest fault of code that was only ever run on a CPU. The simulated GPUs must catch it.
+class ToyWithCpuTensor final : public ToyBackbone {
+ public:
+  using ToyBackbone::ToyBackbone;
+  encoders::FeatureMaps forward(const Tensor& images) override {
+    return ToyBackbone::forward(images.mul(at::ones({1, 3, 1, 1})));
+  }
+};
+
+[[maybe_unused]] const encoders::BackboneKind& faulty = encoders::backbones().add(
+    {.name = "toy_with_cpu_tensor",
+     .make = [](const encoders::BackboneOptions& options) { return std::make_shared<ToyWithCpuTensor>(options.width); },
+     .stride = 16});
 
 [[maybe_unused]] const encoders::BackboneKind& toy = encoders::backbones().add(
     {.name = "toy",

@@ -1,11 +1,23 @@
 #pragma once
 
-#include <ATen/core/Generator.h>
+#include <ATen/Context.h>
 #include <c10/core/DeviceGuard.h>
 
 #include "pathvg/device/runtime.h"
 
 namespace pathvg::device {
+
+/// Chooses between TF32 and full float32 on all GPUs while it lives.
+class Tf32Scope {
+ public:
+  Tf32Scope(bool in_products, bool in_cudnn);
+  Tf32Scope(const Tf32Scope&) = delete;
+  Tf32Scope& operator=(const Tf32Scope&) = delete;
+  ~Tf32Scope();
+
+ private:
+  std::vector<std::pair<at::Float32Op, at::Float32Precision>> earlier_;
+};
 
 /// Applies a runtime to the calling thread while it lives, and then puts back what was there. So pathvg leaves a host
 /// program's settings alone, and two Predictors cannot change each other.
@@ -21,11 +33,9 @@ class RuntimeScope {
 
  private:
   c10::DeviceGuard device_guard_;
-  bool is_gpu_;
   int earlier_openmp_threads_ = 0;
   int earlier_mkl_threads_ = 0;
-  bool earlier_cudnn_tf32_ = false;
-  bool earlier_cublas_tf32_ = false;
+  std::optional<Tf32Scope> tf32_;
 };
 
 /// Puts the default generators of the CPU and of a device back as they were. Otherwise training or loading a model
