@@ -50,9 +50,9 @@ pathvg_layer(infer USES core text image datasets device dist nn pipeline groundi
 pathvg_layer(train USES core tensors device dist nn)
 pathvg_layer(tasks USES core datasets metrics device dist encoders pipeline grounding infer train)
 pathvg_layer(tiles USES core slide tensors device encoders pipeline PRIVATE HighFive::HighFive)
-pathvg_layer(search USES core slide datasets encoders grounding infer tiles)
+pathvg_layer(search USES core text slide datasets encoders grounding infer tiles)
 pathvg_layer(reporting USES core reports tensors device dist nn train tiles)
-pathvg_layer(render USES core image slide viewing metrics reports agent pipeline infer search reporting PRIVATE opencv_imgproc)
+pathvg_layer(render USES core text image slide viewing metrics reports agent pipeline infer search reporting PRIVATE opencv_imgproc)
 pathvg_layer(bench USES core device nn pipeline grounding infer train tasks)
 pathvg_layer(api USES core net text slide viewing datasets review metrics experiments reports agent synth tensors device dist nn encoders pipeline grounding compat infer train
   tasks tiles search reporting render bench)

@@ -12,8 +12,9 @@ target_sources(pathvg_library PUBLIC FILE_SET HEADERS BASE_DIRS include FILES
 set_target_properties(pathvg_library PROPERTIES
   OUTPUT_NAME pathvg EXPORT_NAME pathvg VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-set_target_properties(pathvg_library pathvg jsonl2pth PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR};${TORCH_INSTALL_PREFIX}/lib" INSTALL_RPATH_USE_LINK_PATH ON)
+foreach(target pathvg_library pathvg jsonl2pth)
+  pathvg_find_libraries_in(${target} "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+endforeach()
 install(TARGETS pathvg jsonl2pth)
 install(TARGETS pathvg_library EXPORT pathvg FILE_SET HEADERS)
 

@@ -15,6 +15,14 @@ function(pathvg_optimize_lightly)
   endforeach()
 endfunction()
 
+# Sets where an installed target looks for its libraries, and builds it with the same list. CMake would otherwise pad the
+# built file's list with empty entries, and each of those makes the loader search the working folder.
+function(pathvg_find_libraries_in target)
+  set(folders ${ARGN} ${TORCH_INSTALL_PREFIX}/lib ${CMAKE_BUILD_RPATH})
+  set_target_properties(${target} PROPERTIES
+    INSTALL_RPATH "${folders}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 # The library pathvg_NAME from src/NAME. USES names other layers, and PUBLIC and PRIVATE name outside libraries.
 function(pathvg_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE")

@@ -9,8 +9,8 @@ target_link_libraries(pathvg_python PRIVATE pathvg_api)
 # The layers' symbols stay private, so that a libpathvg of another version in the process cannot take their place.
 target_link_options(pathvg_python PRIVATE LINKER:--exclude-libs,ALL)
 pathvg_configure(pathvg_python)
-set_target_properties(pathvg_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
-  INSTALL_RPATH ${TORCH_INSTALL_PREFIX}/lib INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(pathvg_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+pathvg_find_libraries_in(pathvg_python)
 
 file(GLOB modules CONFIGURE_DEPENDS pathvg/*.py pathvg/*.pyi pathvg/py.typed)
 file(WRITE ${package}/libtorch_version.txt ${Torch_VERSION})

@@ -36,8 +36,8 @@ void add_flags(CLI::App& app, const Command& command, Json& flags) {
   for (const Option& option : command.options.all()) {
     const auto note = [&flags, &option](const std::string& value) {
       if (!option.is_list() && flags.contains(option.name()) && flags[option.name()] != value)
-        log_warning("--{} takes one value, so {} is used and {} is not", option.name(), value,
-                    flags[option.name()].get<std::string>());
+        log_warning("--{} takes one value, so {} is used and {} is not", option.name(), without_credentials(value),
+                    without_credentials(flags[option.name()].get<std::string>()));
       (option.is_list() ? flags[option.name()].emplace_back() : flags[option.name()]) = value;
     };
     const std::string help =

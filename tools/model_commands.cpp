@@ -1,4 +1,5 @@
 #include <ranges>
+#include <set>
 
 #include "commands.h"
 #include "pathvg/api/bench.h"
@@ -72,10 +73,25 @@ void run_predict(const Json& flags) {
     refuse("{} of {} images got no answer:{}", result.failures.size(), result.images, list_some(result.failures));
 }
 
+std::string describe_count(const search::Tally& tally) {
+  if (!tally.count) return "no count, since " + tally.why_no_count;
+  std::string words = fmt::format("count {}", *tally.count);
+  if (const std::optional<double> density = tally.per_mm2()) words += fmt::format(", {:.4g} per mm2", *density);
+  if (tally.model_count && tally.accepted + tally.rejected > 0)
+    words += fmt::format(", after review of the model's {}", *tally.model_count);
+  if (tally.validation)
+    words += fmt::format("; in validation, precision {:.0f}% and recall {:.0f}%", 100 * tally.validation->precision,
+                         100 * tally.validation->recall);
+  return words;
+}
+
 void print_one_slide(const search::SlideOutcome& outcome) {
   if (outcome.status != "failed")
     print_result("{}: {} regions; see {}\n", outcome.status, outcome.regions.size(),
                  (outcome.folder / "report.html").string());
+  for (const search::Tally& tally : outcome.tallies) {
+    if (tally.outline.empty()) print_result("{}: {}\n", tally.text, describe_count(tally));
+  }
   if (!outcome.regions.empty()) print_result("{:>8}{:>8}{:>8}{:>8}{:>8}  text\n", "x1", "y1", "x2", "y2", "score");
   for (const auto& [box, score, text] : outcome.regions | std::views::take(10))
     print_result("{:8.0f}{:8.0f}{:8.0f}{:8.0f}{:8.3f}  {}\n", box.x1, box.y1, box.x2, box.y2, score, text);
@@ -89,6 +105,12 @@ void print_slides(const std::vector<search::SlideOutcome>& outcomes) {
     print_result("{:<10}{:7} regions  {}{}\n", outcome.status, outcome.regions.size(),
                  outcome.folder.filename().string(),
                  !outcome.error.empty() && outcome.status != "failed" ? " (incomplete)" : "");
+  }
+  std::set<std::string> reasons{""};
+  for (const search::SlideOutcome& outcome : outcomes) {
+    for (const search::Tally& tally : outcome.tallies) {
+      if (reasons.insert(tally.why_no_count).second) print_result("{}: {}\n", tally.text, describe_count(tally));
+    }
   }
   refuse_failed_slides(errors, outcomes.size());
 }

@@ -68,8 +68,8 @@ class Predictor:
         max_query_len: int = 0,
         knowledge_segments: int = -1,
     ) -> None:
-        self._model = _core.Predictor(
-            as_path("checkpoint", checkpoint),
+        self._arguments = (
+            os.path.abspath(as_path("checkpoint", checkpoint)),
             str(device),  # This lets a torch.device stand for its name.
             str(precision),
             as_path("vocab", vocab),
@@ -78,7 +78,17 @@ class Predictor:
             as_integer("max_query_len", max_query_len),
             as_integer("knowledge_segments", knowledge_segments),
         )
+        self._model = _core.Predictor(*self._arguments)
         self._doubts: set[str] = set()
+
+    def __getstate__(self) -> Any:
+        """Lets a process pool take a Predictor. Each process loads the checkpoint again, so it must still be there."""
+        return self._arguments
+
+    def __setstate__(self, arguments: Any) -> None:
+        self._arguments = arguments
+        self._model = _core.Predictor(*arguments)
+        self._doubts = set()
 
     @overload
     def predict(self, image: Image, texts: Texts, top_k: int = 1) -> Answers: ...

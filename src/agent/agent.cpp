@@ -39,7 +39,7 @@ std::vector<std::string> first_search_texts(const Question& question, const std:
 class Investigation {
  public:
   Investigation(const Agent& agent, Inquiry& inquiry) : agent_(&agent), inquiry_(&inquiry), slide_(inquiry.slide.path) {
-    inquiry.mpp = slide::find_scale(slide_, inquiry.slide.mpp).mpp;
+    inquiry.mpp = slide::find_scale(slide_, inquiry.slide.mpp).or_guessed();
   }
 
   void run() {
@@ -162,7 +162,7 @@ class Investigation {
       if (inquiry_->mpp > 0)
         crop.magnification = slide::mpp_at(1) / inquiry_->mpp * crop.picture.cols / crop.regions[0].box.width();
       const net::ChatAnswer answer =
-          agent_->perceptor.ask(perceptor_messages(*inquiry_, crop), inquiry_->question.text, net::CutReply::keep);
+          agent_->perceptor.ask(perceptor_messages(*inquiry_, crop), inquiry_->question.text, net::CutReply::mark);
       crop.text = answer.text;
       crop.failure = answer.failure;
       return crop;

@@ -86,8 +86,9 @@ Json score_answers(std::span<const Question> questions, std::span<const GivenAns
     if (question.truth.empty()) continue;
     scores["coverage"].add(question, text.empty() ? 0 : 1);
     if (!question.choices.empty()) {
-      scores["accuracy"].add(question,
-                             !text.empty() && reports::slot_key(text) == reports::slot_key(question.truth) ? 1 : 0);
+      const std::string choice = choice_named_by(text, question.choices).value_or(text);
+      const std::string truth = choice_named_by(question.truth, question.choices).value_or(question.truth);
+      scores["accuracy"].add(question, !text.empty() && reports::slot_key(choice) == reports::slot_key(truth) ? 1 : 0);
       scores["accuracy_pathagent"].add(question, is_right_by_pathagent(text, question) ? 1 : 0);
     }
     if (text.empty()) continue;

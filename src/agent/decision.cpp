@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "pathvg/agent/question.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/reports/report.h"
@@ -39,7 +40,7 @@ std::string_view last_outermost_object(std::string_view reply) {
 
 /// A model that thinks aloud may write drafts first. Those never count, even if its last object cannot be read.
 Json last_decision_in(const std::string& reply) {
-  Json object = Json::parse(last_outermost_object(reply), nullptr, /*allow_exceptions=*/false);
+  Json object = parse_json_or_null(last_outermost_object(reply));
   Json plain = Json::object();
   if (object.is_object()) {
     for (const auto& [key, value] : object.items()) plain[ascii_lower(key)] = std::move(value);
@@ -81,18 +82,8 @@ std::vector<int> cited_numbers(const Json& object, const std::vector<int>& allow
   return numbers;
 }
 
-/// Takes a choice's words, its letter, or both as in "B. High". Nothing that is merely like a choice will do.
 std::string chosen(const std::string& answer, std::span<const std::string> choices) {
-  const std::string key = reports::slot_key(answer);
-  if (const auto found = std::ranges::find(choices, key, reports::slot_key); found != choices.end()) return *found;
-  for (char letter = 'a'; const std::string& choice : choices) {
-    const std::string words = reports::slot_key(choice);
-    for (const std::string& label : {std::string{letter}, std::string{letter, ')'}, std::string{'(', letter, ')'}}) {
-      if (key == label || (label.size() > 1 && key == label + words)) return choice;
-    }
-    if (key == std::string{letter, '.'} + words || key == std::string{letter, ':'} + words) return choice;
-    ++letter;
-  }
+  if (const std::optional<std::string> choice = choice_named_by(answer, choices)) return *choice;
   refuse("The \"answer\" must be exactly one of these: {}.", fmt::join(choices, "; "));
 }
 

@@ -26,6 +26,7 @@ class GivenRegions final : public Navigator {
     const slide::Slide slide(listed.path);
     Proposals proposals;
     for (const slide::Outline& outline : slide::read_outlines(file, slide.bounds().tl(), /*box_size=*/1)) {
+      if (outline.is_ignored()) continue;
       const Box box = intersection(outline.box, slide::box_of(slide.bounds()));
       if (box.area() == 0)
         refuse("{}: feature {} has no area on {}; was it drawn on another slide?", file.string(), outline.feature,

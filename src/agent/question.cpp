@@ -2,8 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "pathvg/core/csv.h"
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
+#include "pathvg/core/patients.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/reports/report_files.h"
 #include "pathvg/text/unicode.h"
@@ -48,20 +50,24 @@ Question parse_question(const Json& row) {
   return question;
 }
 
-/// The truth may be given as its choice's letter.
-Question with_truth_spelt_out(Question question) {
-  const std::string truth = ascii_lower(question.truth);
-  if (truth.empty() || question.choices.empty() || std::ranges::count(question.choices, truth, ascii_lower) > 0)
-    return question;
-  if (truth.size() > 1 || truth[0] < 'a' || truth[0] - 'a' >= std::ssize(question.choices))
-    refuse("its Answer, {}, is none of its choices", question.truth);
-  question.truth = question.choices[truth[0] - 'a'];
-  return question;
+/// A truth that is none of the choices cannot score an answer, so it counts as unknown.
+void spell_out_truths(std::vector<Question>& questions, const fs::path& path) {
+  std::vector<std::string> unusable;
+  for (Question& question : questions) {
+    if (question.truth.empty() || question.choices.empty()) continue;
+    const std::optional<std::string> choice = choice_named_by(question.truth, question.choices);
+    if (!choice) unusable.push_back(fmt::format("{}: {:.80}", question.id, question.truth));
+    question.truth = choice.value_or("");
+  }
+  if (!unusable.empty() && unusable.size() == questions.size())
+    refuse("{}: each Answer is none of its choices:{}", path.string(), list_some(unusable));
+  if (!unusable.empty())
+    log_warning("{}: {} questions are not scored, since their Answer is none of their choices:{}", path.string(),
+                unusable.size(), list_some(unusable));
 }
 
 /// A table has a column for each choice, and gives the truth as that column's letter.
 Question parse_table_row(const CsvRecord& header, const CsvRecord& cells) {
-  if (cells.size() > header.size()) refuse("has more cells than the header; a text with a comma needs quotes");
   Json row = Json::object();
   for (size_t column = 0; column < cells.size(); ++column) row[header[column]] = cells[column];
   Question question = parse_question(row);
@@ -72,12 +78,7 @@ Question parse_table_row(const CsvRecord& header, const CsvRecord& cells) {
     question.choices.push_back(choice);
     if (truth == letter) question.truth = choice;
   }
-  return with_truth_spelt_out(question);
-}
-
-bool continues_id(const std::string& key, const std::string& slide_name) {
-  const std::string name = ascii_lower(slide_name);
-  return name.starts_with(key) && letters_and_digits(name.substr(key.size(), 1)).empty();
+  return question;
 }
 
 void for_each_entry(const fs::path& path, const std::function<void(const Json&)>& visit) {
@@ -89,18 +90,33 @@ void for_each_entry(const fs::path& path, const std::function<void(const Json&)>
 
 }  // namespace
 
+std::optional<std::string> choice_named_by(const std::string& answer, std::span<const std::string> choices) {
+  const std::string key = reports::slot_key(answer);
+  if (const auto found = std::ranges::find(choices, key, reports::slot_key); found != choices.end()) return *found;
+  for (char letter = 'a'; const std::string& choice : choices) {
+    const std::string words = reports::slot_key(choice);
+    for (const std::string& label : {std::string{letter}, std::string{letter, ')'}, std::string{'(', letter, ')'}}) {
+      if (key == label || (label.size() > 1 && key == label + words)) return choice;
+    }
+    if (key == std::string{letter, '.'} + words || key == std::string{letter, ':'} + words) return choice;
+    ++letter;
+  }
+  return std::nullopt;
+}
+
 std::vector<Question> read_questions(const fs::path& path) {
   std::vector<Question> questions;
   if (ascii_lower(path.extension().string()) == ".json") {
-    for_each_entry(path, [&](const Json& row) { questions.push_back(with_truth_spelt_out(parse_question(row))); });
+    for_each_entry(path, [&](const Json& row) { questions.push_back(parse_question(row)); });
   } else {
-    CsvRecord header;
-    read_csv_file(path, [&](CsvRecord cells, size_t line) {
-      if (header.empty()) return header.swap(cells);
-      questions.push_back(within(fmt::format("line {}", line), [&] { return parse_table_row(header, cells); }));
-    });
+    const CsvTable table = CsvTable::read(path, has_column({"question"}));
+    for (const CsvTable::Row& row : table.rows) {
+      questions.push_back(within(fmt::format("{}: line {}", path.string(), row.line),
+                                 [&] { return parse_table_row(table.header, row.cells); }));
+    }
   }
   if (questions.empty()) refuse("{}: holds no question", path.string());
+  spell_out_truths(questions, path);
   return questions;
 }
 

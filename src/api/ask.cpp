@@ -4,6 +4,7 @@
 
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/folder_lock.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
 #include "pathvg/core/prefetcher.h"
@@ -150,6 +151,7 @@ AskResult ask_slides(const AskSettings& settings, Observer& observer) {
   const ObserverScope observing(observer);
   check_ask_request(settings);
   AskResult result{plan_inquiries(settings)};
+  const FolderLock lock(settings.output_dir);
   OutputFolder output(settings.output_dir,
                       {"ask", R"(answers\.(json|html)|pages/\d+\.html|traces/\d+\.json)", {settings.questions}});
   const auto navigator = settings.regions.empty() ? search_navigator(settings) : agent::given_regions(settings.regions);

@@ -14,7 +14,8 @@ namespace {
 
 /// Settings that may differ between the runs of one recipe, since they do not change what is learnt.
 constexpr std::string_view settings_outside_recipes =
-    "seed fold folded_rows config output_dir resume test_split device threads num_workers batch_size_test "
+    "seed fold folded_rows patients_from_names config output_dir resume test_split device threads num_workers "
+    "batch_size_test "
     "feature_cache_gb log_every checkpoint_step save_minutes nproc_per_node nnodes node_rank master_addr master_port "
     "dist_timeout accumulate";
 
@@ -24,7 +25,7 @@ fs::path results_file_of(const fs::path& run) {
     const fs::path best = run / nn::best_checkpoint_name;
     // The minute allows for a folder that was copied, which gives its files new times in no fixed order.
     if (fs::exists(best) && fs::last_write_time(best) > fs::last_write_time(file) + std::chrono::minutes(1))
-      log_warning("{}: is older than the run's best checkpoint; evaluate the run again", file.string());
+      refuse("{}: is older than the run's best checkpoint; evaluate the run again", file.string());
     return file;
   }
   refuse("{0}: has not been evaluated; run pathvg eval --checkpoint {0}", run.string());

@@ -91,8 +91,9 @@ EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, cons
   const int64_t width = encoders::embedding_width(pretrained.options, pooling);
   log_info("{}: {} numbers for each tile ({}), from {} pixels with the colour mean {}", settings.encoder, width,
            pooling_name, encoder.collator.canvas(), pretrained.colours.mean);
-  const std::string key = fmt::format("{} {} {} {}", group.from_main([&] { return tiles::digest_of(pretrained); }),
-                                      pooling_name, encoder.collator.canvas(), device::precision_name(runtime));
+  const std::string weights = group.from_main([&] { return tiles::digest_of(pretrained); });
+  const std::string key =
+      fmt::format("{} {} {} {}", weights, pooling_name, encoder.collator.canvas(), device::precision_name(runtime));
   const tiles::SlideEmbedder embedder(
       {.grid = settings.grid,
        .folder = settings.output_dir,
@@ -101,7 +102,8 @@ EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, cons
            fs::is_directory(settings.encoder) ? fs::absolute(settings.encoder).string() : settings.encoder,
        .pooling_name = pooling_name,
        .width = width,
-       .encoder_key = key},
+       .encoder_key = key,
+       .weights_digest = weights},
       encoder);
   for (const slide::ListedSlide& slide : slides) embedder.refuse_other_recipe(slide);
   make_folder(settings.output_dir);

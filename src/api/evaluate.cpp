@@ -23,6 +23,7 @@ namespace {
 
 constexpr size_t fewest_units_to_trust = 10;
 constexpr int eval_batch_on_cpu = 8;
+constexpr const char* seen_key = "patient_in_training";
 
 using SplitPredictions = std::vector<std::vector<ScoredBox>>;
 
@@ -125,6 +126,38 @@ void score_text_alone(const EvalSettings& settings, const datasets::DataSet& dat
   }
 }
 
+/// The rows that the model learnt from, if they are still where its run found them or where this command looks.
+datasets::Split training_rows(const EvalSettings& settings) {
+  for (datasets::DataOptions options : {settings.trained_on.value_or(settings.data), settings.data}) {
+    datasets::Split train;
+    options.patients_from_names = settings.data.patients_from_names;
+    failure_of_item("", [&] {
+      train = datasets::DataSet(options, compat::read_pth_or_jsonl_rows).open_split(options.train_split);
+      datasets::locate_images(train, options);
+    });
+    if (!train.rows.empty()) return train;
+  }
+  return {};
+}
+
+/// Marks each row with whether its patient or its image is among the training rows. Returns whether any is.
+bool mark_training_patients(datasets::Split& split, datasets::Split train) {
+  datasets::Split named = split;
+  for (datasets::Split* rows : {&named, &train}) {
+    datasets::group_by_known_names(*rows);
+    for (datasets::Annotation& row : rows->rows) {
+      if (!row.file.empty()) row.file = fs::absolute(row.file).lexically_normal();
+    }
+  }
+  const std::vector<bool> is_shared = datasets::shared_with(named, train);
+  if (std::ranges::count(is_shared, true) == 0) return false;
+  for (size_t row = 0; row < is_shared.size(); ++row)
+    split.rows[row].other_keys.emplace_back(seen_key, is_shared[row] ? "yes" : "no");
+  log_warning("{} of the {} rows of {} are of patients or images in the training split, so they are also scored apart",
+              std::ranges::count(is_shared, true), is_shared.size(), split.name);
+  return true;
+}
+
 /// What a model or a file predicts for one split.
 struct SplitAnswers {
   std::vector<ScoredBox> best;  ///< For each row that has a box.
@@ -137,8 +170,9 @@ EvalResult score_predictions(const EvalSettings& settings, const datasets::DataS
   const auto boxed = std::make_shared<std::vector<datasets::Split>>();
   std::ranges::transform(splits, std::back_inserter(*boxed), datasets::with_boxes_only);
   EvalResult result{.splits = {}, .rows = boxed};
+  const datasets::Split train = settings.checkpoint.empty() ? datasets::Split() : training_rows(settings);
   for (size_t i = 0; i < answers.size(); ++i) {
-    const datasets::Split& split = (*result.rows)[i];
+    datasets::Split& split = (*boxed)[i];
     metrics::SplitResult& scores = result.splits.emplace_back(split, answers[i].best);
     scores.detection = answers[i].detection;
     scores.has_many_targets = splits[i].has_negatives() || scores.ceiling < 1;
@@ -146,6 +180,8 @@ EvalResult score_predictions(const EvalSettings& settings, const datasets::DataS
       log_warning("{} has only {} patients, slides or images, so its intervals are too narrow", split.name, units);
     for (const std::string& key : breakdown_keys(settings))
       scores.breakdowns.push_back(metrics::by_key(split, scores.predictions, key));
+    if (mark_training_patients(split, train))
+      scores.breakdowns.push_back(metrics::by_key(split, scores.predictions, seen_key));
     if (!other.empty()) result.splits.back().compare_with(other[i]);
   }
   score_text_alone(settings, data, result.splits);
@@ -233,6 +269,8 @@ EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group) 
     return json_line({{"config", checkpoint.config()}, {"is_released", checkpoint.is_imported()}});
   }));
   Json stored = settings_of<datasets::DataOptions>(facts["config"]);
+  // The first runs made their folds without a look at the images' names.
+  if (stored.value("folds", Json(0)) != 0) stored.emplace("patients_from_names", false);
   // Cross-validation leaves the test splits alone, unless the command names them.
   if (stored.value("folds", Json(0)) != 0) {
     stored.erase("test_split");
@@ -245,8 +283,9 @@ EvalSettings resolve_eval_settings(const Json& flags, const dist::Group& group) 
     if (compat::is_python_config(given.config)) config.update(settings_of<grounding::LoadOptions>(whole_config));
   }
   auto settings = settings_from<EvalSettings>(merge_settings(stored, config, flags));
-  if (const auto trained_on = settings_from<datasets::DataOptions>(settings_of<datasets::DataOptions>(facts["config"]));
-      facts["config"].contains("data_root") && datasets::has_seen_fold(trained_on, settings.data)) {
+  const auto trained_on = settings_from<datasets::DataOptions>(settings_of<datasets::DataOptions>(facts["config"]));
+  if (facts["config"].contains("data_root")) settings.trained_on = trained_on;
+  if (settings.trained_on && datasets::has_seen_fold(trained_on, settings.data)) {
     refuse("the run {}, so it has learnt from the rows of fold {} of {}",
            trained_on.folds == 0 ? "had no --folds"
                                  : fmt::format("left out fold {} of {}", trained_on.fold, trained_on.folds),

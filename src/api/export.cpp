@@ -6,7 +6,10 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/options.h"
+#include "pathvg/nn/checkpoint_file.h"
+#include "pathvg/reporting/finished_model.h"
 #include "pathvg/review/conversation.h"
+#include "pathvg/tensors/pth.h"
 
 namespace pathvg::api {
 namespace {
@@ -27,6 +30,12 @@ void export_model(const ExportSettings& settings) {
   if (extension != ".safetensors" && extension != ".pth")
     refuse("{}: must end in .safetensors or .pth", settings.output.string());
   if (fs::exists(settings.output)) refuse("{}: exists; remove it, or name another --output", settings.output.string());
+  if (const fs::path file = nn::checkpoint_file(settings.checkpoint);
+      !tensors::is_pth_file(file) && reporting::ReportModelSpec::describes(tensors::read_safetensors(file).metadata)) {
+    if (extension == ".pth")
+      refuse("{}: a model of reports can be exported only as .safetensors", settings.output.string());
+    return reporting::export_report_model(file, settings.output);
+  }
   const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
   grounding::ModelSpec spec = checkpoint.spec(settings.vocab);
   // The checkpoint holds the foundation encoder's weights, so the folder that they came from is only a label.

@@ -4,11 +4,12 @@
 
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/folder_lock.h"
 #include "pathvg/core/output_folder.h"
+#include "pathvg/datasets/dividing.h"
 #include "pathvg/datasets/parquet.h"
 #include "pathvg/datasets/rounds.h"
 #include "pathvg/datasets/shards.h"
-#include "pathvg/datasets/tile_names.h"
 #include "pathvg/datasets/validation_split.h"
 
 namespace pathvg::api {
@@ -30,11 +31,14 @@ datasets::Split import_rows(const ImportSettings& settings, OutputFolder& output
 
 std::array<datasets::Split, 3> make_set(const ImportSettings& settings) {
   if (settings.val_share + settings.test_share >= 1) refuse("val_share and test_share leave nothing to train on");
-  for (size_t split = 0; split < datasets::imported_splits.size(); ++split) {
+  const auto refuse_if_there = [&](size_t split) {
     if (fs::exists(split_file(settings, split)))
       refuse("{}: exists; give --add to add to this set, or name another --output_dir",
              split_file(settings, split).string());
-  }
+  };
+  // train.jsonl comes last, so without it the other splits may be a killed import's. Those are kept if they are the
+  // same.
+  refuse_if_there(0);
   OutputFolder output(settings.output_dir, {});
   datasets::Split rows = import_rows(settings, output, {});
   if (datasets::has_own_splits(rows))
@@ -42,7 +46,10 @@ std::array<datasets::Split, 3> make_set(const ImportSettings& settings) {
                    "on a set with splits of its own, unless you give --own_splits false");
   auto splits = datasets::divide_rows(std::move(rows), settings);
   for (size_t split = 0; split < splits.size(); ++split) {
-    if (splits[split].rows.empty()) continue;
+    if (splits[split].rows.empty()) {
+      refuse_if_there(split);
+      continue;
+    }
     AtomicFile file(output.staging() / split_file(settings, split).filename());
     for (const datasets::Annotation& row : splits[split].rows) file.write(json_line(datasets::annotation_to_json(row)));
     file.commit();
@@ -53,18 +60,15 @@ std::array<datasets::Split, 3> make_set(const ImportSettings& settings) {
 
 std::array<datasets::Split, 3> add_to_set(const ImportSettings& settings) {
   datasets::GrowingSet set(settings.output_dir);
-  if (std::ranges::any_of(set.rows(), [](const auto& row) { return datasets::tile_place(row).has_value(); }))
-    warn_of_unused(settings, "tile_size magnification", "on a set that already has tiles");
+  warn_of_unused(settings, "tile_size magnification", "with --add, where tiles are cut like the set's images");
   OutputFolder output(settings.output_dir, {});
-  datasets::Split rows = import_rows(settings, output, set.rows());
-  output.add_staged();
-  return set.add(std::move(rows.rows));
+  return set.add(import_rows(settings, output, set.rows()), [&] { output.add_staged(); });
 }
 
 void warn_of_flags_for_other_formats(const ImportSettings& settings) {
   if (!has_slides(settings))
     warn_of_unused(settings, "annotations found reviewed magnification tile_size", "without --slide");
-  if (has_slides(settings)) warn_of_unused(settings, "image_base group_key own_splits", "on slides");
+  if (has_slides(settings)) warn_of_unused(settings, "image_base group_key", "on slides");
   if (settings.normal.empty() && settings.viewing.empty())
     warn_of_unused(settings, "normal_tiles", "without --normal or --viewing");
   if (settings.coco.empty()) warn_of_unused(settings, "box_format crowds", "without --coco");
@@ -145,9 +149,10 @@ void ImportSettings::declare(OptionSet& set) {
   set.add("found", &found,
           "The folder of the search that the annotations correct, if they were saved elsewhere; its deleted regions "
           "give negative rows");
-  set.add("reviewed", &reviewed,
-          "You have checked every region, so take those of an unchanged regions.geojson, and those that a slide's "
-          "review has not reached");
+  set.add(
+      "reviewed", &reviewed,
+      "You have checked that the regions of a search are right and that none is missing, so the rest of their tiles is "
+      "background");
   set.add("normal_tiles", &normal_tiles,
           "The most tiles to cut from each normal slide, or from the tissue that a viewing passed over")
       .range(1);
@@ -166,6 +171,7 @@ ImportResult import_data_set(const ImportSettings& settings, Observer& observer)
   require(!settings.output_dir.empty(), "output_dir");
   if (!settings.parquet.empty() && settings.add)
     refuse("--add does not go with --parquet, whose shards bring their own splits");
+  const FolderLock lock(settings.output_dir);
   if (!settings.parquet.empty()) return import_shards(settings);
 
   const std::array<datasets::Split, 3> splits = settings.add ? add_to_set(settings) : make_set(settings);

@@ -56,6 +56,7 @@ Output describe_report_model(const fs::path& file, const tensors::Safetensors& c
                {"encoder", spec.features.encoder}, {"width", spec.features.width}, {"organs", organs}};
   std::vector<std::vector<std::string>> rows{{"finding", "training reports"}};
   for (const reports::KnownFinding& finding : spec.vocabulary.findings()) {
+    if (finding.name.empty()) continue;
     json["findings"][finding.name] = finding.examples;
     rows.push_back({finding.name, std::to_string(finding.examples)});
   }

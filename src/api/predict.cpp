@@ -7,6 +7,7 @@
 #include "pathvg/compat/released_file.h"
 #include "pathvg/core/box_json.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/folder_lock.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
 #include "pathvg/core/strings.h"
@@ -94,6 +95,7 @@ class AnswerFolder {
  public:
   AnswerFolder(const PredictSettings& settings, const std::vector<ImageQueries>& images)
       : folder_(settings.output_dir),
+        lock_(folder_),
         output_(folder_, claim_of(settings, images)),
         file_(output_.staging() / "predictions.jsonl") {}
 
@@ -132,6 +134,7 @@ class AnswerFolder {
   }
 
   fs::path folder_;
+  FolderLock lock_;
   OutputFolder output_;
   AtomicFile file_;
   size_t count_ = 0;

@@ -5,6 +5,7 @@
 #include "pathvg/api/settings.h"
 #include "pathvg/core/csv.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/folder_lock.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
 #include "pathvg/core/progress.h"
@@ -43,7 +44,8 @@ std::vector<SlideToReport> embed_for_reports(const ReportWriteSettings& settings
   embedding.runtime = settings.runtime;
   std::vector<SlideToReport> slides;
   for (const tiles::EmbeddedSlide& one : embed_slides(embedding, current_observer()).slides)
-    slides.push_back({one.file.stem(), one.status == "failed" ? fs::path() : one.file, {one.slide}, one.error});
+    slides.push_back(
+        {one.file.stem(), one.status == "failed" ? fs::path() : one.file, {one.slide, one.file.stem()}, one.error});
   return slides;
 }
 
@@ -81,6 +83,18 @@ void convert_to_pixels(tiles::SlideFeatures& features, const slide::Slide& slide
   features.info.in_microns = false;
 }
 
+void refuse_other_slide(const tiles::SlideFeatures& features, const SlideToReport& wanted, const slide::Slide& slide,
+                        const slide::TissueOptions& tissue) {
+  const auto reaches = [&](int64_t axis, int end) {
+    return features.corners.select(1, axis).max().item<double>() >= end;
+  };
+  const bool lies_outside = features.info.tiles > 0 && !features.info.in_microns &&
+                            (reaches(0, slide.size().width) || reaches(1, slide.size().height));
+  if (lies_outside || !tiles::may_be_features_of(features.info, slide, tissue.for_slide(wanted.slide).region))
+    refuse("{}: holds the features of another slide than {}; embed that slide", wanted.features.string(),
+           slide.path().string());
+}
+
 void write_evidence(const fs::path& file, const reporting::WrittenReport& report, const slide::Slide* slide) {
   std::vector<slide::Region> regions;
   std::vector<std::string> names;
@@ -102,6 +116,7 @@ reporting::WrittenReport report_on(const SlideToReport& wanted, const reporting:
     if (path.empty() && !features.info.slide_file.empty()) report.id = storable_name(features.info.slide_file);
     if (!path.empty())
       convert_to_pixels(features, slide.emplace(path), wanted.slide.mpp > 0 ? wanted.slide.mpp : settings.mpp);
+    if (slide) refuse_other_slide(features, wanted, *slide, settings.tissue);
     if (features.info.keys && features.info.keys->slide.empty())
       report.cautions.emplace_back("some of the slide's tiles could not be read");
     within(wanted.features.string(), [&] { reporter.write(features, settings.min_confidence, report); });
@@ -150,6 +165,9 @@ void ReportWriteSettings::declare(OptionSet& set) {
   set.add("features", &features, "A file of a slide's features, or a folder of them; may be repeated");
   add_slide_option(set, &slide);
   set.add("output_dir", &output_dir, "Folder for reports.json, the pages and the evidence");
+  set.add("cases", &cases,
+          "Show the most similar training slides, by name and with their reports, from this file: the run's "
+          "training_cases.safetensors");
   set.add("min_confidence", &min_confidence, "A slot with a lower confidence is called unsure").range(0, 1);
   set.add("encoder", &encoder, "For slides without --features: where the training slides' encoder is, if it has moved");
   set.add("mpp", &mpp, "The slide's microns per pixel; 0 reads them from the slide").range(0, 20);
@@ -169,7 +187,8 @@ ReportWriteResult write_slide_reports(const ReportWriteSettings& settings, Obser
   require(!settings.checkpoint.empty(), "checkpoint");
   require(!settings.features.empty() || !settings.slide.empty(), "features or --slide");
   require(!settings.output_dir.empty(), "output_dir");
-  if (!settings.features.empty()) warn_of_unused(settings, "encoder region saturation min_tissue", "with --features");
+  if (!settings.features.empty()) warn_of_unused(settings, "encoder saturation min_tissue", "with --features");
+  const FolderLock lock(settings.output_dir);
   OutputFolder output(
       settings.output_dir,
       {"report write", R"(reports\.(json|csv|html)|details\.json|pages/.+\.html|evidence/.+\.geojson)"});
@@ -178,7 +197,7 @@ ReportWriteResult write_slide_reports(const ReportWriteSettings& settings, Obser
   if (hardware.precision == device::Precision::automatic) hardware.precision = device::Precision::fp32;
   const device::Runtime runtime = device::choose_runtime(hardware);
   const device::RuntimeScope scope(runtime);
-  const reporting::Reporter reporter(settings.checkpoint, runtime);
+  const reporting::Reporter reporter(settings.checkpoint, settings.cases, runtime);
   const std::vector<SlideToReport> slides =
       settings.features.empty() ? embed_for_reports(settings, reporter.spec().features) : match_features(settings);
 

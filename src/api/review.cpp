@@ -1,12 +1,47 @@
 #include "pathvg/api/review.h"
 
+#include <set>
 #include <thread>
 
+#include "cohort_folder.h"
 #include "pathvg/api/settings.h"
+#include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/render/search_report.h"
 #include "pathvg/review/server.h"
+#include "pathvg/search/result_folder.h"
 
 namespace pathvg::api {
+
+namespace {
+
+/// Makes the tables, pages and GeoJSON of the searched slides, and of their cohort, follow the decisions.
+void update_search_results(const std::vector<datasets::ProposalFolder>& folders) {
+  std::set<fs::path> cohorts;
+  for (const datasets::ProposalFolder& one : folders) {
+    if (one.is_viewing || !fs::exists(one.folder / datasets::review_file)) continue;
+    const fs::path folder = fs::canonical(one.folder);
+    const bool is_in_cohort = CohortFolder::lists(folder.parent_path(), folder);
+    search::SlideOutcome outcome{
+        .slide = one.slide,
+        .name = is_in_cohort ? folder.filename().string() : storable_name(slide::stem_of(one.slide)),
+        .folder = folder,
+        .status = {}};
+    const std::string failure = failure_of_item(one.folder, [&] {
+      search::ResultFolder(one.folder, {one.slide}, render::write_search_pictures)
+          .follow_review(slide::Slide(one.slide), outcome);
+    });
+    if (!failure.empty())
+      refuse(
+          "the decisions are saved, but the counts do not follow them yet: {}; then run pathvg review or the search "
+          "again",
+          failure);
+    if (is_in_cohort) cohorts.insert(folder.parent_path());
+  }
+  for (const fs::path& cohort : cohorts) CohortFolder(cohort, {}).refresh();
+}
+
+}  // namespace
 
 void ReviewSettings::declare(OptionSet& set) {
   set.add("folder", &folder, "The output folder of pathvg viewing or pathvg search").positional();
@@ -19,9 +54,9 @@ std::vector<ReviewResult> serve_review(const ReviewSettings& settings, Observer&
   const ObserverScope observing(observer);
   require(!settings.folder.empty(), "folder");
   std::ranges::for_each(settings.slide, require_readable);
-  review::Session session(settings.folder,
-                          datasets::read_proposal_folders(
-                              settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()})));
+  const std::vector<datasets::ProposalFolder> folders = datasets::read_proposal_folders(
+      settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()}));
+  review::Session session(settings.folder, folders);
   {
     const review::Server server(session, settings.port);
     // A stop now waits for the request that is under way, and is the usual way to end.
@@ -33,6 +68,7 @@ std::vector<ReviewResult> serve_review(const ReviewSettings& settings, Observer&
     while (!server.is_finished() && observer.stop_signal() == 0)
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
+  update_search_results(folders);
   std::vector<ReviewResult> results;
   for (const auto& [folder, tally] : session.tallies())
     results.push_back(

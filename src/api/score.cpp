@@ -31,6 +31,7 @@ void ScoreSettings::declare(OptionSet& set) {
   set.add("regions", &regions, "A search's regions.json, or its output folder, which may be a cohort's");
   set.add("truth", &truth,
           "A GeoJSON, ASAP or ImageScope file with every target outlined, or a folder of them named after the slides");
+  set.add("phrases", &phrases, "The table that gave each class its phrase in import");
   set.add("box_size", &box_size, "Take each annotated point as a square of this many level-0 pixels").range(0, 1e5);
   set.add("iou", &iou, "The least IoU at which a region counts as finding a target").range(0.05, 1);
   set.add("output_dir", &output_dir, "A folder for score.html, which draws the FROC curves");
@@ -65,7 +66,7 @@ Output score(const ScoreSettings& settings, Observer& observer) {
   require(std::ranges::count(given, fs::path()) < std::ssize(given), "regions, --reports, --questions or --diagnoses");
   if (std::ranges::count(given, fs::path()) < std::ssize(given) - 1)
     refuse("give only one of --regions, --reports, --questions and --diagnoses");
-  if (settings.regions.empty()) warn_of_unused(settings, "truth output_dir box_size iou", "without --regions");
+  if (settings.regions.empty()) warn_of_unused(settings, "truth phrases output_dir box_size iou", "without --regions");
   if (settings.reports.empty())
     warn_of_unused(settings, "label_column keywords embeddings endpoint llm", "without --reports");
   if (settings.diagnoses.empty()) warn_of_unused(settings, "truth_column", "without --diagnoses");

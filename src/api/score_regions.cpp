@@ -7,6 +7,7 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
+#include "pathvg/datasets/phrases.h"
 #include "pathvg/datasets/search_record.h"
 #include "pathvg/render/score_report.h"
 #include "pathvg/search/counting.h"
@@ -39,11 +40,13 @@ std::vector<fs::path> search_files(const fs::path& regions) {
 }
 
 /// Reads a search with its annotations, leaving out those outside the outlines that were searched.
-ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_size) {
+ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_size, datasets::Phrases& phrases) {
   ScoredSlide scored{datasets::SearchRecord::read(file)};
-  const datasets::SearchRecord& search = scored.search;
+  datasets::SearchRecord& search = scored.search;
+  std::vector<slide::Outline> ignored;
   if (!search.is_complete)
-    log_warning("{}: some tiles could not be read, and their targets count as missed", file.string());
+    refuse("{}: some tiles could not be read, and their targets would count as missed; search a whole copy",
+           file.string());
   if (const fs::path folder = truth; fs::is_directory(folder)) {
     truth = slide::annotations_in(folder, {search.slide, fs::absolute(file).parent_path().filename()});
     if (truth.empty()) truth = slide::annotations_in(folder, {search.slide, slide::stem_of(search.slide)});
@@ -60,9 +63,20 @@ ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_s
     const auto holds = [&](const slide::Outline& searched) {
       return searched.contains(search::centre_of(outline.box));
     };
-    if (search.outlines.empty() || std::ranges::any_of(search.outlines, holds))
-      scored.truth.push_back(std::move(outline));
+    if (outline.is_ignored()) ignored.push_back(outline);
+    if (outline.marks_area() || (!search.outlines.empty() && std::ranges::none_of(search.outlines, holds))) continue;
+    const bool is_labelled = !slide::name_of(outline).empty();
+    for (std::string* label : {&outline.name, &outline.description, &outline.classification})
+      *label = phrases.of(*label);
+    if (!is_labelled || !slide::name_of(outline).empty()) scored.truth.push_back(std::move(outline));
   }
+  // Nobody has said what an ignored area holds, so a region there is neither right nor wrong.
+  const auto is_ignored = [&](const auto& one) {
+    return std::ranges::any_of(ignored,
+                               [&](const slide::Outline& area) { return area.contains(search::centre_of(one.box)); });
+  };
+  std::erase_if(scored.truth, is_ignored);
+  std::erase_if(search.regions, is_ignored);
   return scored;
 }
 
@@ -77,7 +91,7 @@ metrics::Ranking rank_regions_of(const std::string& text, const std::vector<Scor
     for (const slide::Outline& outline : outlines) {
       const std::array labels{outline.name, outline.description, outline.classification};
       if (std::ranges::count(labels, key, text::text_key) > 0 ||
-          (search.texts.size() == 1 && slide::text_of(outline).empty()))
+          (search.texts.size() == 1 && std::ranges::all_of(labels, &std::string::empty)))
         truth.push_back(outline.box);
     }
     std::vector<ScoredBox> found;
@@ -102,23 +116,24 @@ metrics::RegionScores score_regions(const ScoreSettings& settings, Observer& obs
   metrics::RegionScores scores{.slides = files.size(), .least_iou = settings.iou};
   std::vector<ScoredSlide> slides;
   std::set<std::string> labels;
+  datasets::Phrases phrases(settings.phrases);
   for (const fs::path& file : files) {
     scores.tissue_mm2 +=
-        slides.emplace_back(read_scored_slide(file, settings.truth, settings.box_size)).search.tissue_mm2;
-    if (slides.back().search.texts != slides[0].search.texts)
-      refuse("{}: is of a search for other texts than {}", file.string(), files[0].string());
-    for (const slide::Outline& outline : slides.back().truth) labels.insert(slide::text_of(outline));
+        slides.emplace_back(read_scored_slide(file, settings.truth, settings.box_size, phrases)).search.tissue_mm2;
+    slides.back().search.refuse_other_search(slides[0].search);
+    for (const slide::Outline& outline : slides.back().truth)
+      labels.insert(outline.classification.empty() ? outline.name : outline.classification);
   }
   const auto lacks_scale = [](const ScoredSlide& one) {
     return one.search.tissue_mm2 == 0 && !one.search.regions.empty();
   };
   if (std::ranges::any_of(slides, lacks_scale)) scores.tissue_mm2 = 0;
-  for (const std::string& text : slides[0].search.texts) {
-    if (scores.by_text.emplace_back(text, rank_regions_of(text, slides, settings.iou)).second.targets() == 0 &&
-        !labels.empty())
-      log_warning("no annotation is called \"{}\", so all its regions count as false; the annotations are:{}", text,
-                  list_some({labels.begin(), labels.end()}));
-  }
+  for (const std::string& text : slides[0].search.texts)
+    scores.by_text.emplace_back(text, rank_regions_of(text, slides, settings.iou));
+  if (!labels.empty() &&
+      std::ranges::all_of(scores.by_text, [](const auto& text) { return text.second.targets() == 0; }))
+    refuse("no annotation is called \"{}\"; --phrases says which class each text stands for. The annotations are:{}",
+           fmt::join(slides[0].search.texts, "\" or \""), list_some({labels.begin(), labels.end()}));
   if (!settings.output_dir.empty()) {
     OutputFolder output(settings.output_dir, {"score", R"(score\.html)"});
     render::write_score_report(output.staging() / "score.html",

@@ -61,6 +61,9 @@ reports::ReportScores score_reports(const ScoreSettings& settings, Observer& obs
   if (!settings.endpoint.empty())
     models.embedding = embeddings_from({settings.endpoint, settings.llm, environment("PATHVG_API_KEY")});
   reports::ReportScores scores(truth, reports::read_reports(file), models);
+  if (scores.missing == scores.count)
+    refuse("{}: has no prediction for any slide of {}; do both name the slides alike?", file.string(),
+           settings.reports.string());
   if (scores.missing > 0)
     log_warning("{} of the {} slides have no prediction, and count as empty reports", scores.missing, scores.count);
   if (scores.unmatched > 0) log_info("{} predictions are of other slides, and are not scored", scores.unmatched);

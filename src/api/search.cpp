@@ -1,21 +1,20 @@
 #include "pathvg/api/search.h"
 
+#include "cohort_folder.h"
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/device/runtime_scope.h"
 #include "pathvg/dist/in_turn.h"
 #include "pathvg/dist/rank_runtime.h"
-#include "pathvg/render/cohort_report.h"
 #include "pathvg/render/search_report.h"
 #include "pathvg/search/slide_job.h"
-#include "pathvg/search/tables.h"
+#include "pathvg/text/position_words.h"
 #include "search_model.h"
 
 namespace pathvg::api {
 namespace {
 
-constexpr int summary_format_version = 1;
 constexpr int best_tiles_by_default = 20;
 
 void check_request(const SearchSettings& settings, const std::vector<fs::path>& sources) {
@@ -37,6 +36,17 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
     refuse_same_file(settings.search.tissue.region, settings.output_dir / "regions.geojson");
 }
 
+void refuse_position_words(const std::vector<std::string>& texts, const text::TrainedTexts& trained) {
+  for (const std::string& text : texts) {
+    // In the name of a class, such as "Left ventricle", the words are no position.
+    if (text::names_part_of_image(text) && !(trained.is_class_list() && trained.find(text)))
+      refuse(
+          "\"{}\" names a position, which the model would apply to each tile and not to the slide; leave those words "
+          "out, and outline that part for --region",
+          text);
+  }
+}
+
 /// No threshold is known for a cosine, so without one from the user, the best few tiles are the answer.
 search::SearchOptions options_with_limit(const SearchSettings& settings) {
   search::SearchOptions options = settings.search;
@@ -56,19 +66,6 @@ std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job,
     outcomes.back().folder = folders[index++];
   }
   return outcomes;
-}
-
-void write_summary(const fs::path& folder, const std::vector<search::SlideOutcome>& outcomes) {
-  Json summary = {{"version", summary_format_version}};
-  for (const search::SlideOutcome& outcome : outcomes) {
-    Json line = {{"slide", outcome.slide.string()},
-                 {"folder", outcome.folder.filename().string()},
-                 {"status", outcome.status},
-                 {"regions", outcome.regions.size()}};
-    if (!outcome.error.empty()) line["error"] = outcome.error;
-    summary["slides"].push_back(line);
-  }
-  write_json(folder / "summary.json", summary);
 }
 
 }  // namespace
@@ -113,17 +110,13 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
   std::vector<fs::path> folders;
   for (const slide::ListedSlide& slide : slides)
     folders.push_back(writes_cohort ? settings.output_dir / slide.name : settings.output_dir);
-  std::optional<OutputFolder> cohort;
-  if (writes_cohort && group.is_main()) {
-    cohort.emplace(
-        settings.output_dir,
-        OutputFolder::Claim{"search on a cohort", R"(summary\.(json|csv)|regions\.csv|cohort\.html)", sources,
-                            starts_like(settings.output_dir / "summary.json", "\"slides\"") ? R"(summary\.json)" : ""});
-  }
+  std::optional<CohortFolder> cohort;
+  if (writes_cohort && group.is_main()) cohort.emplace(settings.output_dir, sources);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
   const SearchModel model =
       load_search_model({settings.checkpoint, settings.encoder, settings.imsize, settings.batch_size}, runtime, group);
+  refuse_position_words(settings.text, model.trained_texts);
   const search::Question question = model.question(settings.text, settings.search);
   for (const std::string& caution : question.cautions) log_warning("{}", caution);
   const search::SlideJob job({.search = options_with_limit(settings),
@@ -136,12 +129,7 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
 
   outcome.texts = question.texts;
   outcome.slides = search_in_turn(job, slides, folders, group);
-  if (cohort) {
-    write_summary(cohort->staging(), outcome.slides);
-    search::write_tables(cohort->staging(), outcome.slides, question.texts);
-    render::write_cohort_report(cohort->staging() / "cohort.html", outcome.slides, question.texts);
-    cohort->commit("summary.json");
-  }
+  if (cohort) cohort->write(outcome.slides, question.texts);
   return outcome;
 }
 

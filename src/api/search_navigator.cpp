@@ -25,12 +25,12 @@ class SearchNavigator final : public agent::Navigator {
 
   agent::Proposals propose(const slide::ListedSlide& slide, const std::vector<std::string>& texts) override {
     const std::scoped_lock lock(mutex_);
-    // The questions come slide by slide, so only the latest slide's proposals are worth keeping.
-    if (std::exchange(latest_slide_, slide.path) != slide.path) latest_proposals_.clear();
+    turn_to(slide);
     if (const auto found = latest_proposals_.find(texts); found != latest_proposals_.end()) return found->second;
     const device::RuntimeScope scope(runtime_);
     search::SearchOptions options = settings_.search;
-    search::Question question = model_.question(texts, options);
+    search::Question question = model_.question(texts_it_can_find(texts), options);
+    for (search::Tally& tally : question.blank_tallies) tally.why_no_count = "only the best places are wanted";
     // The likeliest places are worth a look even if none reaches the threshold: that is the evidence for a "no".
     for (double& threshold : question.thresholds) threshold = std::min(threshold, 0.0);
     options.top_k = proposals_for_each_crop * settings_.agent.max_crops;
@@ -48,19 +48,10 @@ class SearchNavigator final : public agent::Navigator {
 
   agent::Count count(const slide::ListedSlide& slide, const std::string& text) override {
     const std::scoped_lock lock(mutex_);
-    const device::RuntimeScope scope(runtime_);
-    const search::SlideOutcome outcome =
-        run_search(slide, model_.question({&text, 1}, settings_.search), settings_.search);
-    const search::Tally& tally = outcome.tallies.at(0);
-    const double share = tally.tissue_share.value_or(0);
-    std::string sentence = fmt::format("A detector finds {} regions of \"{}\". Their boxes cover {:.1f}% of the tissue",
-                                       tally.count, text, 100 * share);
-    if (tally.tissue_mm2)
-      sentence +=
-          fmt::format(", which is {:.3g} of {:.3g} square millimetres", share * *tally.tissue_mm2, *tally.tissue_mm2);
-    if (!outcome.error.empty()) sentence += ". Some tiles could not be read";
-    for (const std::string& caution : outcome.cautions) sentence += ". Caution: " + caution;
-    return {sentence + ".", boxes_of(outcome)};
+    turn_to(slide);
+    const std::string key = text::text_key(model_.trained_texts.find(text).value_or(text));
+    if (!latest_counts_.contains(key)) latest_counts_[key] = count_anew(slide, text);
+    return latest_counts_[key];
   }
 
   [[nodiscard]] std::vector<std::string> known_texts() const override {
@@ -71,6 +62,47 @@ class SearchNavigator final : public agent::Navigator {
   }
 
  private:
+  /// The questions come slide by slide, so only the latest slide's answers are worth keeping.
+  void turn_to(const slide::ListedSlide& slide) {
+    if (std::exchange(latest_slide_, slide.path) == slide.path) return;
+    latest_proposals_.clear();
+    latest_counts_.clear();
+  }
+
+  /// For words that are none of its classes, a model of classes shows where all of them are.
+  [[nodiscard]] std::vector<std::string> texts_it_can_find(const std::vector<std::string>& texts) const {
+    const text::TrainedTexts& trained = model_.trained_texts;
+    if (!trained.is_class_list() ||
+        std::ranges::all_of(texts, [&](const std::string& text) { return trained.find(text).has_value(); }))
+      return texts;
+    std::vector<std::string> classes;
+    for (const auto& [text, boxes] : trained.commonest) classes.push_back(text);
+    return classes;
+  }
+
+  [[nodiscard]] agent::Count count_anew(const slide::ListedSlide& slide, const std::string& text) const {
+    const auto no_count = [&](const std::string& cause) {
+      return agent::Count{fmt::format("No count of \"{}\" is known: {}.", text, cause), {}};
+    };
+    if (!model_.trained_texts.find(text)) return no_count("the detector was not taught this text");
+    const device::RuntimeScope scope(runtime_);
+    const search::Question question = model_.question({&text, 1}, settings_.search);
+    if (const std::string& cause = question.blank_tallies[0].why_no_count; !cause.empty()) return no_count(cause);
+    const search::SlideOutcome outcome = run_search(slide, question, settings_.search);
+    const search::Tally& tally = outcome.tallies.at(0);
+    if (!tally.count) return no_count(tally.why_no_count);
+    const double share = tally.tissue_share.value_or(0);
+    std::string sentence = fmt::format("A detector finds {} regions of \"{}\". Their boxes cover {:.1f}% of the tissue",
+                                       *tally.count, text, 100 * share);
+    if (tally.tissue_mm2)
+      sentence +=
+          fmt::format(", which is {:.3g} of {:.3g} square millimetres", share * *tally.tissue_mm2, *tally.tissue_mm2);
+    if (tally.validation)
+      sentence += fmt::format(". In validation, its precision was {:.0f}% and its recall {:.0f}%",
+                              100 * tally.validation->precision, 100 * tally.validation->recall);
+    return {sentence + ".", boxes_of(outcome)};
+  }
+
   static std::vector<ScoredBox> boxes_of(const search::SlideOutcome& outcome) {
     std::vector<ScoredBox> boxes;
     for (const slide::Region& region : outcome.regions) boxes.push_back({region.box, region.score});
@@ -98,6 +130,7 @@ class SearchNavigator final : public agent::Navigator {
   std::mutex mutex_;  // One search runs at a time, since it takes all the cores or the GPU.
   fs::path latest_slide_;
   std::map<std::vector<std::string>, agent::Proposals> latest_proposals_;
+  std::map<std::string, agent::Count> latest_counts_;
 };
 
 }  // namespace

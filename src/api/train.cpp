@@ -10,6 +10,7 @@
 #include "pathvg/core/output_folder.h"
 #include "pathvg/datasets/folds.h"
 #include "pathvg/datasets/image_files.h"
+#include "pathvg/datasets/questions.h"
 #include "pathvg/datasets/validation_split.h"
 #include "pathvg/device/runtime_scope.h"
 #include "pathvg/dist/rank_runtime.h"
@@ -40,6 +41,19 @@ Json resumed_settings(const TrainSettings& given, bool names_output_dir) {
   return stored;
 }
 
+/// Whether a detector goes on learning from a set of its own classes, which is then labelled as fully as its first one.
+bool continues_detector(const grounding::Checkpoint& checkpoint, const datasets::DataOptions& data) try {
+  if (checkpoint.config().value("exhaustive", Json()) != true) return false;
+  const text::TrainedTexts taught = checkpoint.spec().trained_texts;
+  const datasets::Split train = datasets::DataSet(data, compat::read_pth_or_jsonl_rows).open_split(data.train_split);
+  std::error_code absent;
+  return fs::equivalent(checkpoint.config().value("data_root", ""), data.data_root, absent) ||
+         std::ranges::all_of(datasets::trained_texts(train).commonest,
+                             [&](const auto& text) { return taught.find(text.first).has_value(); });
+} catch (const InputError&) {
+  return false;  // Training meets the same fault, and reports it.
+}
+
 /// A run that starts from weights takes their architecture. Once it has been saved, it no longer needs that file.
 Json inherited_architecture(const TrainSettings& given) {
   const fs::path last = given.output_dir / nn::last_checkpoint_name;
@@ -51,6 +65,8 @@ Json inherited_architecture(const TrainSettings& given) {
   pipeline::InputOptions input = checkpoint.input_options();
   Json architecture = OptionSet(model).values();
   architecture.update(OptionSet(input).values());
+  architecture["exhaustive"] = source == last ? checkpoint.config().value("exhaustive", Json(false))
+                                              : Json(continues_detector(checkpoint, given.data));
   return architecture;
 }
 
@@ -91,6 +107,8 @@ void keep_settled_choices(TrainSettings& settings, const dist::Group& group) {
       settings.runtime.precision == device::Precision::tf32 && config.value("precision", Json()) == "fp32";
   if (stays_in_fp32 || (settings.runtime.precision == device::Precision::automatic && config.contains("precision")))
     OptionSet(settings.runtime).assign({{"precision", config["precision"]}});
+  // The first runs divided their rows without a look at the names, and must find the same parts again.
+  OptionSet(settings.data).assign({{"patients_from_names", config.value("patients_from_names", Json(false))}});
   // Before there was a holdout_seed, the run's own seed chose the held-out rows.
   OptionSet(settings.grounding).assign({{"holdout_seed", config.value("holdout_seed", Json(settings.train.seed))}});
   const int64_t global_batch = saved["global_batch"];
@@ -158,8 +176,9 @@ std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, 
   if (source.config().contains("data_root") &&
       datasets::has_seen_fold(settings_from<datasets::DataOptions>(settings_of<datasets::DataOptions>(source.config())),
                               settings.data))
-    log_warning("{} has learnt from the rows of fold {}, so this run's score there will be too high",
-                settings.init_from.string(), settings.data.fold);
+    refuse(
+        "{} has learnt from the rows of fold {}, so a score there would be too high; start from a model that has not",
+        settings.init_from.string(), settings.data.fold);
   return tasks::start_from_checkpoint(source, settings.vocab, settings.model, settings.input, train, dtype);
 }
 

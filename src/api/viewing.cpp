@@ -4,6 +4,7 @@
 
 #include "pathvg/api/settings.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/folder_lock.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/output_folder.h"
 #include "pathvg/core/strings.h"
@@ -151,6 +152,7 @@ ViewingResult read_viewings(const ViewingSettings& settings, Observer& observer)
   auto [recordings, failures] = viewing::read_logs({settings.log.begin(), settings.log.end()});
   const std::vector<viewing::ViewedSlide> slides = viewing::gather_by_slide(std::move(recordings), given, failures);
   if (slides.empty()) refuse_all_logs(failures);
+  const FolderLock lock(settings.output_dir);
   std::optional<OutputFolder> index;
   if (needs_subfolders(settings.output_dir, slides.size()))
     index.emplace(settings.output_dir, OutputFolder::Claim{"viewing", literal_pattern(viewings_index)});

@@ -40,8 +40,9 @@ std::string take_field(std::string_view& text, char separator, size_t& line) {
 
 }  // namespace
 
-void read_csv(std::string_view text, char separator, const std::function<bool(const CsvRecord&, size_t)>& visit) {
-  for (size_t line = 1; !text.empty(); ++line) {
+void read_csv(std::string_view text, char separator, const std::function<bool(const CsvRecord&, size_t)>& visit,
+              size_t line) {
+  for (; !text.empty(); ++line) {
     const size_t first_line = line;
     CsvRecord record{take_field(text, separator, line)};
     while (text.starts_with(separator)) {
@@ -51,25 +52,6 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
     if (!std::ranges::all_of(record, &std::string::empty) && !visit(record, first_line)) return;
   }
-}
-
-void read_csv_file(const fs::path& path, const std::function<void(const CsvRecord&, size_t)>& visit) {
-  const std::string bytes = read_file(path);
-  const std::string_view text = strip_bom(bytes);
-  const std::string_view header = trim(text).substr(0, trim(text).find_first_of("\r\n"));
-  const char separator =
-      std::ranges::max({'\t', ';', ','}, {}, [&](char one) { return std::ranges::count(header, one); });
-  within(path.string(), [&] {
-    refuse_utf16(bytes);
-    read_csv(text, separator, [&](const CsvRecord& record, size_t line) {
-      visit(record, line);
-      return true;
-    });
-  });
-}
-
-bool is_missing_cell(std::string_view cell) {
-  return cell.empty() || cell == "NA" || ascii_lower(cell) == "nan" || cell == "#N/A";
 }
 
 std::string csv_text(std::string_view text) {

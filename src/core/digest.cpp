@@ -33,6 +33,20 @@ std::string sha256(std::string_view bytes) { return hex_digest(EVP_sha256(), byt
 
 std::string file_sha256(const fs::path& path) { return hex_digest(EVP_sha256(), "", open_input(path).get()); }
 
+std::string sampled_digest(const fs::path& path) {
+  constexpr uintmax_t blocks = 64;
+  const File file = open_input(path);
+  const uintmax_t size = fs::file_size(path);
+  const uintmax_t step = (size + blocks - 1) / blocks;
+  std::string sample = std::to_string(size);
+  std::string block(std::min<uintmax_t>(step, 1 << 16), '\0');
+  for (uintmax_t start = 0; start < size; start += step) {
+    std::fseek(file.get(), static_cast<long>(start), SEEK_SET);
+    sample.append(block, 0, std::fread(block.data(), 1, block.size(), file.get()));
+  }
+  return sha256(sample).substr(0, 16);
+}
+
 std::string git_blob_sha1(const fs::path& path) {
   return hex_digest(EVP_sha1(), fmt::format("blob {}", fs::file_size(path)) + '\0', open_input(path).get());
 }

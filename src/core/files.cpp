@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -189,6 +190,12 @@ bool FileLock::try_lock() { return ::flock(::fileno(file_.get()), LOCK_EX | LOCK
 void FileLock::lock() {
   while (::flock(::fileno(file_.get()), LOCK_EX) != 0 && errno == EINTR) {
   }
+}
+
+bool FileLock::is_on(const fs::path& path) const {
+  struct stat held{};
+  struct stat named{};
+  return ::fstat(::fileno(file_.get()), &held) == 0 && ::stat(path.c_str(), &named) == 0 && held.st_ino == named.st_ino;
 }
 
 }  // namespace pathvg

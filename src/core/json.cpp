@@ -105,6 +105,12 @@ Json parse_with(std::string_view text, RepeatedKeys repeats) {
 
 Json parse_json(std::string_view text) { return parse_with(text, RepeatedKeys::refuse); }
 
+Json parse_json_or_null(std::string_view text) try {
+  return parse_with(text, RepeatedKeys::join);
+} catch (const InputError&) {
+  return nullptr;
+}
+
 Json read_foreign_json(const fs::path& path) {
   refuse_long_lists(path);
   const std::string text = with_null_for_nan(read_file(path));

@@ -124,6 +124,16 @@ bool OutputFolder::owns(const std::string& name) const {
          own->second.at(name).contains(file_sha256(folder_ / name));
 }
 
+std::vector<std::string> OutputFolder::missing_files() const {
+  std::vector<std::string> missing;
+  if (const auto own = list_.find(claim_.command); own != list_.end()) {
+    for (const auto& [name, checksums] : own->second) {
+      if (!is_present(folder_ / name)) missing.push_back(name);
+    }
+  }
+  return missing;
+}
+
 void OutputFolder::refuse_unless_replaceable(const std::string& name) const {
   const fs::path file = folder_ / name;
   if (!is_present(file)) return;
@@ -172,6 +182,7 @@ void OutputFolder::move_into_place(bool deletes_stale, const std::string& last) 
 
   keep_copies_of_unlisted();
   Checksums& own = list_[claim_.command];
+  if (deletes_stale) std::erase_if(own, [&](const auto& file) { return !is_present(folder_ / file.first); });
   for (const auto& [name, checksum] : staged) own[name].insert(checksum);
   write_list();
   if (staged.contains(last)) fs::remove(folder_ / last);

@@ -118,6 +118,17 @@ std::optional<std::string> close_match(std::string_view word, const std::vector<
   return std::ranges::min(close, {}, [&](const std::string& name) { return edit_distance(lower, name); });
 }
 
+std::string without_credentials(std::string_view url) {
+  const size_t scheme = url.find("://");
+  const size_t host = scheme == std::string_view::npos ? 0 : scheme + 3;
+  // A password that was typed with a slash or a question mark in it still ends at the last @ before the host.
+  const size_t first_at = url.find('@', host);
+  const bool has_login =
+      first_at != std::string_view::npos && std::min(url.find(':', host), first_at) < url.find('/', host);
+  const size_t start = has_login ? url.rfind('@', url.find('/', first_at)) + 1 : host;
+  return std::string(url.substr(0, host)) + std::string(url.substr(start, url.find('?', start) - start));
+}
+
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

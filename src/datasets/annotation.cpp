@@ -53,6 +53,13 @@ void check_corners(const Box& box, const Json& written) {
   if (box.area() == 0) refuse("bbox {} is empty; boxes are [x1, y1, x2, y2]", spelling());
 }
 
+std::vector<Box> parse_boxes(const Json& row, const char* key) {
+  std::vector<Box> boxes;
+  if (!has_field(row, key) || !row[key].is_array()) return boxes;
+  for (const Json& box : row[key]) boxes.push_back(parse_box(box, key));
+  return boxes;
+}
+
 /// A text without the spaces around it, or a number in its shortest spelling.
 std::string id_text(const Json& id) {
   if (id.is_string()) return std::string(trim(id.get_ref<const std::string&>()));
@@ -60,8 +67,8 @@ std::string id_text(const Json& id) {
 }
 
 std::vector<std::pair<std::string, std::string>> other_keys_of(const Json& row) {
-  constexpr std::array own_keys{"image",  "bbox",    "expression", "knowledge", "width",
-                                "height", "bbox_id", "group",      "mpp",       "exhaustive"};
+  constexpr std::array own_keys{"image",   "bbox",  "expression", "knowledge",  "width",        "height",
+                                "bbox_id", "group", "mpp",        "exhaustive", "slide_digest", "label_source"};
   std::vector<std::pair<std::string, std::string>> others;
   for (const auto& [key, value] : row.items()) {
     // Lists and objects, such as a polygon, name no class of rows, and would only take memory.
@@ -123,6 +130,12 @@ Annotation parse_annotation(const Json& row) {
   annotation.group = parse_id(row, "group");
   if (has_field(row, "mpp") && row["mpp"].is_number() && row["mpp"] > 0) annotation.mpp = row["mpp"].get<double>();
   annotation.exhaustive = row.contains("exhaustive") && row["exhaustive"] == true;
+  annotation.unknown = parse_boxes(row, "unknown_boxes");
+  annotation.rejected = parse_boxes(row, "rejected_boxes");
+  if (has_field(row, "unlabelled_texts"))
+    annotation.unlabelled = parse_sentences(row["unlabelled_texts"], "unlabelled_texts");
+  annotation.slide_digest = parse_id(row, "slide_digest");
+  annotation.label_source = parse_id(row, "label_source");
   annotation.other_keys = other_keys_of(row);
   return annotation;
 }
@@ -136,6 +149,11 @@ Json annotation_to_json(const Annotation& row) {
   if (!row.group.empty()) json["group"] = row.group;
   if (row.mpp > 0) json["mpp"] = row.mpp;
   if (row.exhaustive) json["exhaustive"] = true;
+  for (const Box& box : row.unknown) json["unknown_boxes"].push_back(box_to_json(box));
+  for (const Box& box : row.rejected) json["rejected_boxes"].push_back(box_to_json(box));
+  if (!row.unlabelled.empty()) json["unlabelled_texts"] = row.unlabelled;
+  if (!row.slide_digest.empty()) json["slide_digest"] = row.slide_digest;
+  if (!row.label_source.empty()) json["label_source"] = row.label_source;
   return json;
 }
 

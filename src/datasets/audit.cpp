@@ -97,8 +97,10 @@ InspectedSplit inspect_images(Split split, const DataOptions& data, int workers,
                       .cases = faults.missing});
   findings.push_back(
       {.key = "unreadable_images", .what = "images cannot be read", .is_fatal = true, .cases = faults.unreadable});
-  findings.push_back(
-      {.key = "wrong_sizes", .what = "rows give another size than their image's", .cases = faults.wrong_sizes});
+  findings.push_back({.key = "wrong_sizes",
+                      .what = "rows give another size than their image's",
+                      .is_fatal = true,
+                      .cases = faults.wrong_sizes});
   inspect_boxes(split, findings);
   return {std::move(split), std::move(digests)};
 }

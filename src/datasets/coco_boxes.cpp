@@ -83,6 +83,7 @@ class CocoReader {
  public:
   CocoReader(const Json& coco, ForeignKeys keys)
       : annotations_(coco["annotations"]),
+        listed_images_(coco["images"]),
         keys_(std::move(keys)),
         images_(index_by_id(coco, "images")),
         categories_(index_by_id(coco, "categories")) {
@@ -97,11 +98,14 @@ class CocoReader {
   Split read(const fs::path& path) {
     Split split{path.stem(), path, {}};
     size_t crowds = 0;
+    std::map<std::string, std::vector<Box>> crowds_of_image;
     for (size_t number = 0; const Json& annotation : annotations_) {
       ++number;
       try {
         if (is_left_out_crowd(annotation)) {
           ++crowds;
+          crowds_of_image[entry_for(annotation, "image_id", images_).value("file_name", "")].push_back(
+              box_of(annotation));
         } else {
           split.rows.push_back(row_of(annotation));
           split.rows.back().line = number;
@@ -112,10 +116,11 @@ class CocoReader {
     }
     if (crowds > 0)
       log_warning("{}: left out {} boxes around crowds (iscrowd); --crowds keeps them", path.string(), crowds);
-    if (const auto empty =
-            std::ranges::count_if(images_, [&](const auto& image) { return !boxes_of_image_.contains(image.first); });
-        empty > 0)
-      log_warning("{}: left out {} images without a box", path.string(), empty);
+    // A crowd holds targets that nobody outlined, so it is no background.
+    for (Annotation& row : split.rows) {
+      if (auto crowd = crowds_of_image.extract(row.image)) row.unknown = std::move(crowd.mapped());
+    }
+    add_empty_images(split);
     if (!unused_.empty() && keys_.text.empty())
       log_warning("{}: passed over {}; --text_key takes one of them for the expression", path.string(),
                   fmt::join(unused_, ", "));
@@ -123,6 +128,17 @@ class CocoReader {
   }
 
  private:
+  void add_empty_images(Split& split) const {
+    for (const Json& image : listed_images_) {
+      const Json name = image.value("file_name", Json());
+      if (boxes_of_image_.contains(parse_id(image, "id")) || !name.is_string()) continue;
+      Annotation& row = split.rows.emplace_back(
+          empty_image(name, parse_id({{"group", first_field(image, keys_.group_names())}}, "group")));
+      if (const Json part = first_field(image, {"split"}); part.is_string()) row.split = part;
+      if (const Json mpp = unquoted(image.value("mpp", Json())); mpp.is_number()) row.mpp = mpp;
+    }
+  }
+
   /// Boxes are probably corners if all of them could be, and as x, y, w, h a good part would reach far outside their
   /// images. Their areas, where the file gives them, tell the same.
   void refuse_corners() const {
@@ -173,7 +189,7 @@ class CocoReader {
   }
 
   Json expression_of(const Json& annotation, const Json& image) {
-    const std::vector<std::string> names = keys_.text_names();
+    const std::vector<std::string> names = keys_.text_names_beside_class();
     for (const auto& [key, value] : attributes_of(annotation).items()) {
       if (value.is_string() && key != "rotation" && std::ranges::count(names, letters_and_digits(key)) == 0 &&
           std::ranges::count(keys_.group_names(), letters_and_digits(key)) == 0)
@@ -210,6 +226,7 @@ class CocoReader {
   }
 
   const Json& annotations_;
+  const Json& listed_images_;
   ForeignKeys keys_;
   CocoIndex images_;
   CocoIndex categories_;

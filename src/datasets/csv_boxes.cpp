@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "pathvg/core/csv.h"
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
@@ -13,9 +13,6 @@
 
 namespace pathvg::datasets {
 namespace {
-
-/// A title or a note may come before the header.
-constexpr size_t last_header_line = 20;
 
 using Column = std::optional<size_t>;
 
@@ -39,15 +36,6 @@ constexpr std::array<BoxColumns, 3> point_layouts{
      {{"cx", "cy", "cx", "cy"}, false},
      {{"centroidxpx", "centroidypx", "centroidxpx", "centroidypx"}, false}}};
 
-Column find_column(const CsvRecord& header, const std::vector<std::string>& names) {
-  for (const std::string& name : names) {
-    const auto count = std::ranges::count(header, name, letters_and_digits);
-    if (count > 1) refuse("{} columns are called {}; keep one", count, name);
-    if (count == 1) return std::ranges::find(header, name, letters_and_digits) - header.begin();
-  }
-  return std::nullopt;
-}
-
 /// With a box size, the table is one of points, and otherwise one of boxes.
 const BoxColumns* layout_of(const CsvRecord& header, bool wants_points) {
   const std::span<const BoxColumns> layouts = wants_points ? std::span<const BoxColumns>(point_layouts) : box_layouts;
@@ -55,14 +43,6 @@ const BoxColumns* layout_of(const CsvRecord& header, bool wants_points) {
     return std::ranges::all_of(layout.names, [&](const char* name) { return find_column(header, {name}).has_value(); });
   });
   return found == layouts.end() ? nullptr : &*found;
-}
-
-/// Turns an id such as "12.0" back into "12". Spreadsheets add the fraction when a column has gaps.
-std::string without_zero_fraction(const std::string& id) {
-  const size_t point = id.find_first_not_of("0123456789");
-  const bool is_whole =
-      point > 0 && point < id.size() && (id[point] == '.' || id[point] == ',') && id.substr(point + 1) == "0";
-  return is_whole ? id.substr(0, point) : id;
 }
 
 /// Turns a table's records into rows, using the columns that its header names.
@@ -77,7 +57,7 @@ class BoxTable {
         text_(required(keys.text_names())),
         group_(keys.group.empty() ? find_column(header_, keys.group_names()) : required(keys.group_names())),
         mpp_(find_column(header_, {"mpp"})),
-        split_(find_column(header_, {"split", "subset", "set", "partition"})) {
+        split_(find_column(header_, split_columns)) {
     if (keys.box_size > 0 && layout_of(header_, false) != nullptr)
       log_warning("--box_size takes {} and {} for centres, although the table's columns could also be boxes",
                   layout_.names[0], layout_.names[1]);
@@ -95,10 +75,12 @@ class BoxTable {
     for (size_t side = 0; side < 4; ++side) box[side] = number(record, box_[side]);
     if (layout_.has_sides) box = {box[0], box[1], box[0] + box[2], box[1] + box[3]};
     box = {box[0] - reach_, box[1] - reach_, box[2] + reach_, box[3] + reach_};
-    Json json = {{"image", record[image_]}, {"bbox", box}, {"expression", record[text_]}};
-    if (group_ && record[*group_].empty()) refuse("its {} is empty", header_[*group_]);
+    if (record[text_] == "NA" || record[text_] == "#N/A" || ascii_lower(record[text_]) == "nan")
+      refuse("its {} is missing", header_[text_]);
+    Json json = {{"image", record[image_]}, {"bbox", box}, {"expression", without_zero_fraction(record[text_])}};
+    if (group_ && is_missing_cell(record[*group_])) refuse("its {} is empty", header_[*group_]);
     if (group_) json["group"] = without_zero_fraction(record[*group_]);
-    if (mpp_ && !record[*mpp_].empty()) json["mpp"] = number(record, *mpp_);
+    if (mpp_ && !is_missing_cell(record[*mpp_])) json["mpp"] = number(record, *mpp_);
     Annotation parsed = parse_annotation(json);
     if (split_) parsed.split = record[*split_];
     return parsed;
@@ -133,18 +115,10 @@ class BoxTable {
   std::array<size_t, 4> box_{};
 };
 
-/// Finds the separator with which one of the first lines names the four columns of a box.
-char find_separator(std::string_view text, bool wants_points) {
-  std::string start(text.substr(0, size_t{1} << 16));
-  std::erase(start, '"');
-  for (const char separator : {',', ';', '\t'}) {
-    bool found = false;
-    read_csv(start, separator, [&](const CsvRecord& record, size_t line) {
-      found = layout_of(record, wants_points) != nullptr;
-      return !found && line < last_header_line;
-    });
-    if (found) return separator;
-  }
+TableText find_box_table(std::string_view bytes, bool wants_points) {
+  refuse_unless_text(bytes);
+  const auto names_boxes = [&](const CsvRecord& cells) { return layout_of(cells, wants_points) != nullptr; };
+  if (const std::optional<TableText> table = find_header(bytes, names_boxes)) return *table;
   if (wants_points) refuse("--box_size is for points, and no header names the columns x and y");
   refuse(
       "no header names a box's columns: x1, y1, x2, y2, or xmin, ymin, xmax, ymax, or x, y, w, h; for points in x and "
@@ -157,21 +131,19 @@ Split read_csv_boxes(const fs::path& path, const ForeignKeys& keys) {
   const std::string bytes = read_file(path);
   Split split{path.stem(), path, {}};
   within(path.string(), [&] {
-    refuse_utf16(bytes);
     if (std::cmp_greater(std::ranges::count(bytes, '\n'), max_rows + 1)) refuse("past the limit of 10 million rows");
-    const char separator = find_separator(strip_bom(bytes), keys.box_size > 0);
+    const TableText text = find_box_table(bytes, keys.box_size > 0);
     std::optional<BoxTable> table;
-    read_csv(strip_bom(bytes), separator, [&](const CsvRecord& record, size_t line) {
+    text.read([&](const CsvRecord& record, size_t line) {
       if (!table) {
-        if (layout_of(record, keys.box_size > 0) != nullptr) table.emplace(record, separator, keys);
-        return true;
+        if (layout_of(record, keys.box_size > 0) != nullptr) table.emplace(record, text.separator, keys);
+        return;
       }
       try {
         split.rows.emplace_back(table->row(record)).line = line;
       } catch (const InputError& error) {
         split.bad_rows.push_back(fmt::format("{}:{}: {}", path.string(), line, error.what()));
       }
-      return true;
     });
   });
   return split;

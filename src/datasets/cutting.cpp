@@ -33,7 +33,7 @@ slide::Window window_around(const Box& box, int side, const slide::Window& bound
 class WindowChooser {
  public:
   WindowChooser(std::vector<Box> boxes, int side, const slide::Window& bounds)
-      : boxes_(std::move(boxes)), side_(side), bounds_(bounds), index_(side), is_held_(boxes_.size()) {
+      : boxes_(std::move(boxes)), side_(side), bounds_(bounds), is_held_(boxes_.size()) {
     for (size_t i = 0; i < boxes_.size(); ++i) index_.insert(boxes_[i], i);
   }
 
@@ -95,11 +95,96 @@ std::vector<Box> boxes_of(const Items& items) {
 }
 
 template <class Items>
-BoxIndex index_of(const Items& items, int cell) {
-  BoxIndex index(cell);
+BoxIndex index_of(const Items& items) {
+  BoxIndex index;
   for (size_t i = 0; i < items.size(); ++i) index.insert(items[i].box, i);
   return index;
 }
+
+double pixels_per_slide_pixel(const CutTile& tile) {
+  return 1.0 * std::max(tile.size.width, tile.size.height) / longer_side(tile.window);
+}
+
+/// Says what a slide's labels mean for each of its tiles.
+class TileLabeller {
+ public:
+  TileLabeller(const SlideLabels& labels, std::vector<slide::Region> rejected)
+      : labels_(labels), rejected_(std::move(rejected)) {}
+
+  /// The rows lack what is the same for all of a tile: its image, size, group and scale.
+  [[nodiscard]] std::vector<Annotation> rows_of(const CutTile& tile) const {
+    const Box window = slide::box_of(tile.window);
+    // Nothing may say that a text is absent from a tile that a target or an undecided region of that text touches.
+    std::set<std::string> present;
+    for (const size_t i : undecided_.near(window)) {
+      if (intersection(labels_.undecided[i].box, window).area() > 0)
+        present.insert(text::text_key(labels_.undecided[i].text));
+    }
+    const std::vector<Box> unknown = unknown_parts(tile);
+    const bool is_partial = is_wholly_unknown(tile, unknown);
+    const bool is_exhaustive = !is_partial && (tile.is_complete || (labels_.has_every_target && present.empty()));
+    if (is_partial) present.clear();
+    std::vector<Annotation> rows;
+    for (const size_t target : targets_.near(window)) {
+      Annotation row = labels_.targets[target];
+      const bool is_shown = shows(window, row.box);
+      if (is_shown || (!is_partial && intersection(row.box, window).area() > 0))
+        present.insert(text::text_key(row.expressions[0]));
+      row.box = in_tile(row.box, tile);
+      row.bbox_id = std::to_string(target);
+      if (is_shown && row.box.area() > 0) rows.push_back(std::move(row));
+    }
+    for (const std::string& text : tile.absent) {
+      if (present.insert(text::text_key(text)).second) rows.emplace_back().expressions = {text};
+    }
+    for (Annotation& row : rows) {
+      row.exhaustive = is_exhaustive;
+      row.unknown = unknown;
+    }
+    if (is_partial) add_rejections(tile, rows);
+    return rows;
+  }
+
+ private:
+  static Box in_tile(const Box& box, const CutTile& tile) {
+    return clip(scaled(shifted(box, -tile.window.x, -tile.window.y), pixels_per_slide_pixel(tile)), tile.size);
+  }
+
+  static Box whole(const CutTile& tile) { return {0, 0, 1.0 * tile.size.width, 1.0 * tile.size.height}; }
+
+  static bool is_wholly_unknown(const CutTile& tile, const std::vector<Box>& unknown) {
+    return std::ranges::count(unknown, whole(tile)) > 0;
+  }
+
+  /// A tile of an earlier round keeps what was known of it then.
+  [[nodiscard]] std::vector<Box> unknown_parts(const CutTile& tile) const {
+    if (labels_.is_only_hits) return tile.is_new ? std::vector{whole(tile)} : tile.unknown;
+    if (!labels_.has_every_target) return tile.unknown;
+    std::vector<Box> unknown;
+    for (const Box& area : labels_.ignored) {
+      if (const Box part = in_tile(area, tile); part.area() > 0) unknown.push_back(part);
+    }
+    return unknown;
+  }
+
+  /// Each goes to the first row of its text.
+  void add_rejections(const CutTile& tile, std::vector<Annotation>& rows) const {
+    for (const size_t i : rejections_.near(slide::box_of(tile.window))) {
+      const Box box = in_tile(rejected_[i].box, tile);
+      const auto row = std::ranges::find(rows, text::text_key(rejected_[i].text),
+                                         [](const Annotation& one) { return text::text_key(one.expressions[0]); });
+      const auto is_same = [&](const Box& other) { return iou(box, other) > 0.9; };
+      if (box.area() > 0 && row != rows.end() && std::ranges::none_of(row->rejected, is_same))
+        row->rejected.push_back(box);
+    }
+  }
+
+  const SlideLabels& labels_;
+  std::vector<slide::Region> rejected_;
+  BoxIndex targets_ = index_of(labels_.targets);
+  BoxIndex undecided_ = index_of(labels_.undecided);
+  BoxIndex rejections_ = index_of(rejected_);
+};
 
 }  // namespace
 
@@ -107,7 +192,7 @@ SlideCuts::SlideCuts(const slide::Slide& slide, std::string name, const CuttingO
     : name_(std::move(name)), bounds_(slide.bounds()), tile_size_(options.tile_size), random_(seed, Stream::tiling) {
   const slide::SlideScale scale = slide::find_scale(slide, options.mpp);
   const double downsample = slide::downsample_to(options.magnification, slide, scale);
-  mpp_ = scale.mpp;
+  mpp_ = scale.or_guessed();
   side_ = cvRound(std::clamp(options.tile_size * downsample, 1.0, 1e6));
 }
 
@@ -125,16 +210,27 @@ std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
     CutTile& tile = add_tile(window);
     tile.is_new = false;
     if (row.size != Size{}) tile.size = row.size;
+    const auto on_slide = [&](const Box& box) {
+      return intersection(shifted(scaled(box, 1.0 * window.width / tile.size.width), window.x, window.y),
+                          slide::box_of(window & bounds_));
+    };
+    tile.is_complete = row.unknown.empty() && (row.exhaustive || tile.is_complete);
+    for (const Box& box : row.rejected) earlier_rejected_.push_back({on_slide(box), 1, row.expressions[0]});
+    for (const Box& box : row.unknown) {
+      if (std::ranges::count(tile.unknown, box) == 0) tile.unknown.push_back(box);
+    }
     if (!row.has_box()) {
       tile.absent.insert(row.expressions[0]);
       continue;
     }
     // Some tile holds each target whole, and the others hold parts of it under the same id.
-    const Box box = intersection(shifted(scaled(row.box, 1.0 * window.width / tile.size.width), window.x, window.y),
-                                 slide::box_of(window & bounds_));
+    const Box box = on_slide(row.box);
     const auto [entry, is_new] = target_with_id.try_emplace(row.bbox_id, targets.size());
     if (is_new || row.bbox_id.empty()) {
-      targets.emplace_back(row).box = box;
+      Annotation& target = targets.emplace_back(row);
+      target.box = box;
+      target.unknown = target.rejected = {};
+      target.unlabelled = {};
     } else if (box.area() > targets[entry->second].box.area()) {
       targets[entry->second].box = box;
     }
@@ -145,6 +241,7 @@ std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
 void SlideCuts::cut_around(const SlideLabels& labels) {
   WindowChooser targets(boxes_of(labels.targets), side_, bounds_);
   for (const slide::Region& region : labels.undecided) targets.avoid(region.box);
+  for (const Box& box : labels.ignored) targets.avoid(box);
   for (const auto& [image, tile] : tiles_) targets.take(tile.window);
   for (size_t index = 0; index < labels.targets.size(); ++index) {
     if (!targets.is_held(index)) targets.take(add_tile(targets.choose(labels.targets[index].box, random_)).window);
@@ -163,7 +260,7 @@ void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std:
   const slide::TissueMap tissue(slide, {.downsample = side_ / 32.0, .least_area = std::pow(side_ / 4.0, 2)});
   std::vector<slide::Tile> grid = slide::make_tile_grid(bounds_, tissue, side_, 0);
   if (grid.empty()) log_warning("{}: has no tissue to cut", slide.path().string());
-  const BoxIndex index = index_of(targets, side_);
+  const BoxIndex index = index_of(targets);
   std::erase_if(grid, [&](const slide::Tile& tile) {
     const Box window = slide::box_of(tile.window);
     return std::ranges::any_of(index.near(window),
@@ -175,40 +272,16 @@ void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std:
 }
 
 std::vector<Annotation> SlideCuts::rows(const SlideLabels& labels) const {
-  const std::vector<Annotation>& targets = labels.targets;
-  const BoxIndex index = index_of(targets, side_);
-  const BoxIndex undecided = index_of(labels.undecided, side_);
+  std::vector<slide::Region> rejected = labels.rejected;
+  rejected.insert(rejected.end(), earlier_rejected_.begin(), earlier_rejected_.end());
+  const TileLabeller labeller(labels, std::move(rejected));
   std::vector<Annotation> rows;
   for (const auto& [image, tile] : tiles_) {
-    const Box window = slide::box_of(tile.window);
-    const double factor = 1.0 * std::max(tile.size.width, tile.size.height) / longer_side(tile.window);
-    // Nothing may say that a text is absent from a tile that an undecided region of that text touches.
-    std::set<std::string> present;
-    for (const size_t i : undecided.near(window)) {
-      if (const slide::Region& region = labels.undecided[i]; intersection(region.box, window).area() > 0)
-        present.insert(text::text_key(region.text));
-    }
-    const bool is_exhaustive = labels.has_every_target && present.empty();
-    const auto add = [&](Annotation row) {
-      row.exhaustive = is_exhaustive;
+    for (Annotation& row : labeller.rows_of(tile)) {
       row.image = image;
       row.size = tile.size;
-      row.group = name_;
-      row.mpp = mpp_ / factor;
+      row.mpp = mpp_ / pixels_per_slide_pixel(tile);
       rows.push_back(std::move(row));
-    };
-    for (const size_t target : index.near(window)) {
-      Annotation row = targets[target];
-      if (intersection(row.box, window).area() > 0) present.insert(text::text_key(row.expressions[0]));
-      if (!shows(window, row.box)) continue;
-      row.box = clip(scaled(shifted(row.box, -window.x1, -window.y1), factor), tile.size);
-      row.bbox_id = std::to_string(target);
-      if (row.box.area() > 0) add(std::move(row));
-    }
-    for (const std::string& text : tile.absent) {
-      Annotation negative;
-      negative.expressions = {text};
-      if (present.insert(text::text_key(text)).second) add(std::move(negative));
     }
   }
   return rows;

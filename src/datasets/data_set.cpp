@@ -11,6 +11,8 @@
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/folds.h"
 #include "pathvg/datasets/image_files.h"
+#include "pathvg/datasets/independence.h"
+#include "pathvg/datasets/rounds.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -108,6 +110,7 @@ Split DataSet::read_whole_split(const std::string& name, BadRows bad_rows) const
     refuse("no split {}: none of {} is in {}; set --data_root or --split_root", name,
            fmt::join(split_file_names(options_, name), ", "), fmt::join(split_folders(options_), " or "));
   }
+  refuse_unfinished_round(files[0].parent_path());
   Split split = read_split(files[0], read_rows_, bad_rows);
   for (size_t i = 1; i < files.size(); ++i) {
     if (!std::ranges::equal(split.rows, read_split(files[i], read_rows_, bad_rows).rows, same_row)) {
@@ -117,6 +120,7 @@ Split DataSet::read_whole_split(const std::string& name, BadRows bad_rows) const
   }
   if (!is_split_path(name)) split.name = name;
   split.exhaustive |= options_.exhaustive;
+  if (options_.patients_from_names) group_by_known_names(split);
   return split;
 }
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "pathvg/core/fail.h"
+#include "pathvg/core/patients.h"
 #include "pathvg/core/strings.h"
 
 namespace pathvg::datasets {
@@ -11,12 +12,27 @@ namespace pathvg::datasets {
 std::vector<std::string> ForeignKeys::group_names() const {
   if (!group.empty()) return {letters_and_digits(group)};
   // "group" comes last, since in a file that also has one of the others it names a study's arm.
-  return {"patient", "patientid", "case", "caseid", "slide", "slideid", "group"};
+  ColumnNames names = patient_columns;
+  names.insert(names.end(), {"slide", "slideid", "group"});
+  return names;
 }
 
 std::vector<std::string> ForeignKeys::text_names() const {
   if (!text.empty()) return {letters_and_digits(text)};
-  return {"expression", "text", "caption", "sentence", "description", "label", "class", "category"};
+  return {"expression", "text", "caption", "sentence", "label", "class", "category", "description"};
+}
+
+std::vector<std::string> ForeignKeys::text_names_beside_class() const {
+  std::vector<std::string> names = text_names();
+  if (text.empty()) std::erase(names, "description");
+  return names;
+}
+
+Annotation empty_image(std::string image, std::string group) {
+  Annotation row;
+  row.image = std::move(image);
+  row.group = std::move(group);
+  return row;
 }
 
 std::string split_named(std::string_view name) {
@@ -25,7 +41,10 @@ std::string split_named(std::string_view name) {
   if (word.size() > 4 && word.find_first_of("0123456789") == word.size() - 4) word.resize(word.size() - 4);
   if (word == "train" || word == "training") return "train";
   if (word == "val" || word == "valid" || word == "validation" || word == "dev") return "val";
-  return word == "test" || word == "testing" || word == "testa" || word == "testb" ? "test" : "";
+  return word == "test" || word == "testing" || word == "testa" || word == "testb" || word == "holdout" ||
+                 word == "heldout"
+             ? "test"
+             : "";
 }
 
 std::string split_among_words(const std::string& name) {

@@ -31,7 +31,7 @@ struct Division {
 /// Holds out the first `count` tiles. The cost is the distance from the wanted share, plus what is lost to both parts.
 Division divide_after(const std::vector<SetTile>& tiles, size_t count) {
   Division division;
-  BoxIndex index(tiles[0].window.width());
+  BoxIndex index;
   std::set<std::string> all;
   std::set<std::string> held;
   std::set<std::string> kept;

@@ -31,6 +31,15 @@ std::string first_file(const std::vector<std::string>& folders, const std::strin
   return "";
 }
 
+void refuse_wrong_sizes(const std::vector<std::string>& rows) {
+  if (rows.empty()) return;
+  refuse(
+      "in {} rows, width and height are not the image's, so their boxes may have been drawn on a resized copy; scale "
+      "the "
+      "boxes or, if they are in the image's own pixels, remove width and height:{}",
+      rows.size(), list_some(rows));
+}
+
 }  // namespace
 
 void BaseNames::claim(const std::string& path) {
@@ -85,12 +94,14 @@ ImageFaults measure_images(Split& split, const std::function<Size(const std::str
   return faults;
 }
 
-void measure_images_at_hand(Split& split, const DataOptions& data) try {
-  locate_images(split, data);
-  measure_images(split, image::probe_image);
-} catch (const InputError& error) {
-  log_warning("the images are not used: {}", error.what());
-  for (Annotation& row : split.rows) row.file.clear();
+void measure_images_at_hand(Split& split, const DataOptions& data) {
+  try {
+    locate_images(split, data);
+  } catch (const InputError& error) {
+    log_warning("the images are not used: {}", error.what());
+    for (Annotation& row : split.rows) row.file.clear();
+  }
+  refuse_wrong_sizes(measure_images(split, image::probe_image).wrong_sizes);
 }
 
 BoxFaults fit_boxes(Split& split) {
@@ -116,12 +127,7 @@ void check_images(Split& split, const DataOptions& data) {
            missing.size() == 1 ? "image" : "images", fmt::join(image_folders(data), ", "), list_some(missing));
   }
   refuse_bad_rows(unreadable);
-  if (!wrong_sizes.empty()) {
-    log_warning(
-        "in {} rows, width and height are not the image's, so boxes are read in the image's own pixels; the first is "
-        "{}",
-        wrong_sizes.size(), wrong_sizes[0]);
-  }
+  refuse_wrong_sizes(wrong_sizes);
 }
 
 void clip_boxes(Split& split) {

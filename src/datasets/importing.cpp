@@ -6,17 +6,19 @@
 #include <map>
 #include <regex>
 #include <set>
+#include <unordered_map>
 
 #include "copies.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/datasets/dividing.h"
 #include "pathvg/datasets/foreign_boxes.h"
 #include "pathvg/datasets/image_files.h"
 #include "pathvg/datasets/phrases.h"
-#include "pathvg/datasets/rounds.h"
-#include "pathvg/datasets/tile_names.h"
-#include "pathvg/datasets/validation_split.h"
+#include "pathvg/image/image.h"
+#include "pathvg/text/position_words.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -116,40 +118,47 @@ Split read_foreign_set(const ImportOptions& options) {
   return all;
 }
 
-/// Spells each row's split in our way. Rows without one are left out of a set that has splits of its own.
-void settle_own_splits(Split& set, bool is_wanted) {
-  const auto unknown = std::ranges::find_if(
-      set.rows, [](const Annotation& row) { return !row.split.empty() && split_named(row.split).empty(); });
-  if (is_wanted && unknown != set.rows.end())
-    log_warning("{}: its split {} is not train, val or test, so the rows are divided anew", set.source,
-                excerpt(unknown->split));
-  const bool is_kept = is_wanted && unknown == set.rows.end();
-  for (Annotation& row : set.rows) row.split = is_kept ? split_named(row.split) : "";
-  if (!has_own_splits(set)) return;
-  if (const size_t lost = std::erase_if(set.rows, [](const Annotation& row) { return row.split.empty(); }); lost > 0)
-    log_warning("{}: left out {} rows that are in none of its splits; --own_splits false divides all the rows anew",
-                set.source, lost);
+/// Boxes that were drawn on a resized copy are scaled to the image. Rows whose images are not at hand stay as they are.
+void fit_to_images(Split& split) {
+  std::unordered_map<std::string, Size> sizes;
+  std::set<std::string> drawn_on_image;
+  for (const Annotation& row : split.rows) {
+    if (row.file.empty() || row.size == Size{}) continue;
+    if (!sizes.contains(row.file)) failure_of_item(row.file, [&] { sizes[row.file] = image::probe_image(row.file); });
+    // Such a box cannot have been drawn at the stated size, so that size is simply wrong.
+    if (row.box.x2 > 1.05 * row.size.width || row.box.y2 > 1.05 * row.size.height) drawn_on_image.insert(row.file);
+  }
+  std::erase_if(split.rows, [&](const Annotation& row) {
+    const auto found = sizes.find(row.file);
+    if (found == sizes.end() || row.size == Size{} || drawn_on_image.contains(row.file)) return false;
+    const auto [width, height] = found->second;
+    if (std::abs(1.0 * height * row.size.width / width - row.size.height) <= 1) return false;
+    split.bad_rows.push_back(fmt::format("{} is {}x{}, but its box was drawn on a picture of another shape, {}x{}",
+                                         row.file, width, height, row.size.width, row.size.height));
+    return true;
+  });
+  for (Annotation& row : split.rows) {
+    if (!sizes.contains(row.file) || row.size == Size{}) continue;
+    const Size size = sizes[row.file];
+    const double factor = drawn_on_image.contains(row.file) ? 1 : 1.0 * size.width / row.size.width;
+    row.box = scaled(row.box, factor);
+    for (Box& box : row.unknown) box = scaled(box, factor);
+    row.mpp /= factor;
+    row.size = size;
+  }
 }
 
-std::array<Split, 3> divide_by_own_splits(Split set) {
-  std::array<Split, 3> splits;
-  std::map<std::string, std::set<std::string>> splits_of_unit;
-  for (Annotation& row : set.rows) {
-    splits_of_unit[row.file.empty() ? row.image : row.file].insert(row.split);
-    if (!row.group.empty()) splits_of_unit[row.group].insert(row.split);
-    splits[std::ranges::find(imported_splits, row.split) - imported_splits.begin()].rows.push_back(std::move(row));
+/// Gives each image that the set lists without a box a negative row for each class.
+void add_absences(Split& split, std::vector<Annotation> empty_images) {
+  std::set<std::string> texts;
+  for (const Annotation& row : split.rows) texts.insert(row.expressions[0]);
+  if (!empty_images.empty() && !names_classes(texts, split.rows.size())) {
+    log_info("left out {} images without a box, since the texts are no classes", empty_images.size());
+    return;
   }
-  std::vector<std::string> shared;
-  for (const auto& [unit, names] : splits_of_unit) {
-    if (names.size() > 1) shared.push_back(fmt::format("{}, in {}", unit, fmt::join(names, " and ")));
+  for (Annotation& row : empty_images) {
+    for (const std::string& text : texts) split.rows.emplace_back(row).expressions = {text};
   }
-  log_info("{}: keeping its own splits", set.source);
-  if (!shared.empty())
-    log_warning(
-        "its splits share patients, pictures or copies of a picture, so scores will be too high; --own_splits false "
-        "divides it anew:{}",
-        list_some(shared));
-  return splits;
 }
 
 }  // namespace
@@ -179,16 +188,21 @@ void group_by_pattern(Split& split, const std::string& pattern, std::string (*na
 Split import_boxes(const ImportOptions& options) {
   Phrases phrases(options.phrases);
   Split split = read_foreign_set(options);
+  fit_to_images(split);
+  std::vector<Annotation> empty_images;
   for (Annotation& row : split.rows) {
+    if (row.mpp == 0 || options.cutting.mpp > 0) row.mpp = options.cutting.mpp;
+    if (row.expressions.empty()) empty_images.push_back(row);
     for (std::string& expression : row.expressions) expression = phrases.of(expression);
     std::erase(row.expressions, "");
-    if (row.mpp == 0 || options.cutting.mpp > 0) row.mpp = options.cutting.mpp;
   }
   std::erase_if(split.rows, [](const Annotation& row) { return row.expressions.empty(); });
   phrases.warn_of_unused();
   refuse_or_skip_bad_rows(split, options.skip_invalid);
+  add_absences(split, std::move(empty_images));
   settle_own_splits(split, options.own_splits);
   group_by_pattern(split, options.group_pattern, [](const Annotation& row) { return base_name(row.image); });
+  group_by_known_names(split);
   if (split.rows[0].group.empty() && !has_own_splits(split))
     log_warning(
         "no patient or slide is named, so one's images may fall in several splits; set --group_key or --group_pattern");
@@ -196,26 +210,11 @@ Split import_boxes(const ImportOptions& options) {
   return split;
 }
 
-bool has_own_splits(const Split& split) {
-  return std::ranges::any_of(split.rows, [](const Annotation& row) { return !row.split.empty(); });
-}
-
-std::array<Split, 3> divide_rows(Split train, const ImportOptions& options) {
-  if (has_own_splits(train)) return divide_by_own_splits(std::move(train));
-  const auto take = [&](const char* name, double share) {
-    if (share == 0) return Split{};
-    if (count_independent(with_boxes_only(train)) > 1) return hold_out(train, options.seed, share);
-    log_warning("there are too few patients, slides or images for a {} split", name);
-    return Split{};
-  };
-  Split test = take("test", options.test_share);
-  // The test rows are gone, so the validation share is scaled up to remain a share of all the rows.
-  Split validation = take("val", options.val_share / (1 - options.test_share));
-  if (validation.rows.empty() && count_independent(with_boxes_only(train)) == 1) {
-    log_info("{}", tile_place(train.rows[0]) ? "training will hold out an area of the slide for validation"
-                                             : "train on it with --val_split none");
-  }
-  return {std::move(train), std::move(validation), std::move(test)};
+bool names_classes(const std::set<std::string>& texts, size_t targets) {
+  constexpr size_t handful = 8;
+  constexpr size_t most_classes = 200;
+  return (texts.size() <= handful || (2 * texts.size() <= targets && texts.size() <= most_classes)) &&
+         std::ranges::none_of(texts, text::names_part_of_image);
 }
 
 }  // namespace pathvg::datasets

@@ -17,6 +17,9 @@ void DataOptions::declare(OptionSet& set) {
       .incidental();
   set.add("exhaustive", &exhaustive,
           "Every target in every image is labelled, so a text without a row on an image is absent from it");
+  set.add("patients_from_names", &patients_from_names,
+          "Images whose names start with one patient's barcode, as in TCGA, are never divided for validation or folds")
+      .incidental();
   set.add("folds", &folds,
           "For cross-validation: divide the training split into this many folds, by patient or else by image; 0 does "
           "not")

@@ -83,6 +83,20 @@ int image_column_of(const arrow::Schema& schema) {
   return found;
 }
 
+/// The hub's detection sets keep an image's boxes in one cell, some as corners and some as a corner with sides.
+void refuse_nested_boxes(const arrow::Schema& schema) {
+  if (schema.GetFieldIndex("bbox") >= 0) return;
+  for (const auto& field : schema.fields()) {
+    const bool holds_boxes = ascii_lower(field->ToString()).find("box") != std::string::npos;
+    if (holds_boxes && arrow::is_nested(field->type()->id()))
+      refuse(
+          "its column {} holds several boxes for each image, and does not say how to read their numbers; export the "
+          "set "
+          "as COCO for --coco, or give each box a row with the columns bbox and expression",
+          field->name());
+  }
+}
+
 void visit_parquet_row(const arrow::RecordBatch& batch, int64_t index, size_t number,
                        const std::function<void(const ParquetRow&)>& visit) {
   const int image_column = image_column_of(*batch.schema());
@@ -129,6 +143,9 @@ void read_parquet(const fs::path& path, const std::function<void(const ParquetRo
       const auto file = open_parquet(path);
       if (std::cmp_greater(file->parquet_reader()->metadata()->num_rows(), max_rows))
         refuse("past the limit of 10 million rows");
+      std::shared_ptr<arrow::Schema> schema;
+      check_arrow(file->GetSchema(&schema));
+      refuse_nested_boxes(*schema);
       size_t number = 0;
       for (int group = 0; group < file->num_row_groups(); ++group) {
         const auto batches = arrow_value(file->GetRecordBatchReader({group}));

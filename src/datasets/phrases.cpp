@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "pathvg/core/csv.h"
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
 #include "pathvg/core/log.h"
@@ -22,24 +22,26 @@ Phrases::Phrases(fs::path path) : path_(std::move(path)) {
       for (const auto& [name, phrase] : map.items()) add(name, phrase);
     });
   } else {
-    const auto heads_phrases = [](const std::string& field) {
-      const std::string name = letters_and_digits(field);
-      return name == "phrase" || name == "expression" || name == "text";
-    };
-    bool phrase_is_first = false;
-    read_csv_file(path_, [&](CsvRecord fields, size_t line) {
-      while (fields.size() > 2 && fields.back().empty()) fields.pop_back();
-      if (fields.size() != 2)
-        refuse("line {} must be a class and its phrase; put quotes around a phrase that holds a comma", line);
-      const bool names_class = letters_and_digits(fields[1]) == "class" || letters_and_digits(fields[1]) == "label";
-      if (entries_.empty() && heads_phrases(fields[0]) && names_class) {
-        phrase_is_first = true;
-      } else if (!entries_.empty() || !heads_phrases(fields[1])) {
-        add(fields[phrase_is_first ? 1 : 0], fields[phrase_is_first ? 0 : 1]);
-      }
-    });
+    add_table();
   }
   if (entries_.empty()) refuse("{}: gives no class a phrase", path_.string());
+}
+
+void Phrases::add_table() {
+  const ColumnNames phrase_columns{"phrase", "expression", "text"};
+  const HeaderTest heads_phrases = has_column(phrase_columns);
+  CsvTable table = CsvTable::read(path_, heads_phrases);
+  if (table.header.empty()) return;
+  within(path_.string(), [&] {
+    // pandas writes a first column without a name, which only numbers the rows.
+    const size_t first = table.header.size() == 3 && table.header[0].empty() ? 1 : 0;
+    if (table.header.size() > first + 2 || table.header.size() == 1)
+      refuse("each line must be a class and its phrase; put quotes around a phrase that holds a comma");
+    const bool phrase_is_first = heads_phrases({table.header[first]}) && !heads_phrases({table.header[first + 1]});
+    if (!heads_phrases(table.header)) table.rows.insert(table.rows.begin(), {table.header});
+    for (const auto& [cells, line] : table.rows)
+      add(without_zero_fraction(cells[first + (phrase_is_first ? 1 : 0)]), cells[first + (phrase_is_first ? 0 : 1)]);
+  });
 }
 
 void Phrases::add(const std::string& name, const std::string& phrase) {

@@ -1,5 +1,6 @@
 #include "pathvg/datasets/proposals.h"
 
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/datasets/search_record.h"
@@ -14,8 +15,12 @@ bool holds_proposals(const fs::path& folder) {
 
 ProposalFolder read_hits(const fs::path& folder) {
   const SearchRecord record = SearchRecord::read(folder / "regions.json");
-  ProposalFolder hits{
-      .folder = folder, .slide = record.slide, .size = record.size, .bounds = record.bounds, .mpp = record.mpp};
+  ProposalFolder hits{.folder = folder,
+                      .slide = record.slide,
+                      .size = record.size,
+                      .bounds = record.bounds,
+                      .mpp = record.mpp,
+                      .slide_digest = record.slide_digest};
   for (const auto& [box, score, text] : record.regions) {
     if (const Box inside = intersection(box, record.bounds); inside.area() > 0)
       hits.proposals.push_back({.kind = "hit", .box = inside, .text = text, .score = score});
@@ -32,7 +37,8 @@ ProposalFolder read_actions(const fs::path& folder) {
                          .mpp = record.slide.mpp,
                          .is_viewing = true,
                          .impression = record.impression,
-                         .drafted_by = record.drafted_by};
+                         .drafted_by = record.drafted_by,
+                         .slide_digest = record.slide.digest};
   for (const viewing::Action& action : record.actions) {
     actions.proposals.push_back({.kind = name_of(action.kind),
                                  .box = action.box,
@@ -73,6 +79,9 @@ void ProposalFolder::check(const slide::Slide& opened) const {
   if (opened.size() != size || slide::box_of(opened.bounds()) != bounds)
     refuse("{}: its regions lie on a slide of {}x{} pixels, which {} is not; name the right one with --slide",
            folder.string(), size.width, size.height, opened.path().string());
+  if (!slide_digest.empty() && slide_digest != sampled_digest(opened.path()))
+    refuse("{}: its regions lie on another slide than {}; name the right one with --slide", folder.string(),
+           opened.path().string());
 }
 
 std::vector<fs::path> list_proposal_folders(const fs::path& folder) {

@@ -27,10 +27,14 @@ class RegionFinder {
     return std::nullopt;
   }
 
+  [[nodiscard]] bool touches(const Box& box) const {
+    return std::ranges::any_of(index_.near(box),
+                               [&](size_t i) { return intersection(box, regions_[i].box).area() > 0; });
+  }
+
  private:
-  static constexpr double cell_side = 1024;
   std::span<const slide::Region> regions_;
-  BoxIndex index_{cell_side};
+  BoxIndex index_;
 };
 
 inline std::vector<slide::Region> as_regions(const std::vector<Annotation>& rows) {

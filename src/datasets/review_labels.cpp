@@ -98,10 +98,8 @@ void add_decisions(const Review& review, Undecided undecided, Phrases& phrases, 
   labels.has_every_target = !review.folder().is_viewing;
   log_info("{}: {} regions accepted, {} rejected", review.folder().folder.string(), counts[0], counts[1]);
   if (counts[2] > 0 && undecided == Undecided::unknown)
-    log_warning(
-        "{}: {} regions have no decision, and training takes any that lies in a tile for background; finish the "
-        "review or, if they are all right, add --reviewed",
-        review.folder().folder.string(), counts[2]);
+    log_info("{}: {} regions have no decision, so nothing is learnt from them", review.folder().folder.string(),
+             counts[2]);
 }
 
 void add_attention(const Review& review, Phrases& phrases, SlideLabels& labels) {

@@ -8,6 +8,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/datasets/foreign_boxes.h"
 #include "pathvg/datasets/parquet.h"
 #include "pathvg/datasets/split.h"
 
@@ -16,14 +17,12 @@ namespace {
 
 /// The last split that the shard's path names, as in train-00000-of-00004.parquet or test/0000.parquet; else train.
 std::string split_of_shard(const std::string& name) {
-  static const std::map<std::string, std::string> splits{{"train", "train"},    {"val", "val"},   {"valid", "val"},
-                                                         {"validation", "val"}, {"test", "test"}, {"testa", "testA"},
-                                                         {"testb", "testB"}};
   std::string words = ascii_lower(name);
   std::ranges::replace_if(words, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
   std::string found = "train";
   for (const std::string& word : split(words, ' ')) {
-    if (splits.contains(word)) found = splits.at(word);
+    if (!split_named(word).empty()) found = split_named(word);
+    if (word == "testa" || word == "testb") found = word == "testa" ? "testA" : "testB";
   }
   return found;
 }

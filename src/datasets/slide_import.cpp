@@ -8,32 +8,40 @@
 #include "pathvg/core/progress.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/cutting.h"
+#include "pathvg/datasets/dividing.h"
 #include "pathvg/datasets/importing.h"
+#include "pathvg/datasets/independence.h"
 #include "pathvg/datasets/review.h"
 #include "pathvg/datasets/tile_names.h"
 #include "pathvg/slide/scale.h"
-#include "pathvg/text/position_words.h"
+#include "set_slides.h"
 
 namespace pathvg::datasets {
 namespace {
 
 struct PlannedSlide {
   fs::path path;
+  std::string name;
   SlideCuts cuts;
 };
 
-/// A later round cuts its tiles as the set's were cut: as many pixels wide, and at the same scale.
-CuttingOptions cutting_like(std::span<const Annotation> earlier, CuttingOptions options) {
+/// A later round cuts its tiles like the set's images: as many pixels wide, and at the same scale.
+CuttingOptions cutting_like(std::span<const Annotation> earlier, const fs::path& folder, CuttingOptions options) {
+  const bool has_tiles =
+      std::ranges::any_of(earlier, [](const Annotation& row) { return tile_place(row).has_value(); });
   double finest = HUGE_VAL;
   int widest = 0;
   for (const Annotation& row : earlier) {
-    if (!tile_place(row)) continue;
+    if (has_tiles && !tile_place(row)) continue;
     if (row.mpp > 0) finest = std::min(finest, row.mpp);
-    widest = std::max({widest, row.size.width, row.size.height});
+    Size size = row.size;
+    if (size == Size{} && widest == 0)
+      failure_of_item(row.image, [&] { size = image::probe_image(folder / row.image); });
+    widest = std::max({widest, size.width, size.height});
   }
   if (widest == 0) return options;
   options.tile_size = widest;
-  options.magnification = finest == HUGE_VAL ? 0 : slide::mpp_at(1) / finest;
+  if (has_tiles || finest < HUGE_VAL) options.magnification = finest == HUGE_VAL ? 0 : slide::mpp_at(1) / finest;
   log_info("cutting tiles of {} pixels at the set's own scale", widest);
   return options;
 }
@@ -59,15 +67,6 @@ CuttingOptions cutting_for_viewings(const std::vector<Review>& reviews, CuttingO
   return options;
 }
 
-/// Texts that repeat, or a handful of them, are names of classes, and a tile without one's row lacks that class. Texts
-/// that each describe one region say nothing about the other tiles.
-bool names_classes(const std::set<std::string>& texts, size_t targets) {
-  constexpr size_t handful = 8;
-  constexpr size_t most_classes = 200;
-  return (texts.size() <= handful || (2 * texts.size() <= targets && texts.size() <= most_classes)) &&
-         std::ranges::none_of(texts, text::names_position);
-}
-
 void write_tiles(const PlannedSlide& planned, const std::set<std::string>& used, const fs::path& folder) {
   const slide::Slide slide(planned.path);
   Progress progress({planned.path.filename(), "tiles", std::ssize(planned.cuts.tiles())});
@@ -81,42 +80,42 @@ void write_tiles(const PlannedSlide& planned, const std::set<std::string>& used,
 class SlideImport {
  public:
   SlideImport(const ImportOptions& options, const std::vector<Review>& reviews, std::span<const Annotation> earlier)
-      : options_(options), cutting_(cutting_like(earlier, cutting_for_viewings(reviews, options.cutting))) {
-    for (const Annotation& row : earlier) {
-      if (const std::optional<TilePlace> place = tile_place(row)) earlier_[place->slide].push_back(row);
-      note_text(row);
-    }
+      : options_(options),
+        cutting_(cutting_like(earlier, options.output_dir, cutting_for_viewings(reviews, options.cutting))),
+        set_(options.output_dir, earlier) {
+    for (const Annotation& row : earlier) note_text(row);
   }
 
   void add_annotated(const slide::ListedSlide& listed, const LabelSources& sources) {
     const slide::Slide slide(listed.path);
-    SlideCuts cuts = cuts_of(slide, listed);
-    SlideLabels labels{cuts.take_over(earlier_[listed.name])};
+    const SlideIdentity identity = set_.identify(listed);
+    const std::span<const Annotation> earlier = set_.rows_of(identity.name);
+    SlideCuts cuts = cuts_of(slide, listed, identity);
+    SlideLabels labels{cuts.take_over(earlier)};
     if (!read_slide_labels(slide, listed, sources, labels)) return;
     for (const Annotation& target : labels.targets) note_text(target);
     cuts.cut_around(labels);
     // Tissue that nobody stopped at is as much of the lesson as the places that were looked at.
-    if (sources.is_attention && earlier_[listed.name].empty() && !labels.targets.empty())
+    if (sources.is_attention && earlier.empty() && !labels.targets.empty())
       cuts.cut_normal_tissue(slide, {labels.targets[0].expressions[0]},
                              std::min<size_t>(options_.normal_tiles, labels.targets.size()), labels.targets);
-    std::ranges::move(cuts.rows(labels), std::back_inserter(all_.rows));
     std::ranges::move(labels.bad_rows, std::back_inserter(all_.bad_rows));
-    planned_.push_back({listed.path, std::move(cuts)});
+    plan(listed, identity, std::move(cuts), labels);
   }
 
   /// The annotated slides must have been added, since they give the texts.
   void add_normal(const slide::ListedSlide& listed) {
     const slide::Slide slide(listed.path);
-    SlideCuts cuts = cuts_of(slide, listed);
+    const SlideIdentity identity = set_.identify(listed);
+    SlideCuts cuts = cuts_of(slide, listed, identity);
     if (texts_.empty())
       refuse("--normal needs annotations that name what is absent; give --slide too, or --add to a set");
     if (!names_classes(texts_, targets_))
       refuse("--normal needs texts that name classes, and these each describe one region");
-    if (!cuts.take_over(earlier_[listed.name]).empty())
+    if (!cuts.take_over(set_.rows_of(identity.name)).empty())
       refuse("{}: is given as normal, but has targets in the set", listed.path.string());
     cuts.cut_normal_tissue(slide, texts_, options_.normal_tiles);
-    std::ranges::move(cuts.rows({}), std::back_inserter(all_.rows));
-    planned_.push_back({listed.path, std::move(cuts)});
+    plan(listed, identity, std::move(cuts), {});
   }
 
   /// Notes a slide that could not be read. Without annotations it would have been left out anyway.
@@ -131,7 +130,12 @@ class SlideImport {
   Split finish(const std::string& source, const fs::path& tile_folder) {
     all_.source = source;
     refuse_or_skip_bad_rows(all_, options_.skip_invalid);
-    group_by_pattern(all_, options_.group_pattern, [](const Annotation& row) { return row.group; });
+    group_by_pattern(all_, options_.group_pattern,
+                     [](const Annotation& row) { return tile_place(row).value_or(TilePlace()).slide; });
+    group_by_known_names(all_);
+    // Slides that all lie in one folder called train or test have not been divided by anyone.
+    const auto is_like_first = [&](const Annotation& row) { return row.split == all_.rows[0].split; };
+    settle_own_splits(all_, options_.own_splits && (names_splits_ || !std::ranges::all_of(all_.rows, is_like_first)));
     const bool is_exhaustive = names_classes(texts_, targets_);
     std::set<std::string> used;
     for (Annotation& row : all_.rows) {
@@ -143,10 +147,24 @@ class SlideImport {
   }
 
  private:
-  SlideCuts cuts_of(const slide::Slide& slide, const slide::ListedSlide& listed) {
+  SlideCuts cuts_of(const slide::Slide& slide, const slide::ListedSlide& listed, const SlideIdentity& identity) {
     CuttingOptions cutting = cutting_;
     if (listed.mpp > 0) cutting.mpp = listed.mpp;
-    return {slide, listed.name, cutting, options_.seed + ++slides_ * 65'537};
+    if (std::ranges::count(planned_, identity.name, &PlannedSlide::name) > 0)
+      refuse("{}: is a copy of another of these slides, {}; give only one", listed.path.string(), identity.name);
+    return {slide, identity.name, cutting, options_.seed + ++slides_ * 65'537};
+  }
+
+  void plan(const slide::ListedSlide& listed, const SlideIdentity& identity, SlideCuts cuts,
+            const SlideLabels& labels) {
+    for (Annotation& row : cuts.rows(labels)) {
+      row.group = identity.group;
+      row.slide_digest = identity.digest;
+      row.split = identity.split;
+      all_.rows.push_back(std::move(row));
+    }
+    names_splits_ |= !listed.column(split_columns).empty();
+    planned_.push_back({listed.path, identity.name, std::move(cuts)});
   }
 
   void note_text(const Annotation& row) {
@@ -157,7 +175,8 @@ class SlideImport {
 
   const ImportOptions& options_;
   CuttingOptions cutting_;
-  std::map<std::string, std::vector<Annotation>> earlier_;  // The set's rows, by their slide's name.
+  SetSlides set_;
+  bool names_splits_ = false;  // Whether a manifest does.
   std::set<std::string> texts_;
   size_t targets_ = 0;
   uint64_t slides_ = 0;

@@ -70,7 +70,7 @@ std::vector<Corrections> find_corrections(const slide::ListedSlide& slide, const
     if (sources.reviewed || !is_unreviewed(file)) return false;
     if (sources.review != nullptr) return true;
     const std::string cause = file.geojson.string() + ": is as the search wrote it, so nobody has corrected it";
-    const char* remedy = "if you have checked it and every region is right, add --reviewed";
+    const char* remedy = "if you have checked that every region is right and none is missing, add --reviewed";
     if (names_file)
       refuse("{}; save your corrections over it, name the search's folder to take its edited-*.geojson, or, {}", cause,
              remedy);
@@ -81,19 +81,19 @@ std::vector<Corrections> find_corrections(const slide::ListedSlide& slide, const
 }
 
 std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const LabelSources& sources,
-                                     std::vector<std::string>& bad_rows) {
+                                     SlideLabels& labels) {
   std::vector<Annotation> rows;
+  std::vector<std::string>& bad_rows = labels.bad_rows;
   const std::string& label = sources.label;
-  size_t ignored = 0;
-  for (const slide::Outline& outline : slide::read_outlines(geojson, slide.bounds().tl(), sources.box_size)) {
-    // In QuPath, a class that ends in a star marks an area, and no structure.
-    if (outline.classification.ends_with('*')) {
-      ++ignored;
-      continue;
-    }
+  const std::vector<slide::Outline> outlines = slide::read_outlines(geojson, slide.bounds().tl(), sources.box_size);
+  const std::vector<std::string> texts = slide::texts_of(outlines, label);
+  for (size_t index = 0; index < outlines.size(); ++index) {
+    const slide::Outline& outline = outlines[index];
+    if (outline.is_ignored()) labels.ignored.push_back(outline.box);
+    if (outline.marks_area()) continue;
     Annotation row;
     row.box = intersection(outline.box, slide::box_of(slide.bounds()));
-    row.expressions = {slide::text_of(outline, label)};
+    row.expressions = {texts[index]};
     const std::string place = fmt::format("{}: feature {}", geojson.string(), outline.feature);
     if (!text::is_utf8(row.expressions[0])) {
       bad_rows.push_back(place + ": its text is not UTF-8; save the file as UTF-8");
@@ -101,29 +101,68 @@ std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& 
       bad_rows.push_back(
           fmt::format("{}: has no area on {}; was it drawn on another slide?", place, slide.path().string()));
     } else if (row.expressions[0].empty()) {
-      bad_rows.push_back(fmt::format("{}: has no {}", place, label == "auto" ? "name, description or class" : label));
+      bad_rows.push_back(fmt::format("{}: has no {}", place, label == "auto" ? "class or name" : label));
     } else if (row.expressions[0] = sources.phrases->of(row.expressions[0]); !row.expressions[0].empty()) {
       rows.push_back(row);
     }
   }
-  if (ignored > 0)
-    log_warning("{}: left out {} annotations of classes such as Ignore* and Region*", geojson.string(), ignored);
+  if (const auto areas = std::ranges::count_if(outlines, &slide::Outline::marks_area); areas > 0)
+    log_info("{}: {} annotations, of classes such as Ignore* and Region*, are no targets", geojson.string(), areas);
   return rows;
+}
+
+/// Corrections of one search are the same source under any name. Any other file is known by where it lies.
+std::string source_of(const fs::path& geojson, std::span<const slide::Region> searched) {
+  std::string identity = searched.empty() ? fs::weakly_canonical(geojson).string() : "";
+  for (const auto& [box, score, text] : searched)
+    identity += fmt::format("{} {} {} {} {}\n", box.x1, box.y1, box.x2, box.y2, text);
+  return sha256(identity).substr(0, 12);
+}
+
+/// Takes back what an earlier round took from this source, since the source now says how those targets are to be.
+void withdraw_earlier(const std::string& source, std::span<const slide::Region> searched,
+                      const std::vector<Annotation>& now, SlideLabels& labels) {
+  const std::vector<slide::Region> kept_regions = as_regions(now);
+  const RegionFinder kept(kept_regions);
+  const RegionFinder hits(searched);
+  const auto is_from_source = [&](const Annotation& row) {
+    // The first sets named no sources, but their copies of a search's hits can be told by their boxes.
+    return row.label_source.empty() ? hits.find(row.box, row.expressions[0], untouched_iou).has_value()
+                                    : row.label_source == source;
+  };
+  const auto is_kept = [&](const Annotation& row) {
+    return kept.find(row.box, row.expressions[0], same_target_iou).has_value();
+  };
+  const auto is_near_one_now = [&](const Annotation& row) { return is_from_source(row) && kept.touches(row.box); };
+  // A file with nothing in the earlier one's places is further work that was saved under the same name.
+  if (searched.empty() && std::ranges::none_of(labels.targets, is_near_one_now)) return;
+  std::erase_if(labels.targets, [&](const Annotation& row) {
+    if (!is_from_source(row) || is_kept(row)) return false;
+    if (!hits.find(row.box, row.expressions[0], untouched_iou))
+      labels.rejected.push_back({row.box, 1, row.expressions[0]});
+    return true;
+  });
 }
 
 /// Adds the files' targets, and takes all that their searches showed for rejected. Returns the number of those.
 size_t add_corrections(const slide::Slide& slide, const slide::ListedSlide& listed,
                        const std::vector<Corrections>& files, const LabelSources& sources, SlideLabels& labels) {
+  std::set<std::string> read;
   for (const auto& [geojson, record] : files) {
     std::vector<slide::Region> regions;
     if (!record.empty()) {
       SearchRecord search = SearchRecord::read(record);
-      if (search.size != slide.size())
+      if (search.size != slide.size() || !search.may_be_of(slide.path()))
         refuse("{}: is of a search of another slide than {}", record.string(), slide.path().string());
       regions = std::move(search.regions);
     }
     log_info("{}: reading {}", listed.name, geojson.string());
-    labels.add_targets(read_targets(slide, geojson, sources, labels.bad_rows), regions);
+    std::vector<Annotation> targets = read_targets(slide, geojson, sources, labels);
+    const std::string source = source_of(geojson, regions);
+    for (Annotation& row : targets) row.label_source = source;
+    // After a new search, a file that the user began again from its hits need not repeat the one that was set aside.
+    if (read.insert(source).second) withdraw_earlier(source, regions, targets, labels);
+    labels.add_targets(std::move(targets), regions);
     labels.rejected.insert(labels.rejected.end(), regions.begin(), regions.end());
   }
   return labels.rejected.size();
@@ -167,6 +206,7 @@ bool read_slide_labels(const slide::Slide& slide, const slide::ListedSlide& list
     const bool is_corrected = !files.empty() && files.back().geojson.filename() == "regions.geojson";
     const Undecided rest = sources.reviewed ? Undecided::accepted : Undecided::unknown;
     add_decisions(*review, is_corrected ? Undecided::settled : rest, *sources.phrases, labels);
+    labels.is_only_hits = !review->folder().is_viewing && files.empty() && !sources.reviewed;
   }
   // A deleted region that lies on a known target was a poor box or a repeat, and says nothing against that target.
   const std::vector<slide::Region> targets = as_regions(labels.targets);

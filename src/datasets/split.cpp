@@ -32,7 +32,10 @@ Split read_split(const fs::path& path, RowReader read_rows, BadRows bad_rows) {
   split.rows = read_rows(path, split.bad_rows);
   if (bad_rows == BadRows::refuse || split.rows.empty()) refuse_bad_rows(split.bad_rows);
   if (split.rows.empty()) refuse("{}: has no rows", path.string());
-  split.exhaustive = std::ranges::all_of(split.rows, &Annotation::exhaustive);
+  // A row that says where its labels end takes nothing away from the others.
+  split.exhaustive =
+      std::ranges::any_of(split.rows, &Annotation::exhaustive) &&
+      std::ranges::all_of(split.rows, [](const Annotation& row) { return row.exhaustive || !row.unknown.empty(); });
   return split;
 }
 

@@ -25,20 +25,13 @@ Split open_located(const DataSet& data, const std::string& name) {
 
 /// The name of a test split that shares an image or a group with `validation`; empty if none does.
 std::string overlapping_test_split(const Split& validation, const DataSet& data) {
-  std::unordered_set<std::string> keys;
-  for (const Annotation& row : validation.rows) {
-    for (const std::string& key : grouping_keys(row)) keys.insert(key);
-  }
   std::vector<std::string> names = data.test_split_names();
   for (const char* usual : {"testA", "testB", "test", fold_split_name}) {
     if (std::ranges::count(names, usual) == 0) names.emplace_back(usual);
   }
   for (const std::string& name : names) {
     if (name == "val" || !data.has_split(name)) continue;
-    for (const Annotation& row : open_located(data, name).rows) {
-      if (std::ranges::any_of(grouping_keys(row), [&](const std::string& key) { return keys.contains(key); }))
-        return name;
-    }
+    if (std::ranges::count(shared_with(validation, open_located(data, name)), true) > 0) return name;
   }
   return "";
 }

@@ -58,7 +58,7 @@ std::string voc_image(const fs::path& root, const fs::path& file, const std::str
 }
 
 Annotation voc_row(pugi::xml_node object, const std::string& image, const ForeignKeys& keys) {
-  std::string text = voc_field(object, keys.text_names());
+  std::string text = voc_field(object, keys.text_names_beside_class());
   if (text.empty() && !keys.text.empty()) refuse("it has no {}", keys.text);
   if (text.empty()) text = object.child_value("name");
   std::string group = voc_field(object.parent(), keys.group_names());
@@ -78,12 +78,12 @@ void note_unused_attributes(pugi::xml_node object, const ForeignKeys& keys, std:
     const std::string name = attribute.child_value("name");
     const std::string value = ascii_lower(attribute.child_value("value"));
     const bool is_text = !value.empty() && !parse_decimal(value) && value != "true" && value != "false";
-    if (is_text && std::ranges::count(keys.text_names(), letters_and_digits(name)) == 0) unused.insert(name);
+    if (is_text && std::ranges::count(keys.text_names_beside_class(), letters_and_digits(name)) == 0)
+      unused.insert(name);
   }
 }
 
-/// Returns whether the file has any object.
-bool read_voc_file(const fs::path& folder, const fs::path& file, const ForeignKeys& keys, Split& split,
+void read_voc_file(const fs::path& folder, const fs::path& file, const ForeignKeys& keys, Split& split,
                    std::set<std::string>& unused) {
   const std::string bytes = read_file(file);
   const pugi::xml_document document = within(file.string(), [&] { return parse_xml(bytes); });
@@ -101,7 +101,7 @@ bool read_voc_file(const fs::path& folder, const fs::path& file, const ForeignKe
     note_unused_attributes(object, keys, unused);
     ++number;
   }
-  return !root.child("object").empty();
+  if (root.child("object").empty()) split.rows.push_back(empty_image(image, voc_field(root, keys.group_names())));
 }
 
 /// The split of each image, under its path without the extension. An image that is only in trainval.txt is for
@@ -132,12 +132,11 @@ Split read_voc_boxes(const fs::path& path, const ForeignKeys& keys) {
   const std::vector<fs::path> files =
       is_folder ? files_under(source, {".xml"}) : std::vector{folder / source.filename()};
   if (files.empty()) refuse("{}: holds no file that ends in .xml", source.string());
-  size_t empty = 0;
   std::set<std::string> unused;
   for (const fs::path& file : files) {
     const size_t first = split.rows.size();
     try {
-      if (!read_voc_file(folder, file, keys, split, unused)) ++empty;
+      read_voc_file(folder, file, keys, split, unused);
     } catch (const InputError& error) {
       split.bad_rows.emplace_back(error.what());
     }
@@ -149,7 +148,6 @@ Split read_voc_boxes(const fs::path& path, const ForeignKeys& keys) {
   if (!unused.empty() && keys.text.empty())
     log_warning("{}: passed over {}; --text_key takes one of them for the expression", source.string(),
                 fmt::join(unused, ", "));
-  if (empty > 0) log_warning("{}: left out {} images without a box", source.string(), empty);
   return split;
 }
 

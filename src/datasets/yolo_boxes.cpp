@@ -97,9 +97,8 @@ YoloSet read_data_yaml(const fs::path& file) try {
 /// Label Studio, labelImg and CVAT write a list of the classes, and no data.yaml.
 YoloSet read_yolo_folder(const fs::path& names_file, const fs::path& images) {
   YoloSet set;
-  for (const std::string& name : read_lines(names_file)) {
-    if (!name.empty()) set.classes.emplace(set.classes.size(), name);
-  }
+  // A class's number is its line's, so an empty line keeps its place.
+  for (const std::string& name : read_lines(names_file)) set.classes.emplace(set.classes.size(), name);
   for (const fs::path& image : images_under(images)) {
     std::string& split = set.images[fs::absolute(image).lexically_normal()];
     for (const fs::path& part : image.parent_path().lexically_relative(images)) {
@@ -142,6 +141,8 @@ Annotation yolo_row(const std::string& line, const YoloSet& set, const fs::path&
     refuse("a line must be a class with x, y, w and h, or with a polygon's points, and this has {} numbers",
            numbers.size());
   if (!set.classes.contains(numbers[0])) refuse("the class {} has no name", numbers[0]);
+  if (trim(set.classes.at(numbers[0])).empty())
+    refuse("the class {} has an empty name in the list of classes", numbers[0]);
   if (!text::is_utf8(set.classes.at(numbers[0]))) refuse("the class's name is not UTF-8; save the list as UTF-8");
   Box box{numbers[1] - numbers[3] / 2, numbers[2] - numbers[4] / 2, numbers[1] + numbers[3] / 2,
           numbers[2] + numbers[4] / 2};
@@ -203,7 +204,9 @@ Split read_yolo_boxes(const fs::path& path, const ForeignKeys& keys) {
     try {
       const std::vector<std::string> lines = labels.empty() ? std::vector<std::string>() : read_lines(labels);
       if (std::ranges::all_of(lines, &std::string::empty) && fs::exists(image)) {
-        ++empty;
+        // An empty file says that nothing is there. Without a file, the image may never have been looked at.
+        if (labels.empty()) ++empty;
+        if (!labels.empty()) split.rows.emplace_back(empty_image(image, "")).split = name;
         continue;
       }
       const Size size = image::probe_image(image);
@@ -219,7 +222,9 @@ Split read_yolo_boxes(const fs::path& path, const ForeignKeys& keys) {
     }
   }
   warn_of_unused_labels(used);
-  if (empty > 0) log_warning("{}: left out {} images without a box", file.string(), empty);
+  if (empty > 0)
+    log_warning("{}: left out {} images without a file of labels; an empty file says that an image has no target",
+                file.string(), empty);
   return split;
 }
 

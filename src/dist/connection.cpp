@@ -15,9 +15,10 @@ namespace {
 
 using BackendType = c10d::ProcessGroup::BackendType;
 
-/// The timeout is long, because ranks wait in a collective while the main one downloads or saves. The watchdog, not
-/// this timeout, detects lost ranks.
-constexpr std::chrono::hours host_timeout{6};
+/// The timeout is long, because ranks wait in a collective while another downloads, saves, or searches larger slides.
+/// The watchdog, not this timeout, detects lost ranks. Sockets take their timeouts as an int of milliseconds, which
+/// ends at 24 days.
+constexpr std::chrono::days host_timeout{24};
 
 c10::intrusive_ptr<c10d::ProcessGroup> group_over(const c10::intrusive_ptr<c10d::Backend>& backend, at::Device device,
                                                   const Store& store) {

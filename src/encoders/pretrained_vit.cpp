@@ -31,6 +31,7 @@ struct ModelCard {
   const char* trident_name;
   std::optional<Colours> colours = {};
   Pooling pooling = Pooling::class_token;
+  double centre_share = 1;
 };
 
 const ModelCard* find_card(const std::string& repository) {
@@ -41,7 +42,7 @@ const ModelCard* find_card(const std::string& repository) {
                                             {"h-optimus-0", "hoptimus0", bioptimus_colours},
                                             {"h-optimus-1", "hoptimus1", bioptimus_colours},
                                             {"h0-mini", "h0-mini", bioptimus_colours},
-                                            {"prov-gigapath", "gigapath"},
+                                            {"prov-gigapath", "gigapath", {}, Pooling::class_token, 224.0 / 256},
                                             {"phikon-v2", "phikon_v2"},
                                             {"hibou-b", "hibou_b", hibou_colours},
                                             {"hibou-l", "hibou_l", hibou_colours},
@@ -86,6 +87,25 @@ std::optional<Colours> stated_colours(const net::Repository& repository, const J
   return std::nullopt;
 }
 
+/// Only the hub vouches for a name. A folder says which model it holds in a file, since its own name may be anything.
+const ModelCard* card_of(const net::Repository& repository, const std::string& source,
+                         const std::optional<Colours>& stated) {
+  if (repository.is_from_hub()) return find_card(repository.name());
+  if (const std::optional<fs::path> file = repository.find("hub_id.txt"))
+    return find_card(fs::path(trim(strip_bom(read_file(*file)))).filename());
+  const ModelCard* card = find_card(repository.name());
+  if (card == nullptr) return nullptr;
+  const bool has_own_colours = card->colours && (!stated || stated->mean != card->colours->mean ||
+                                                 stated->deviation != card->colours->deviation);
+  if (has_own_colours || card->pooling != Pooling::class_token || card->centre_share != 1)
+    refuse(
+        "{}: the folder has the name of a model whose colours, pooling or crop are not in its files; if it is that "
+        "model, "
+        "write its hub id into a file hub_id.txt there, and otherwise rename the folder",
+        source);
+  return card;
+}
+
 Colours assumed_colours(const std::string& source, const VitOptions& options) {
   log_warning("{}: does not say how to normalise colours, so {}'s mean and deviation are used", source,
               options.input_norm ? "CLIP" : "ImageNet");
@@ -101,6 +121,7 @@ PretrainedVit PretrainedVit::open(const std::string& source) {
   // This comes before the weights, which may be gigabytes to download.
   within(source + ": config.json", [&] { check_vit_config(config); });
   const std::optional<Colours> stated = stated_colours(repository, config, vit.files);
+  const ModelCard* card = card_of(repository, source, stated);
   const std::vector<fs::path> weight_files = repository.weights();
   std::ranges::copy(weight_files, std::back_inserter(vit.files));
   const TensorMap foreign = read_weight_files(weight_files);
@@ -111,13 +132,12 @@ PretrainedVit PretrainedVit::open(const std::string& source) {
   // DINOv2 ends its training at 518 pixels, but it and the models made from it are used at 224.
   const int trained_size = options.grid * options.patch;
   vit.imsize = trained_size == 518 ? 224 : trained_size;
-  const ModelCard* card = find_card(vit.name);
   if (card != nullptr && card->colours) {
     vit.colours = *card->colours;
   } else {
     vit.colours = stated ? *stated : assumed_colours(source, options);
   }
-  if (card != nullptr) vit.pooling = card->pooling;
+  if (card != nullptr) std::tie(vit.pooling, vit.centre_share) = std::pair(card->pooling, card->centre_share);
   if (card != nullptr && *card->trident_name != '\0') vit.name = card->trident_name;
   return vit;
 }

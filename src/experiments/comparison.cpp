@@ -65,7 +65,8 @@ void require_same_rows(const std::vector<Recipe>& recipes) {
                  scores["count"].dump(), run.folder.string(), first_count.dump(), first.folder.string());
         const Json own = fingerprint(run, split);
         if (const Json other = fingerprint(first, split); !own.is_null() && !other.is_null() && own != other)
-          log_warning("the rows of {} differ between {} and {}", split, first.folder.string(), run.folder.string());
+          refuse("the rows of {} differ between {} and {}; evaluate both on the same", split, first.folder.string(),
+                 run.folder.string());
       }
     }
   }

@@ -139,7 +139,10 @@ Losses Dense::loss(const Grounding& grounding, const pipeline::Targets& targets)
   Losses losses = detection_loss(grounding, targets);
   if (!presence_) return losses;
   const Tensor is_present = targets.valid.any(1).to(grounding.presence.dtype());
-  losses.score = losses.score + at::binary_cross_entropy_with_logits(grounding.presence, is_present);
+  Tensor weights;
+  if (targets.is_known.defined())
+    weights = is_present.maximum(targets.is_known.flatten(1).all(1).to(is_present.dtype()));
+  losses.score = losses.score + at::binary_cross_entropy_with_logits(grounding.presence, is_present, weights);
   return losses;
 }
 

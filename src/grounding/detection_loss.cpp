@@ -1,5 +1,7 @@
 #include "pathvg/grounding/detection_loss.h"
 
+#include <ATen/ops/adaptive_avg_pool2d.h>
+
 #include <cmath>
 
 #include "pathvg/grounding/box_losses.h"
@@ -69,6 +71,16 @@ Tensor ranking_loss(const Tensor& logits, const Tensor& is_positive) {
   return logits.logsumexp(1) - logits.masked_fill(has_target & ~is_positive, -1e4).logsumexp(1);
 }
 
+/// The logits [B, K], with a certain "no" where nobody has said what is there. No loss is then taken from those places.
+Tensor logits_to_judge(const Tensor& logits, const pipeline::Targets& targets, const Tensor& is_positive) {
+  if (!targets.is_known.defined()) return logits;
+  const int64_t side = std::lround(std::sqrt(logits.size(1)));
+  const Tensor known_share =
+      at::adaptive_avg_pool2d(targets.is_known.to(logits.scalar_type()), {side, side}).flatten(1);
+  constexpr double certain_no = -30;
+  return logits.masked_fill((known_share < 0.5) & ~is_positive, certain_no);
+}
+
 }  // namespace
 
 Assignment assign_targets(const pipeline::Targets& targets, int64_t positions) {
@@ -102,8 +114,9 @@ Losses detection_loss(const Grounding& grounding, const pipeline::Targets& targe
   // large and common targets drown small and rare ones. The square root lies between the two.
   const Tensor scale = 2 * own.is_positive.sum(1).to(quality.scalar_type()).clamp_min(4).sqrt();
   const Tensor to_rank_first = at::where(own.is_positive.any(1, true), own.is_positive, all.is_positive);
-  const Tensor score = (quality_focal_loss(grounding.logits, quality).sum(1) / scale).mean() +
-                       ranking_loss(grounding.logits, to_rank_first).mean() +
+  const Tensor logits = logits_to_judge(grounding.logits, targets, all.is_positive);
+  const Tensor score = (quality_focal_loss(logits, quality).sum(1) / scale).mean() +
+                       ranking_loss(logits, to_rank_first).mean() +
                        divergence(own.weights, grounding.prior - std::log(positions));
   return {weighted(box_l1(grounding.boxes, all.boxes)), weighted(giou_loss(grounding.boxes, all.boxes)), score};
 }

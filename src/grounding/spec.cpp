@@ -41,8 +41,12 @@ bool ModelSpec::scores_each_position() const {
   return traits_of(options).has_confidence && scoring == Scoring::per_position;
 }
 
+std::optional<text::Threshold> ModelSpec::threshold_fitted_for(std::string_view text) const {
+  return thresholds.find(trained_texts.find(std::string(text)).value_or(std::string(text)));
+}
+
 double ModelSpec::threshold_for(std::string_view text) const {
-  if (const std::optional<text::Threshold> fitted = thresholds.find(text)) return fitted->value;
+  if (const std::optional<text::Threshold> fitted = threshold_fitted_for(text)) return fitted->value;
   // A per-position confidence estimates an IoU, so even a sure box seldom comes near 1.
   return scores_each_position() ? 0.4 : 0.5;
 }

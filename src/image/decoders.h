@@ -11,6 +11,8 @@
 namespace pathvg::image {
 
 [[noreturn]] void refuse_truncated();
+/// For a whole image that had 16 bits, and has been reduced to 8.
+void refuse_unused_bits(const cv::Mat& pixels);
 /// Refuses an empty image, and one past 200 megapixels.
 Size checked_size(uint64_t width, uint64_t height);
 

@@ -31,6 +31,14 @@ Size size_in_header(const fs::path& path, std::string_view bytes) {
 
 void refuse_truncated() { refuse("the image is truncated or damaged; copy or download it again"); }
 
+void refuse_unused_bits(const cv::Mat& pixels) {
+  double brightest = 0;
+  cv::minMaxLoc(pixels.reshape(1), nullptr, &brightest);
+  // 14 bits reach a quarter of the range. Glass and stained tissue are always brighter than that.
+  if (brightest > 0 && brightest <= 64)
+    refuse("is nearly black, since it uses only 14 or fewer of its 16 bits, and does not say how many; save it with 8");
+}
+
 Size checked_size(uint64_t width, uint64_t height) {
   constexpr uint64_t max_pixels = 200'000'000;
   if (width == 0 || height == 0) refuse_truncated();
@@ -66,8 +74,11 @@ ReducedImage read_reduced_image(const fs::path& path, const std::function<double
   return within(path.string(), [&]() -> ReducedImage {
     if (starts_as_jpeg(file.bytes())) return decode_jpeg(file.bytes(), least_side);
     const Size size = size_in_header(path, file.bytes());
-    return {starts_as_tiff(file.bytes()) ? TiffReader(path).read({0, 0, size.width, size.height})
-                                         : decode_png_or_bmp(file.bytes())};
+    if (!starts_as_tiff(file.bytes())) return {decode_png_or_bmp(file.bytes())};
+    TiffReader tiff(path);
+    const Image pixels = tiff.read({0, 0, size.width, size.height});
+    if (tiff.has_16_bits()) refuse_unused_bits(pixels);
+    return {pixels};
   });
 }
 

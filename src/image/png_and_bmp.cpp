@@ -57,7 +57,10 @@ Image decode_png_or_bmp(std::string_view bytes) {
   }
   if (pixels.empty()) refuse_truncated();
   // 65535 / 257 is exactly 255.
-  if (pixels.depth() == CV_16U) pixels.convertTo(pixels, CV_8U, 1 / 257.0);
+  if (pixels.depth() == CV_16U) {
+    pixels.convertTo(pixels, CV_8U, 1 / 257.0);
+    refuse_unused_bits(pixels);
+  }
   if (pixels.channels() == 2) refuse("the image has two channels; save it as grey or RGB");
   // Many programs leave the fourth byte of a BMP's pixels at 0, and mean nothing by it.
   if (pixels.channels() == 4 && (!bytes.starts_with("BM") || cv::sum(pixels)[3] > 0)) {

@@ -3,6 +3,7 @@
 #include <opencv2/core.hpp>
 
 #include <array>
+#include <bit>
 #include <map>
 
 #include "decoders.h"
@@ -74,6 +75,9 @@ void TiffReader::choose_decoding() {
   const auto format = tag_of<uint16_t>(tiff_, TIFFTAG_SAMPLEFORMAT);
   if (format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID)
     refuse("the samples are signed or floating-point; save the image with 8 or 16 unsigned bits");
+  // A camera of 12 or 14 bits stores its values in 16, and says here where they end.
+  if (uint16_t highest = 0; TIFFGetField(tiff_.get(), TIFFTAG_MAXSAMPLEVALUE, &highest) != 0 && highest > 0)
+    white_ = static_cast<uint16_t>(std::bit_ceil(highest + 1U) - 1);
   uint16_t extra_count = 0;
   const uint16_t* extra_kinds = nullptr;
   TIFFGetFieldDefaulted(tiff_.get(), TIFFTAG_EXTRASAMPLES, &extra_count, &extra_kinds);
@@ -197,8 +201,7 @@ cv::Mat TiffReader::read_samples(cv::Point corner, cv::Size size, uint16_t plane
       is_tiled() ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, corner.x, corner.y, 0, plane), samples.data, wanted)
                  : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, corner.y, plane), samples.data, wanted);
   if (got != wanted || warnings_->corrupt_jpeg) refuse_truncated();
-  // 65535 / 257 is exactly 255.
-  if (bits_ == 16) samples.convertTo(samples, CV_8U, 1 / 257.0);
+  if (bits_ == 16) samples.convertTo(samples, CV_8U, 255.0 / white_);
   return samples;
 }
 

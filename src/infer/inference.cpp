@@ -15,12 +15,13 @@ HeatMap heat_map(const Tensor& probabilities, const pipeline::Placement& placeme
   return {{side, side}, placement.canvas_in_image(), {first, first + probabilities.numel()}};
 }
 
-std::vector<std::string> texts_of(const Query& query, const text::Glossary& glossary) {
+std::vector<std::string> texts_of(const Query& query, const grounding::ModelSpec& spec) {
   if (trim(query.text).empty()) refuse("the text is empty");
   std::vector<std::string> texts = query.knowledge;
   if (!text::is_utf8(query.text) || !std::ranges::all_of(texts, text::is_utf8)) refuse("the text is not UTF-8");
-  if (texts.empty()) texts = glossary.explain(query.text);
-  texts.insert(texts.begin(), query.text);
+  const std::string taught = spec.trained_texts.as_taught(query.text);
+  if (texts.empty()) texts = spec.glossary.explain(taught);
+  texts.insert(texts.begin(), taught);
   return texts;
 }
 
@@ -58,19 +59,25 @@ grounding::TextFeatures Inference::encode_texts(const pipeline::TextIds& text) c
 
 grounding::TextFeatures Inference::encode_queries(std::span<const Query> queries) const {
   std::vector<pipeline::Sample> samples(queries.size());
-  for (size_t i = 0; i < queries.size(); ++i) samples[i].texts = texts_of(queries[i], spec().glossary);
+  for (size_t i = 0; i < queries.size(); ++i) samples[i].texts = texts_of(queries[i], spec());
   return encode_texts(collate(samples).text);
 }
 
 std::vector<Prediction> Inference::ground(const grounding::ImageFeatures& image, const grounding::TextFeatures& text,
-                                          std::span<const pipeline::Placement> placements, int count) const {
+                                          std::span<const pipeline::Placement> placements, int count,
+                                          double all_from) const {
   const grounding::Grounding grounding = [&] {
     const Evaluating mode(runtime_);
     return model_->ground(image, text);
   }();
   if (grounding.boxes.isnan().any().item<bool>())
     refuse("the model's answer is not a number; its weights are damaged, or too large for this precision");
-  const auto ranked = model_->rank(grounding, count);
+  auto ranked = model_->rank(grounding, count);
+  const auto is_cut_short = [&](const auto& boxes) {
+    return std::ssize(boxes) == count && boxes.back().score >= all_from;
+  };
+  if (std::ranges::any_of(ranked, is_cut_short))
+    ranked = model_->rank(grounding, static_cast<int>(grounding.boxes.size(1)));
   const Tensor probabilities = model_->heat(grounding).to(at::kCPU, at::kFloat).contiguous();
 
   std::vector<Prediction> predictions;

@@ -7,6 +7,7 @@
 #include "pathvg/core/log.h"
 #include "pathvg/device/runtime_scope.h"
 #include "pathvg/infer/inference.h"
+#include "pathvg/infer/one_class.h"
 
 namespace pathvg {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr size_t queries_at_once = 16;
 
 std::vector<Prediction> best_boxes_in(const image::Image& pixels, const std::vector<Query>& queries, int count,
-                                      const infer::Inference& inference) {
+                                      const infer::Inference& inference, double all_from = HUGE_VAL) {
   if (count < 1) refuse("the number of boxes must be at least 1, not {}", count);
   const device::RuntimeScope scope(inference.runtime());
   const pipeline::Sample picture = pipeline::plain_sample({pixels, {}, {}}, inference.spec().input.imsize);
@@ -26,27 +27,40 @@ std::vector<Prediction> best_boxes_in(const image::Image& pixels, const std::vec
         std::span(queries).subspan(predictions.size(), std::min(queries_at_once, queries.size() - predictions.size()));
     const Tensor same_image = at::zeros({std::ssize(some)}, canvas.images.options().dtype(at::kLong));
     std::ranges::move(inference.ground(features.for_rows(same_image), inference.encode_queries(some),
-                                       std::vector(some.size(), picture.placement), count),
+                                       std::vector(some.size(), picture.placement), count, all_from),
                       std::back_inserter(predictions));
   }
   return predictions;
 }
 
-/// `name` stands for the image in a warning.
-std::vector<Prediction> all_boxes_in(const image::Image& pixels, const std::string& name,
-                                     const std::vector<Query>& queries, const infer::Inference& inference) {
+std::vector<Prediction> all_boxes_in(const image::Image& pixels, std::vector<Query> queries,
+                                     const infer::Inference& inference) {
   const grounding::ModelSpec& spec = inference.spec();
   if (!grounding::traits_of(spec.options).has_confidence)
     refuse("a {} model gives one box and no confidence, so it cannot find all targets; train with --model dense",
            spec.options.model);
-  std::vector<Prediction> predictions = best_boxes_in(pixels, queries, infer::most_boxes, inference);
-  for (size_t index = 0; index < queries.size(); ++index) {
-    const double least = spec.threshold_for(queries[index].text);
-    std::erase_if(predictions[index].boxes, [&](const ScoredBox& box) { return box.score < least; });
-    if (predictions[index].boxes.size() == infer::most_boxes)
-      log_warning("{}: reached the limit of {} boxes for a text; pathvg search cuts an image into tiles", name,
-                  infer::most_boxes);
+  const size_t asked = queries.size();
+  if (asked == 0) return {};
+  std::vector<std::string> texts;
+  std::ranges::transform(queries, std::back_inserter(texts), &Query::text);
+  // The other classes are asked too, so that a text's answer does not depend on which others were asked with it.
+  texts = spec.trained_texts.with_rivals(texts);
+  for (const std::string& rival : std::span(texts).subspan(asked)) queries.push_back({rival});
+  std::vector<double> thresholds;
+  for (const std::string& text : texts) thresholds.push_back(spec.threshold_for(text));
+
+  std::vector<Prediction> predictions =
+      best_boxes_in(pixels, queries, infer::usual_boxes, inference, std::ranges::min(thresholds));
+  std::vector<std::vector<ScoredBox>> boxes;
+  for (Prediction& prediction : predictions) {
+    std::erase_if(prediction.boxes, [&](const ScoredBox& box) { return box.score < thresholds[boxes.size()]; });
+    boxes.push_back(std::move(prediction.boxes));
   }
+  infer::keep_one_class_each(boxes, thresholds, [&](size_t one, size_t other) {
+    return spec.trained_texts.exclude_each_other(texts[one], texts[other]);
+  });
+  predictions.resize(asked);
+  for (size_t index = 0; index < asked; ++index) predictions[index].boxes = std::move(boxes[index]);
   return predictions;
 }
 
@@ -89,11 +103,11 @@ std::vector<Prediction> Predictor::predict(const ImageView& image, const std::ve
 }
 
 std::vector<Prediction> Predictor::find_all(const fs::path& image, const std::vector<Query>& queries) const {
-  return all_boxes_in(image::read_image(image), image.string(), queries, parts_->inference);
+  return all_boxes_in(image::read_image(image), queries, parts_->inference);
 }
 
 std::vector<Prediction> Predictor::find_all(const ImageView& image, const std::vector<Query>& queries) const {
-  return all_boxes_in(image::image_of(image), "the image", queries, parts_->inference);
+  return all_boxes_in(image::image_of(image), queries, parts_->inference);
 }
 
 double Predictor::threshold(const std::string& text) const { return parts_->model->spec().threshold_for(text); }

@@ -10,6 +10,7 @@ namespace {
 
 /// With fewer held-out targets than this, a text's own threshold would be mostly chance.
 constexpr size_t fewest_targets_for_threshold = 10;
+constexpr size_t most_classes_measured = 20;
 
 using QuestionList = std::vector<const datasets::Question*>;
 
@@ -19,11 +20,19 @@ std::vector<QuestionList> questions_by_text(const datasets::Questions& questions
   return lists;
 }
 
+/// The model's boxes, without those in places that nobody has labelled.
+std::vector<ScoredBox> answer_to(const datasets::Question& question, const Answers& answers) {
+  std::vector<ScoredBox> boxes = answers[question.asked];
+  std::erase_if(boxes, [&](const ScoredBox& found) { return !question.can_judge(found.box); });
+  return boxes;
+}
+
 Ranking rank_answers(const QuestionList& questions, const Answers& answers, double least_iou) {
   std::vector<Match> matches;
   size_t targets = 0;
   for (const datasets::Question* question : questions) {
-    std::ranges::copy(match_boxes(answers[question->asked], question->truth, least_iou), std::back_inserter(matches));
+    std::ranges::copy(match_boxes(answer_to(*question, answers), question->truth, least_iou),
+                      std::back_inserter(matches));
     targets += question->truth.size();
   }
   return {std::move(matches), targets};
@@ -34,8 +43,8 @@ TextScores score_text(const std::string& text, const QuestionList& questions, co
   const Ranking ranking = rank_answers(questions, answers, 0.5);
   TextScores scores{.text = text, .images = questions.size(), .threshold = threshold, .counts = ranking.at(threshold)};
   for (const datasets::Question* question : questions) {
-    const auto found =
-        std::ranges::count_if(answers[question->asked], [&](const ScoredBox& box) { return box.score >= threshold; });
+    const auto found = std::ranges::count_if(answer_to(*question, answers),
+                                             [&](const ScoredBox& box) { return box.score >= threshold; });
     scores.count_error +=
         static_cast<double>(std::abs(found - std::ssize(question->truth))) / static_cast<double>(questions.size());
   }
@@ -114,6 +123,15 @@ text::Thresholds fit_thresholds(const datasets::Questions& questions, const Answ
     ++text;
   }
   thresholds.shared = fit_threshold(rank_answers(all, answers, 0.5));
+  if (!thresholds.shared || questions.texts.size() > most_classes_measured) return thresholds;
+  // A rare class takes the shared threshold, but the precision and the recall that go with its count must be its own.
+  for (size_t text = 0; const QuestionList& list : questions_by_text(questions)) {
+    const Counts counts = rank_answers(list, answers, 0.5).at(thresholds.shared->value);
+    const std::string& spelling = questions.texts[text++];
+    if (counts.targets > 0)
+      thresholds.by_text.try_emplace(
+          spelling, text::Threshold{thresholds.shared->value, counts.precision(), counts.recall(), counts.targets});
+  }
   return thresholds;
 }
 

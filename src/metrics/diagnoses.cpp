@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "pathvg/core/csv.h"
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
@@ -24,30 +24,24 @@ std::optional<bool> as_diagnosis(const std::string& cell) {
   return std::nullopt;
 }
 
-struct TableRows {
-  CsvRecord header;
-  std::vector<CsvRecord> rows = {};
-  std::vector<size_t> lines = {};
-};
-
 bool names_cases(const std::string& heading) {
   constexpr std::array headings{"", "case", "caseid", "slide", "slideid", "patient", "patientid", "id", "fold"};
   return std::ranges::count(headings, letters_and_digits(heading)) > 0;
 }
 
 /// A column in which most cells are no diagnoses gives nothing.
-std::optional<std::vector<std::optional<bool>>> read_column(const TableRows& table, size_t column, bool is_truth) {
+std::optional<std::vector<std::optional<bool>>> read_column(const CsvTable& table, size_t column, bool is_truth) {
   std::vector<std::optional<bool>> diagnoses;
   std::vector<size_t> unread;
-  for (const CsvRecord& row : table.rows) {
+  for (const auto& [row, line] : table.rows) {
     diagnoses.push_back(as_diagnosis(row[column]));
     if (!diagnoses.back() && (is_truth || !is_missing_cell(row[column]))) unread.push_back(diagnoses.size() - 1);
   }
   const auto read = std::ranges::count_if(diagnoses, &std::optional<bool>::has_value);
   if (!is_truth && std::ssize(unread) > read) return std::nullopt;
   if (!unread.empty())
-    refuse("line {}: {} must be positive{}, not \"{:.60}\"", table.lines[unread[0]], table.header[column],
-           is_truth ? " or negative" : ", negative or empty", table.rows[unread[0]][column]);
+    refuse("line {}: {} must be positive{}, not \"{:.60}\"", table.rows[unread[0]].line, table.header[column],
+           is_truth ? " or negative" : ", negative or empty", table.rows[unread[0]].cells[column]);
   return diagnoses;
 }
 
@@ -84,16 +78,9 @@ Json score_under(std::string_view policy, const std::vector<bool>& truth,
 }  // namespace
 
 DiagnosisTable DiagnosisTable::read(const fs::path& path, const std::string& truth_column) {
-  TableRows table;
-  read_csv_file(path, [&](CsvRecord cells, size_t line) {
-    if (table.header.empty()) return table.header.swap(cells);
-    if (cells.size() > table.header.size()) refuse("line {} has more cells than the header", line);
-    cells.resize(table.header.size());
-    table.rows.push_back(std::move(cells));
-    table.lines.push_back(line);
-  });
+  const CsvTable table = CsvTable::read(path, has_column({letters_and_digits(truth_column)}));
   return within(path.string(), [&] {
-    const auto truth = std::ranges::find(table.header, ascii_lower(trim(truth_column)), ascii_lower);
+    const auto truth = std::ranges::find(table.header, letters_and_digits(truth_column), letters_and_digits);
     if (truth == table.header.end())
       refuse("has no column {}; set --truth_column to one of {}", truth_column, fmt::join(table.header, ", "));
     if (table.rows.empty()) refuse("has no rows");

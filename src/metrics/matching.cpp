@@ -15,9 +15,7 @@ double ratio(size_t part, size_t whole) {
 }  // namespace
 
 std::vector<Match> match_boxes(std::span<const ScoredBox> found, std::span<const Box> truth, double least_iou) {
-  double longest = 1;
-  for (const Box& box : truth) longest = std::max({longest, box.width(), box.height()});
-  BoxIndex index(longest);
+  BoxIndex index;
   for (size_t target = 0; target < truth.size(); ++target) index.insert(truth[target], target);
 
   std::vector<bool> is_taken(truth.size());
@@ -25,9 +23,7 @@ std::vector<Match> match_boxes(std::span<const ScoredBox> found, std::span<const
   for (const auto& [box, score] : found) {
     std::optional<size_t> best;
     double best_iou = least_iou;
-    // A box that is this much longer than every target cannot match, and would cover very many cells of the index.
-    const bool may_match = std::max(box.width(), box.height()) * least_iou <= longest;
-    for (const size_t target : may_match ? index.near(box) : std::set<size_t>()) {
+    for (const size_t target : index.near(box)) {
       if (const double overlap = iou(box, truth[target]); !is_taken[target] && overlap >= best_iou) {
         best = target;
         best_iou = overlap;

@@ -70,11 +70,14 @@ bool is_unpacked(const ZipEntry& entry, const fs::path& folder) {
   return fs::file_size(folder / entry.name, absent) == entry.size;
 }
 
-size_t check_entries(const fs::path& archive, const fs::path& folder) {
+size_t check_entries(const fs::path& archive, const fs::path& folder, uintmax_t most_bytes) {
+  uintmax_t allowed = most_bytes;
   std::set<std::string> names;
   uintmax_t room = fs::space(folder).available;
   for (ZipReader zip(archive); const auto entry = zip.next();) {
     if (!names.insert(entry->name).second) refuse("holds two files called {}", entry->name);
+    if (entry->size > allowed) refuse("unpacks to more than the limit of {} GB", most_bytes / 1'000'000'000);
+    allowed -= entry->size;
     if (is_unpacked(*entry, folder)) continue;
     if (fs::exists(folder / entry->name))
       refuse("{} exists, differs from the archive's, and would be replaced; move it away",
@@ -87,11 +90,11 @@ size_t check_entries(const fs::path& archive, const fs::path& folder) {
 
 }  // namespace
 
-size_t unpack_flat(const fs::path& archive, const fs::path& folder) {
+size_t unpack_flat(const fs::path& archive, const fs::path& folder, uintmax_t most_bytes) {
   make_folder(folder);
   AtomicFile::remove_leftovers(folder);
   return within(archive.filename().string(), [&] {
-    const size_t count = check_entries(archive, folder);
+    const size_t count = check_entries(archive, folder, most_bytes);
     Progress progress({"unpacking", "files", static_cast<int64_t>(count)});
     ZipReader zip(archive);
     for (int64_t done = 1; const auto entry = zip.next(); ++done) {

@@ -18,7 +18,7 @@ constexpr int chat_cache_version = 1;
 /// A reasoning model may need thousands of tokens before it starts to answer.
 constexpr int most_tokens = 16'384;
 
-/// The server is in order, but will not take this one request, perhaps because it is too long.
+/// The server is in order, but has refused a request for a reason that may hold for all of them.
 class BadRequest : public InputError {
  public:
   using InputError::InputError;
@@ -29,11 +29,26 @@ class BadRequest : public InputError {
 std::string without_thinking(std::string_view answer) {
   for (const auto& [open, close] : {std::pair<std::string_view, std::string_view>{"<think>", "</think>"},
                                     {"<thinking>", "</thinking>"},
-                                    {"[THINK]", "[/THINK]"}}) {
+                                    {"[THINK]", "[/THINK]"},
+                                    {"<thought>", "</thought>"},
+                                    {"<unused94>", "<unused95>"},  // MedGemma
+                                    {"◁think▷", "◁/think▷"},       // Kimi-VL
+                                    {"<|channel|>analysis", "<|channel|>final<|message|>"}}) {
     if (const size_t end = answer.rfind(close); end != std::string_view::npos) answer.remove_prefix(end + close.size());
     answer = answer.substr(0, answer.find(open));
   }
   return trim(answer).empty() ? "" : std::string(answer);
+}
+
+bool mentions(const std::string& text, std::initializer_list<const char*> words) {
+  const std::string lower = ascii_lower(text);
+  return std::ranges::any_of(words, [&](const char* word) { return lower.find(word) != std::string::npos; });
+}
+
+/// The whole sentences of a description that ran into the token limit, with a remark that it is not all.
+std::string marked_as_cut(const std::string& text) {
+  const size_t end = (text + ' ').rfind(". ");
+  return end == std::string::npos ? "" : text.substr(0, end + 1) + " [The rest of this was cut off.]";
 }
 
 }  // namespace
@@ -47,30 +62,29 @@ Json picture_request(const std::vector<std::string>& pictures, const std::string
 }
 
 ChatAnswer parse_chat_reply(const std::string& body, CutReply if_cut) {
-  Json reply;
-  try {
-    reply = parse_json(body);
-  } catch (const InputError&) {
-    reply = nullptr;
-  }
-  const Json::json_pointer message("/choices/0/message");
-  if (!reply.contains(message) || !reply[message].is_object())
-    fail("the server's reply is no chat completion: {}", error_message_in(body));
-  std::string text = text_at(reply[message], "/content");
-  for (const Json& part : reply[message].value("content", Json()))
-    text += text_at(part, "/type") == "text" ? text_at(part, "/text") : "";
+  const Json reply = parse_json_or_null(body);
   const std::string finish = text_at(reply, "/choices/0/finish_reason");
+  // A server that declines may send no message, or no choice at all.
+  const std::string refusal = text_at(reply, "/choices/0/message/refusal");
+  const bool has_no_choice = reply.contains("choices") && reply["choices"].empty();
+  if (!refusal.empty() || has_no_choice ||
+      mentions(finish, {"filter", "safety", "recitation", "prohibited", "blocklist", "error", "abort"}))
+    return {.failure = fmt::format("the server declined: {:.200}", refusal.empty() ? finish : refusal)};
+  const bool is_cut = mentions(finish, {"length", "max_tokens"});
+  const Json::json_pointer message("/choices/0/message");
+  const bool has_message = reply.contains(message) && reply[message].is_object();
+  if (!has_message && !is_cut) fail("the server's reply is no chat completion: {}", error_message_in(body));
+
+  std::string text = text_at(reply, "/choices/0/message/content");
+  for (const Json& part : has_message ? reply[message].value("content", Json()) : Json())
+    text += text_at(part, "/type") == "text" ? text_at(part, "/text") : "";
   text = without_thinking(text);
   // An answer that ran into the token limit ends in half a line, which is dropped. If it has no line end, npos + 1 is 0
   // and all of it is dropped.
-  if (finish == "length" && if_cut == CutReply::drop_last_line) text.erase(text.rfind('\n') + 1);
-  const std::string refusal = text_at(reply[message], "/refusal");
-  if (finish == "content_filter" || !refusal.empty())
-    return {.failure = fmt::format("the server declined: {:.200}", refusal.empty() ? finish : refusal)};
-  if (!trim(text).empty())
-    return {.text = text, .ran_out_of_tokens = finish == "length" && if_cut == CutReply::ask_again};
-  if (finish == "length")
-    return {.failure = "the model used up its tokens before it answered", .ran_out_of_tokens = true};
+  if (is_cut && if_cut == CutReply::drop_last_line) text.erase(text.rfind('\n') + 1);
+  if (is_cut && if_cut == CutReply::mark) text = marked_as_cut(text);
+  if (!trim(text).empty()) return {.text = text, .ran_out_of_tokens = is_cut && if_cut != CutReply::drop_last_line};
+  if (is_cut) return {.failure = "the model used up its tokens before it answered", .ran_out_of_tokens = true};
   return {.failure = "the answer was empty"};
 }
 
@@ -103,7 +117,8 @@ ChatAnswer Chat::ask(Json messages, const std::string& label, CutReply if_cut, c
     ChatAnswer answer = send_unless_down(messages, if_cut);
     answer.rejected = rejected;
     std::string complaint = answer.failure.empty() && objection ? objection(answer.text) : "";
-    if (answer.failure.empty() && answer.ran_out_of_tokens) complaint = "The reply was cut off. Be brief.";
+    if (answer.failure.empty() && answer.ran_out_of_tokens && if_cut == CutReply::ask_again)
+      complaint = "The reply was cut off. Be brief.";
     if (complaint.empty()) {
       const std::scoped_lock lock(mutex_);
       ++sent_;
@@ -155,7 +170,7 @@ bool Chat::adapt(const Dialect& used, bool ran_out_of_tokens, const std::string&
   const auto names = [&](const char* word) { return message.find(word) != std::string::npos; };
   if (ran_out_of_tokens && used.token_limit < most_tokens && !used.limit_key.empty()) {
     dialect_.token_limit = std::min(8 * used.token_limit, most_tokens);
-    log_info("the model thinks before it answers, so it now gets {} tokens", dialect_.token_limit);
+    log_info("the model ran out of tokens, so it now gets {} tokens", dialect_.token_limit);
   } else if (used.limit_key == "max_tokens" &&
              (names("max_completion_tokens") || (names("max_tokens") && names("supported")))) {
     dialect_.limit_key = "max_completion_tokens";
@@ -193,6 +208,11 @@ ChatAnswer Chat::send(const Json& messages, CutReply if_cut) {
     if (reply.find("content_filter") != std::string::npos || reply.find("content_policy") != std::string::npos)
       return {.failure = "the server declined: " + error_message_in(reply)};
     if (adapt(used, false, error_message_in(reply))) return send(messages, if_cut);
+    // Once the server has answered anything, the endpoint and the model's name are known to be right.
+    const std::scoped_lock lock(mutex_);
+    if (status == 413 || sent_ > 0 ||
+        mentions(error_message_in(reply), {"context", "too long", "too large", "too many", "exceed", "at most"}))
+      return {.failure = "the server declined: " + error_message_in(reply)};
     throw BadRequest(problem + "; check --endpoint and --llm");
   }
   refuse("{}; check --endpoint, --llm and PATHVG_API_KEY", problem);

@@ -39,14 +39,14 @@ void fetch_rest(const Download& download, const fs::path& partial) {
       written = 0;
     }
     written += piece.size();
-    if (download.size > 0 && written > download.size) fail("{}: is longer than the server announced", request.url);
+    if (download.size > 0 && written > download.size) fail("{}: is longer than the server announced", request.shown());
     check_write(std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size());
     progress.update(megabytes(written));
   });
   check_write(std::fflush(file.get()) == 0 && ::fsync(::fileno(file.get())) == 0);
   // 416 means that there is nothing after the bytes that we have. The checksum then decides whether they are right.
   if (response.status == 200 || response.status == 206 || response.status == 416) return;
-  const std::string problem = fmt::format("{}: HTTP {}", request.url, response.status);
+  const std::string problem = fmt::format("{}: HTTP {}", request.shown(), response.status);
   throw_if_busy(response, problem);
   fail("{}; run the command again to continue the download", problem);
 }
@@ -66,7 +66,8 @@ void download_checked(const Download& download, const fs::path& target) {
   // A SHA-1 has 40 hexadecimal digits, and a SHA-256 has 64.
   if ((download.checksum.size() == 40 ? git_blob_sha1(partial) : file_sha256(partial)) != download.checksum) {
     fs::remove(partial);
-    fail("{}: the download does not match its checksum and was removed; run the command again", download.request.url);
+    fail("{}: the download does not match its checksum and was removed; run the command again",
+         download.request.shown());
   }
   fs::rename(partial, target);
 }

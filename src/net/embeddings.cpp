@@ -2,6 +2,7 @@
 
 #include "openai.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg::net {
 
@@ -13,7 +14,7 @@ std::vector<double> fetch_embedding(const EmbeddingServer& server, const std::st
   try {
     return parse_json(reply.body).at("data").at(0).at("embedding").get<std::vector<double>>();
   } catch (const std::exception&) {
-    fail("{}: the reply holds no embedding: {}", server.endpoint, error_message_in(reply.body));
+    fail("{}: the reply holds no embedding: {}", without_credentials(server.endpoint), error_message_in(reply.body));
   }
 }
 

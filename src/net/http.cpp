@@ -3,10 +3,12 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <exception>
 #include <memory>
 
+#include "pathvg/core/observer.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/core/version.h"
 #include "pathvg/net/url.h"
@@ -14,14 +16,27 @@
 namespace pathvg::net {
 namespace {
 
+/// The user's own list, and this machine, since what is meant for a local server must not leave it.
+std::string hosts_without_proxy() {
+  std::string listed = environment("no_proxy");
+  if (listed.empty()) listed = environment("NO_PROXY");
+  if (listed == "*") return listed;
+  std::array<char, 256> own_name{};
+  ::gethostname(own_name.data(), own_name.size() - 1);
+  return fmt::format("localhost,127.0.0.0/8,0.0.0.0,::1,::,{},{}", own_name.data(), listed);
+}
+
 class Transfer {
  public:
-  explicit Transfer(const HttpRequest& request) : url_(request.url) {
+  explicit Transfer(const HttpRequest& request) : url_(without_credentials(request.url)) {
     if (!curl_) throw Error("libcurl could not start");
     set(CURLOPT_URL, request.url.c_str());
     set(CURLOPT_USERAGENT, fmt::format("pathvg/{}", version()).c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_NOPROXY, hosts_without_proxy().c_str());
+    set(CURLOPT_NOPROGRESS, 0L);
+    set(CURLOPT_XFERINFOFUNCTION, &Transfer::on_waiting);
     set(CURLOPT_CONNECTTIMEOUT, 15L);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(request.stall_seconds));
@@ -102,9 +117,16 @@ class Transfer {
     }
   }
 
+  /// libcurl calls this about once a second, and gives up if the answer is not 0.
+  static int on_waiting(void* /*data*/, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
+                        curl_off_t /*sent*/) {
+    return current_observer().stop_signal();
+  }
+
   void perform() {
     const CURLcode result = curl_easy_perform(curl_.get());
     if (failure_) std::rethrow_exception(failure_);
+    if (result == CURLE_ABORTED_BY_CALLBACK) stop_if_asked();
     if (result != CURLE_OK) throw NetworkError(fmt::format("{}: {}", url_, curl_easy_strerror(result)));
   }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "pathvg/core/error.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg::net {
 
@@ -21,6 +22,9 @@ struct HttpRequest {
   std::string token;        ///< A bearer token, sent to the url's own host and no other.
   int stall_seconds = 30;   ///< Give up after this long without a byte.
   uint64_t first_byte = 0;  ///< If above 0, only the bytes from this offset on are requested.
+
+  /// The address for a message.
+  [[nodiscard]] std::string shown() const { return without_credentials(url); }
 };
 
 struct HttpResponse {

@@ -46,7 +46,7 @@ HttpResponse describe(HttpRequest request, const std::string& endpoint) {
     request.url = response.redirect;
     response = http_head(request);
   }
-  throw_if_busy(response, fmt::format("{}: HTTP {}", request.url, response.status));
+  throw_if_busy(response, fmt::format("{}: HTTP {}", request.shown(), response.status));
   return response;
 }
 
@@ -172,6 +172,11 @@ std::vector<fs::path> Repository::weights() const {
   return files;
 }
 
+bool Repository::is_from_hub() const {
+  return !folder_.empty() ||
+         (fs::absolute(source_) / "").lexically_normal().parent_path().parent_path().filename() == "snapshots";
+}
+
 std::string Repository::name() const {
   if (!folder_.empty()) return fs::path(source_).filename();
   const fs::path folder = (fs::absolute(source_) / "").lexically_normal().parent_path();
@@ -246,7 +251,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
     }
     if (error_code == "GatedRepo")
       refuse("{0}: is gated; ask for access at {1}/{2}{0}, and then set HF_TOKEN to your token", source_,
-             settings_.endpoint, kind_ == Kind::model ? "" : "datasets/");
+             without_credentials(settings_.endpoint), kind_ == Kind::model ? "" : "datasets/");
     refuse(
         "{}: no such file or folder, and the hub answers HTTP {}; check the name, or set HF_TOKEN if it is private or "
         "gated",
@@ -254,7 +259,7 @@ std::optional<fs::path> Repository::find_online(const std::string& name) const {
   }
   const std::string etag = etag_of(response);
   if (!is_hash(commit) || !is_hash(etag))
-    throw NetworkError(request.url + ": the answer has no valid commit and checksum");
+    throw NetworkError(request.shown() + ": the answer has no valid commit and checksum");
   if (is_hash(revision_) && commit != revision_)
     refuse("{}: the hub answers with commit {}, and not with the pinned {}", source_, commit, revision_);
 

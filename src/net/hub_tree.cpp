@@ -29,7 +29,7 @@ std::string next_page_query(const std::string& header) {
 }
 
 void add_listed_files(const std::string& page, const std::string& address, std::set<std::string>& files) {
-  const Json entries = Json::parse(page, nullptr, /*allow_exceptions=*/false);
+  const Json entries = parse_json_or_null(page);
   if (!entries.is_array()) fail("{}: the answer is no list of files: {}", address, excerpt(page));
   for (const Json& entry : entries) {
     if (!entry.is_object() || entry.value("type", Json()) != "file" || !entry.value("path", Json()).is_string())
@@ -47,12 +47,13 @@ void add_listed_files(const std::string& page, const std::string& address, std::
 }  // namespace
 
 std::optional<std::vector<std::string>> list_tree(HttpRequest request) {
-  const std::string address = request.url;
+  const std::string first_url = request.url;
+  const std::string address = request.shown();
   std::set<std::string> files;
   std::set<std::string> queries;
   for (std::string query = "?recursive=true"; !query.empty();) {
     if (!queries.insert(query).second || queries.size() > max_listing_pages) fail("{}: its pages never end", address);
-    request.url = address + query;
+    request.url = first_url + query;
     std::string page;
     HttpResponse response;
     with_retries({}, [&] {

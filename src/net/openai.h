@@ -12,7 +12,7 @@ namespace pathvg::net {
 
 /// Adds a service such as "/embeddings" to the endpoint, unless it is there already. Refuses what is not an HTTP
 /// address.
-std::string service_url(std::string endpoint, const std::string& service);
+std::string service_url(const std::string& endpoint, const std::string& service);
 
 /// The text at a JSON pointer, or an empty string.
 std::string text_at(const Json& json, const char* pointer);

@@ -12,6 +12,14 @@ namespace {
 constexpr int64_t longest_pause_seconds = 60;
 constexpr int64_t longest_asked_pause_seconds = 600;
 
+/// Hugging Face sends no Retry-After, but a header such as RateLimit: "resolvers";r=0;t=55, where t is in seconds.
+int64_t pause_asked_by(const HttpResponse& response) {
+  const std::string limit = response.header("ratelimit");
+  const size_t seconds = limit.find(";t=");
+  if (response.retry_after > 0 || response.status != 429 || seconds == std::string::npos) return response.retry_after;
+  return std::strtoll(limit.c_str() + seconds + 3, nullptr, 10);
+}
+
 void pause_for(int64_t seconds) {
   for (int64_t tenth = 0; tenth < 10 * seconds; ++tenth) {
     stop_if_asked();
@@ -23,7 +31,7 @@ void pause_for(int64_t seconds) {
 
 void throw_if_busy(const HttpResponse& response, const std::string& message) {
   if (response.status == 408 || response.status == 429 || response.status >= 500)
-    throw BusyError(message, response.retry_after);
+    throw BusyError(message, pause_asked_by(response));
 }
 
 void with_retries(const RetryPolicy& policy, const std::function<void()>& attempt) {

@@ -30,12 +30,23 @@ void for_each_targets(SceneOrSample& asked, const Visit& visit) {
   for (auto& further : asked.further) visit(further.targets);
 }
 
+/// The same for every list of boxes that has to move with the pixels.
+template <class SceneOrSample, class Visit>
+void for_each_boxes(SceneOrSample& asked, const Visit& visit) {
+  for_each_targets(asked, visit);
+  visit(asked.unknown);
+  visit(asked.rejected);
+  for (auto& further : asked.further) visit(further.rejected);
+}
+
 /// Crops the scene to the window, and drops the targets of which less than half remains.
 void cut_scene(Scene& scene, const cv::Rect& window) {
   scene.image = scene.image(window);
   for_each_targets(scene, [&](std::vector<Box>& targets) {
     std::erase_if(targets, [&](const Box& box) { return !keeps_half(window, box); });
-    for (Box& box : targets) box = clip(shifted(box, -window.x, -window.y), image::size_of(scene.image));
+  });
+  for_each_boxes(scene, [&](std::vector<Box>& boxes) {
+    for (Box& box : boxes) box = clip(shifted(box, -window.x, -window.y), image::size_of(scene.image));
   });
   // A further text whose boxes are gone may still have an unlabelled look-alike in view.
   std::erase_if(scene.further, [](const auto& further) { return further.targets.empty() && !further.is_complete; });
@@ -68,8 +79,8 @@ void jitter_frame(Scene& scene, Random& random) {
   image::Image framed(window.size(), glass_colour(random));
   scene.image.copyTo(framed(seen - window.tl()));
   scene.image = framed;
-  for_each_targets(scene, [&](std::vector<Box>& targets) {
-    for (Box& box : targets) box = shifted(box, seen.x - window.x, seen.y - window.y);
+  for_each_boxes(scene, [&](std::vector<Box>& boxes) {
+    for (Box& box : boxes) box = shifted(box, seen.x - window.x, seen.y - window.y);
   });
 }
 
@@ -118,8 +129,8 @@ void turn_sample(Sample& sample, Symmetry symmetry) {
     cv::flip(sample.pixels, sample.pixels, 0);
     place.top = place.canvas - place.top - place.scaled.height;
   }
-  for_each_targets(sample, [&](std::vector<CanvasBox>& targets) {
-    for (CanvasBox& box : targets) {
+  for_each_boxes(sample, [&](std::vector<CanvasBox>& boxes) {
+    for (CanvasBox& box : boxes) {
       if (symmetry.transpose) box = {box.y1, box.x1, box.y2, box.x2};
       if (symmetry.flip_x) box = {1 - box.x2, box.y1, 1 - box.x1, box.y2};
       if (symmetry.flip_y) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
@@ -190,6 +201,8 @@ image::Image tissue_backdrop(const Scene& scene, const cv::Vec3b& glass, Random&
 /// Keeps a random window, and surrounds it with glass or other tissue, as in a slide's tiles. With blank margins alone,
 /// a model would learn that a full canvas always holds its target.
 void surround_window(Scene& scene, Random& random) {
+  // Nothing says that such an image has a part without targets, from which to make the surroundings.
+  if (!scene.unknown.empty()) return;
   const bool on_glass = random.chance(0.25);
   const std::optional<cv::Rect> window = find_window(scene, random.chance(0.6), on_glass ? 0.1 : 0.3, random);
   if (!window) return;

@@ -3,6 +3,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/ones.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
@@ -35,6 +36,25 @@ PendingNormalization pending_normalization(std::span<const Sample> samples, cons
   }
   const auto as_tensor = [](const std::array<float, 3>& values) { return at::tensor(at::ArrayRef<float>(values)); };
   return {at::tensor(extents).view({-1, 4}), at::stack({as_tensor(colours.mean), as_tensor(colours.deviation)}), type};
+}
+
+Tensor known_places(std::span<const Sample> samples, int canvas) {
+  if (std::ranges::all_of(samples, [](const Sample& sample) { return sample.unknown.empty(); })) return {};
+  const int side = std::max(1, canvas / 4);
+  const Tensor is_known = at::ones({std::ssize(samples), 1, side, side}, at::kBool);
+  for (int64_t row = 0; const Sample& sample : samples) {
+    const Tensor own = is_known[row++][0];
+    const auto paint = [&](const std::vector<CanvasBox>& boxes, bool value) {
+      for (const auto& [x1, y1, x2, y2] : boxes)
+        own.slice(0, std::lround(y1 * side), std::lround(y2 * side))
+            .slice(1, std::lround(x1 * side), std::lround(x2 * side))
+            .fill_(value);
+    };
+    paint(sample.unknown, false);
+    paint(sample.targets, true);
+    paint(sample.rejected, true);
+  }
+  return is_known;
 }
 
 Targets stack_targets(std::span<const Sample> samples) {
@@ -105,6 +125,7 @@ Batch Collator::operator()(std::span<const Sample> samples) const {
   if (tokenizer_ != nullptr) batch.text = tokenize(samples);
   batch.targets = stack_targets(samples);
   batch.targets.boxes = batch.targets.boxes.to(floats_.dtype());
+  batch.targets.is_known = known_places(samples, input_.imsize);
   if (!floats_.device().is_cpu()) move_to_device(batch);
   batch.targets.image_of_row = batch.image_of_row;
   return batch;
@@ -139,7 +160,7 @@ void Collator::move_to_device(Batch& batch) const {
   const c10::Stream side = copy_stream(backend, device);
   const c10::StreamGuard guard(side);
   for (Tensor* tensor : {&batch.images, &batch.pending.extents, &batch.pending.colours, &batch.image_of_row,
-                         &batch.text.ids, &batch.targets.boxes, &batch.targets.valid}) {
+                         &batch.text.ids, &batch.targets.boxes, &batch.targets.valid, &batch.targets.is_known}) {
     if (!tensor->defined()) continue;
     *tensor = tensor->to(device, /*non_blocking=*/true);
     // Without this, the allocator could reuse the memory for a later copy while the model still reads it.

@@ -3,15 +3,19 @@
 namespace pathvg::pipeline {
 
 Sample place_scene(const Scene& scene, const Placement& placement) {
+  const auto placed = [&](const std::vector<Box>& boxes) {
+    std::vector<CanvasBox> on_canvas;
+    for (const Box& box : boxes) on_canvas.push_back(placement.to_canvas(box));
+    return on_canvas;
+  };
   Sample sample{.pixels = image::resize_image(scene.image, placement.scaled),
                 .placement = placement,
                 .texts = scene.texts,
-                .targets = {}};
-  for (const Box& target : scene.targets) sample.targets.push_back(placement.to_canvas(target));
-  for (const auto& [texts, targets, is_complete] : scene.further) {
-    sample.further.push_back({texts, {}, is_complete});
-    for (const Box& target : targets) sample.further.back().targets.push_back(placement.to_canvas(target));
-  }
+                .targets = placed(scene.targets),
+                .unknown = placed(scene.unknown),
+                .rejected = placed(scene.rejected)};
+  for (const auto& [texts, targets, is_complete, rejected] : scene.further)
+    sample.further.push_back({texts, placed(targets), is_complete, placed(rejected)});
   return sample;
 }
 
@@ -19,7 +23,13 @@ void append_each_text(Sample sample, std::vector<Sample>& samples) {
   auto further = std::exchange(sample.further, {});
   samples.push_back(sample);
   for (FurtherText<CanvasBox>& one : further)
-    samples.push_back({sample.pixels, sample.placement, std::move(one.texts), std::move(one.targets)});
+    samples.push_back({sample.pixels,
+                       sample.placement,
+                       std::move(one.texts),
+                       std::move(one.targets),
+                       {},
+                       sample.unknown,
+                       std::move(one.rejected)});
 }
 
 Sample plain_sample(const Scene& scene, int canvas) {

@@ -73,7 +73,9 @@ std::vector<TrainingSet::Wording> TrainingSet::choose_texts(size_t image, std::o
     random.shuffle(rows);
     for (const size_t row : rows) {
       const auto is_asked = [&](Wording earlier) { return answers(row, earlier); };
-      if (chosen.size() < limit && std::ranges::none_of(chosen, is_asked))
+      const bool is_labelled =
+          index_.image_of_row[row] == image || index_.was_looked_for(image, index_.texts_of_row[row][0]);
+      if (chosen.size() < limit && is_labelled && std::ranges::none_of(chosen, is_asked))
         chosen.push_back({row, random.bits() % expressions_of(split_->rows[row]).size()});
     }
   };
@@ -107,6 +109,14 @@ std::vector<Box> TrainingSet::targets_of(size_t image, Wording wording) const {
   return targets;
 }
 
+std::vector<Box> TrainingSet::rejected_in(size_t image, Wording wording) const {
+  std::vector<Box> rejected;
+  for (const size_t row : index_.rows_of_image[image]) {
+    if (answers(row, wording)) std::ranges::copy(split_->rows[row].rejected, std::back_inserter(rejected));
+  }
+  return rejected;
+}
+
 /// Another row's box is related if the rows share a content word. Windows without a target avoid it.
 std::vector<Box> TrainingSet::related_to(size_t image, Wording wording) const {
   const std::vector<std::string> subject = subject_of(split_->rows[wording.row]);
@@ -138,12 +148,16 @@ Scene TrainingSet::scene(size_t image, std::span<const Wording> wordings, std::o
   const auto texts_of = [&](Wording wording) {
     return datasets::texts_of(split_->rows[wording.row], wording.expression);
   };
-  Scene scene{pixels, texts_of(wordings[0]), reduced(targets_of(image, wordings[0]))};
+  Scene scene{.image = pixels,
+              .texts = texts_of(wordings[0]),
+              .targets = reduced(targets_of(image, wordings[0])),
+              .unknown = reduced(index_.unknown_in_image[image]),
+              .rejected = reduced(rejected_in(image, wordings[0]))};
   if (augmentation_.window > 0 && !split_->exhaustive) scene.related = reduced(related_to(image, wordings[0]));
   for (const Wording wording : wordings.subspan(1)) {
     std::vector<Box> targets = reduced(targets_of(image, wording));
     const bool is_complete = split_->exhaustive || targets.empty();
-    scene.further.push_back({texts_of(wording), std::move(targets), is_complete});
+    scene.further.push_back({texts_of(wording), std::move(targets), is_complete, reduced(rejected_in(image, wording))});
   }
   return scene;
 }

@@ -41,12 +41,14 @@ void write_cohort_report(const fs::path& path, std::span<const search::SlideOutc
                          std::span<const std::string> texts) {
   std::set<std::string> cautions;
   Html failures;
+  std::vector<search::Tally> tallies;
   for (const search::SlideOutcome& outcome : outcomes) {
+    tallies.insert(tallies.end(), outcome.tallies.begin(), outcome.tallies.end());
     cautions.insert(outcome.cautions.begin(), outcome.cautions.end());
     if (!outcome.error.empty())
       failures += html(R"(<p class="warning"><b>{}</b>: {}</p>)", outcome.name, outcome.error);
   }
-  Html body;
+  Html body = reasons_for_no_count(tallies);
   for (const std::string& caution : cautions) body += html(R"(<p class="warning">Caution: {}.</p>)", caution);
   if (!failures.markup.empty())
     body += section("Slides that failed", "Wholly or in part. A slide that failed wholly has no count.", failures);

@@ -55,14 +55,15 @@ Html answers_table(const search::SearchResult& result) {
   std::vector<std::string> header{"Text", "Where", "Threshold"};
   header.insert(header.end(), count_header.begin(), count_header.end());
   std::vector<std::vector<std::string>> rows;
-  for (size_t index = 0; const search::Tally& tally : result.tallies) {
+  for (const search::Tally& tally : result.tallies) {
     const char* whole = result.outlines.empty() ? "whole slide" : "all outlines";
-    rows.push_back({tally.text, tally.outline.empty() ? whole : tally.outline,
-                    fmt::format("{:.2f}", result.thresholds[index++ % result.texts.size()])});
+    rows.push_back({tally.text, tally.outline.empty() ? whole : tally.outline, fmt::format("{:.2f}", tally.threshold)});
     std::ranges::move(count_cells(tally), std::back_inserter(rows.back()));
   }
   Html answers = result.scores_whole_tiles ? Html() : table(header, rows);
-  if (result.tiles.empty()) answers += html(R"(<p class="warning">No tissue was found, so nothing was searched.</p>)");
+  answers += reasons_for_no_count(result.tallies);
+  if (result.tile_count == 0)
+    answers += html(R"(<p class="warning">No tissue was found, so nothing was searched.</p>)");
   if (const size_t lost = result.record.unreadable.size(); lost > 0)
     answers += html(R"(<p class="warning">Incomplete: {} tiles, red on the tissue map, could not be read.</p>)", lost);
   for (const std::string& caution : result.cautions) answers += html(R"(<p class="warning">Caution: {}.</p>)", caution);
@@ -76,6 +77,20 @@ Html trace_table(const search::SearchResult& result) {
                     fmt::format("{:.2f}", lead.score), fmt::format("{}, {}", tile.window.x, tile.window.y)});
   }
   return table({"Text", "Lead at", "Confidence", "Tile at"}, rows);
+}
+
+/// The heat map of one text or of all. It is the model's own, so a review leaves it as it is.
+image::Image write_heat_map(const fs::path& folder, const image::Image& map, const search::SearchResult& result,
+                            const slide::Window& bounds, std::optional<size_t> text) {
+  const std::string name = text ? fmt::format("heat_{}.jpg", *text + 1) : "heat.jpg";
+  if (result.heat_maps.empty()) {
+    image::Image heat = confidence_map(map, result, bounds, text);
+    image::write_image(folder / name, heat);
+    return heat;
+  }
+  if (!fs::exists(result.heat_maps / name)) return map;
+  fs::copy_file(result.heat_maps / name, folder / name);
+  return image::read_image(folder / name);
 }
 
 /// The parts of one slide's report that show a text's regions. It writes their pictures as it goes.
@@ -98,7 +113,7 @@ class TextSections {
       const Html shown = crop_card(ranks[index], css_colour(text));
       if (is_best || is_doubtful) (is_best ? best : doubtful) += shown;
     }
-    Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} {}</small></h2>{})",
+    Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} {} listed</small></h2>{})",
                          css_colour(text), result_.texts[text], ranks.size(), words().regions, maps(text, ranks));
     if (!best.markup.empty()) contents += html("<h3>{}</h3>{}", words().best, gallery(best));
     if (!doubtful.markup.empty()) contents += html("<h3>{}</h3>{}", words().worst, gallery(doubtful));
@@ -112,20 +127,20 @@ class TextSections {
 
   [[nodiscard]] Html maps(size_t text, const std::vector<size_t>& ranks) const {
     const Box extent = slide::box_of(slide_.bounds());
-    const image::Image heat = confidence_map(map_, result_, slide_.bounds(), text);
-    image::write_image(folder_ / fmt::format("heat_{}.jpg", text + 1), heat);
+    const image::Image heat = write_heat_map(folder_, map_, result_, slide_.bounds(), text);
     Html marks;
     for (const size_t rank : ranks | std::views::take(regions_drawn))
       marks += box_mark(result_.regions[rank - 1].box, css_colour(text), 1.5);
-    const std::optional<search::HotSpot>& spot = result_.tallies[text].hot_spot;
-    if (spot)
-      marks += html(R"(<g stroke-dasharray="6 4">{}</g>)", box_mark(intersection(spot->field, extent), "#000", 0.5));
+    const search::HotSpot spot = result_.tallies[text].hot_spot.value_or(search::HotSpot());
+    if (spot.count > 0)
+      marks += html(R"(<g stroke-dasharray="6 4">{}</g>)", box_mark(intersection(spot.field, extent), "#000", 0.5));
     marks += scale_bar_mark(extent, result_.scale.mpp, 0.025);
     return html(R"(<div class="charts"><figure>{}<figcaption>The regions{}.{}</figcaption></figure>)"
                 "<figure>{}<figcaption>{}</figcaption></figure></div>",
                 picture(map_, map_side, extent, marks),
                 std::cmp_greater(ranks.size(), regions_drawn) ? fmt::format(" (the best {})", regions_drawn) : "",
-                spot ? " The dashed field is the hot spot." : "", picture(heat, map_side, extent, {}), words().heat);
+                spot.count > 0 ? " The dashed field is the hot spot." : "", picture(heat, map_side, extent, {}),
+                words().heat);
   }
 
   /// The file in crops/ has the slide's own pixels and no marks. The card has the box and a scale bar.
@@ -166,19 +181,22 @@ void write_search_pictures(const fs::path& folder, const slide::Slide& slide, co
   const image::Image tissue = outlined_tissue(map, result.tissue);
   image::write_image(folder / "overlay.jpg", overlay_picture(large, result, slide.bounds()));
   image::write_image(folder / "tissue.jpg", tissue);
-  image::write_image(folder / "heat.jpg", confidence_map(map, result, slide.bounds(), std::nullopt));
+  write_heat_map(folder, map, result, slide.bounds(), std::nullopt);
 
   const std::string places = "regions.geojson has every region, for QuPath. Places are in level-0 pixels.";
-  Html body = result.scores_whole_tiles
-                  ? section("Tile scores", places, answers_table(result))
-                  : section("Counts",
-                            fmt::format("The hot spot is the highest count in a square field of {:g} mm². {}",
-                                        result.hot_spot_mm2, places),
-                            answers_table(result));
+  Html body =
+      result.scores_whole_tiles
+          ? section("Tile scores", places, answers_table(result))
+          : section(
+                "Counts",
+                fmt::format(
+                    "The hot spot is the highest count in a square field of {:g} mm², if there is that much tissue. {}",
+                    result.hot_spot_mm2, places),
+                answers_table(result));
   const TextSections sections(folder, slide, result, map);
   for (size_t text = 0; text < result.texts.size(); ++text) body += sections.of_text(text);
   body += section("What was searched",
-                  fmt::format("The tissue is outlined in blue. It took {} tiles of {} pixels.", result.tiles.size(),
+                  fmt::format("The tissue is outlined in blue. It took {} tiles of {} pixels.", result.tile_count,
                               fmt::join(result.sides, " and ")),
                   html(R"(<div class="charts"><figure>{}</figure></div>)",
                        picture(tissue, map_side, slide::box_of(slide.bounds()), scan_marks(result))));
@@ -191,7 +209,7 @@ void write_search_pictures(const fs::path& folder, const slide::Slide& slide, co
   write_page(folder / "report.html", slide.path().filename().string(),
              fmt::format("{} × {} pixels{}", slide.size().width, slide.size().height,
                          mpp > 0 ? fmt::format(" of {:.3g} µm (by {}); {:.2f} mm² of tissue", mpp, result.scale.source,
-                                               result.tissue.area() * mpp * mpp / 1e6)
+                                               result.tallies[0].tissue_mm2.value_or(0))
                                  : ""),
              body);
 }

@@ -50,8 +50,8 @@ image::Image legend_strip(const search::SearchResult& result, int width, double 
   int baseline = line;
   for (size_t text = 0; text < listed; ++text, baseline += line) {
     cv::rectangle(strip, {line / 2, baseline - line / 2, line / 2, line / 2}, scalar_colour(text), cv::FILLED);
-    write(fmt::format("{:.50}: {}{}", result.texts[text], result.tallies[text].count,
-                      result.scores_whole_tiles ? " best tiles" : ""),
+    const std::optional<size_t> count = result.tallies[text].count;
+    write(fmt::format("{:.50}{}", result.texts[text], count ? fmt::format(": {}", *count) : ", ranked and not counted"),
           3 * line / 2, baseline);
   }
   if (unlisted > 0) {

@@ -121,7 +121,8 @@ void write_report_page(const fs::path& path, const WrittenReport& report, const 
     evidence += evidence_galleries(report, slide);
     body += section("Evidence",
                     "The tiles that add most to the model's belief in each finding. They do not outline it.", evidence);
-    body += section("Similar training cases", "With their true reports.", similar_cases(report));
+    if (!report.similar.empty())
+      body += section("Similar training cases", "With their true reports.", similar_cases(report));
   }
   write_page(path, report.id, research_only, body);
 }

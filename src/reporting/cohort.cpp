@@ -6,6 +6,7 @@
 #include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
+#include "pathvg/core/patients.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/random.h"
 #include "pathvg/core/strings.h"
@@ -22,7 +23,7 @@ class FeatureIndex {
   }
 
   std::vector<Case> cases_of(const fs::path& path, const std::string& label_column) {
-    const std::vector<reports::SlideReport> all = reports::read_reports(path, label_column);
+    const std::vector<reports::SlideReport> all = for_each_slide(reports::read_reports(path, label_column));
     std::vector<Case> cases;
     std::map<std::string, std::vector<std::string>> left_out;
     Progress progress({"opening", "slides", std::ssize(all)});
@@ -54,18 +55,48 @@ class FeatureIndex {
   [[nodiscard]] const FeatureKind& kind() const { return kind_; }
 
  private:
+  /// A row that names a patient stands for each slide whose name starts with that id, and with no longer one.
+  [[nodiscard]] std::vector<reports::SlideReport> for_each_slide(const std::vector<reports::SlideReport>& rows) const {
+    std::set<std::string> ids;
+    for (const reports::SlideReport& row : rows) ids.insert(reports::slide_key(row.id));
+    std::vector<reports::SlideReport> slides;
+    for (const reports::SlideReport& row : rows) {
+      const std::string id = reports::slide_key(row.id);
+      const bool is_barcode = !patient_in_name(id).empty();
+      const size_t before = slides.size();
+      for (auto file = files_.lower_bound(id);
+           (row.is_of_patient || is_barcode) && file != files_.end() && file->first.starts_with(id); ++file) {
+        const std::string& name = file->first;
+        // A TCGA sample's barcode, such as TCGA-AB-1234-01, goes on with a letter in its slides' names.
+        const auto fits = [&](const std::string& start) {
+          return continues_id(start, name) ||
+                 (is_barcode && name.starts_with(start) && std::isalpha(name[start.size()]) != 0);
+        };
+        bool has_closer_row = false;
+        for (size_t length = id.size() + 1; length <= name.size(); ++length)
+          has_closer_row |= ids.contains(name.substr(0, length)) && fits(name.substr(0, length));
+        if (fits(id) && !has_closer_row && name != id) slides.emplace_back(row).id = file->second.begin()->filename();
+      }
+      if (!row.is_of_patient && files_.contains(id)) slides.resize(before);
+      if (slides.size() == before || files_.contains(id)) slides.push_back(row);
+    }
+    return slides;
+  }
+
   int64_t count_tiles(const fs::path& file) {
     const tiles::FeatureFileInfo info = tiles::describe_feature_file(file);
     if (info.tiles == 0) return 0;
     if (kind_.width == 0) kind_ = FeatureKind::of(info);
-    const std::string caution = within(file.string(), [&] { return kind_.compare(info); });
-    if (!caution.empty() && !std::exchange(has_warned_, true)) log_warning("{}: {}", file.string(), caution);
+    within(file.string(), [&] { kind_.check(info); });
+    // What the first file does not say, a later one may, and the rest must then agree with that.
+    const FeatureKind own = FeatureKind::of(info);
+    if (kind_.weights.empty()) kind_.weights = own.weights;
+    if (kind_.tile_microns == 0) kind_.tile_microns = own.tile_microns;
     return info.tiles;
   }
 
   std::map<std::string, std::set<fs::path>> files_;
   FeatureKind kind_;
-  bool has_warned_ = false;
 };
 
 std::set<std::string> patients_of(const std::vector<Case>& cases) {
@@ -105,37 +136,31 @@ std::set<std::string> choose_held_out(const std::vector<Case>& cases, const Coho
           patients.begin() + std::max(1L, std::lround(options.val_share * static_cast<double>(all.size())))};
 }
 
+std::set<std::string> patients_in_split(const std::vector<Case>& cases, const char* split) {
+  std::set<std::string> patients;
+  for (const Case& one : cases) {
+    if (one.source.split == split) patients.insert(one.source.patient);
+  }
+  return patients;
+}
+
+void refuse_unlearnable(const std::vector<Case>& cases, const fs::path& file) {
+  std::set<std::string> different;
+  for (const Case& one : cases) different.insert(reports::slot_key(one.source.text));
+  if (different.size() == 1)
+    refuse("{}: all its slides have the same label, \"{:.80}\", so there is nothing to learn", file.string(),
+           cases[0].source.text);
+  const bool has_fractions = std::ranges::any_of(
+      different, [](const std::string& label) { return label.find_first_of(".,") != std::string::npos; });
+  if (std::ranges::all_of(different, [](const std::string& label) { return parse_decimal(label).has_value(); }) &&
+      (different.size() > reports::most_grades || (has_fractions && 2 * different.size() > cases.size())))
+    refuse(
+        "{}: its labels are {} different numbers, and pathvg learns classes and not continuous values; divide them "
+        "into a few groups",
+        file.string(), different.size());
+}
+
 }  // namespace
-
-FeatureKind FeatureKind::of(const tiles::FeatureFileInfo& info) {
-  FeatureKind kind{info.width, storable_name(info.encoder), info.side * (info.in_microns ? 1 : info.mpp)};
-  if (!info.recipe) return kind;
-  const tiles::EmbeddingRecipe& recipe = *info.recipe;
-  kind.embedding = {{"encoder", storable_name(recipe.source)},
-                    {"pooling", storable_name(recipe.pooling)},
-                    {"imsize", recipe.imsize},
-                    {"tile_size", recipe.tile_size},
-                    {"magnification", recipe.magnification},
-                    {"overlap", recipe.overlap}};
-  return kind;
-}
-
-std::string FeatureKind::compare(const tiles::FeatureFileInfo& info) const {
-  const FeatureKind other = of(info);
-  if (other.width != width)
-    refuse("has {} numbers for each tile, and the training slides have {}; use the same encoder and pooling for all",
-           other.width, width);
-  if (!encoder.empty() && !other.encoder.empty() && letters_and_digits(encoder) != letters_and_digits(other.encoder))
-    refuse("is from the encoder {}, and the training slides are from {}", other.encoder, encoder);
-  constexpr double most_scale_difference = 0.2;
-  if (tile_microns > 0 && other.tile_microns > 0 &&
-      std::abs(other.tile_microns / tile_microns - 1) > most_scale_difference)
-    return fmt::format("its tiles are {:.0f} microns wide, and those of the training slides {:.0f}", other.tile_microns,
-                       tile_microns);
-  if (embedding.is_null() != other.embedding.is_null())
-    return "its features are from another tool than the training slides'";
-  return "";
-}
 
 void CohortOptions::declare(OptionSet& set) {
   set.begin_group("Data");
@@ -160,15 +185,19 @@ void CohortOptions::declare(OptionSet& set) {
 Cohort load_cohort(const CohortOptions& options) {
   FeatureIndex index(options.features);
   Cohort cohort{index.cases_of(options.reports, options.label_column), {}, {}};
-  if (options.val_reports.empty()) {
-    cohort.validation = take_patients(cohort.train, choose_held_out(cohort.train, options));
-  } else {
+  refuse_unlearnable(cohort.train, options.reports);
+  if (const size_t tested = take_patients(cohort.train, patients_in_split(cohort.train, "test")).size(); tested > 0)
+    log_info("{} slides are of patients in the table's own test split, and are left out", tested);
+  if (options.val_reports.empty() && !cohort.train.empty()) {
+    const std::set<std::string> own = patients_in_split(cohort.train, "val");
+    cohort.validation = take_patients(cohort.train, own.empty() ? choose_held_out(cohort.train, options) : own);
+  } else if (!cohort.train.empty()) {
     cohort.validation = index.cases_of(options.val_reports, options.label_column);
     if (const size_t shared = take_patients(cohort.train, validation_patients(cohort)).size(); shared > 0)
       log_warning("{} training slides are of patients in {}, and are left out", shared, options.val_reports.string());
-    if (cohort.train.empty())
-      refuse("{}: all its patients are in the validation reports too", options.reports.string());
   }
+  if (cohort.train.empty())
+    refuse("{}: all its patients are in the validation reports too, or are for testing", options.reports.string());
   cohort.kind = index.kind();
   const auto is_whole = [](const Case& one) { return !one.report.whole.empty(); };
   log_info(
@@ -177,6 +206,18 @@ Cohort load_cohort(const CohortOptions& options) {
       cohort.train.size(), patients_of(cohort.train).size(), cohort.validation.size(),
       std::ranges::count_if(cohort.train, is_whole));
   return cohort;
+}
+
+std::vector<reports::SlideReport> training_reports(const Cohort& cohort) {
+  std::vector<reports::SlideReport> sources;
+  for (const Case& one : cohort.train) sources.push_back(one.source);
+  return sources;
+}
+
+reports::Vocabulary whole_vocabulary(const Cohort& cohort) {
+  std::vector<reports::Report> reports;
+  for (const Case& one : cohort.train) reports.push_back(one.report);
+  return reports::Vocabulary(reports);
 }
 
 std::string fingerprint(const Cohort& cohort) {

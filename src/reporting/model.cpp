@@ -7,7 +7,7 @@
 namespace pathvg::reporting {
 namespace {
 
-constexpr int report_model_version = 1;
+constexpr int report_model_version = 2;
 constexpr const char* report_model_key = "pathvg.report_model";
 
 }  // namespace
@@ -26,7 +26,10 @@ tensors::Metadata ReportModelSpec::to_metadata() const {
                       {{"width", features.width},
                        {"encoder", features.encoder},
                        {"tile_microns", features.tile_microns},
-                       {"embedding", features.embedding}}},
+                       {"embedding", features.embedding},
+                       {"weights", features.weights},
+                       {"recipe", features.recipe},
+                       {"precision", features.precision}}},
                      {"vocabulary", vocabulary.to_json()}};
   return {{report_model_key, json.dump()}};
 }
@@ -39,10 +42,10 @@ ReportModelSpec ReportModelSpec::from_metadata(const tensors::Metadata& metadata
   check_format_version("report model", json.at("version"), report_model_version);
   const Json& features = json.at("features");
   if (features.at("width") < 1 || features["width"] > 100'000) refuse("its width of features is damaged");
-  return {
-      .options = settings_from<ReportModelOptions>(json.at("options")),
-      .features = {features["width"], features.at("encoder"), features.at("tile_microns"), features.at("embedding")},
-      .vocabulary = reports::Vocabulary::from_json(json.at("vocabulary"))};
+  return {.options = settings_from<ReportModelOptions>(json.at("options")),
+          .features = {features["width"], features.at("encoder"), features.at("tile_microns"), features.at("embedding"),
+                       features.value("weights", ""), features.value("recipe", ""), features.value("precision", "")},
+          .vocabulary = reports::Vocabulary::from_json(json.at("vocabulary"))};
 } catch (const Json::exception& error) {
   refuse("its description of the model is damaged: {}", error.what());
 }

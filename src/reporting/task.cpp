@@ -5,6 +5,8 @@
 
 #include <numeric>
 
+#include "pathvg/core/fail.h"
+#include "pathvg/core/log.h"
 #include "pathvg/core/progress.h"
 #include "pathvg/core/random.h"
 #include "pathvg/device/autocast.h"
@@ -40,10 +42,8 @@ SlideOutputs read_slide(ReportModel& model, const Tensor& features, const device
 }
 
 std::shared_ptr<ReportModel> start_model(const Cohort& cohort, const ReportModelOptions& options) {
-  std::vector<reports::Report> reports;
-  for (const Case& one : cohort.train) reports.push_back(one.report);
-  auto model = std::make_shared<ReportModel>(ReportModelSpec{options, cohort.kind, reports::Vocabulary(reports)});
-  model->start_from_frequencies(reports.size());
+  auto model = std::make_shared<ReportModel>(ReportModelSpec{options, cohort.kind, whole_vocabulary(cohort)});
+  model->start_from_frequencies(cohort.train.size());
   constexpr size_t slides_in_sample = 512;
   constexpr int64_t tiles_of_each = 16;
   std::vector<size_t> order = epoch_order(cohort.train.size(), 0, 0);
@@ -56,6 +56,17 @@ std::shared_ptr<ReportModel> start_model(const Cohort& cohort, const ReportModel
 }
 
 ReportTask::ReportTask(Parts parts) : parts_(std::move(parts)) {
+  ReportModelSpec stored = parts_.model.spec();
+  stored.vocabulary = stored.vocabulary.with_only(reports::SharedPhrases(training_reports(parts_.cohort)));
+  const auto unnamed = std::ranges::count(stored.vocabulary.findings(), "", &reports::KnownFinding::name);
+  if (unnamed == std::ssize(stored.vocabulary.findings()))
+    refuse("no finding is in the reports of {} training patients, and a rarer one is never written",
+           reports::fewest_patients_of_a_phrase);
+  if (unnamed > 0)
+    log_info("{} findings have fewer than {} patients, and will not be written", unnamed,
+             reports::fewest_patients_of_a_phrase);
+  description_ = stored.to_metadata();
+
   std::vector<int64_t> firsts;
   std::vector<int64_t> counts;
   for (const reports::Choice& choice : parts_.model.spec().vocabulary.choices()) {

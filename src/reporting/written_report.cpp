@@ -62,6 +62,7 @@ std::vector<std::string> unsure_slots(const reports::Draft& draft, double least)
       if (attribute.is_left_out || attribute.slot.confidence < least) names.push_back(attribute.key);
     }
   }
+  if (draft.has_unnamed_finding) names.emplace_back("a finding that is too rare to name");
   // That a finding is absent is a claim too, and a missed carcinoma is the worst mistake.
   for (const reports::DraftFinding& finding : draft.also_considered) {
     if (1 - finding.slot.confidence < least) names.push_back(fmt::format("absence of {}", finding.slot.value));

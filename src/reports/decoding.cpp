@@ -47,12 +47,16 @@ class Decoder {
       return DraftFinding{index, {vocabulary_->findings()[index].name, of_findings[index]}};
     };
     const std::vector<int>& chosen = organ.combinations[index_of_highest(combination_probabilities(organ))];
-    for (const int index : chosen)
-      draft.report.findings.push_back(add_attributes(draft.findings.emplace_back(named(index)), organ));
-    draft.report.is_numbered = chosen.size() > 1;
+    const auto is_unnamed = [&](int index) { return vocabulary_->findings()[index].name.empty(); };
+    for (const int index : chosen) {
+      if (!is_unnamed(index))
+        draft.report.findings.push_back(add_attributes(draft.findings.emplace_back(named(index)), organ));
+    }
+    draft.has_unnamed_finding = draft.findings.size() < chosen.size();
+    draft.report.is_numbered = draft.findings.size() > 1;
     for (int index = 0; index < std::ssize(of_findings); ++index) {
-      if (of_findings[index] >= least_probability_considered && std::ranges::count(chosen, index) == 0 &&
-          std::ranges::count(organ.variants, index, &Variant::finding) > 0)
+      if (of_findings[index] >= least_probability_considered && !is_unnamed(index) &&
+          std::ranges::count(chosen, index) == 0 && std::ranges::count(organ.variants, index, &Variant::finding) > 0)
         draft.also_considered.push_back(named(index));
     }
     std::ranges::stable_sort(draft.also_considered, std::greater(),
@@ -72,9 +76,14 @@ class Decoder {
   }
 
   [[nodiscard]] DraftSlot likeliest(int choice, double temperature) const {
-    const std::vector<double> shares = probabilities(choice, temperature);
-    return {vocabulary_->choices()[choice].values[index_of_highest(shares)], std::ranges::max(shares),
-            shares.size() == 1};
+    std::vector<double> shares = probabilities(choice, temperature);
+    const std::vector<std::string>& values = vocabulary_->choices()[choice].values;
+    // The phrases that were too rare to keep are all written as nothing, so they count together.
+    const size_t nothing = std::ranges::find(values, "") - values.begin();
+    for (size_t value = nothing + 1; value < values.size(); ++value) {
+      if (values[value].empty()) shares[nothing] += std::exchange(shares[value], 0);
+    }
+    return {values[index_of_highest(shares)], std::ranges::max(shares), shares.size() == 1};
   }
 
   /// If findings were independent, a set's log probability would be the sum of its members' logits, plus a constant.
@@ -127,7 +136,9 @@ class Decoder {
       }
       own.slot.confidence = std::min(own.slot.confidence, 1.0);
       if (attribute.value == some_number && known[i].number_choice >= 0) measure(own, known[i].number_choice, best, i);
-      if (!own.range && is_copied_number(attribute, known[i].choice, examples)) own = {own.key, {"", 0}, {}, true};
+      if (own.range ? own.range->low.empty()
+                    : attribute.value.empty() || is_copied_number(attribute, known[i].choice, examples))
+        own = {own.key, {"", 0}, {}, true};
       attribute.value = own.slot.value;
       if (!own.is_left_out) finding.attributes.push_back(std::move(attribute));
     }

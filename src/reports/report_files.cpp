@@ -2,14 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
-#include <regex>
 #include <unordered_map>
 
-#include "pathvg/core/csv.h"
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/fail.h"
+#include "pathvg/core/patients.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/datasets/annotation.h"
+#include "pathvg/datasets/foreign_boxes.h"
 #include "pathvg/image/image.h"
+#include "pathvg/reports/report.h"
 #include "pathvg/slide/slide.h"
 #include "pathvg/text/unicode.h"
 
@@ -20,66 +22,50 @@ namespace {
 constexpr size_t longest_report = 20'000;
 constexpr size_t longest_id = 1000;
 
-/// The names that a field goes by, as letters_and_digits spells them. The first that a file has is used.
-using FieldNames = std::vector<std::string>;
-const FieldNames id_names{"slide", "slideid", "wsi", "filename", "file", "path", "image", "imageid", "id"};
-const FieldNames text_names{"report", "label", "diagnosis", "class"};
-const FieldNames patient_names{"patient", "patientid", "case", "caseid"};
+const ColumnNames id_columns{"slide", "slideid", "slidename", "wsi",     "filename",
+                             "file",  "path",    "image",     "imageid", "id"};
 
-/// The place of a field among a row's keys or a table's columns, or their number if it is not there.
-size_t find_field(const std::vector<std::string>& keys, const FieldNames& names) {
-  for (const std::string& name : names) {
-    if (const auto found = std::ranges::find(keys, name, letters_and_digits); found != keys.end())
-      return found - keys.begin();
-  }
-  return keys.size();
+ColumnNames text_columns(const std::string& label_column) {
+  return label_column.empty() ? ColumnNames{"report", "label", "diagnosis", "class"}
+                              : ColumnNames{letters_and_digits(label_column)};
 }
 
-/// A spreadsheet may have saved the label or the id 1 as 1.0.
-std::string as_typed(const std::string& text) {
-  const size_t point = text.find('.');
-  const bool is_whole = point != std::string::npos && text.find_first_not_of('0', point + 1) == std::string::npos;
-  return is_whole && parse_number(text) ? text.substr(0, point) : text;
-}
-
-std::string patient_in(const std::string& key) {
-  static const std::regex known(R"((pit_\d+_\d+)_\d+|(tcga-\w\w-\w{4})-.*)");
-  std::smatch parts;
-  return std::regex_match(key, parts, known) ? parts[1].str() + parts[2].str() : key;
-}
-
-SlideReport report_of(const std::vector<std::string>& keys, std::vector<std::string> values,
-                      const std::string& label_column) {
-  const size_t id = find_field(keys, id_names);
-  const size_t text =
-      find_field(keys, label_column.empty() ? text_names : FieldNames{letters_and_digits(label_column)});
-  if (id == keys.size()) refuse("needs an \"id\" or a \"slide\", and has only {}", fmt::join(keys, ", "));
-  if (text == keys.size())
+SlideReport report_of(const CsvRecord& keys, const CsvRecord& values, const std::string& label_column) {
+  const auto cell = [&](std::optional<size_t> column) {
+    return column && !is_missing_cell(values[*column]) ? without_zero_fraction(values[*column]) : "";
+  };
+  const std::optional<size_t> slide = find_column(keys, id_columns);
+  const std::optional<size_t> patient = find_column(keys, patient_columns);
+  const std::optional<size_t> sample = find_column(keys, {"sampleid", "sample"});
+  const std::optional<size_t> text = find_column(keys, text_columns(label_column));
+  if (!slide && !sample && !patient)
+    refuse("needs an \"id\", a \"slide\" or a \"patient\", and has only {}", fmt::join(keys, ", "));
+  if (!text)
     refuse("needs a \"{}\", and has only {}; --label_column names another",
            label_column.empty() ? "report\" or a \"label" : label_column, fmt::join(keys, ", "));
-  if (values.size() > keys.size()) refuse("has more cells than the header; a text with a comma needs quotes");
-  values.resize(keys.size() + 1);  // The last stands for a field that is absent.
   if (!std::ranges::all_of(values, text::is_utf8)) refuse("is not UTF-8; save the table as CSV UTF-8");
-  if (trim(values[id]).empty() || values[id].size() > longest_id) refuse("names no slide");
-  if (values[text].size() > longest_report) refuse("its report is past the limit of {} bytes", longest_report);
-  if (is_missing_cell(values[text])) values[text].clear();
-  if (std::string& patient = values[find_field(keys, patient_names)]; is_missing_cell(patient)) patient.clear();
-  SlideReport report{as_typed(std::string(trim(values[id]))), as_typed(values[text]),
-                     ascii_lower(as_typed(std::string(trim(values[find_field(keys, patient_names)]))))};
-  if (report.patient.empty()) report.patient = patient_in(slide_key(report.id));
-  return report;
+  const std::string id(trim(cell(slide ? slide : sample ? sample : patient)));
+  if (id.empty() || id.size() > longest_id) refuse("names no slide");
+  if (values[*text].size() > longest_report) refuse("its report is past the limit of {} bytes", longest_report);
+  return {.id = id,
+          .text = cell(text),
+          .patient = patient_of(id, std::string(trim(cell(patient)))),
+          .is_of_patient = !slide,
+          .split = datasets::split_named(cell(find_column(keys, datasets::split_columns)))};
 }
 
 std::vector<SlideReport> reports_in_table(const fs::path& path, const std::string& label_column) {
+  const CsvTable table = CsvTable::read(path, has_column(text_columns(label_column)));
   std::vector<SlideReport> reports;
-  CsvRecord header;
-  read_csv_file(path, [&](const CsvRecord& cells, size_t line) {
-    if (header.empty()) {
-      header = cells;
-    } else {
-      reports.push_back(within(fmt::format("line {}", line), [&] { return report_of(header, cells, label_column); }));
+  for (const CsvTable::Row& row : table.rows) {
+    // TCGA's clinical tables have two more lines of headings.
+    if (reports.size() < 2 && row.cells[0].starts_with("CDE_ID:")) {
+      reports.clear();
+      continue;
     }
-  });
+    reports.push_back(within(fmt::format("{}: line {}", path.string(), row.line),
+                             [&] { return report_of(table.header, row.cells, label_column); }));
+  }
   return reports;
 }
 
@@ -112,15 +98,28 @@ std::string slide_key(std::string_view id) {
   return has_extension ? slide::stem_of(name) : name.string();
 }
 
+std::string patient_of(const std::string& id, const std::string& stated) {
+  for (const std::string& patient : {patient_in_name(datasets::base_name(id)), patient_in_name(stated), stated}) {
+    if (!patient.empty()) return ascii_lower(patient);
+  }
+  return slide_key(id);
+}
+
 std::vector<SlideReport> read_reports(const fs::path& path, const std::string& label_column) {
-  const std::string extension = ascii_lower(path.extension().string());
-  const bool is_table = extension == ".csv" || extension == ".tsv" || extension == ".txt";
-  std::vector<SlideReport> reports =
-      is_table ? reports_in_table(path, label_column) : reports_in_json(path, label_column);
-  std::unordered_map<std::string, const SlideReport*> seen;
-  for (const SlideReport& report : reports) {
-    if (const auto [first, is_new] = seen.try_emplace(slide_key(report.id), &report); !is_new)
-      refuse("{}: has two reports for one slide, under {} and {}", path.string(), first->second->id, report.id);
+  constexpr std::array tables{".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"};
+  const bool is_table = std::ranges::count(tables, ascii_lower(path.extension().string())) > 0;
+  std::vector<SlideReport> reports;
+  std::unordered_map<std::string, size_t> seen;
+  for (SlideReport& report : is_table ? reports_in_table(path, label_column) : reports_in_json(path, label_column)) {
+    const auto [first, is_new] = seen.try_emplace(slide_key(report.id), reports.size());
+    if (is_new) {
+      reports.push_back(std::move(report));
+      continue;
+    }
+    const SlideReport& earlier = reports[first->second];
+    if (slot_key(earlier.text) != slot_key(report.text) || earlier.patient != report.patient ||
+        earlier.split != report.split)
+      refuse("{}: has two reports for one slide, under {} and {}", path.string(), earlier.id, report.id);
   }
   return reports;
 }

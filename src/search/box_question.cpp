@@ -5,6 +5,8 @@
 #include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/infer/inference.h"
+#include "pathvg/infer/one_class.h"
+#include "pathvg/text/position_words.h"
 
 namespace pathvg::search {
 namespace {
@@ -15,26 +17,42 @@ constexpr size_t boxes_always_kept = 3;
 /// The heat map shows faint boxes too. No fitted threshold is lower.
 constexpr double faint_score = 0.05;
 
-/// Sentences that say why this model's regions for these texts may not be trusted.
-std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::span<const std::string> texts,
-                                        const SearchOptions& options) {
-  std::vector<std::string> cautions;
-  if (!spec.scores_each_position()) {
-    cautions.emplace_back(
-        "this checkpoint is of version 1, whose confidence ranks regions but is far too high to count them by; train "
-        "on from it with --config finetune.json and --init_from");
-  } else if (!spec.thresholds.shared && options.min_score < 0) {
-    cautions.push_back(
-        fmt::format("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for("")));
-  } else if (!spec.trained_texts.has_negatives) {
-    cautions.emplace_back(
-        "this model was trained to give one answer, and no row told it that a text is absent, so expect false "
-        "regions; train on slides that pathvg import has cut, or with --exhaustive");
-  }
+/// Why the number of a text's regions would be no count of anything; empty if it is one.
+std::string why_no_count(const grounding::ModelSpec& spec, const std::string& text, const SearchOptions& options) {
+  const text::TrainedTexts& trained = spec.trained_texts;
+  if (!spec.scores_each_position())
+    return "this checkpoint is of version 1, whose confidence only ranks regions; train on from it with --config "
+           "finetune.json and --init_from";
+  if (!trained.has_negatives)
+    return "no row told this model that a text is absent, so it only ranks regions; train on slides that pathvg import "
+           "has cut, or with --exhaustive";
+  if (!trained.find(text)) return "the model was not taught this text, so it only ranks regions for it";
+  if (text::names_part_of_image(text) && !trained.is_class_list())
+    return "the model applies position words to each tile";
+  if (!spec.thresholds.shared && options.min_score < 0)
+    return "no threshold was fitted on held-out data; train with more targets, or choose one with --min_score";
+  return options.coarse_to_fine ? "--coarse_to_fine reads only part of the tissue" : "";
+}
+
+Tally blank_tally(const grounding::ModelSpec& spec, const std::string& text, double threshold,
+                  const SearchOptions& options) {
+  Tally tally{.text = text, .outline = "", .why_no_count = why_no_count(spec, text, options), .threshold = threshold};
+  // The figures of the shared threshold are of all texts together, and say nothing of one among several.
+  const bool is_its_own =
+      spec.trained_texts.count == 1 || std::ranges::any_of(spec.thresholds.by_text, [&](const auto& entry) {
+        return spec.trained_texts.find(entry.first) == spec.trained_texts.find(text);
+      });
+  if (tally.why_no_count.empty() && is_its_own && threshold == spec.threshold_for(text))
+    tally.validation = spec.threshold_fitted_for(text);
+  return tally;
+}
+
+std::vector<std::string> doubts_about(const text::TrainedTexts& trained, std::span<const std::string> texts) {
   constexpr size_t most_explained = 5;
+  std::vector<std::string> cautions;
   std::vector<std::string> doubted;
   for (const std::string& text : texts) {
-    const std::optional<std::string> doubt = spec.trained_texts.doubt_about(text);
+    const std::optional<std::string> doubt = trained.doubt_about(text);
     if (!doubt) continue;
     if (doubted.size() < most_explained) cautions.push_back(*doubt);
     doubted.push_back(text);
@@ -42,8 +60,6 @@ std::vector<std::string> cautions_about(const grounding::ModelSpec& spec, std::s
   if (doubted.size() > most_explained)
     cautions.push_back(fmt::format("these texts are also unlike those in training: \"{}\"",
                                    fmt::join(doubted.begin() + most_explained, doubted.end(), "\", \"")));
-  if (options.coarse_to_fine)
-    cautions.emplace_back("--coarse_to_fine reads only part of the tissue, so counts may be too low");
   return cautions;
 }
 
@@ -57,10 +73,11 @@ struct BoxFinder {
       scanned.push_back({tile, {}});
       placements.push_back(tiles::place_tile(tile, model->spec().input.imsize));
     }
-    const int most_boxes_a_tile = model->spec().scores_each_position() ? infer::most_boxes : most_softmax_boxes;
+    const bool finds_each = model->spec().scores_each_position();
     for (const grounding::TextFeatures& text : texts) {
       const auto predictions =
-          inference.ground(features, text.repeated(std::ssize(tiles)), placements, most_boxes_a_tile);
+          inference.ground(features, text.repeated(std::ssize(tiles)), placements,
+                           finds_each ? infer::usual_boxes : most_softmax_boxes, finds_each ? least_score : HUGE_VAL);
       for (size_t row = 0; row < tiles.size(); ++row) {
         std::vector<ScoredBox>& kept = scanned[row].boxes.emplace_back();
         for (const auto& [box, score] : predictions[row].boxes) {
@@ -100,12 +117,22 @@ Question box_question(std::shared_ptr<grounding::Model> model, std::span<const s
   const auto finder = std::make_shared<BoxFinder>(BoxFinder{std::move(model), inference, least_score});
   const grounding::ModelSpec& spec = inference.spec();
   const std::vector<std::string> distinct = distinct_texts(texts);
+  // Rivals serve the count, and a search that zooms in has none.
+  const std::vector<std::string> all = options.coarse_to_fine ? distinct : spec.trained_texts.with_rivals(distinct);
+  std::vector<double> fitted;
   std::vector<double> thresholds;
-  for (const std::string& text : distinct) {
+  std::vector<Tally> tallies;
+  for (const std::string& text : all) {
     const Query query{text};
     finder->texts.push_back(inference.encode_queries({&query, 1}));
-    thresholds.push_back(options.min_score < 0 ? spec.threshold_for(text) : options.min_score);
+    fitted.push_back(spec.threshold_for(text));
+    thresholds.push_back(options.min_score < 0 ? fitted.back() : options.min_score);
+    if (tallies.size() < distinct.size()) tallies.push_back(blank_tally(spec, text, thresholds.back(), options));
   }
+  const auto settle_classes = [trained = spec.trained_texts, all, fitted](std::vector<std::vector<ScoredBox>>& boxes) {
+    infer::keep_one_class_each(
+        boxes, fitted, [&](size_t one, size_t other) { return trained.exclude_each_other(all[one], all[other]); });
+  };
   const auto encode = [finder](const pipeline::Batch& batch) {
     return finder->inference.encode_images(batch).to_tensors();
   };
@@ -119,7 +146,10 @@ Question box_question(std::shared_ptr<grounding::Model> model, std::span<const s
           .thresholds = thresholds,
           .least_score = least_score,
           .fields_of_view = spec.fields_of_view,
-          .cautions = cautions_about(spec, distinct, options)};
+          .cautions = doubts_about(spec.trained_texts, distinct),
+          .blank_tallies = tallies,
+          .rivals = {all.begin() + std::ssize(distinct), all.end()},
+          .settle_classes = settle_classes};
 }
 
 }  // namespace pathvg::search

@@ -49,9 +49,7 @@ class RunningSums {
 /// a cell's box may be smaller than a pixel of the tissue map.
 double covered_area(const std::vector<Box>& boxes, const slide::TissueMap& tissue) {
   constexpr int samples = 16;
-  double longest = 1;
-  for (const Box& box : boxes) longest = std::max({longest, box.width(), box.height()});
-  BoxIndex earlier(longest);
+  BoxIndex earlier;
   double area = 0;
   for (size_t index = 0; const Box& box : boxes) {
     std::vector<cv::Rect2d> overlaps;
@@ -72,63 +70,105 @@ double covered_area(const std::vector<Box>& boxes, const slide::TissueMap& tissu
   return area;
 }
 
-/// `outlines` bound the part, and `tissue` is its own. With no outlines, the part is all that was searched.
-Tally count_part(Tally tally, std::span<const slide::Region> regions, std::span<const slide::Outline> outlines,
-                 const slide::TissueMap& tissue, CountingScale scale) {
-  std::vector<Box> boxes;
+std::vector<cv::Point2d> centres_in_part(std::span<const slide::Region> regions, const Tally& tally,
+                                         std::span<const slide::Outline> outlines) {
+  std::vector<const slide::Outline*> named;
+  for (const slide::Outline& outline : outlines) {
+    if (slide::name_of(outline) == tally.outline) named.push_back(&outline);
+  }
   std::vector<cv::Point2d> centres;
   for (const slide::Region& region : regions) {
-    if (region.text != tally.text) continue;
-    boxes.push_back(region.box);
-    const auto holds = [&](const slide::Outline& outline) { return outline.contains(centre_of(region.box)); };
-    if (outlines.empty() || std::ranges::any_of(outlines, holds)) centres.push_back(centre_of(region.box));
+    const auto holds = [&](const slide::Outline* outline) { return outline->contains(centre_of(region.box)); };
+    if (region.text == tally.text && (tally.outline.empty() || std::ranges::any_of(named, holds)))
+      centres.push_back(centre_of(region.box));
   }
-  tally.count = centres.size();
+  return centres;
+}
+
+/// `tissue` is the part's own.
+Tally count_part(Tally tally, std::span<const slide::Region> regions, std::span<const slide::Outline> outlines,
+                 const slide::TissueMap& tissue, CountingScale scale) {
+  std::vector<cv::Point2d> centres = centres_in_part(regions, tally, outlines);
   const double area = tissue.area();
+  const double mm2 = area * scale.mpp * scale.mpp / 1e6;
+  tally.status = !centres.empty() ? "found" : area > 0 ? "no_match" : "no_tissue";
+  if (scale.mpp > 0) tally.tissue_mm2 = mm2;
+  if (!tally.why_no_count.empty()) return tally;
+  tally.count = tally.model_count = centres.size();
+  std::vector<Box> boxes;
+  for (const slide::Region& region : regions) {
+    if (region.text == tally.text) boxes.push_back(region.box);
+  }
   if (area > 0) tally.tissue_share = std::min(1.0, covered_area(boxes, tissue) / area);
-  if (scale.mpp == 0) return tally;
-  tally.tissue_mm2 = area * scale.mpp * scale.mpp / 1e6;
-  if (!centres.empty())
-    tally.hot_spot = find_hot_spot(std::move(centres), 1000 * std::sqrt(scale.hot_spot_mm2) / scale.mpp);
+  if (scale.mpp > 0 && mm2 >= scale.hot_spot_mm2)
+    tally.hot_spot = centres.empty()
+                         ? HotSpot()
+                         : find_hot_spot(std::move(centres), 1000 * std::sqrt(scale.hot_spot_mm2) / scale.mpp);
   return tally;
 }
 
-std::optional<double> optional_number(const Json& value) {
-  return value.is_null() ? std::nullopt : std::optional(value.get<double>());
+template <class Number>
+std::optional<Number> optional_number(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.get<Number>());
 }
 
 }  // namespace
 
 std::optional<double> Tally::per_mm2() const {
-  if (!tissue_mm2 || *tissue_mm2 == 0) return std::nullopt;
-  return static_cast<double>(count) / *tissue_mm2;
+  if (!count || !tissue_mm2 || *tissue_mm2 == 0) return std::nullopt;
+  return static_cast<double>(*count) / *tissue_mm2;
 }
 
 Json tallies_to_json(std::span<const Tally> tallies) {
+  const auto or_null = [](std::optional<size_t> count) { return count ? Json(*count) : Json(); };
   Json list = Json::array();
   for (const Tally& tally : tallies) {
     const std::optional<HotSpot>& spot = tally.hot_spot;
+    const std::optional<text::Threshold>& measured = tally.validation;
     list.push_back({{"text", tally.text},
                     {"outline", tally.outline},
-                    {"count", tally.count},
+                    {"status", tally.status},
+                    {"count", or_null(tally.count)},
+                    {"why_no_count", tally.why_no_count},
                     {"tissue_mm2", number_or_null(tally.tissue_mm2)},
                     {"per_mm2", number_or_null(tally.per_mm2())},
                     {"tissue_share", number_or_null(tally.tissue_share)},
-                    {"hot_spot", spot ? Json{{"count", spot->count}, {"box", box_to_json(spot->field)}} : Json()}});
+                    {"hot_spot", spot ? Json{{"count", spot->count}, {"box", box_to_json(spot->field)}} : Json()},
+                    {"threshold", tally.threshold},
+                    {"validation", measured ? Json{{"precision", measured->precision},
+                                                   {"recall", measured->recall},
+                                                   {"targets", measured->targets}}
+                                            : Json()},
+                    {"model_count", or_null(tally.model_count)},
+                    {"accepted", tally.accepted},
+                    {"rejected", tally.rejected}});
   }
   return list;
 }
 
 std::vector<Tally> tallies_from_json(const Json& list) {
   std::vector<Tally> tallies;
+  // Version 1 has only the keys that are read with at().
   for (const Json& json : list) {
-    tallies.push_back({.text = json.at("text"),
-                       .outline = json.at("outline"),
-                       .count = json.at("count"),
-                       .tissue_share = optional_number(json.at("tissue_share")),
-                       .tissue_mm2 = optional_number(json.at("tissue_mm2"))});
+    const bool is_found = json.at("count") > 0;
+    Tally& tally =
+        tallies.emplace_back(Tally{.text = json.at("text"),
+                                   .outline = json.at("outline"),
+                                   .status = json.value("status", is_found                            ? "found"
+                                                                  : json.at("tissue_share").is_null() ? "no_tissue"
+                                                                                                      : "no_match"),
+                                   .count = optional_number<size_t>(json.at("count")),
+                                   .why_no_count = json.value("why_no_count", ""),
+                                   .tissue_share = optional_number<double>(json.at("tissue_share")),
+                                   .tissue_mm2 = optional_number<double>(json.at("tissue_mm2")),
+                                   .threshold = json.value("threshold", 0.0),
+                                   .model_count = optional_number<size_t>(json.value("model_count", json.at("count"))),
+                                   .accepted = json.value("accepted", size_t{0}),
+                                   .rejected = json.value("rejected", size_t{0})});
     if (const Json& spot = json.at("hot_spot"); !spot.is_null())
-      tallies.back().hot_spot = {parse_box(spot.at("box"), "box"), spot.at("count")};
+      tally.hot_spot = {parse_box(spot.at("box"), "box"), spot.at("count")};
+    if (const Json measured = json.value("validation", Json()); !measured.is_null())
+      tally.validation = {tally.threshold, measured.at("precision"), measured.at("recall"), measured.at("targets")};
   }
   return tallies;
 }
@@ -163,18 +203,26 @@ HotSpot find_hot_spot(std::vector<cv::Point2d> centres, double side) {
   return {{middle.x - side / 2, middle.y - side / 2, middle.x + side / 2, middle.y + side / 2}, most};
 }
 
-std::vector<Tally> count_regions(std::span<const slide::Region> regions, std::span<const std::string> texts,
+size_t count_in_part(std::span<const slide::Region> regions, const Tally& tally,
+                     std::span<const slide::Outline> outlines) {
+  return centres_in_part(regions, tally, outlines).size();
+}
+
+std::vector<Tally> count_regions(std::span<const slide::Region> regions, std::span<const Tally> blanks,
                                  const slide::TissueMap& tissue, std::span<const slide::Outline> outlines,
                                  CountingScale scale) {
   std::vector<Tally> tallies;
-  for (const std::string& text : texts) tallies.push_back(count_part({text, ""}, regions, {}, tissue, scale));
+  for (const Tally& blank : blanks) tallies.push_back(count_part(blank, regions, {}, tissue, scale));
   std::map<std::string, std::vector<slide::Outline>> by_name;
   for (const slide::Outline& outline : outlines) {
-    if (const std::string name = slide::text_of(outline); !name.empty()) by_name[name].push_back(outline);
+    if (const std::string name = slide::name_of(outline); !name.empty()) by_name[name].push_back(outline);
   }
   for (const auto& [name, named] : by_name) {
     const slide::TissueMap inside = tissue.within(named);
-    for (const std::string& text : texts) tallies.push_back(count_part({text, name}, regions, named, inside, scale));
+    for (Tally blank : blanks) {
+      blank.outline = name;
+      tallies.push_back(count_part(std::move(blank), regions, named, inside, scale));
+    }
   }
   return tallies;
 }

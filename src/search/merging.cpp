@@ -37,9 +37,9 @@ bool continues(const Detection& a, const Detection& b) {
   return iou(intersection(a.found.box, strip), intersection(b.found.box, strip)) > 0.4;
 }
 
-std::vector<Detection> join_pieces(std::vector<Detection> pieces, double bucket_side) {
+std::vector<Detection> join_pieces(std::vector<Detection> pieces) {
   DisjointSets objects(pieces.size());
-  BoxIndex earlier(bucket_side);
+  BoxIndex earlier;
   for (size_t i = 0; i < pieces.size(); ++i) {
     for (const size_t other : earlier.near(pieces[i].found.box)) {
       if (continues(pieces[i], pieces[other])) objects.join(i, other);
@@ -63,13 +63,13 @@ std::vector<Detection> join_pieces(std::vector<Detection> pieces, double bucket_
 
 /// Keeps one box for each object. Boxes that are clear of their tile's edges take precedence, and a kept box is
 /// replaced only by a larger, more confident one of which it is a fragment.
-std::vector<ScoredBox> remove_duplicates(std::vector<Detection> detections, double bucket_side) {
+std::vector<ScoredBox> remove_duplicates(std::vector<Detection> detections) {
   std::ranges::stable_sort(detections, std::greater(), [](const Detection& detection) {
     return std::tuple(detection.clearance >= safe_clearance, detection.clearance >= cut_clearance,
                       detection.found.score);
   });
   std::vector<ScoredBox> kept;
-  BoxIndex index(bucket_side);
+  BoxIndex index;
   for (const Detection& detection : detections) {
     const Box& box = detection.found.box;
     std::vector<size_t> same;
@@ -91,9 +91,7 @@ std::vector<ScoredBox> remove_duplicates(std::vector<Detection> detections, doub
 
 std::vector<ScoredBox> merge_tiles(std::span<const ScannedTile> tiles, size_t text, double min_score,
                                    const slide::Window& bounds) {
-  double bucket_side = 1;
-  for (const ScannedTile& scanned : tiles) bucket_side = std::max<double>(bucket_side, scanned.tile.side);
-  BoxIndex windows(bucket_side);
+  BoxIndex windows;
   for (size_t i = 0; i < tiles.size(); ++i) windows.insert(slide::box_of(tiles[i].tile.window), i);
 
   std::vector<Detection> whole;
@@ -112,8 +110,8 @@ std::vector<ScoredBox> merge_tiles(std::span<const ScannedTile> tiles, size_t te
       }
     }
   }
-  std::ranges::move(join_pieces(std::move(pieces), bucket_side), std::back_inserter(whole));
-  return remove_duplicates(std::move(whole), bucket_side);
+  std::ranges::move(join_pieces(std::move(pieces)), std::back_inserter(whole));
+  return remove_duplicates(std::move(whole));
 }
 
 }  // namespace pathvg::search

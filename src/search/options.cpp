@@ -19,7 +19,8 @@ void SearchOptions::declare(OptionSet& set) {
           "limit with --encoder")
       .range(-1, 1);
   set.add("top_k", &top_k,
-          "Keep at most this many regions for each text; 0 is no limit, or 20 with --encoder and no --min_score");
+          "List at most this many regions for each text, which changes no count; 0 is no limit, or 20 with --encoder "
+          "and no --min_score");
   set.add("hot_spot_mm2", &hot_spot_mm2, "The area of the square field in which the hot spot is counted")
       .range(1e-4, 1000);
 }

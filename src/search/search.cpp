@@ -1,9 +1,9 @@
 #include "pathvg/search/search.h"
 
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "pathvg/core/box_json.h"
+#include <map>
+
 #include "pathvg/core/fail.h"
 #include "pathvg/core/geometry.h"
 #include "pathvg/core/log.h"
@@ -11,7 +11,6 @@
 namespace pathvg::search {
 namespace {
 
-constexpr int regions_format_version = 1;
 /// A box with less of itself on tissue than this is dropped. Glands and vessels at the tissue's edge still pass.
 constexpr double least_tissue_share = 0.4;
 
@@ -46,30 +45,52 @@ std::vector<ScoredBox> candidates_for(const SearchResult& result, size_t text, c
   return boxes;
 }
 
-std::vector<slide::Region> rank_regions(const SearchResult& result, const SearchOptions& options,
+/// Best first, and in whole pixels.
+std::vector<slide::Region> rank_regions(const SearchResult& result, const Question& question,
                                         const slide::Window& bounds, const slide::TissueMap& all_tissue) {
-  const std::vector<slide::Outline>& outlines = result.outlines;
+  std::vector<std::vector<ScoredBox>> boxes;
+  for (size_t text = 0; text < question.thresholds.size(); ++text)
+    boxes.push_back(candidates_for(result, text, bounds));
+  if (question.settle_classes) question.settle_classes(boxes);
   std::vector<slide::Region> regions;
   for (size_t text = 0; text < result.texts.size(); ++text) {
-    int kept = 0;
-    for (const auto& [box, score] : candidates_for(result, text, bounds)) {
-      const cv::Point2d centre = centre_of(box);
-      const auto holds = [&](const slide::Outline& outline) { return outline.contains(centre); };
+    for (const auto& [box, score] : boxes[text]) {
       const Box whole{std::round(box.x1), std::round(box.y1), std::round(box.x2), std::round(box.y2)};
-      if (whole.area() == 0 || (!outlines.empty() && std::ranges::none_of(outlines, holds))) continue;
-      if (all_tissue.share_of(whole) < least_tissue_share) continue;
-      regions.push_back({whole, score, result.texts[text]});
-      if (++kept == options.top_k) break;
+      const auto holds = [&](const slide::Outline& outline) { return outline.contains(centre_of(whole)); };
+      if (whole.area() == 0 || (!result.outlines.empty() && std::ranges::none_of(result.outlines, holds))) continue;
+      if (all_tissue.share_of(whole) >= least_tissue_share) regions.push_back({whole, score, result.texts[text]});
     }
   }
   std::ranges::stable_sort(regions, std::greater(), &slide::Region::score);
   return regions;
 }
 
+/// The question's blank tallies, with the reasons against a count that only this slide's search could show.
+std::vector<Tally> blank_tallies(const Question& question, const SearchOptions& options, const ScanRecord& record) {
+  const slide::ScaleOptions& scale = options.scale;
+  std::string cause;
+  if (question.fields_of_view.empty() && scale.field_of_view.empty() && scale.magnification.empty() &&
+      scale.tile_size.empty())
+    cause = "the scale of the training images is unknown; give their width as --field_of_view or --tile_size";
+  if (!record.unreadable.empty()) cause = "some tiles could not be read";
+  std::vector<Tally> tallies = question.blank_tallies;
+  for (Tally& tally : tallies) {
+    if (!tally.why_no_count.empty() || cause.empty()) continue;
+    tally.why_no_count = cause;
+    tally.validation.reset();
+  }
+  return tallies;
+}
+
+void keep_best(std::vector<slide::Region>& regions, int most_of_a_text) {
+  std::map<std::string, int> seen;
+  std::erase_if(regions, [&](const slide::Region& region) { return ++seen[region.text] > most_of_a_text; });
+}
+
 }  // namespace
 
 std::string SearchResult::status(const std::string& text) const {
-  if (tiles.empty()) return "no_tissue";
+  if (tile_count == 0) return "no_tissue";
   return std::ranges::any_of(regions, [&](const slide::Region& region) { return text.empty() || region.text == text; })
              ? "found"
              : "no_match";
@@ -81,13 +102,14 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
   const std::vector<int> sides = slide::tile_sides(slide, scale, options.scale, question.fields_of_view);
   const std::vector<slide::Outline> outlines = options.tissue.read_region(slide);
   log_info("{}: {}x{}, {}; tiles of {} pixels", slide.path().string(), slide.size().width, slide.size().height,
-           scale.mpp > 0 ? fmt::format("{:.4g} microns a pixel by {}", scale.mpp, scale.source) : "no scale",
+           scale.mpp > 0 ? fmt::format("{:.4g} microns a pixel by {}", scale.mpp, scale.source)
+                         : "no scale, and so no areas, since " + scale.source,
            fmt::join(sides, " and "));
   if (const int canvas = question.encoder.collator.canvas(); sides.back() < 0.95 * canvas)
     log_warning("tiles of {} pixels are upsampled to the model's {}", sides.back(), canvas);
 
   if (outlines.empty()) slide::refuse_hopeless_grid(slide.bounds(), sides.back(), options.overlap);
-  const slide::TissueMap all_tissue(slide, options.tissue.rules(slide, scale.mpp, sides.back()));
+  const slide::TissueMap all_tissue(slide, options.tissue.rules(slide, scale.or_guessed(), sides.back()));
   SearchResult result{.scale = scale,
                       .sides = sides,
                       .tissue = outlines.empty() ? all_tissue : all_tissue.within(outlines),
@@ -101,76 +123,13 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
   scan_scales(slide.bounds(), options, scanner, result);
   result.record = scanner.record();
   if (result.tiles.empty() && !result.record.unreadable.empty()) refuse("{}", result.record.unreadable[0].reason);
-  result.regions = rank_regions(result, options, slide.bounds(), all_tissue);
-  result.tallies =
-      count_regions(result.regions, result.texts, result.tissue, outlines, {scale.mpp, options.hot_spot_mm2});
-  // Tiles are no objects, so they have neither a hot spot nor a number per mm², which would follow from the area.
-  for (Tally& tally : result.tallies) {
-    if (!question.scores_whole_tiles) break;
-    tally.hot_spot.reset();
-    tally.tissue_mm2.reset();
-  }
-  const auto is_cut_short = [&](const Tally& tally) { return std::cmp_equal(tally.count, options.top_k); };
-  if (options.top_k > 0 && !question.scores_whole_tiles && std::ranges::any_of(result.tallies, is_cut_short))
-    result.cautions.push_back(fmt::format("--top_k ends each count at {}", options.top_k));
+  result.tile_count = result.tiles.size();
+  result.regions = rank_regions(result, question, slide.bounds(), all_tissue);
+  for (ScannedTile& scanned : result.tiles) scanned.boxes.resize(result.texts.size());
+  result.tallies = count_regions(result.regions, blank_tallies(question, options, result.record), result.tissue,
+                                 outlines, {scale.mpp, options.hot_spot_mm2});
+  if (options.top_k > 0) keep_best(result.regions, options.top_k);
   return result;
-}
-
-Json search_to_json(const slide::Slide& slide, const SearchResult& result) {
-  const double mpp = result.scale.mpp;
-  const auto if_scaled = [&](const Json& value) { return mpp > 0 ? value : Json(); };
-  const ScanRecord& record = result.record;
-  Json json = {{"version", regions_format_version},
-               {"status", result.status()},
-               {"complete", record.unreadable.empty()},
-               {"scores", result.scores_whole_tiles ? "tiles" : "boxes"},
-               {"slide", slide.path().string()},
-               {"size", {slide.size().width, slide.size().height}},
-               {"bounds", box_to_json(slide::box_of(slide.bounds()))},
-               {"mpp", if_scaled(mpp)},
-               {"mpp_source", if_scaled(result.scale.source)},
-               {"tissue_mm2", if_scaled(result.tissue.area() * mpp * mpp / 1e6)},
-               {"tiles",
-                {{"sides", result.sides},
-                 {"read", record.read},
-                 {"stored", record.stored},
-                 {"resumed", record.resumed},
-                 {"seconds", record.seconds}}},
-               {"texts", Json::object()},
-               {"thresholds", Json::object()},
-               {"cautions", result.cautions},
-               {"counts", tallies_to_json(result.tallies)},
-               {"outlines", Json::array()},
-               {"regions", Json::array()},
-               {"unreadable_tiles", Json::array()},
-               {"trace", Json::array()}};
-  for (size_t index = 0; const std::string& text : result.texts) {
-    json["texts"][text] = result.status(text);
-    json["thresholds"][text] = result.thresholds[index++];
-  }
-  for (const slide::Outline& outline : result.outlines) {
-    Json rings = Json::array();
-    for (const std::vector<cv::Point2d>& ring : outline.rings) {
-      Json& points = rings.emplace_back();
-      for (const auto& [x, y] : ring) points.push_back({x, y});
-    }
-    json["outlines"].push_back({{"name", slide::text_of(outline)}, {"rings", rings}});
-  }
-  for (const auto& [box, score, text] : result.regions) {
-    json["regions"].push_back({{"box", box_to_json(box)},
-                               {"score", score},
-                               {"text", text},
-                               {"box_um", if_scaled(box_to_json(scaled(box, mpp)))}});
-  }
-  for (const auto& [tile, reason] : record.unreadable)
-    json["unreadable_tiles"].push_back({{"box", box_to_json(slide::box_of(tile.window))}, {"reason", reason}});
-  for (const auto& [tile, text, lead] : result.zooms) {
-    json["trace"].push_back({{"tile", box_to_json(slide::box_of(tile.window))},
-                             {"text", result.texts[text]},
-                             {"lead", box_to_json(lead.box)},
-                             {"score", lead.score}});
-  }
-  return json;
 }
 
 }  // namespace pathvg::search

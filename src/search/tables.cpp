@@ -4,29 +4,36 @@
 #include <nlohmann/json.hpp>
 
 #include "pathvg/core/csv.h"
+#include "pathvg/core/strings.h"
 
 namespace pathvg::search {
 namespace {
 
-Json summary_row(const SlideOutcome& outcome, const Tally& tally) {
-  std::string status = tally.count > 0 ? "found" : "no_match";
-  if (tally.count == 0 && !tally.tissue_share) status = "no_tissue";
-  Json row = {outcome.name,
-              tally.text,
-              tally.outline,
-              status,
-              outcome.error.empty(),
-              tally.count,
-              number_or_null(tally.tissue_mm2),
-              number_or_null(tally.per_mm2()),
-              number_or_null(tally.tissue_share)};
+/// By the names of the columns. What is unknown is left out.
+Json summary_cells(const SlideOutcome& outcome, const Tally& tally) {
+  Json cells = tallies_to_json({&tally, 1})[0];
+  cells["complete"] = outcome.error.empty();
   if (tally.hot_spot) {
     const auto& [field, count] = *tally.hot_spot;
-    row.insert(row.end(), {count, field.x1, field.y1, field.x2, field.y2});
-  } else if (tally.tissue_mm2) {
-    row.push_back(0);
+    cells["hot_spot_count"] = count;
+    if (count > 0)
+      cells.update(
+          {{"hot_spot_x1", field.x1}, {"hot_spot_y1", field.y1}, {"hot_spot_x2", field.x2}, {"hot_spot_y2", field.y2}});
   }
-  return row;
+  if (tally.validation)
+    cells.update({{"precision", tally.validation->precision},
+                  {"recall", tally.validation->recall},
+                  {"validation_targets", tally.validation->targets}});
+  return cells;
+}
+
+/// The manifest's own columns follow ours, and one that has the name of one of ours is told apart from it.
+Json manifest_cells(const SlideOutcome& outcome, std::span<const std::string> ours) {
+  Json cells = Json::object();
+  for (const auto& [heading, value] : outcome.columns)
+    cells[std::ranges::count(ours, heading) > 0 ? "manifest_" + heading : heading] =
+        value.empty() ? Json() : Json(value);
+  return cells;
 }
 
 std::string csv_cell(const std::string& column, const Json& value) {
@@ -41,7 +48,13 @@ std::string csv_cell(const std::string& column, const Json& value) {
 
 void write_csv(const fs::path& path, const Table& table) {
   AtomicFile file(path);
-  file.write(fmt::format("{}\n", fmt::join(table.columns, ",")));
+  std::vector<std::string> headings;
+  // A manifest's headings are the user's text.
+  for (const std::string& column : table.columns)
+    headings.push_back(column.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos
+                           ? column
+                           : csv_text(column));
+  file.write(fmt::format("{}\n", fmt::join(headings, ",")));
   for (const Json& row : table.rows) {
     std::vector<std::string> cells;
     for (const std::string& column : table.columns) cells.push_back(csv_cell(column, row[cells.size()]));
@@ -53,25 +66,44 @@ void write_csv(const fs::path& path, const Table& table) {
 }  // namespace
 
 Table summary_table(std::span<const SlideOutcome> outcomes, std::span<const std::string> texts) {
-  Table table{{"slide", "text", "outline", "status", "complete", "count", "tissue_mm2", "per_mm2", "tissue_share",
-               "hot_spot_count", "hot_spot_x1", "hot_spot_y1", "hot_spot_x2", "hot_spot_y2"},
-              {}};
+  const std::vector<std::string> ours = split(
+      "slide text outline status complete count tissue_mm2 per_mm2 tissue_share hot_spot_count hot_spot_x1 hot_spot_y1 "
+      "hot_spot_x2 hot_spot_y2 why_no_count threshold precision recall validation_targets model_count accepted "
+      "rejected",
+      ' ');
+  Table table{ours, {}};
   for (const SlideOutcome& outcome : outcomes) {
-    for (const Tally& tally : outcome.tallies) table.rows.push_back(summary_row(outcome, tally));
-    if (!outcome.tallies.empty()) continue;
-    for (const std::string& text : texts) table.rows.push_back({outcome.name, text, "", "failed", false});
+    for (const Json cells = manifest_cells(outcome, ours); const auto& cell : cells.items()) {
+      if (std::ranges::count(table.columns, cell.key()) == 0) table.columns.push_back(cell.key());
+    }
   }
-  for (Json& row : table.rows) row.insert(row.end(), table.columns.size() - row.size(), Json());
+  const auto add_row = [&](const SlideOutcome& outcome, Json cells) {
+    cells["slide"] = outcome.name;
+    cells.update(manifest_cells(outcome, ours));
+    Json& row = table.rows.emplace_back(Json::array());
+    for (const std::string& column : table.columns) row.push_back(cells.value(column, Json()));
+  };
+  for (const SlideOutcome& outcome : outcomes) {
+    for (const Tally& tally : outcome.tallies) add_row(outcome, summary_cells(outcome, tally));
+    for (const std::string& text : outcome.tallies.empty() ? texts : texts.first(0))
+      add_row(outcome, {{"text", text},
+                        {"outline", ""},
+                        {"status", "failed"},
+                        {"complete", false},
+                        {"why_no_count", "the search failed"}});
+  }
   return table;
 }
 
 Table regions_table(std::span<const SlideOutcome> outcomes) {
-  Table table{{"slide", "text", "rank", "score", "x1", "y1", "x2", "y2", "width_um", "height_um"}, {}};
+  Table table{{"slide", "text", "rank", "score", "x1", "y1", "x2", "y2", "width_um", "height_um", "verdict"}, {}};
   for (const SlideOutcome& outcome : outcomes) {
     const auto microns = [&](double pixels) { return outcome.mpp > 0 ? Json(pixels * outcome.mpp) : Json(); };
-    for (size_t rank = 1; const auto& [box, score, text] : outcome.regions)
+    for (size_t rank = 1; const auto& [box, score, text] : outcome.regions) {
+      const std::string verdict = rank <= outcome.verdicts.size() ? outcome.verdicts[rank - 1] : "";
       table.rows.push_back({outcome.name, text, rank++, score, box.x1, box.y1, box.x2, box.y2, microns(box.width()),
-                            microns(box.height())});
+                            microns(box.height()), verdict});
+    }
   }
   return table;
 }

@@ -29,9 +29,14 @@ Question tile_question(tiles::TileEncoder encoder, encoders::PretrainedClipText&
                        std::span<const std::string> texts, const SearchOptions& options) {
   const std::vector<std::string> distinct = distinct_texts(texts);
   std::vector<Tensor> vectors;
+  std::vector<Tally> tallies;
   for (const std::string& text : distinct) {
     if (trim(text).empty()) refuse("the text is empty");
     vectors.push_back(text_tower.embed(text));
+    tallies.push_back({.text = text,
+                       .outline = "",
+                       .why_no_count = "--encoder ranks whole tiles, which are no objects",
+                       .threshold = options.min_score});
   }
   const Tensor directions = unit_rows(at::stack(vectors).to(at::kDouble)).t();  // [D, texts]
   const auto ask = [directions](std::span<const slide::Tile> tiles, const TensorMap& features) {
@@ -46,9 +51,9 @@ Question tile_question(tiles::TileEncoder encoder, encoders::PretrainedClipText&
           .thresholds = std::vector<double>(distinct.size(), options.min_score),
           .fields_of_view = {field_at_20x},
           .cautions = {"these are tile scores and not tight boxes: each region is a whole tile, and its score is the "
-                       "cosine between the tile and the text. Some tiles rank first even where the text is absent, "
-                       "and their number counts no objects"},
-          .scores_whole_tiles = true};
+                       "cosine between the tile and the text. Some tiles rank first even where the text is absent"},
+          .scores_whole_tiles = true,
+          .blank_tallies = tallies};
 }
 
 }  // namespace pathvg::search

@@ -26,7 +26,7 @@ std::vector<std::pair<size_t, ScoredBox>> leads_in_turn(std::span<const ScannedT
 std::vector<Zoom> choose_zooms(std::span<const ScannedTile> wide, std::span<const slide::Tile> narrow,
                                const slide::Window& bounds) {
   if (wide.empty() || narrow.empty()) return {};
-  BoxIndex windows(narrow[0].side);
+  BoxIndex windows;
   for (size_t i = 0; i < narrow.size(); ++i) windows.insert(slide::box_of(narrow[i].window), i);
   std::set<size_t> chosen;
   std::vector<Zoom> zooms;

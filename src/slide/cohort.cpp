@@ -5,7 +5,6 @@
 #include <optional>
 #include <set>
 
-#include "pathvg/core/csv.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
 #include "pathvg/core/log.h"
@@ -78,46 +77,51 @@ std::vector<ListedSlide> slides_under(const fs::path& folder) try {
   refuse("{}: cannot be listed: {}", folder.string(), error.what());
 }
 
+/// The table may have been written on Windows.
+fs::path path_in_manifest(const fs::path& manifest, std::string cell) {
+  if (std::error_code absent; !fs::exists(manifest.parent_path() / cell, absent)) std::ranges::replace(cell, '\\', '/');
+  return manifest.parent_path() / cell;
+}
+
 std::vector<ListedSlide> slides_in_manifest(const fs::path& manifest) {
+  const ColumnNames slide_columns{"slide", "path", "slidepath", "wsi", "file", "filename", "image"};
+  const CsvTable table = CsvTable::read(manifest, has_column(slide_columns));
   std::vector<ListedSlide> slides;
-  std::vector<std::string> header;
-  const auto add = [&](const CsvRecord& fields, size_t line) {
-    if (header.empty()) {
-      std::ranges::transform(fields, std::back_inserter(header), letters_and_digits);
-      return;
-    }
-    const auto field = [&](std::initializer_list<std::string_view> names) -> std::optional<std::string> {
-      for (const std::string_view name : names) {
-        const auto column = static_cast<size_t>(std::ranges::find(header, name) - header.begin());
-        if (column < header.size()) return column < fields.size() ? fields[column] : "";
+  within(manifest.string(), [&] {
+    if (table.rows.empty()) refuse("lists no slide under a header with the column slide");
+    const std::optional<size_t> file = find_column(table.header, slide_columns);
+    const std::optional<size_t> region = find_column(table.header, {"region"});
+    const std::optional<size_t> mpp = find_column(table.header, {"mpp"});
+    if (!file) refuse("its header must name a column slide, with each slide's path");
+    for (const auto& [cells, line] : table.rows) {
+      if (cells[*file].empty()) refuse("line {} names no slide", line);
+      ListedSlide& slide = slides.emplace_back(ListedSlide{path_in_manifest(manifest, cells[*file])});
+      if (region && !is_missing_cell(cells[*region])) slide.region = path_in_manifest(manifest, cells[*region]);
+      if (mpp && !is_missing_cell(cells[*mpp])) {
+        slide.mpp = parse_decimal(cells[*mpp]).value_or(0);
+        if (slide.mpp <= 0 || slide.mpp > 20)
+          refuse("line {}: mpp must be microns per pixel, up to 20, not {}", line, cells[*mpp]);
       }
-      return std::nullopt;
-    };
-    const std::optional<std::string> file = field({"slide", "path", "slidepath", "wsi", "file", "filename", "image"});
-    if (!file) refuse("its first line must name a column slide, with each slide's path");
-    if (file->empty()) refuse("line {} names no slide", line);
-    ListedSlide& slide = slides.emplace_back(ListedSlide{manifest.parent_path() / *file});
-    if (const std::string region = field({"region"}).value_or(""); !region.empty())
-      slide.region = manifest.parent_path() / region;
-    if (const std::string mpp = field({"mpp"}).value_or(""); !mpp.empty()) {
-      slide.mpp = parse_decimal(mpp).value_or(0);
-      if (slide.mpp <= 0 || slide.mpp > 20)
-        refuse("line {}: mpp must be microns per pixel, up to 20, not {}", line, mpp);
+      for (size_t column = 0; column < cells.size(); ++column) {
+        if (column != file && column != region && column != mpp && !table.header[column].empty())
+          slide.columns.emplace_back(storable_name(table.header[column]), storable_name(cells[column]));
+      }
     }
-  };
-  read_csv_file(manifest, add);
-  if (slides.empty()) refuse("{}: lists no slide under a header with the column slide", manifest.string());
+  });
   return slides;
 }
 
 /// The name of a slide with `parts` of its path: 0 is its stem, 1 its file name, and each further one a folder.
 std::string name_with(const fs::path& path, int parts) {
-  if (parts == 0) return stem_of(path);
+  // The folder of a slide called summary.csv.svs must not take the place of its cohort's summary.csv.
+  constexpr std::array own_extensions{".csv", ".json", ".html", ".cache"};
+  if (const fs::path stem = stem_of(path); parts == 0 && std::ranges::count(own_extensions, stem.extension()) == 0)
+    return stem;
   std::string name = path.filename();
   for (fs::path folder = fs::absolute(path).lexically_normal().parent_path(); --parts > 0;
        folder = folder.parent_path())
     name.insert(0, folder.filename().string() + "_");
-  return name;
+  return name.starts_with('.') ? "_" + name : name;
 }
 
 void name_slides(std::vector<ListedSlide>& slides) {
@@ -137,8 +141,18 @@ void name_slides(std::vector<ListedSlide>& slides) {
 
 }  // namespace
 
+std::string ListedSlide::column(const ColumnNames& names) const {
+  for (const std::string& wanted : names) {
+    for (const auto& [heading, value] : columns) {
+      if (letters_and_digits(heading) == wanted) return is_missing_cell(value) ? "" : without_zero_fraction(value);
+    }
+  }
+  return "";
+}
+
 bool is_cohort(const fs::path& path) {
-  return fs::is_directory(path) || ascii_lower(path.extension().string()) == ".csv";
+  constexpr std::array tables{".csv", ".tsv", ".txt", ".xlsx", ".xls"};
+  return fs::is_directory(path) || std::ranges::count(tables, ascii_lower(path.extension().string())) > 0;
 }
 
 std::vector<ListedSlide> list_slides(const std::vector<fs::path>& sources) {

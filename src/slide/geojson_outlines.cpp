@@ -45,14 +45,16 @@ Ring ring_of(const Json& points, size_t least, cv::Point origin) {
   return ring;
 }
 
-/// QuPath 0.4 and later say objectType, 0.3 says object_type, and 0.2 puts the kind in the id.
-bool is_annotation(const Json& feature) {
+/// The kind of object, in the form of letters_and_digits. QuPath 0.4 and later say objectType, 0.3 says object_type,
+/// and 0.2 puts the kind in the id.
+std::string object_kind(const Json& feature) {
   for (const char* key : {"objectType", "object_type"}) {
     if (const Json& kind = member(member(feature, "properties"), key); !kind.is_null())
-      return ascii_lower(text_or_nothing(kind)) == "annotation";
+      return letters_and_digits(text_or_nothing(kind));
   }
   const std::string id = text_or_nothing(member(feature, "id"));
-  return id != "PathDetectionObject" && id != "PathCellObject" && id != "PathTileObject" && id != "TMACoreObject";
+  if (id == "TMACoreObject") return "tmacore";
+  return id == "PathDetectionObject" || id == "PathCellObject" || id == "PathTileObject" ? "detection" : "annotation";
 }
 
 void add_geometry(const Json& geometry, const Outline& labels, cv::Point origin, OutlineList& list) {
@@ -83,7 +85,11 @@ void add_feature(const Json& feature, size_t number, cv::Point origin, OutlineLi
   const Json& properties = member(feature, "properties");
   Outline labels = labels_of(properties);
   labels.feature = number;
-  if (is_annotation(feature)) {
+  const std::string kind = object_kind(feature);
+  labels.is_core = kind == "tmacore";
+  if (labels.is_core && member(properties, "isMissing") == true) {
+    list.leave_out("cores that are marked as missing");
+  } else if (kind == "annotation" || labels.is_core) {
     add_geometry(member(feature, "geometry"), labels, origin, list);
   } else {
     list.leave_out("features that are detections or other objects than annotations");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "pathvg/slide/outlines.h"
@@ -18,6 +19,9 @@ class OutlineList {
   void add_points(const Outline& labels, const Ring& points);
   /// `what` is a plural, such as "lines".
   void leave_out(const std::string& what) { ++left_out_[what]; }
+  [[nodiscard]] size_t size() const { return outlines_.size(); }
+  /// Among the outlines from number `first` on, turns those that `is_hole` picks into holes in the others.
+  void make_holes(size_t first, const std::function<bool(const Outline&)>& is_hole);
   /// Warns of what was left out.
   std::vector<Outline> finish(const fs::path& path);
 
@@ -26,6 +30,8 @@ class OutlineList {
   std::vector<Outline> outlines_;
   std::map<std::string, size_t> left_out_;
 };
+
+[[noreturn]] void refuse_ndpa(const fs::path& path);
 
 /// Takes a FeatureCollection, an array of features or one feature.
 void read_geojson_outlines(const fs::path& path, cv::Point origin, OutlineList& list);

@@ -1,5 +1,7 @@
 #include "pathvg/slide/slide.h"
 
+#include <sys/stat.h>
+
 #include <cmath>
 
 #include "pathvg/core/digest.h"
@@ -45,6 +47,25 @@ image::Image read_window(Pyramid& pyramid, const Window& window, Size wanted, in
   return image;
 }
 
+/// A MIRAX slide keeps its pixels in a folder of its own name.
+std::vector<fs::path> files_of_slide(const fs::path& path) {
+  const fs::path folder = fs::path(path).replace_extension();
+  std::vector<fs::path> files;
+  if (ascii_lower(path.extension().string()) == ".mrxs") files = files_under(folder, {".dat", ".ini"});
+  files.insert(files.begin(), path);
+  return files;
+}
+
+/// A copy can be given any time of modification. The time of its last change then differs, and cannot be set.
+std::string times_of(const fs::path& file) {
+  struct stat status{};
+  ::stat(file.c_str(), &status);
+  const auto [seconds, nanoseconds] = status.st_ctim;
+  const bool is_as_written = seconds == status.st_mtim.tv_sec && nanoseconds == status.st_mtim.tv_nsec;
+  return std::to_string(fs::last_write_time(file).time_since_epoch().count()) +
+         (is_as_written ? "" : fmt::format("/{}.{}", seconds, nanoseconds));
+}
+
 /// A scanner's file often starts with a small preview, which must never be taken for the slide.
 [[noreturn]] void refuse_scanner_file(const fs::path& path) {
   const std::string extension = ascii_lower(path.extension().string());
@@ -65,8 +86,8 @@ bool has_scanner_extension(const fs::path& path) {
 }
 
 std::string stem_of(const fs::path& path) {
-  const fs::path stem = path.stem();
-  return ascii_lower(stem.extension().string()) == ".ome" ? stem.stem() : stem;
+  const std::string stem = ascii_lower(path.stem().extension().string()) == ".ome" ? path.stem().stem() : path.stem();
+  return stem.starts_with('.') ? "_" + stem : stem;
 }
 
 Box box_of(const Window& window) { return {1.0 * window.x, 1.0 * window.y, 1.0 * window.br().x, 1.0 * window.br().y}; }
@@ -102,12 +123,19 @@ std::string Slide::property(const std::string& name) const {
 }
 
 std::string Slide::fingerprint() const {
-  const std::string start = read_start(path_, 1 << 20);
-  return sha256(fmt::format("{} {} {} {}", fs::file_size(path_), fs::last_write_time(path_).time_since_epoch().count(),
-                            property("openslide.quickhash-1"), sha256(start)));
+  std::string times;
+  for (const fs::path& file : files_of_slide(path_)) times += times_of(file);
+  return sha256(fmt::format("{} {} {} {}", fs::file_size(path_), times, property("openslide.quickhash-1"),
+                            sha256(read_start(path_, 1 << 20))));
 }
 
 std::string Slide::content_digest() const {
+  std::string digests = property("openslide.quickhash-1");
+  for (const fs::path& file : files_of_slide(path_)) digests += file_sha256(file);
+  return sha256(digests);
+}
+
+std::string Slide::digest_of_start() const {
   return sha256(fmt::format("{} {} {}", fs::file_size(path_), property("openslide.quickhash-1"),
                             sha256(read_start(path_, 1 << 20))));
 }

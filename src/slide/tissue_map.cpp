@@ -2,7 +2,10 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include <map>
+
 #include "pathvg/core/error.h"
+#include "tissue_detection.h"
 
 namespace pathvg::slide {
 namespace {
@@ -12,27 +15,56 @@ constexpr int overview_block = 128;
 /// A slide this small is read at level 0, so that its map does not depend on what other levels it has.
 constexpr double small_slide_pixels = 25e6;
 
-cv::Mat1b without_small_pieces(const cv::Mat1b& mask, double least_area) {
-  cv::Mat1i labels;
-  cv::Mat1i statistics;
-  cv::Mat centres;
-  cv::connectedComponentsWithStats(mask, labels, statistics, centres);
-  cv::Mat1b kept(mask.size());
-  std::transform(labels[0], labels[0] + labels.total(), kept[0],
-                 [&](int label) { return label > 0 && statistics(label, cv::CC_STAT_AREA) >= least_area ? 255 : 0; });
-  return kept;
+/// Areas inside outlines are measured along this many lines across each row of the map.
+constexpr int lines_in_a_row = 16;
+
+/// Stretches of lines across the map, from one x to another, by the line's number.
+using Stretch = std::pair<double, double>;
+using Stretches = std::map<int, std::vector<Stretch>>;
+
+/// The stretches inside a ring, in order. The ring is in the map's pixels.
+Stretches stretches_inside(const std::vector<cv::Point2d>& ring, int rows) {
+  const auto next_line = [&](double y) { return cvCeil(std::clamp<double>(y, 0, rows) * lines_in_a_row - 0.5); };
+  std::map<int, std::vector<double>> crossings;
+  for (cv::Point2d from = ring.back(); const cv::Point2d& to : ring) {
+    for (int line = next_line(std::min(from.y, to.y)); line < next_line(std::max(from.y, to.y)); ++line)
+      crossings[line].push_back(std::lerp(from.x, to.x, ((line + 0.5) / lines_in_a_row - from.y) / (to.y - from.y)));
+    from = to;
+  }
+  Stretches stretches;
+  for (auto& [line, places] : crossings) {
+    std::ranges::sort(places);
+    for (size_t i = 0; i + 1 < places.size(); i += 2) stretches[line].emplace_back(places[i], places[i + 1]);
+  }
+  return stretches;
 }
 
-/// Finds tissue by thresholding the blurred saturation, as CLAM does (Lu et al., 2021).
-cv::Mat1b saturated_parts(const image::Image& overview, int threshold) {
-  cv::Mat hsv;
-  cv::Mat1b saturation;
-  cv::cvtColor(overview, hsv, cv::COLOR_RGB2HSV);
-  cv::extractChannel(hsv, saturation, 1);
-  cv::medianBlur(saturation, saturation, 7);
-  cv::Mat1b mask = saturation > threshold;
-  cv::morphologyEx(mask, mask, cv::MORPH_CLOSE, cv::Mat1b::ones(5, 5));
-  return mask;
+std::vector<Stretch> without(const std::vector<Stretch>& stretches, const std::vector<Stretch>& holes) {
+  std::vector<Stretch> rest;
+  for (auto [from, to] : stretches) {
+    for (const auto& [start, end] : holes) {
+      if (from < std::min(start, to)) rest.emplace_back(from, std::min(start, to));
+      from = std::max(from, end);
+    }
+    if (from < to) rest.emplace_back(from, to);
+  }
+  return rest;
+}
+
+/// How much of each of the map's pixels the stretches cover, counting overlaps once.
+cv::Mat1f cover_of(Stretches stretches, cv::Size size) {
+  cv::Mat1f cover = cv::Mat1f::zeros(size);
+  for (auto& [line, parts] : stretches) {
+    std::ranges::sort(parts);
+    for (double done = 0; const auto& [start, end] : parts) {
+      const double from = std::max(start, done);
+      done = std::clamp<double>(end, done, size.width);
+      for (int x = cvFloor(std::min(from, done)); from < done && x < done; ++x)
+        cover(line / lines_in_a_row, x) +=
+            static_cast<float>(std::min(done, x + 1.0) - std::max<double>(from, x)) / lines_in_a_row;
+    }
+  }
+  return cover;
 }
 
 }  // namespace
@@ -42,9 +74,8 @@ TissueMap::TissueMap(const Slide& slide, const TissueRules& rules) : bounds_(sli
   overview_ = image::Image(cvCeil(bounds_.height / factor), cvCeil(bounds_.width / factor), cv::Vec3b::all(255));
   const cv::Mat1b unreadable = read_overview(slide);
   const double least = std::min(rules.least_area / (factor * factor), static_cast<double>(overview_.total()) / 16);
-  const cv::Mat1b pieces = without_small_pieces(saturated_parts(overview_, rules.saturation), least);
-  // Dropping the small pieces of the inverted mask fills the small holes in the tissue.
-  mask_ = ~without_small_pieces(~pieces, least) | unreadable;
+  mask_ = touched_ = detect_tissue(overview_, rules.saturation, least) | unreadable;
+  covered_cells_ = cv::countNonZero(mask_);
 }
 
 cv::Mat1b TissueMap::read_overview(const Slide& slide) {
@@ -74,18 +105,25 @@ cv::Point2d TissueMap::to_map(cv::Point2d point) const {
 }
 
 TissueMap TissueMap::within(std::span<const Outline> outlines) const {
-  cv::Mat1b inside = cv::Mat1b::zeros(mask_.size());
+  const auto inside = [&](std::vector<cv::Point2d> ring) {
+    for (cv::Point2d& point : ring) point = to_map(point);
+    return stretches_inside(ring, mask_.rows);
+  };
+  Stretches all;
   for (const Outline& outline : outlines) {
-    std::vector<std::vector<cv::Point>> rings;
-    for (const auto& ring : outline.rings) {
-      rings.emplace_back();
-      for (const cv::Point2d& point : ring) rings.back().emplace_back(to_map(point) - cv::Point2d(0.5, 0.5));
+    Stretches own = inside(outline.rings[0]);
+    for (const std::vector<cv::Point2d>& ring : std::span(outline.rings).subspan(1)) {
+      for (const auto& [line, holes] : inside(ring)) own[line] = without(own[line], holes);
     }
-    cv::fillPoly(inside, rings, 255);
+    for (const auto& [line, parts] : own) all[line].insert(all[line].end(), parts.begin(), parts.end());
   }
-  inside &= mask_;
+  cv::Mat1f cover = cover_of(std::move(all), mask_.size());
+  cover.setTo(0, touched_ == 0);
   TissueMap part = *this;
-  part.mask_ = inside;
+  // A copy of a cv::Mat shares its pixels, so these must be new ones.
+  part.mask_ = cv::Mat1b(cover >= 0.5);
+  part.touched_ = cv::Mat1b(cover > 0);
+  part.covered_cells_ = cv::sum(cover)[0];
   return part;
 }
 
@@ -98,7 +136,7 @@ cv::Rect TissueMap::cells_under(const Box& box) const {
 
 bool TissueMap::has_tissue(const Window& window) const {
   const cv::Rect cells = cells_under(box_of(window));
-  return !cells.empty() && cv::hasNonZero(mask_(cells));
+  return !cells.empty() && cv::hasNonZero(touched_(cells));
 }
 
 bool TissueMap::is_tissue(cv::Point2d point) const {
@@ -113,7 +151,7 @@ double TissueMap::share_of(const Box& box) const {
 }
 
 double TissueMap::area() const {
-  return cv::countNonZero(mask_) * cv::Size2d(bounds_.size()).area() / static_cast<double>(mask_.total());
+  return covered_cells_ * cv::Size2d(bounds_.size()).area() / static_cast<double>(mask_.total());
 }
 
 }  // namespace pathvg::slide

@@ -9,9 +9,12 @@ void TissueOptions::declare(OptionSet& set) {
   set.add("region", &region,
           "A GeoJSON file from QuPath, or a folder of them named after the slides; only the inside of its outlines is "
           "read, and a search counts each name among them apart");
-  set.add("saturation", &saturation, "Pixels whose colour saturation is above this, out of 255, count as tissue")
+  set.add("saturation", &saturation,
+          "Pixels whose colour differs from the slide's own glass by more than this, out of 255, count as tissue")
       .range(0, 254);
-  set.add("min_tissue", &min_tissue, "Pieces of tissue smaller than this many square microns are ignored");
+  set.add(
+      "min_tissue", &min_tissue,
+      "Pieces of tissue smaller than this many square microns are ignored, unless they lie in a crowd, as in a smear");
 }
 
 TissueOptions TissueOptions::for_slide(const ListedSlide& slide) const {
@@ -32,6 +35,15 @@ std::vector<Outline> TissueOptions::read_region(const Slide& slide) const {
                 [&](const Outline& outline) { return intersection(outline.box, box_of(slide.bounds())).area() == 0; });
   if (outlines.empty())
     refuse("{}: has no outline on {}; was it drawn on another slide?", region.string(), slide.path().string());
+  const auto last = std::ranges::stable_partition(outlines, std::not_fn(&Outline::is_ignored));
+  const std::vector<Outline> ignored(last.begin(), last.end());
+  outlines.erase(last.begin(), last.end());
+  // A file that says only what to ignore leaves the rest of the slide.
+  if (outlines.empty()) {
+    const auto [x1, y1, x2, y2] = outlines.emplace_back().box = box_of(slide.bounds());
+    outlines[0].rings = {{{x1, y1}, {x2, y1}, {x2, y2}, {x1, y2}}};
+  }
+  cut_out(ignored, outlines);
   return outlines;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "outline_list.h"
 #include "pathvg/core/fail.h"
@@ -42,6 +43,11 @@ void add_asap_annotation(pugi::xml_node annotation, size_t number, OutlineList& 
   }
 }
 
+/// CAMELYON outlines the normal tissue inside a tumour in the group Exclusion or, in its first files, _2.
+bool is_asap_exclusion(const Outline& outline) {
+  return ascii_lower(outline.classification) == "exclusion" || outline.classification == "_2";
+}
+
 /// ImageScope stores an ellipse as two opposite corners of the rectangle around it.
 Ring ellipse_between(cv::Point2d one, cv::Point2d other) {
   constexpr int steps = 64;
@@ -57,8 +63,11 @@ Ring ellipse_between(cv::Point2d one, cv::Point2d other) {
 /// A layer's name, or else what its first attribute says, where MoNuSAC and others keep the class.
 std::string class_of_layer(pugi::xml_node layer) {
   const pugi::xml_node attribute = layer.child("Attributes").child("Attribute");
+  const std::string name = attribute_text(layer, "Name");
+  // ImageScope numbers its layers itself, and such a name is only the last resort.
+  const bool is_automatic = name.starts_with("Layer ") && parse_number(name.substr(6));
   for (const std::string& text :
-       {attribute_text(layer, "Name"), attribute_text(attribute, "Value"), attribute_text(attribute, "Name")}) {
+       {is_automatic ? "" : name, attribute_text(attribute, "Value"), attribute_text(attribute, "Name"), name}) {
     if (!text.empty() && text != "Description") return text;
   }
   return "";
@@ -75,9 +84,7 @@ void add_imagescope_region(pugi::xml_node region, size_t number, OutlineList& li
   labels.classification = class_of_layer(region.parent().parent());
   const int type = region.attribute("Type").as_int();
   Ring points = points_under(region.child("Vertices"), "Vertex");
-  if (region.attribute("NegativeROA").as_bool()) {
-    list.leave_out("regions drawn with the negative pen");
-  } else if (points.size() == 1 || attribute_text(region, "GeoShape") == "Points") {
+  if (points.size() == 1 || attribute_text(region, "GeoShape") == "Points") {
     list.add_points(labels, points);
   } else if (type == ellipse && points.size() == 2) {
     list.add_polygon(labels, {ellipse_between(points[0], points[1])});
@@ -92,6 +99,7 @@ void add_imagescope_region(pugi::xml_node region, size_t number, OutlineList& li
 
 void read_xml_outlines(const fs::path& path, OutlineList& list) {
   const std::string bytes = read_file(path);
+  if (bytes.find("<ndpviewstate") != std::string::npos) refuse_ndpa(path);
   within(path.string(), [&] {
     const pugi::xml_document document = parse_xml(bytes);
     size_t number = 0;
@@ -105,8 +113,15 @@ void read_xml_outlines(const fs::path& path, OutlineList& list) {
     for (const pugi::xml_node annotation :
          document.child("ASAP_Annotations").child("Annotations").children("Annotation"))
       add(add_asap_annotation, annotation);
+    list.make_holes(0, is_asap_exclusion);
     for (const pugi::xml_node layer : document.child("Annotations").children("Annotation")) {
-      for (const pugi::xml_node region : layer.child("Regions").children("Region")) add(add_imagescope_region, region);
+      const size_t first = list.size();
+      std::set<size_t> negative;
+      for (const pugi::xml_node region : layer.child("Regions").children("Region")) {
+        add(add_imagescope_region, region);
+        if (region.attribute("NegativeROA").as_bool()) negative.insert(number);
+      }
+      list.make_holes(first, [&](const Outline& outline) { return negative.contains(outline.feature); });
     }
   });
 }

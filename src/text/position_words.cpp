@@ -159,4 +159,23 @@ std::string turn_text(std::string_view text, Symmetry symmetry) {
   return turned;
 }
 
+bool names_part_of_image(std::string_view text) {
+  std::vector<std::string> words;
+  for (const std::string_view run : letter_runs(text)) {
+    if (is_letter(run[0])) words.push_back(ascii_lower(run));
+  }
+  const auto word_at = [&](size_t index) { return index < words.size() ? words[index] : ""; };
+  for (size_t index = 0; const std::string& word : words) {
+    const std::string owner = word_at(index + 2) == "the" ? word_at(index + 3) : word_at(index + 2);
+    const bool is_of_image = word_at(index + 1) != "of" || owner == "image" || owner == "slide" || owner == "field";
+    const bool stands_alone = index == 0 ? words.size() == 1 : words[index - 1] == "the";
+    const bool is_centre = (word == "center" || word == "centre" || word == "middle") && stands_alone && is_of_image;
+    const bool is_direction = direction_of(word) && word_at(index + 1) != "grade";
+    if (is_centre || is_direction || word == "corner" || word == "quadrant" || mirrored_words().contains(word))
+      return true;
+    ++index;
+  }
+  return false;
+}
+
 }  // namespace pathvg::text

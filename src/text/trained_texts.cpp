@@ -5,11 +5,15 @@
 
 #include <ranges>
 
+#include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
 #include "pathvg/text/glossary.h"
+#include "pathvg/text/position_words.h"
 
 namespace pathvg::text {
 namespace {
+
+constexpr size_t most_classes = 20;
 
 Json threshold_to_json(const Threshold& threshold) {
   return {{"threshold", threshold.value},
@@ -60,14 +64,62 @@ Thresholds Thresholds::from_json(const Json& json) {
   return thresholds;
 }
 
+bool TrainedTexts::is_class_list() const {
+  constexpr size_t handful = 8;
+  if (count == 0 || count > commonest.size() || (count > most_classes && !has_negatives)) return false;
+  size_t boxes = 0;
+  std::set<std::string> own_words;
+  for (const auto& [text, its_boxes] : commonest) {
+    if (!has_negatives && names_part_of_image(text)) return false;
+    boxes += its_boxes;
+    for (const std::string& word : content_words(text)) own_words.insert(word);
+  }
+  // Further words come from rows with several wordings, which teach a model more texts than are listed here.
+  return std::ranges::includes(own_words, words) && (boxes >= 2 * count || (has_negatives && count <= handful));
+}
+
+std::optional<std::string> TrainedTexts::find(const std::string& text) const {
+  const std::string key = text_key(text);
+  for (const char* ending : {"", "s", "es"}) {
+    for (const auto& [taught, boxes] : commonest) {
+      if (const std::string own = text_key(taught); key == own + ending || key + ending == own) return taught;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string TrainedTexts::as_taught(const std::string& text) const {
+  if (!is_class_list()) return text;
+  if (const std::optional<std::string> taught = find(text)) return *taught;
+  refuse("this model was not taught \"{}\"; it knows only \"{}\"", text,
+         fmt::join(commonest | std::views::keys, "\", \""));
+}
+
+bool TrainedTexts::exclude_each_other(const std::string& one, const std::string& other) const {
+  const std::optional<std::string> first = find(one);
+  const std::optional<std::string> second = find(other);
+  // Only a model that was told where a class is absent has learnt to tell its classes apart.
+  return has_negatives && first && second && first != second && !compatible.contains({*first, *second}) &&
+         !compatible.contains({*second, *first}) && is_class_list();
+}
+
+std::vector<std::string> TrainedTexts::with_rivals(std::vector<std::string> texts) const {
+  const std::vector<std::string> asked = texts;
+  for (const std::string& taught : commonest | std::views::keys) {
+    const auto is_it = [&](const std::string& text) { return find(text) == taught; };
+    const auto is_excluded = [&](const std::string& text) { return exclude_each_other(text, taught); };
+    if (has_negatives && std::ranges::none_of(asked, is_it) && std::ranges::any_of(asked, is_excluded))
+      texts.push_back(taught);
+  }
+  return texts;
+}
+
 std::optional<std::string> TrainedTexts::doubt_about(const std::string& text) const {
   const std::vector<std::string> asked = content_words(text);
   std::vector<std::string> unseen;
   std::ranges::copy_if(asked, std::back_inserter(unseen), [&](const auto& word) { return !words.contains(word); });
-  // A model of a few classes takes "Red blood cell" for the "White blood cell" that it knows.
-  constexpr int most_classes = 20;
-  const bool is_mostly_known = 2 * unseen.size() < asked.size() && std::cmp_greater(count, most_classes);
-  if (words.empty() || unseen.empty() || is_mostly_known) return std::nullopt;
+  const bool is_mostly_known = 2 * unseen.size() < asked.size() && count > most_classes;
+  if (words.empty() || unseen.empty() || is_mostly_known || find(text)) return std::nullopt;
   return fmt::format(
       "\"{}\" is unlike the texts that this model was trained on, so its boxes and confidences may mean nothing; it "
       "knows texts such as \"{}\", and pathvg info lists more",
@@ -75,12 +127,18 @@ std::optional<std::string> TrainedTexts::doubt_about(const std::string& text) co
 }
 
 Json TrainedTexts::to_json() const {
-  return {{"commonest", commonest}, {"count", count}, {"words", words}, {"has_negatives", has_negatives}};
+  Json pairs = Json::array();
+  for (const auto& [one, other] : compatible) pairs.push_back(Json::array({one, other}));
+  return {{"commonest", commonest},
+          {"count", count},
+          {"words", words},
+          {"has_negatives", has_negatives},
+          {"compatible", pairs}};
 }
 
 TrainedTexts TrainedTexts::from_json(const Json& json) {
   return {json.at("commonest"), json.at("count"), json.at("words").get<std::set<std::string>>(),
-          json.at("has_negatives")};
+          json.at("has_negatives"), json.value("compatible", decltype(compatible)())};
 }
 
 }  // namespace pathvg::text

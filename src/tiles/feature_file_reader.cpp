@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "hdf5_file.h"
+#include "lzf_filter.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
 #include "pathvg/core/strings.h"
@@ -48,6 +49,29 @@ HighFive::DataSet open_table(const HighFive::File& file, const std::string& name
   return table;
 }
 
+/// Some tools keep the axis of a batch of one slide.
+std::vector<size_t> table_size(const HighFive::DataSet& table) {
+  std::vector<size_t> size = table.getDimensions();
+  if (size.size() == 3 && size[0] == 1) size.erase(size.begin());
+  return size;
+}
+
+/// HDF5 reads zeros for what was declared and never written, so a tiny file could stand for gigabytes of them.
+void refuse_unwritten_rows(const HighFive::DataSet& table) {
+  if (table.getElementCount() == 0) return;
+  const HighFive::DataSetCreateProps storage = table.getCreatePropertyList();
+  hsize_t needed = 1;
+  hsize_t stored = table.getStorageSize();
+  if (H5Pget_layout(storage.getId()) == H5D_CHUNKED) {
+    const std::vector<size_t> size = table.getDimensions();
+    std::vector<hsize_t> chunk(size.size(), 1);
+    H5Pget_chunk(storage.getId(), static_cast<int>(chunk.size()), chunk.data());
+    for (size_t axis = 0; axis < size.size(); ++axis) needed *= (size[axis] + chunk[axis] - 1) / chunk[axis];
+    H5Dget_num_chunks(table.getId(), table.getSpace().getId(), &stored);
+  }
+  if (stored < needed) refuse("some of its rows were never written; extract its features again");
+}
+
 struct FeatureTables {
   HighFive::DataSet features;
   HighFive::DataSet coords;
@@ -60,16 +84,18 @@ FeatureTables open_tables(const HighFive::File& file) {
     refuse(file.exist("coords") ? fmt::runtime("holds only the tiles' places; name the file with their features")
                                 : fmt::runtime("has neither features nor feats, as TRIDENT, CLAM and STAMP write"));
   FeatureTables tables{open_table(file, file.exist("features") ? "features" : "feats"), {}};
-  const std::vector<size_t> size = tables.features.getDimensions();
+  const std::vector<size_t> size = table_size(tables.features);
   if (size.size() == 1 && size[0] > 0) refuse("holds one vector for the whole slide, and not one for each tile");
   tables.coords = open_table(file, "coords");
   // For a slide without tiles, NumPy makes empty arrays with a single axis.
   if (size == std::vector<size_t>{0} && tables.coords.getElementCount() == 0) return tables;
-  const std::vector<size_t> places = tables.coords.getDimensions();
+  const std::vector<size_t> places = table_size(tables.coords);
   if (size.size() != 2 || (places != std::vector<size_t>{size[0], 2} && size[0] + tables.coords.getElementCount() > 0))
     refuse("its features are {} and its coords {}; they must be [N, D] and [N, 2]", size, places);
   if (std::max(1.0, static_cast<double>(size[0])) * std::max(2.0, static_cast<double>(size[1])) > most_feature_values)
     refuse("its features, {}, are past the limit of 2,000,000,000 values", size);
+  refuse_unwritten_rows(tables.features);
+  refuse_unwritten_rows(tables.coords);
   tables.tiles = static_cast<int64_t>(size[0]);
   tables.width = static_cast<int64_t>(size[1]);
   return tables;
@@ -100,6 +126,10 @@ FeatureFileInfo describe_trident(const HighFive::File& file, const FeatureTables
   FeatureFileInfo info{.tool = "TRIDENT",
                        .encoder = text_attribute(tables.features, "encoder"),
                        .side = number_attribute(tables.coords, "patch_size_level0")};
+  const auto pixels = [&](const char* name) {
+    return static_cast<int>(std::min(number_attribute(tables.coords, name), 1e9));
+  };
+  info.slide_size = {pixels("level0_width"), pixels("level0_height")};
   const double own = number_attribute(tables.coords, "level0_magnification");
   const double target = number_attribute(tables.coords, "target_magnification");
   if (info.side == 0 && target > 0) info.side = number_attribute(tables.coords, "patch_size") * own / target;
@@ -112,7 +142,9 @@ FeatureFileInfo describe_trident(const HighFive::File& file, const FeatureTables
   info.precision = text_attribute(tables.features, "precision");
   info.slide_file = text_attribute(file, "slide_file");
   info.mpp = number_attribute(tables.coords, "mpp");
-  info.keys = {text_attribute(file, "pathvg_recipe"), text_attribute(file, "pathvg_slide")};
+  info.keys = {text_attribute(file, "pathvg_recipe"), text_attribute(file, "pathvg_slide"),
+               text_attribute(file, "pathvg_weights"), text_attribute(file, "pathvg_contents"),
+               text_attribute(file, "pathvg_fingerprint")};
   const double tile_size = std::clamp(number_attribute(tables.coords, "patch_size"), 1.0, 1e6);
   info.recipe = {.source = text_attribute(tables.features, "encoder_source"),
                  .pooling = text_attribute(tables.features, "pooling"),
@@ -148,6 +180,7 @@ auto reading(const fs::path& path, const Read& read) {
   open_input(path);
   return within(path.string(), [&] {
     const auto quiet = use_hdf5_quietly();
+    register_lzf_filter();
     try {
       const HighFive::File file = open_hdf5(path, HighFive::File::ReadOnly);
       return read(file, open_tables(file));
@@ -191,8 +224,13 @@ Tensor read_feature_rows(const fs::path& path, std::span<const int64_t> rows) {
     // Each run of neighbouring rows is one read.
     for (size_t first = 0, end = 0; first < rows.size(); first = end) {
       for (end = first + 1; end < rows.size() && rows[end] == rows[end - 1] + 1;) ++end;
-      tables.features.select({static_cast<size_t>(rows[first]), 0}, {end - first, static_cast<size_t>(tables.width)})
-          .read_raw(features.data_ptr<float>() + first * tables.width);
+      std::vector<size_t> start{static_cast<size_t>(rows[first]), 0};
+      std::vector<size_t> extent{end - first, static_cast<size_t>(tables.width)};
+      if (tables.features.getDimensions().size() == 3) {
+        start.insert(start.begin(), 0);
+        extent.insert(extent.begin(), 1);
+      }
+      tables.features.select(start, extent).read_raw(features.data_ptr<float>() + first * tables.width);
     }
     refuse_unless_finite(features);
     return features;

@@ -107,6 +107,9 @@ void FeatureFileWriter::finish(const FeatureKeys& keys) {
   writing(path_, [&] {
     open_->file.createAttribute("pathvg_recipe", keys.recipe);
     open_->file.createAttribute("pathvg_slide", keys.slide);
+    open_->file.createAttribute("pathvg_weights", keys.weights);
+    open_->file.createAttribute("pathvg_contents", keys.contents);
+    open_->file.createAttribute("pathvg_fingerprint", keys.fingerprint);
     // Closing reports no error, so the flush comes first.
     open_->file.flush();
     open_.reset();

@@ -19,6 +19,10 @@ std::optional<FeatureFileInfo> own_file_info(const fs::path& file) try {
   return std::nullopt;
 }
 
+std::string slide_key(const slide::Slide& slide, double mpp, const fs::path& region) {
+  return sha256(fmt::format("{} {} {}", slide.digest_of_start(), mpp, region.empty() ? "" : file_sha256(region)));
+}
+
 }  // namespace
 
 std::string precision_of_files_in(const fs::path& folder) {
@@ -27,6 +31,15 @@ std::string precision_of_files_in(const fs::path& folder) {
     if (const auto info = is_feature_file(entry) ? own_file_info(entry) : std::nullopt) return info->precision;
   }
   return "";
+}
+
+bool may_be_features_of(const FeatureFileInfo& info, const slide::Slide& slide, const fs::path& region) {
+  if (info.slide_size != Size{} && info.slide_size != slide.size()) return false;
+  if (!info.keys) return true;
+  const FeatureKeys& keys = *info.keys;
+  if (!keys.contents.empty()) return keys.fingerprint == slide.fingerprint() || keys.contents == slide.content_digest();
+  return keys.slide.empty() || keys.slide == slide_key(slide, info.mpp, {}) ||
+         keys.slide == slide_key(slide, info.mpp, region);
 }
 
 void GridOptions::declare(OptionSet& set) {
@@ -94,7 +107,7 @@ FeatureFileHeader SlideEmbedder::header_of(const slide::ListedSlide& listed, con
           .imsize = encoder_->collator.canvas(),
           .folder = settings_.folder,
           .slide_size = slide.size(),
-          .mpp = scale.mpp,
+          .mpp = scale.or_guessed(),
           .tile_size = grid.tile_size,
           .side = slide::checked_tile_side(slide, grid.tile_size * downsample),
           .overlap = cvRound(grid.tile_size * grid.overlap),
@@ -119,15 +132,23 @@ void SlideEmbedder::embed(const slide::ListedSlide& listed, EmbeddedSlide& resul
   const slide::Slide slide(listed.path);
   const slide::TissueOptions tissue = settings_.grid.tissue.for_slide(listed);
   const FeatureFileHeader header = header_of(listed, slide);
-  FeatureKeys keys{recipe_key_, sha256(fmt::format("{} {} {}", slide.content_digest(), header.mpp,
-                                                   tissue.region.empty() ? "" : file_sha256(tissue.region)))};
+  FeatureKeys keys{.recipe = recipe_key_,
+                   .slide = slide_key(slide, header.mpp, tissue.region),
+                   .weights = settings_.weights_digest,
+                   .fingerprint = slide.fingerprint()};
   const std::optional<FeatureFileInfo> earlier = own_file_info(result.file);
-  if (earlier && earlier->keys && !earlier->keys->slide.empty()) {
-    if (earlier->keys != keys)
-      refuse(
-          "{}: holds the features of another slide of that name, or of another --region or --mpp; delete it, or name "
-          "another --output_dir",
-          result.file.string());
+  const FeatureKeys finished = earlier ? earlier->keys.value_or(FeatureKeys()) : FeatureKeys();
+  if (earlier && !finished.slide.empty() &&
+      (finished.recipe != keys.recipe || finished.slide != keys.slide ||
+       !may_be_features_of(*earlier, slide, tissue.region)))
+    refuse(
+        "{}: holds the features of another slide of that name, of this one before it changed, or of another --region "
+        "or "
+        "--mpp; delete it, or name another --output_dir",
+        result.file.string());
+  // One of the first files knows only the start of its slide, so it is trusted only if it is the newer of the two.
+  if (earlier && !finished.slide.empty() &&
+      (!finished.contents.empty() || fs::last_write_time(listed.path) <= fs::last_write_time(result.file))) {
     result.status = earlier->tiles > 0 ? "kept" : "no_tissue";
     result.tiles = earlier->tiles;
     return;
@@ -151,6 +172,7 @@ void SlideEmbedder::embed(const slide::ListedSlide& listed, EmbeddedSlide& resul
                                counts.unreadable.size(), result.file.string());
     keys.slide.clear();
   }
+  keys.contents = slide.content_digest();
   writer.finish(keys);
   output.add_staged();
   result.seconds = watch.seconds();

@@ -20,6 +20,12 @@ struct LoadedTiles {
   std::vector<UnreadableTile> unreadable;
 };
 
+image::Image read_centre(const slide::Slide& slide, const slide::Tile& tile, Size size, double share) {
+  const Size whole{cvRound(size.width / share), cvRound(size.height / share)};
+  const image::Image pixels = slide.read(tile.window, whole);
+  return pixels(cv::Rect((whole.width - size.width) / 2, (whole.height - size.height) / 2, size.width, size.height));
+}
+
 LoadedTiles load_tiles(const slide::Slide& slide, std::span<const slide::Tile> tiles, const TileEncoder& encoder,
                        const FeatureStore* store) {
   LoadedTiles loaded;
@@ -34,8 +40,10 @@ LoadedTiles load_tiles(const slide::Slide& slide, std::span<const slide::Tile> t
     }
     try {
       const pipeline::Placement placement = place_tile(tile, encoder.collator.canvas());
-      samples.push_back(
-          {.pixels = slide.read(tile.window, placement.scaled), .placement = placement, .texts = {}, .targets = {}});
+      samples.push_back({.pixels = read_centre(slide, tile, placement.scaled, encoder.centre_share),
+                         .placement = placement,
+                         .texts = {},
+                         .targets = {}});
       loaded.fresh.push_back(tile);
     } catch (const InputError& error) {
       loaded.unreadable.push_back({tile, error.what()});

@@ -35,12 +35,14 @@ TileEncoder vit_tile_encoder(const encoders::PretrainedVit& pretrained, const Em
           .feature_names = {embedding_name},
           .runtime = runtime,
           .batch_size = runtime.batch_size(options.batch_size, tiles_for_each_thread),
-          .encodes_on_each_thread = runtime.device.is_cpu()};
+          .encodes_on_each_thread = runtime.device.is_cpu(),
+          .centre_share = pretrained.centre_share};
 }
 
 std::string digest_of(const encoders::PretrainedVit& pretrained) {
   std::string parts = fmt::format("{} {}", pretrained.colours.mean, pretrained.colours.deviation);
   for (const fs::path& file : pretrained.files) parts += file_sha256(file);
+  if (pretrained.centre_share != 1) parts += std::to_string(pretrained.centre_share);
   return sha256(parts);
 }
 

@@ -15,6 +15,15 @@ namespace {
 
 constexpr int drafting_picture_side = 768;
 
+/// Many servers take only one picture in a request.
+image::Image side_by_side(const image::Image& left, const image::Image& right) {
+  constexpr int gap = 16;
+  image::Image both(std::max(left.rows, right.rows), left.cols + gap + right.cols, cv::Vec3b::all(255));
+  left.copyTo(both(cv::Rect({0, 0}, left.size())));
+  right.copyTo(both(cv::Rect({left.cols + gap, 0}, right.size())));
+  return both;
+}
+
 /// Each text has a plain request of its own, since small models cannot be relied on to follow a form.
 class Drafter {
  public:
@@ -25,7 +34,7 @@ class Drafter {
         model_(model) {}
 
   [[nodiscard]] std::string impression() const {
-    return ask({overview_}, "This is a whole pathology slide. Give your overall impression in one or two sentences.");
+    return ask(overview_, "This is a whole pathology slide. Give your overall impression in one or two sentences.");
   }
 
   [[nodiscard]] Draft draft(const Action& action) const {
@@ -35,18 +44,17 @@ class Drafter {
         "twenty words. Do not say where it lies.",
         action.magnification);
     const std::string why = fmt::format(
-        "The first picture is a whole pathology slide. A pathologist chose to examine the green box at {:g}x, and the "
-        "second picture shows it. Say in one sentence what may have drawn them there.",
+        "The left picture is a whole pathology slide. A pathologist chose to examine the green box at {:g}x, and the "
+        "right picture shows it. Say in one sentence what may have drawn them there.",
         action.magnification);
-    return {ask({region}, what), ask({image::outlined(overview_, bounds_, {action.box}), region}, why)};
+    return {ask(region, what), ask(side_by_side(image::outlined(overview_, bounds_, {action.box}), region), why)};
   }
 
  private:
   /// Returns an empty text, with a warning, if the model gives none.
-  [[nodiscard]] std::string ask(const std::vector<image::Image>& pictures, const std::string& request) const {
-    std::vector<std::string> files;
-    for (const image::Image& picture : pictures) files.push_back(image::encode_image_file(picture, ".jpg", 90));
-    const net::ChatAnswer answer = model_.ask(net::picture_request(files, request), request, net::CutReply::keep);
+  [[nodiscard]] std::string ask(const image::Image& picture, const std::string& request) const {
+    const Json messages = net::picture_request({image::encode_image_file(picture, ".jpg", 90)}, request);
+    const net::ChatAnswer answer = model_.ask(messages, request, net::CutReply::ask_again);
     if (!answer.failure.empty()) log_warning("{}: a draft is missing: {}", slide_.path().string(), answer.failure);
     return single_spaced(answer.text);
   }

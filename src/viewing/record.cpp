@@ -55,7 +55,8 @@ ViewingRecord ViewingRecord::read(const fs::path& path) {
       ViewingRecord record{.slide = {.size = {json.at("size").at(0), json.at("size").at(1)},
                                      .bounds = parse_box(json.at("bounds"), "bounds"),
                                      .objective = json.at("objective"),
-                                     .mpp = json.at("mpp")},
+                                     .mpp = json.at("mpp"),
+                                     .digest = json.value("slide_digest", "")},
                            .impression = draft.value("impression", ""),
                            .drafted_by = draft.value("generated_by", "")};
       if (!json.at("slide").is_null()) record.slide.path = path.parent_path() / json["slide"].get<std::string>();
@@ -77,6 +78,7 @@ void ViewingRecord::write(const fs::path& path, const fs::path& folder) const {
   if (!slide.path.empty())
     head["slide"] =
         (fs::proximate(fs::absolute(slide.path).parent_path(), fs::absolute(folder)) / slide.path.filename()).string();
+  if (!slide.digest.empty()) head["slide_digest"] = slide.digest;
   if (!drafted_by.empty()) head["draft"] = {{"impression", impression}, {"generated_by", drafted_by}};
   // The actions are written one to a line, without holding them all as JSON.
   AtomicFile file(path);

@@ -6,6 +6,7 @@
 
 #include "formats.h"
 #include "pathvg/core/box_json.h"
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
@@ -95,16 +96,16 @@ class LogReader {
       if (!has_extension(file, ".json")) passed_over_.push_back(file);
       return {};
     }
-    within(file.string(), [&] { refuse_utf16(bytes); });
+    within(file.string(), [&] { refuse_unless_text(bytes); });
     refuse(
-        "{}: is not a recording of QuPath, its Patoloji Atlası extension or nuclei.io, nor a table whose first line "
+        "{}: is not a recording of QuPath, its Patoloji Atlası extension or nuclei.io, nor a table whose header "
         "names the columns time, x, y, width, height and downsample",
         file.string());
   }
 
   std::vector<Recording> read_archive(const fs::path& archive) {
     const AtomicFile guard(fs::temp_directory_path() / "pathvg-logs");
-    net::unpack_flat(archive, guard.temporary_folder());
+    net::unpack_flat(archive, guard.temporary_folder(), largest_log);
     std::vector<Recording> recordings;
     for (const fs::path& file : files_under(guard.temporary_folder(), {".tsv", ".csv", ".txt", ".log", ".json"})) {
       for (Recording& recording : within(archive.string(), [&] { return read_log(file, /*must_be_log=*/false); })) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "formats.h"
+#include "pathvg/core/digest.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/log.h"
 #include "pathvg/core/strings.h"
@@ -28,6 +29,13 @@ bool have_one_stem(const fs::path& a, const fs::path& b) {
   return ascii_lower(slide::stem_of(a)) == ascii_lower(slide::stem_of(b));
 }
 
+/// Where the file that a log names is at hand, its contents decide. Otherwise only its name is left to go by.
+bool is_named_slide(const fs::path& logged, const fs::path& slide) {
+  std::error_code absent;
+  if (!fs::is_regular_file(logged, absent) || !fs::is_regular_file(slide, absent)) return have_one_stem(logged, slide);
+  return fs::file_size(logged) == fs::file_size(slide) && sampled_digest(logged) == sampled_digest(slide);
+}
+
 SlideFacts absent_slide(const Recording& recording, Size given) {
   const Size size = given == Size{} ? recording.slide.size : given;
   if (std::min(size.width, size.height) < 1 || std::max(size.width, size.height) > largest_slide_side)
@@ -50,9 +58,7 @@ SlideMatcher::SlideMatcher(const GivenFacts& given, const std::vector<Recording>
 bool SlideMatcher::is_of_only_slide(const Recording& recording) const {
   if (given_.slides.size() != 1 || given_.is_cohort) return false;
   if (recording.slide.key.empty()) return !logs_are_named_after_slides_;
-  // A slide that the log names and that is no longer there may have been renamed.
-  std::error_code absent;
-  return logs_name_one_slide_ && !fs::is_regular_file(recording.slide.file, absent);
+  return logs_name_one_slide_;
 }
 
 const SlideFacts& SlideMatcher::facts_of(const slide::ListedSlide& listed) {
@@ -62,15 +68,17 @@ const SlideFacts& SlideMatcher::facts_of(const slide::ListedSlide& listed) {
                                  .size = slide.size(),
                                  .bounds = slide::box_of(slide.bounds()),
                                  .objective = parse_number(slide.property("openslide.objective-power")).value_or(0),
-                                 .mpp = slide::find_scale(slide, listed.mpp > 0 ? listed.mpp : given_.mpp).mpp};
+                                 .mpp = slide::find_scale(slide, listed.mpp > 0 ? listed.mpp : given_.mpp).or_guessed(),
+                                 .digest = sampled_digest(listed.path)};
 }
 
 const slide::ListedSlide* SlideMatcher::find_given(const Recording& recording) {
   using slide::ListedSlide;
   const SlideHint& hint = recording.slide;
   if (is_of_only_slide(recording)) {
-    if (!hint.file.empty() && !have_one_stem(hint.file, given_.slides[0].path))
-      log_warning("{}: its slide had another name than {}", recording.log.string(), given_.slides[0].name);
+    if (!hint.file.empty() && !is_named_slide(hint.file, given_.slides[0].path))
+      refuse("is the log of another slide, {}, than {}; if that slide was only renamed, give it back its name",
+             hint.file.string(), given_.slides[0].path.string());
     return given_.slides.data();
   }
   const auto is_same_file = [&](const ListedSlide& listed) {
@@ -79,7 +87,7 @@ const slide::ListedSlide* SlideMatcher::find_given(const Recording& recording) {
     return hint.key == atlas_key_of("file:" + net::escape_url_path(path)) || fs::equivalent(hint.file, path, absent);
   };
   const auto has_name = [&](const ListedSlide& listed) {
-    return have_one_stem(hint.file.empty() ? recording.log : hint.file, listed.path);
+    return hint.file.empty() ? have_one_stem(recording.log, listed.path) : is_named_slide(hint.file, listed.path);
   };
   // A recording that names its slide only by a digest still has its exact size, which few slides share.
   const auto has_size = [&](const ListedSlide& listed) {

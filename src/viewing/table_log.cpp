@@ -2,8 +2,9 @@
 #include <cmath>
 #include <optional>
 
+#include "clock_times.h"
 #include "formats.h"
-#include "pathvg/core/csv.h"
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/fail.h"
 #include "pathvg/core/json.h"
 #include "pathvg/core/log.h"
@@ -17,9 +18,14 @@ using Column = std::optional<size_t>;
 std::string_view first_line_of(std::string_view text) { return trim(text).substr(0, trim(text).find_first_of("\r\n")); }
 
 /// QuPath lets its users choose a colon, and a spreadsheet may have chosen a semicolon.
-char separator_of(std::string_view text) {
-  const std::string_view header = first_line_of(text).substr(0, 200);
-  return std::ranges::max({'\t', ';', ',', ':'}, {}, [&](char one) { return std::ranges::count(header, one); });
+constexpr std::string_view log_separators = "\t;,:";
+
+bool names_views(const CsvRecord& cells) {
+  const auto is_time = [](const std::string& cell) {
+    const std::string name = letters_and_digits(cell);
+    return name == "t" || name.starts_with("time") || name.ends_with("seconds") || name == "datetime";
+  };
+  return has_column({"x", "x1"})(cells) && has_column({"y", "y1"})(cells) && std::ranges::any_of(cells, is_time);
 }
 
 /// The Export button of QuPath 0.4 to 0.7 writes no line breaks, so each row's last field runs into the next timestamp.
@@ -72,9 +78,9 @@ void refuse_thousands(std::string_view cell) {
 class ViewColumns {
  public:
   explicit ViewColumns(CsvRecord header) : header_(std::move(header)) {
-    if (!has_box()) refuse("its first line must name the columns x, y, width and height, or x1, y1, x2 and y2");
-    if (!seconds_ && !milliseconds_)
-      refuse("its first line must name a column time, in seconds, or time_ms, in milliseconds");
+    if (!has_box()) refuse("its header must name the columns x, y, width and height, or x1, y1, x2 and y2");
+    if (!seconds_ && !milliseconds_ && !timestamp_)
+      refuse("its header must name a column time, in seconds, or time_ms, in milliseconds");
   }
 
   [[nodiscard]] bool is_qupath() const { return canvas_width_ && canvas_height_ && find({"timestamp"}); }
@@ -86,14 +92,27 @@ class ViewColumns {
 
   [[nodiscard]] std::string slide(const CsvRecord& row) const { return slide_ ? cell(row, slide_) : ""; }
 
+  /// Tells apart the people, and their sittings, whose rows share a table.
+  [[nodiscard]] std::string viewer(const CsvRecord& row) const {
+    std::string key;
+    for (const Column column : viewer_) key += column ? ascii_lower(cell(row, column)) + '\n' : "";
+    return key;
+  }
+
   [[nodiscard]] double milliseconds(const CsvRecord& row) const {
-    return milliseconds_ ? number(row, milliseconds_) : 1000 * number(row, seconds_);
+    if (milliseconds_) return number(row, milliseconds_);
+    const Column column = seconds_ ? seconds_ : timestamp_;
+    if (const std::optional<double> seconds = seconds_on_clock(cell(row, column))) return 1000 * *seconds;
+    if (!seconds_)
+      refuse("its {} is a number of no known unit; call the column time for seconds, or time_ms",
+             header_[column.value_or(0)]);
+    return 1000 * number(row, seconds_);
   }
 
   /// Whether a row that was cut short still has all of its time.
   [[nodiscard]] bool has_time(const CsvRecord& row) const {
     const size_t column = milliseconds_.value_or(seconds_.value_or(0));
-    return column + 1 < row.size() && parse_decimal(row[column]);
+    return (milliseconds_ || seconds_) && column + 1 < row.size() && parse_decimal(row[column]);
   }
 
   void add_view(const CsvRecord& row, Recording& recording) const {
@@ -151,7 +170,11 @@ class ViewColumns {
   Column canvas_width_ = find({"canvaswidth"});
   Column canvas_height_ = find({"canvasheight"});
   Column rotation_ = find({"rotation"});
-  Column slide_ = find({"slide"});
+  Column slide_ = find({"slide", "slideid", "slidename", "wsi"});
+  Column timestamp_ = find({"timestamp", "datetime"});
+  std::array<Column, 2> viewer_{find({"user", "userid", "username", "reader", "readerid", "pathologist", "observer",
+                                      "rater", "participant", "annotator"}),
+                                find({"session", "sessionid", "viewing"})};
   Column seconds_ = find({"time", "times", "timeseconds", "seconds", "t"});
   // Only QuPath's Timestamp has a known unit.
   Column milliseconds_ = is_qupath() ? find({"timestamp"}) : find({"timems", "timestampms", "milliseconds"});
@@ -182,8 +205,9 @@ class TableReader {
     if (!bad_row_.empty())
       log_warning("{}: its last line is taken as cut short, and left out: {}", path_.string(), bad_row_);
     // The cut line still tells when the view before it ended.
-    if (const LoggedView last = recordings_.back().views.back(); end_time_ > static_cast<double>(last.time))
-      recordings_.back().add(end_time_, last.box, last.zoom);
+    Recording& latest = recordings_[std::min(latest_, recordings_.size() - 1)];
+    if (const LoggedView last = latest.views.back(); end_time_ > static_cast<double>(last.time))
+      latest.add(end_time_, last.box, last.zoom);
     // A last row alone shows nothing for any time, and its slide's name may be one that was cut short.
     if (recordings_.size() > 1 && recordings_.back().views.size() == 1) recordings_.pop_back();
     return std::move(recordings_);
@@ -192,10 +216,13 @@ class TableReader {
  private:
   Recording& recording_of(const CsvRecord& row, const ViewColumns& columns) {
     const std::string slide = columns.slide(row);
-    if (!recordings_.empty()) {
-      if (recordings_.back().slide.key == slide) return recordings_.back();
-      recordings_.back().leave_at(columns.milliseconds(row));
+    // A server's log may have several people's rows in turn.
+    const auto [open, is_new] = open_recording_.try_emplace(columns.viewer(row), recordings_.size());
+    if (!is_new) {
+      if (recordings_[open->second].slide.key == slide) return recordings_[latest_ = open->second];
+      recordings_[open->second].leave_at(columns.milliseconds(row));
     }
+    latest_ = open->second = recordings_.size();
     return recordings_.emplace_back(
         Recording{.log = path_,
                   .slide = {slide, slide.empty() ? fs::path() : path_.parent_path() / logged_path(slide)},
@@ -206,33 +233,24 @@ class TableReader {
   fs::path path_;
   std::optional<ViewColumns> columns_;
   std::vector<Recording> recordings_;
+  std::map<std::string, size_t> open_recording_;  // For each viewer, that of the slide that they are on.
+  size_t latest_ = 0;                             // The recording of the latest row.
   std::string bad_row_;
   double end_time_ = -HUGE_VAL;
 };
 
 }  // namespace
 
-bool is_table_log(std::string_view start) {
-  std::vector<std::string> names = split(first_line_of(start).substr(0, 2000), separator_of(start));
-  std::ranges::transform(names, names.begin(), letters_and_digits);
-  const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
-  const auto is_time = [](const std::string& name) {
-    return name == "t" || name.starts_with("time") || name.ends_with("seconds");
-  };
-  return (has("x") || has("x1")) && (has("y") || has("y1")) && std::ranges::any_of(names, is_time);
-}
+bool is_table_log(std::string_view start) { return find_header(start, names_views, log_separators).has_value(); }
 
 std::vector<Recording> read_table_log(const fs::path& path) {
   std::string bytes = read_file(path);
   return within(path.string(), [&] {
-    std::string_view text = strip_bom(bytes);
-    const char separator = separator_of(text);
-    if (first_line_of(text) == trim(text)) text = bytes = with_line_breaks(text, separator);
+    TableText table = find_header(bytes, names_views, log_separators).value_or(TableText());
+    if (first_line_of(table.text) == trim(table.text))
+      table.text = bytes = with_line_breaks(table.text, table.separator);
     TableReader reader(path);
-    read_csv(text, separator, [&](const CsvRecord& row, size_t line) {
-      reader.take(row, line);
-      return true;
-    });
+    table.read([&](const CsvRecord& row, size_t line) { reader.take(row, line); });
     return reader.finish();
   });
 }

@@ -39,9 +39,8 @@ Viewing held_views(const Recording& recording, const SlideFacts& slide, int scre
   const auto is_on_slide = [&](const View& view) { return intersection(view.box, slide.bounds).area() > 0; };
   const auto off = static_cast<size_t>(std::ranges::count_if(views, std::not_fn(is_on_slide)));
   if (off > 0 && off == views.size()) refuse("none of its views lies on the slide; is it the log of another slide?");
-  if (4 * off > views.size())
-    log_warning("{}: {} of its {} views lie off the slide; is it the log of another slide?", recording.log.string(),
-                off, views.size());
+  if (2 * off > views.size())
+    refuse("{} of its {} views lie off the slide; is it the log of another slide?", off, views.size());
   return views;
 }
 

@@ -123,8 +123,7 @@ TEST(ReportFiles, GiveTheSameSlidesAsUsersSaveThem) {
   const Scratch scratch;
   const auto read = [&](const std::string& name, const std::string& text) {
     std::vector<std::string> rows;
-    for (const auto& [id, label, patient] : reports::read_reports(scratch.write(name, text)))
-      rows.push_back(fmt::format("{} {} {}", reports::slide_key(id), label, patient));
+    for (const reports::SlideReport& row : reports::read_reports(scratch.write(name, text))) rows.push_back(fmt::format("{} {} {}", reports::slide_key(row.id), row.text, row.patient));
     return rows;
   };
   const auto expected = ElementsAre("tcga-ab-1234-01z.x9 1 tcga-ab-1234", "pit_01_00007_02 0 pit_01_00007", "7 0 p");

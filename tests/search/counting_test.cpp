@@ -41,7 +41,7 @@ TEST(Counting, GivesDensityAndShareForTheTissueAndEachNamedOutline) {
   const std::vector<slide::Outline> outlines{
       {{{{0, 0}, {1000, 0}, {1000, 500}, {0, 500}}}, {0, 0, 1000, 500}, "Tumor", "", "", 1}};
   const std::vector<Tally> tallies =
-      count_regions(regions, std::vector<std::string>{"Gland", "Fat"}, tissue, outlines, {2, 0.25});
+      count_regions(regions, std::vector<Tally>{{"Gland", ""}, {"Fat", ""}}, tissue, outlines, {2, 0.25});
   ASSERT_EQ(tallies.size(), 4);
   EXPECT_EQ(tallies[0].count, 3);
   EXPECT_NEAR(tallies[0].per_mm2().value_or(0), 1.5, 0.03);
@@ -55,7 +55,7 @@ TEST(Counting, GivesDensityAndShareForTheTissueAndEachNamedOutline) {
 TEST(Tables, KeepTextsAsTextAndDoNotCountAFailedSlideAsZero) {
   const Scratch scratch;
   const std::vector<SlideOutcome> outcomes{
-      {.slide = "a", .name = "a", .folder = {}, .status = "no_match", .tallies = {{"=1+1", "", 0, 0.0}}},
+      {.slide = "a", .name = "a", .folder = {}, .status = "no_match", .tallies = {{"=1+1", "", "no_match", 0}}},
       {.slide = "b", .name = "b", .folder = {}, .status = "failed"}};
   write_tables(scratch.path(), outcomes, std::vector<std::string>{"=1+1"});
   EXPECT_THAT(read_file(scratch / "summary.csv"), AllOf(HasSubstr("\"a\",\"'=1+1\",\"\",no_match,true,0,"),

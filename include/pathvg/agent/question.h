@@ -17,6 +17,9 @@ struct Question {
   std::string truth = {};                 ///< Empty where unknown. It is never shown to a model.
 };
 
+/// Takes a choice's words, its letter, or both as in "B. High". Nothing that is merely like a choice will do.
+std::optional<std::string> choice_named_by(const std::string& answer, std::span<const std::string> choices);
+
 /// Reads WSI-VQA's JSON array of {Id, Question, Choice, Answer}, or SlideBench's CSV table of Slide, Question, A to D
 /// and Answer.
 std::vector<Question> read_questions(const fs::path& path);

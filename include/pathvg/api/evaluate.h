@@ -24,6 +24,7 @@ struct EvalSettings {
   bool text_alone = false;
   grounding::LoadOptions load;
   datasets::DataOptions data;
+  std::optional<datasets::DataOptions> trained_on;  ///< Where the checkpoint says that its training rows are.
   device::RuntimeOptions runtime{.precision = device::Precision::fp32};
   dist::DistOptions dist;  ///< For run_ranks. The command itself works with the group that it is given.
 

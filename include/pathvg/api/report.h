@@ -38,6 +38,7 @@ struct ReportWriteSettings {
   std::vector<std::string> features;
   std::vector<std::string> slide;
   fs::path output_dir;
+  fs::path cases;
   double min_confidence = 0.8;
   std::string encoder;
   double mpp = 0;

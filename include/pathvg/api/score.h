@@ -12,6 +12,7 @@ struct ScoreSettings {
   fs::path regions;
   fs::path truth;
   fs::path output_dir;
+  fs::path phrases;
   double box_size = 0;
   double iou = 0.5;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cmath>
+#include <cstdint>
 #include <map>
 #include <set>
 #include <vector>
@@ -9,40 +9,20 @@
 
 namespace pathvg {
 
-/// A uniform grid over boxes, which finds those near a given box without looking at all of them.
+/// Finds the boxes near a given box without looking at all of them. Each box goes into a grid whose squares suit its
+/// own size, so one outline around a whole tumour costs no more than a cell's.
 class BoxIndex {
  public:
-  /// `cell` is the side of a grid square, and should be about the side of the larger boxes.
-  explicit BoxIndex(double cell) : cell_(cell) {}
-
-  void insert(const Box& box, size_t id) {
-    for (const Cell& cell : cells_under(box)) ids_[cell].push_back(id);
-  }
+  void insert(const Box& box, size_t id);
 
   /// The ids of all the boxes that touch `box`, and possibly of some that only share a grid square with it.
-  [[nodiscard]] std::set<size_t> near(const Box& box) const {
-    std::set<size_t> found;
-    for (const Cell& cell : cells_under(box)) {
-      if (const auto entry = ids_.find(cell); entry != ids_.end())
-        found.insert(entry->second.begin(), entry->second.end());
-    }
-    return found;
-  }
+  [[nodiscard]] std::set<size_t> near(const Box& box) const;
 
  private:
-  using Cell = std::pair<int, int>;
+  /// The ids in each square, by its row and column.
+  using Grid = std::map<std::pair<int64_t, int64_t>, std::vector<size_t>>;
 
-  [[nodiscard]] std::vector<Cell> cells_under(const Box& box) const {
-    const auto index = [&](double place) { return static_cast<int>(std::floor(place / cell_)); };
-    std::vector<Cell> cells;
-    for (int y = index(box.y1); y <= index(box.y2); ++y) {
-      for (int x = index(box.x1); x <= index(box.x2); ++x) cells.emplace_back(x, y);
-    }
-    return cells;
-  }
-
-  double cell_;
-  std::map<Cell, std::vector<size_t>> ids_;
+  std::map<int, Grid> grids_;  // By the power of two that is their squares' side.
 };
 
 }  // namespace pathvg

@@ -78,6 +78,8 @@ class FileLock {
   /// Returns false if another process holds the lock. On a file system without locks, it returns true.
   bool try_lock();
   void lock();
+  /// Whether the path still leads to the file that was opened.
+  [[nodiscard]] bool is_on(const fs::path& path) const;
 
  private:
   File file_;

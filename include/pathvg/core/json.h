@@ -16,6 +16,8 @@ inline constexpr size_t max_rows = 10'000'000;
 
 /// Parses JSON that may contain comments. Refuses repeated keys, and nesting past 64 levels.
 Json parse_json(std::string_view text);
+/// For a server's or a model's reply, which may be anything.
+Json parse_json_or_null(std::string_view text);
 Json read_json(const fs::path& path);
 /// Reads another program's export, in which NaN counts as null, and an object that stands twice under one key as one
 /// object. Refuses a list of more than `max_rows` items before it takes the memory for them.

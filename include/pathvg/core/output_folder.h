@@ -34,6 +34,8 @@ class OutputFolder {
 
   /// Whether the file is as this command wrote it.
   [[nodiscard]] bool owns(const std::string& name) const;
+  /// The files that this command wrote there, and that have been deleted since.
+  [[nodiscard]] std::vector<std::string> missing_files() const;
   /// A temporary folder for the new files.
   fs::path staging();
 

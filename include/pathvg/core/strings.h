@@ -36,6 +36,9 @@ std::optional<double> parse_decimal(std::string_view text);
 /// The candidate that a misspelt word most likely stands for. Returns nothing unless a candidate is within a few edits
 /// of the word, or begins with it.
 std::optional<std::string> close_match(std::string_view word, const std::vector<std::string>& candidates);
+/// An address as it may be shown: without a user name and password, and without its query, which may hold a key.
+std::string without_credentials(std::string_view url);
+
 /// An environment variable's value, or an empty string if it is not set.
 std::string environment(const char* name);
 

@@ -24,6 +24,14 @@ struct Annotation {
   std::string file;         ///< Where the image was found; empty until it is looked for.
   std::string split;        ///< The split in which another tool's file puts the row; it is only for import.
   bool exhaustive = false;  ///< Whether the split has a row for every target in this image.
+  /// Parts of the image in which nobody has said whether there are further targets, of any text.
+  std::vector<Box> unknown;
+  /// Places among those where the row's text is known to be absent.
+  std::vector<Box> rejected;
+  /// Texts that nobody looked for in this image, although the split is exhaustive.
+  std::vector<std::string> unlabelled;
+  std::string slide_digest;  ///< For a tile that import cut: the sampled_digest of its slide.
+  std::string label_source;  ///< For a target that import read: tells the files of annotations apart.
   /// The keys that pathvg does not read, such as an organ or a scanner, with their values as text.
   std::vector<std::pair<std::string, std::string>> other_keys;
 

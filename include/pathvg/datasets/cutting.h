@@ -14,7 +14,9 @@ struct CutTile {
   Size size;
   std::set<std::string> absent =
       {};              ///< The texts that get a negative row, unless a target of theirs touches the tile.
-  bool is_new = true;  ///< False if an earlier import wrote its image.
+  bool is_new = true;  ///< False if an earlier import wrote its image. The rest is what that import knew.
+  bool is_complete = false;
+  std::vector<Box> unknown = {};  ///< In the tile's pixels.
 };
 
 /// The tiles of one slide, and their rows.
@@ -35,7 +37,7 @@ class SlideCuts {
 
   /// By their paths in the data set.
   [[nodiscard]] const std::map<std::string, CutTile>& tiles() const { return tiles_; }
-  /// Gives each tile a row for every target that it shows, and its negative rows. The group is the slide's name.
+  /// Gives each tile a row for every target that it shows, and its negative rows.
   [[nodiscard]] std::vector<Annotation> rows(const SlideLabels& labels) const;
 
  private:
@@ -48,6 +50,7 @@ class SlideCuts {
   int side_;  // A tile's side in level-0 pixels.
   Random random_;
   std::map<std::string, CutTile> tiles_;
+  std::vector<slide::Region> earlier_rejected_;
 };
 
 }  // namespace pathvg::datasets

@@ -24,6 +24,8 @@ struct ForeignKeys {
   // These give the field names to try, in the form of letters_and_digits, so that "Patient ID" matches patient_id.
   [[nodiscard]] std::vector<std::string> group_names() const;
   [[nodiscard]] std::vector<std::string> text_names() const;
+  /// For a format in which every box has a class. A description, which may be any remark, does not replace that.
+  [[nodiscard]] std::vector<std::string> text_names_beside_class() const;
 };
 
 /// Reads COCO JSON. A box's expression is its own caption or text, or its image's caption in an MDETR-style file, and
@@ -35,6 +37,12 @@ Split read_csv_boxes(const fs::path& path, const ForeignKeys& keys);
 Split read_voc_boxes(const fs::path& path, const ForeignKeys& keys);
 /// Reads a YOLO set from its data.yaml, or from a folder with that, classes.txt or obj.names. It needs the images.
 Split read_yolo_boxes(const fs::path& path, const ForeignKeys& keys);
+
+/// Stands for an image that a set lists without any box, until the import knows which texts are absent from it.
+Annotation empty_image(std::string image, std::string group);
+
+/// The columns in which a table puts its rows into splits.
+inline const std::vector<std::string> split_columns{"split", "subset", "set", "partition"};
 
 /// "train", "val" or "test" for the usual spellings of those, and otherwise an empty string.
 std::string split_named(std::string_view name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <span>
 #include <string>
 
@@ -56,10 +57,8 @@ void refuse_or_skip_bad_rows(const Split& split, bool skip_invalid);
 /// Sets each row's group from the pattern's match in its name: the first capture group, or else the whole match.
 void group_by_pattern(Split& split, const std::string& pattern, std::string (*name_of)(const Annotation&));
 
-/// Whether the rows come with train, val and test splits of their own.
-bool has_own_splits(const Split& split);
-/// Divides rows into train, val and test: by their own splits, or else by patient, slide or picture. With too few of
-/// those for all three, val is left empty first, and then test.
-std::array<Split, 3> divide_rows(Split train, const ImportOptions& options);
+/// Texts that repeat, or a handful of them, are names of classes, and an image without one's row lacks that class.
+/// Texts that each describe one region say nothing about the other images.
+bool names_classes(const std::set<std::string>& texts, size_t targets);
 
 }  // namespace pathvg::datasets

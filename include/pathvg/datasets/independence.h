@@ -9,6 +9,12 @@
 
 namespace pathvg::datasets {
 
+/// Where a row's image or group has a name that gives its patient away, as a TCGA barcode does, makes that its group.
+void group_by_known_names(Split& split);
+
+/// For each row of `split`, whether it shares an image or a group with a row of `other`.
+std::vector<bool> shared_with(const Split& split, const Split& other);
+
 /// The image and the group of a row. Rows with a key in common are not independent.
 std::vector<std::string> grouping_keys(const Annotation& row);
 

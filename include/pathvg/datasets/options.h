@@ -15,6 +15,7 @@ struct DataOptions {
   std::string train_split = "train";
   std::string test_split;
   bool exhaustive = false;
+  bool patients_from_names = true;
   int folds = 0;
   int fold = 0;
   std::string folded_rows;  ///< The fingerprint of the training split, as it was when a run divided it.

@@ -25,6 +25,7 @@ class Phrases {
     bool is_used = false;
   };
 
+  void add_table();
   void add(const std::string& name, const std::string& phrase);
 
   fs::path path_;

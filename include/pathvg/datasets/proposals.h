@@ -36,8 +36,9 @@ struct ProposalFolder {
   std::vector<Proposal> proposals = {};  ///< Hits with the best first, and actions in order of time.
   std::string impression = {};           ///< A draft about the whole slide.
   std::string drafted_by = {};           ///< The model that wrote the drafts; empty if there are none.
+  std::string slide_digest = {};         ///< The slide's sampled_digest; empty where unknown.
 
-  /// Refuses a slide of another size than the one on which the regions lie.
+  /// Refuses another slide than the one on which the regions lie.
   void check(const slide::Slide& opened) const;
 };
 

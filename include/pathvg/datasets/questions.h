@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,13 +18,25 @@ struct SplitIndex {
   std::vector<std::vector<size_t>> texts_of_row;  ///< The text of each of the row's expressions.
   /// The texts that are some row's first expression come first, and this has the first such row of each.
   std::vector<size_t> row_of_text;
+  std::vector<std::vector<Box>> unknown_in_image;  ///< Where nobody has said what there is.
+
+  /// Whether an exhaustive split says all there is to say of the text in that image.
+  [[nodiscard]] bool was_looked_for(size_t image, size_t text) const { return !unlabelled_.contains({image, text}); }
+
+ private:
+  std::set<std::pair<size_t, size_t>> unlabelled_;
 };
 
 /// One text asked of one image, with the full answer.
 struct Question {
-  size_t asked = 0;        ///< The row of Questions::asked that puts it to a model.
-  size_t text = 0;         ///< An index into Questions::texts.
-  std::vector<Box> truth;  ///< Empty if the text is absent from the image.
+  size_t asked = 0;               ///< The row of Questions::asked that puts it to a model.
+  size_t text = 0;                ///< An index into Questions::texts.
+  std::vector<Box> truth;         ///< Empty if the text is absent from the image.
+  std::vector<Box> unknown = {};  ///< As in Annotation, and so is the next.
+  std::vector<Box> rejected = {};
+
+  /// Whether anybody has said what lies at the centre of this box, so that it can be called right or wrong.
+  [[nodiscard]] bool can_judge(const Box& found) const;
 };
 
 /// What evaluation asks of a split: each row's first expression or, in an exhaustive split, every text of every image.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <array>
+#include <functional>
 
 #include "pathvg/datasets/split.h"
 
@@ -8,10 +11,13 @@ namespace pathvg::datasets {
 
 inline constexpr std::array imported_splits{"train", "val", "test"};
 
+/// Refuses a set of which a killed `import --add` may have replaced only some splits.
+void refuse_unfinished_round(const fs::path& folder);
+
 /// An imported data set, to which a later round of annotations is added.
 class GrowingSet {
  public:
-  /// Refuses a folder without train.jsonl.
+  /// Refuses a folder without train.jsonl. Takes back a round that was left unfinished. The caller holds the folder.
   explicit GrowingSet(fs::path folder);
 
   /// The rows of all its splits.
@@ -20,16 +26,21 @@ class GrowingSet {
   /// Adds rows, which replace the earlier ones of their images. A known image, patient or slide stays in its split, and
   /// a new one goes into train, so that scores on val and test stay comparable. The splits as they were are first
   /// copied into rounds/, and the rows that stay keep all their keys. Returns the splits' new rows.
-  std::array<Split, 3> add(std::vector<Annotation> added);
+  /// `before_writing` is called once nothing is left to refuse.
+  std::array<Split, 3> add(Split added, const std::function<void()>& before_writing);
 
  private:
   struct Line {
     size_t split;
-    std::string text;
+    Json json;
   };
 
   [[nodiscard]] fs::path file_of(size_t split) const;
-  void keep_copies() const;
+  void choose_splits(std::vector<Annotation>& added) const;
+  void refuse_unnamed_patient(const Annotation& row) const;
+  void note_unlabelled_texts(std::vector<Annotation>& added);
+  void replace_splits(const std::array<std::string, 3>& texts) const;
+  void take_back_unfinished_round() const;
 
   fs::path folder_;
   std::vector<Annotation> rows_;

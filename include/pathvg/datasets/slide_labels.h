@@ -17,7 +17,9 @@ struct SlideLabels {
   std::vector<Annotation> targets = {};
   std::vector<slide::Region> rejected = {};   ///< Proposals that were rejected, deleted or given another class.
   std::vector<slide::Region> undecided = {};  ///< Regions that are no targets, but may hold their text.
-  bool has_every_target = true;  ///< False after a viewing, since nobody looks at every structure of a kind.
+  bool has_every_target = true;   ///< False after a viewing, since nobody looks at every structure of a kind.
+  bool is_only_hits = false;      ///< True after a review of a search, which says nothing of what the search missed.
+  std::vector<Box> ignored = {};  ///< Areas such as QuPath's Ignore*, in which nothing was annotated.
   std::vector<std::string> bad_rows = {};
 
   /// Adds targets. One that repeats an earlier target of its text takes that one's place, unless it is among the

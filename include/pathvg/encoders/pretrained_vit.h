@@ -21,6 +21,7 @@ struct PretrainedVit {
   image::ColourStatistics colours = {};
   int imsize = 0;                          ///< The side of the images that it is meant to be given.
   Pooling pooling = Pooling::class_token;  ///< The one that its makers recommend.
+  double centre_share = 1;                 ///< How much of a tile's side its makers show it, around the centre.
   TensorMap weights = {};                  ///< Under our names. Most are views of the files, and not yet read.
   std::vector<fs::path> files = {};        ///< All that were used.
 };

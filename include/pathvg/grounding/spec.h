@@ -42,6 +42,7 @@ struct ModelSpec {
   [[nodiscard]] encoders::BackboneKind backbone_kind() const;
   /// Whether the model gives any number of boxes, each with a confidence of its own.
   [[nodiscard]] bool scores_each_position() const;
+  [[nodiscard]] std::optional<text::Threshold> threshold_fitted_for(std::string_view text) const;
   /// The least confidence at which a box counts as found: the fitted threshold, or a default if there is none.
   [[nodiscard]] double threshold_for(std::string_view text) const;
   /// Refuses sizes that do not fit together.

@@ -30,6 +30,8 @@ class TiffReader {
   /// What lies outside the page, or was never written, is white.
   Image read(const cv::Rect& window);
 
+  [[nodiscard]] bool has_16_bits() const { return bits_ == 16; }
+
  private:
   void choose_decoding();
   void refuse_stack_of_planes() const;
@@ -45,6 +47,7 @@ class TiffReader {
   Size size_;
   cv::Size piece_;
   uint16_t bits_ = 0;
+  uint16_t white_ = 65535;  // In a file of 16 bits.
   uint16_t samples_ = 0;
   uint16_t photometric_ = 0;
   int colours_ = 0;                // 1 or 3, or 0 where libtiff converts the colours.

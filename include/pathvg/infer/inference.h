@@ -8,8 +8,8 @@
 
 namespace pathvg::infer {
 
-/// The most boxes that one text can have in an image or a tile.
-inline constexpr int most_boxes = 1000;
+/// Enough boxes for one text in all but the most crowded images, which then take longer.
+inline constexpr int usual_boxes = 1000;
 
 /// The one path from a batch to boxes, which validation, eval, Predictor and search share. The caller holds a
 /// RuntimeScope.
@@ -24,11 +24,14 @@ class Inference {
   // The steps of run(), for callers that use one image or one text many times.
   [[nodiscard]] grounding::ImageFeatures encode_images(const pipeline::Batch& batch) const;
   [[nodiscard]] grounding::TextFeatures encode_texts(const pipeline::TextIds& text) const;
+  /// If more than `count` boxes score `all_from` or more, they are all given.
   [[nodiscard]] std::vector<Prediction> ground(const grounding::ImageFeatures& image,
                                                const grounding::TextFeatures& text,
-                                               std::span<const pipeline::Placement> placements, int count) const;
+                                               std::span<const pipeline::Placement> placements, int count,
+                                               double all_from = HUGE_VAL) const;
 
-  /// A query without knowledge takes it from the model's glossary. Refuses a text that is empty or not UTF-8.
+  /// A query without knowledge takes it from the model's glossary. Refuses a text that is empty, is not UTF-8, or is
+  /// none of the classes that the model was taught.
   [[nodiscard]] grounding::TextFeatures encode_queries(std::span<const Query> queries) const;
 
   [[nodiscard]] const pipeline::Collator& collator() const { return collator_; }

@@ -40,8 +40,8 @@ struct DetectionScores {
   [[nodiscard]] std::vector<std::vector<std::string>> cells() const;
 };
 
-/// Fits a threshold to each text that has enough targets, and one to all texts together. A text or a split on which
-/// the model finds nothing gets none.
+/// Fits a threshold to each text that has enough targets, and one to all texts together. A split on which the model
+/// finds nothing gets none.
 text::Thresholds fit_thresholds(const datasets::Questions& questions, const Answers& answers);
 
 /// The best box for each of the split's rows that has a box of its own.

@@ -25,8 +25,8 @@ struct ChatSettings {
 /// What to do with a reply that ran into the token limit.
 enum class CutReply : uint8_t {
   drop_last_line,  ///< For a list, whose whole lines are of use.
-  keep,            ///< For prose.
-  ask_again,       ///< For a reply whose end decides its meaning.
+  mark,       ///< For prose: if more tokens do not help, its whole sentences are kept, and it says that it was cut.
+  ask_again,  ///< For a reply whose end decides its meaning.
 };
 
 /// What came of a question: the answer without the model's thinking, or else why there is none.
@@ -53,8 +53,9 @@ class Chat {
   using Objection = std::function<std::string(const std::string& reply)>;
 
   /// A reply that meets an objection is asked for again, twice at most. A failure is not cached, so a later run asks
-  /// again. `label` goes into the cache, for people who read it. Throws if the server cannot be reached, or refuses the
-  /// request itself. Once three requests in a row have found the server out of order, it throws without trying.
+  /// again. `label` goes into the cache, for people who read it. Throws if the server cannot be reached, or refuses
+  /// requests of any content. Once three requests in a row have found the server out of order, it throws without
+  /// trying.
   ChatAnswer ask(Json messages, const std::string& label, CutReply if_cut = CutReply::drop_last_line,
                  const Objection& objection = {});
   [[nodiscard]] size_t questions_sent() const;

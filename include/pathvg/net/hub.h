@@ -44,6 +44,8 @@ class Repository {
 
   /// The last part of the hub id, or the folder's own name. A folder in the cache is named after its repository.
   [[nodiscard]] std::string name() const;
+  /// Whether name() is the hub's, and not one that a user gave a folder.
+  [[nodiscard]] bool is_from_hub() const;
 
  private:
   enum class Kind : uint8_t { model, data_set };

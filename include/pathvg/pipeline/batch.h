@@ -26,6 +26,9 @@ struct Targets {
   Tensor boxes;              ///< [B, T, 4]: x1, y1, x2, y2 in canvas fractions, the row's own box first.
   Tensor valid;              ///< [B, T]; false at the padding of a row with fewer than T targets.
   Tensor image_of_row = {};  ///< The same as the batch's, so that a loss can see what else a row's image holds.
+  /// [B, 1, H, W], for a coarse grid over the canvas: false where nobody has said whether the row's text is there.
+  /// Undefined if that is known everywhere.
+  Tensor is_known = {};
 };
 
 /// What turns canvases of 8-bit pixels into a model's input, on the device that holds them.

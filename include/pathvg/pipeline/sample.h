@@ -18,6 +18,7 @@ struct FurtherText {
   std::vector<std::string> texts;  ///< The expression, then its knowledge.
   std::vector<AnyBox> targets;
   bool is_complete = false;  ///< Whether the rest of the image is known to hold no such thing.
+  std::vector<AnyBox> rejected = {};
 };
 
 /// An image with what is asked about it, in the image's own pixels.
@@ -27,6 +28,8 @@ struct Scene {
   std::vector<Box> targets;        ///< Every box that answers the expression, the row's own first. May be empty.
   std::vector<Box> related = {};   ///< Other known boxes that may hold the same kind of thing.
   std::vector<FurtherText<Box>> further = {};
+  std::vector<Box> unknown = {};   ///< Where the lack of a target says nothing, for any of the texts.
+  std::vector<Box> rejected = {};  ///< Places among those where the first text is known to be absent.
 };
 
 /// A scene fitted to the canvas.
@@ -36,6 +39,8 @@ struct Sample {
   std::vector<std::string> texts;
   std::vector<CanvasBox> targets;
   std::vector<FurtherText<CanvasBox>> further = {};
+  std::vector<CanvasBox> unknown = {};
+  std::vector<CanvasBox> rejected = {};
 };
 
 /// Appends a sample for each of the sample's texts. They share its pixels, so that a model encodes the image once.

@@ -43,6 +43,7 @@ class TrainingSet {
   [[nodiscard]] size_t text_of(Wording wording) const { return index_.texts_of_row[wording.row][wording.expression]; }
   /// The boxes on the image that answer the text, in the file's pixels. The box of the wording's row comes first.
   [[nodiscard]] std::vector<Box> targets_of(size_t image, Wording wording) const;
+  [[nodiscard]] std::vector<Box> rejected_in(size_t image, Wording wording) const;
   [[nodiscard]] std::vector<Box> related_to(size_t image, Wording wording) const;
   [[nodiscard]] bool answers(size_t row, Wording wording) const;
   [[nodiscard]] Scene scene(size_t image, std::span<const Wording> wordings, std::optional<int> long_side) const;

@@ -6,24 +6,13 @@
 #include <vector>
 
 #include "pathvg/core/options.h"
+#include "pathvg/reporting/feature_kind.h"
 #include "pathvg/reports/report.h"
 #include "pathvg/reports/report_files.h"
+#include "pathvg/reports/vocabulary.h"
 #include "pathvg/tiles/feature_file.h"
 
 namespace pathvg::reporting {
-
-/// What a model's features must be like.
-struct FeatureKind {
-  int64_t width = 0;
-  std::string encoder;       ///< Empty where the files do not say.
-  double tile_microns = 0;   ///< A tile's side; 0 where unknown.
-  Json embedding = nullptr;  ///< If pathvg made the features, the settings of `embed` that make more of them.
-
-  static FeatureKind of(const tiles::FeatureFileInfo& info);
-  /// Refuses features of another width or from another encoder. Returns a caution about a lesser difference, or an
-  /// empty string.
-  [[nodiscard]] std::string compare(const tiles::FeatureFileInfo& info) const;
-};
 
 /// A slide with its report. Its features stay in their file.
 struct Case {
@@ -52,6 +41,11 @@ struct CohortOptions {
 
 /// Matches reports with feature files, and warns of those that it must leave out. No patient is in both parts.
 Cohort load_cohort(const CohortOptions& options);
+
+/// The training slides' ids, texts and patients.
+std::vector<reports::SlideReport> training_reports(const Cohort& cohort);
+/// All that those reports say, rare phrases included.
+reports::Vocabulary whole_vocabulary(const Cohort& cohort);
 
 /// Changes whenever the slides, their reports or their numbers of tiles do, but not when the files move.
 std::string fingerprint(const Cohort& cohort);

@@ -30,7 +30,7 @@ class ReportTask final : public train::Task {
   explicit ReportTask(Parts parts);
 
   [[nodiscard]] torch::nn::Module& model() const override { return parts_.model; }
-  [[nodiscard]] tensors::Metadata describe_model() const override { return parts_.model.spec().to_metadata(); }
+  [[nodiscard]] tensors::Metadata describe_model() const override { return description_; }
   [[nodiscard]] std::vector<train::ParameterGroup> parameter_groups() const override;
   [[nodiscard]] size_t row_count() const override { return parts_.cohort.train.size(); }
   [[nodiscard]] std::string fingerprint() const override { return reporting::fingerprint(parts_.cohort); }
@@ -49,6 +49,7 @@ class ReportTask final : public train::Task {
   [[nodiscard]] std::vector<Tensor> losses(const Tensor& logits, const Wanted& wanted) const;
 
   Parts parts_;
+  tensors::Metadata description_;  // Without the phrases that few patients have.
   // [choices, most values]: where each value's logit is, and whether the choice has that many values.
   Tensor logit_of_value_;
   Tensor is_value_;

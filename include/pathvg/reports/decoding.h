@@ -54,6 +54,7 @@ struct Draft {
   std::vector<DraftFinding> findings;
   /// The organ's other findings that have a probability of at least a tenth, likeliest first, without attributes.
   std::vector<DraftFinding> also_considered;
+  bool has_unnamed_finding = false;  ///< Whether it chose a finding that too few patients had for it to be written.
 };
 
 /// Chooses the likeliest organ. Then it chooses the likeliest of the combinations of findings that this organ has had

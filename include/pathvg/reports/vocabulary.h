@@ -7,6 +7,7 @@
 
 #include "pathvg/core/json.h"
 #include "pathvg/reports/report.h"
+#include "pathvg/reports/shared_phrases.h"
 
 namespace pathvg::reports {
 
@@ -73,6 +74,8 @@ class Vocabulary {
   /// Refuses JSON that to_json did not give.
   static Vocabulary from_json(const Json& json);
   [[nodiscard]] Json to_json() const;
+  /// A copy with the same logits, in which every other phrase is empty. Such a slot is left out of a report.
+  [[nodiscard]] Vocabulary with_only(const SharedPhrases& shared) const;
 
   [[nodiscard]] const std::vector<Choice>& choices() const { return choices_; }
   [[nodiscard]] const std::vector<KnownFinding>& findings() const { return findings_; }

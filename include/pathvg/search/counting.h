@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pathvg/slide/tissue_map.h"
+#include "pathvg/text/trained_texts.h"
 
 namespace pathvg::search {
 
@@ -18,12 +19,19 @@ struct HotSpot {
 /// One text's regions in one part of a slide. A region belongs to the part in which its centre lies.
 struct Tally {
   std::string text;
-  std::string outline;  ///< The outlines' name; empty for all that was searched.
-  size_t count = 0;
+  std::string outline;                      ///< The outlines' name; empty for all that was searched.
+  std::string status = {};                  ///< found, no_match or no_tissue.
+  std::optional<size_t> count = {};         ///< It follows the review, if there is one.
+  std::string why_no_count = {};            ///< Without a count, there is no figure that would follow from it either.
   std::optional<double> tissue_share = {};  ///< How much of the part's tissue the boxes cover; absent without tissue.
-  // These need the slide's scale.
+  // These need the slide's scale. A hot spot also needs as much tissue as its field has.
   std::optional<double> tissue_mm2 = {};
   std::optional<HotSpot> hot_spot = {};
+  double threshold = 0;
+  std::optional<text::Threshold> validation = {};  ///< How this threshold did on held-out data, if that was measured.
+  std::optional<size_t> model_count = {};          ///< The count before any review.
+  size_t accepted = 0;
+  size_t rejected = 0;  ///< With the regions that the review gave another text.
 
   [[nodiscard]] std::optional<double> per_mm2() const;
 };
@@ -41,8 +49,13 @@ struct CountingScale {
   double hot_spot_mm2 = 0;
 };
 
-/// A tally for each text in all the tissue, and then for each text in each name among the outlines.
-std::vector<Tally> count_regions(std::span<const slide::Region> regions, std::span<const std::string> texts,
+/// The number of regions that are of the tally's text, and lie in its part of the slide.
+size_t count_in_part(std::span<const slide::Region> regions, const Tally& tally,
+                     std::span<const slide::Outline> outlines);
+
+/// A tally for each text in all the tissue, and then for each text in each name among the outlines. `blanks` has one
+/// for each text, with its threshold and any reason why it cannot be counted.
+std::vector<Tally> count_regions(std::span<const slide::Region> regions, std::span<const Tally> blanks,
                                  const slide::TissueMap& tissue, std::span<const slide::Outline> outlines,
                                  CountingScale scale);
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pathvg/search/counting.h"
 #include "pathvg/search/merging.h"
 #include "pathvg/tiles/tile_reader.h"
 
@@ -14,13 +15,18 @@ namespace pathvg::search {
 struct Question {
   std::vector<std::string> texts;
   tiles::TileEncoder encoder;
-  /// Scores the texts in some tiles, from the features that the encoder gave for them.
+  /// Scores the texts and then the rivals in some tiles, from the features that the encoder gave for them.
   std::function<std::vector<ScannedTile>(std::span<const slide::Tile>, const TensorMap&)> ask;
-  std::vector<double> thresholds;      ///< For each text, the least score of a region.
-  double least_score = 0;              ///< Below this, `ask` keeps only a tile's best few boxes.
-  std::vector<double> fields_of_view;  ///< The tile widths in microns that suit the model; empty if unknown.
-  std::vector<std::string> cautions;   ///< Reasons to doubt the answers, as sentences.
-  bool scores_whole_tiles = false;     ///< Whether `ask` gives each tile one score, and no boxes within it.
+  std::vector<double> thresholds;         ///< For each text and each rival, the least score of a region.
+  double least_score = 0;                 ///< Below this, `ask` keeps only a tile's best few boxes.
+  std::vector<double> fields_of_view;     ///< The tile widths in microns that suit the model; empty if unknown.
+  std::vector<std::string> cautions;      ///< Reasons to doubt the answers, as sentences.
+  bool scores_whole_tiles = false;        ///< Whether `ask` gives each tile one score, and no boxes within it.
+  std::vector<Tally> blank_tallies = {};  ///< For each text, what is known of its count before any slide is seen.
+  /// The model's other classes, which are looked for only so that their objects are not counted under the texts.
+  std::vector<std::string> rivals = {};
+  /// Takes the boxes of each text and rival, and leaves each object to one of them.
+  std::function<void(std::vector<std::vector<ScoredBox>>&)> settle_classes = {};
 };
 
 /// The texts in their order, each only once.

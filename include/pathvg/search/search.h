@@ -22,6 +22,10 @@ struct SearchResult {
   double hot_spot_mm2 = 0;
   bool scores_whole_tiles = false;  ///< As in Question.
   ScanRecord record = {};
+  size_t tile_count = 0;
+  /// For a result that was read back, and so has no `tiles`: the folder that holds its heat maps.
+  fs::path heat_maps = {};
+  std::vector<std::string> verdicts = {};  ///< After a review, "accepted" or nothing for each region.
 
   /// Returns "found", "no_match" or "no_tissue" for one text, or for the whole search if `text` is empty.
   [[nodiscard]] std::string status(const std::string& text = "") const;
@@ -30,8 +34,5 @@ struct SearchResult {
 /// Refuses a slide of which no tile can be read. `journal` and `store` may be null.
 SearchResult search_slide(const slide::Slide& slide, const Question& question, const SearchOptions& options,
                           Journal* journal, tiles::FeatureStore* store);
-
-/// The contents of regions.json, except for the keys that describe the run, which SlideJob adds.
-Json search_to_json(const slide::Slide& slide, const SearchResult& result);
 
 }  // namespace pathvg::search

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "pathvg/core/output_folder.h"
+#include "pathvg/search/result_folder.h"
 #include "pathvg/search/search.h"
 #include "pathvg/search/slide_outcome.h"
 #include "pathvg/slide/cohort.h"
@@ -20,8 +20,7 @@ class SlideJob {
     fs::path features;  ///< The folder of the feature store; empty for none.
     uintmax_t feature_bytes = 0;
     std::string model_key;  ///< A digest of the model and the settings that a tile's features depend on.
-    /// Writes report.html and the pictures into a slide's folder.
-    std::function<void(const fs::path& folder, const slide::Slide&, const SearchResult&)> write_pictures;
+    PictureWriter write_pictures;
   };
 
   /// The question must outlive the job.
@@ -34,11 +33,8 @@ class SlideJob {
  private:
   /// The search's options, with the scale and the outlines that are this slide's own.
   [[nodiscard]] SearchOptions options_for(const slide::ListedSlide& slide) const;
-  /// Fills in the outcome, which comes with its slide, name and folder. `output` is null without a folder.
-  void search(const SearchOptions& options, OutputFolder* output, SlideOutcome& outcome) const;
-  /// `json` is the contents of regions.json, except for the checksum of regions.geojson.
-  void write_answer(OutputFolder& output, const slide::Slide& slide, const SearchResult& result,
-                    const SlideOutcome& outcome, Json json) const;
+  /// Fills in the outcome, which comes with its slide, name and folder. `results` is null without a folder.
+  void search(const SearchOptions& options, ResultFolder* results, SlideOutcome& outcome) const;
 
   Settings settings_;
   const Question* question_;

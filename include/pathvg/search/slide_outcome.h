@@ -19,13 +19,18 @@ struct SlideOutcome {
   double mpp = 0;                           ///< 0 where unknown.
   std::vector<std::string> cautions = {};
   std::string error = {};  ///< Why the slide failed, or why its answer is incomplete. Empty if it is whole.
+  std::vector<std::string> verdicts = {};                         ///< As in SearchResult.
+  std::vector<std::pair<std::string, std::string>> columns = {};  ///< As in slide::ListedSlide.
 
   /// Outcomes travel between ranks as JSON.
   [[nodiscard]] Json to_json() const;
   static SlideOutcome from_json(const Json& json);
 };
 
-/// Takes the status, regions, counts, scale and cautions from the contents of regions.json.
+/// `verdicts` may be empty.
+Json regions_to_json(std::span<const slide::Region> regions, std::span<const std::string> verdicts);
+
+/// Takes the status, reviewed regions, counts, scale and cautions from the contents of regions.json.
 void read_answer(const Json& json, SlideOutcome& outcome);
 
 }  // namespace pathvg::search

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "pathvg/core/csv_table.h"
 #include "pathvg/core/files.h"
 
 namespace pathvg::slide {
@@ -12,6 +13,11 @@ struct ListedSlide {
   std::string name = {};  ///< Its file's stem, lengthened by its extension and folders until no other slide shares it.
   double mpp = 0;         ///< From a manifest; 0 where it gives none.
   fs::path region = {};   ///< From a manifest: a GeoJSON file of outlines to search in.
+  /// A manifest's other columns, such as patient and arm, each with its heading.
+  std::vector<std::pair<std::string, std::string>> columns = {};
+
+  /// The value in the first of those columns that has one of the names; empty if there is none.
+  [[nodiscard]] std::string column(const ColumnNames& names) const;
 };
 
 /// Whether the path stands for any number of slides: it is a folder or a CSV manifest.

@@ -13,7 +13,8 @@ using Window = cv::Rect;
 Box box_of(const Window& window);
 
 bool has_scanner_extension(const fs::path& path);
-/// A slide's file name without its extension, of which .ome.tif is one.
+/// A slide's file name without its extension, of which .ome.tif is one. It never starts with a dot, so a folder of that
+/// name is neither hidden nor the one above.
 std::string stem_of(const fs::path& path);
 
 class Pyramid;
@@ -32,10 +33,13 @@ class Slide {
   [[nodiscard]] const Window& bounds() const { return bounds_; }
   /// The value of an OpenSlide property, or an empty string if the slide lacks it.
   [[nodiscard]] std::string property(const std::string& name) const;
-  /// A digest that changes when the file does. It hashes the size, the modification time and the start of the file.
+  /// A quick digest that changes when the file does, and also when it is copied. It is made from the file's size, its
+  /// times and its start.
   [[nodiscard]] std::string fingerprint() const;
-  /// The same without the modification time, so that it is also that of a copy.
+  /// A digest of all its bytes, which is also that of a copy. It reads the whole file.
   [[nodiscard]] std::string content_digest() const;
+  /// A digest of its size and its start, by which the first feature files know their slides.
+  [[nodiscard]] std::string digest_of_start() const;
 
   enum class Levels : uint8_t { any, finest };
   /// Reads a window and resizes it to `size`; what was not scanned, or lies past the right or lower edge, is white.

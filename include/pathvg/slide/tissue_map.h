@@ -6,7 +6,7 @@ namespace pathvg::slide {
 
 struct TissueRules {
   double downsample = 32;  ///< Level-0 pixels per map pixel; raised if a side of the map would pass 4096.
-  int saturation = 8;      ///< A pixel is tissue if its HSV saturation, from 0 to 255, is above this.
+  int saturation = 8;      ///< A pixel is tissue if it differs from the glass by more than this, out of 255.
   double least_area = 0;   ///< Smaller pieces are dropped and smaller holes filled; in level-0 pixels.
 };
 
@@ -38,6 +38,8 @@ class TissueMap {
   Window bounds_;
   image::Image overview_;
   cv::Mat1b mask_;
+  cv::Mat1b touched_;  // The same, with the pixels of which an outline holds only a small part.
+  double covered_cells_ = 0;
 };
 
 }  // namespace pathvg::slide

@@ -38,6 +38,20 @@ struct TrainedTexts {
   std::set<std::string> words = {};                            ///< The content words of all of them.
   bool has_negatives = false;  ///< Whether the rows said of any image that a text is absent from it.
 
+  /// The pairs of texts that were given to the same objects. Any other two classes exclude each other.
+  std::set<std::pair<std::string, std::string>> compatible = {};
+
+  /// Whether the texts are the names of a few classes, and not sentences. Such a model knows nothing of other texts.
+  [[nodiscard]] bool is_class_list() const;
+  /// The taught text that this one is, apart from letter case, punctuation and a plural.
+  [[nodiscard]] std::optional<std::string> find(const std::string& text) const;
+  /// The text to put to the model. For a list of classes it is the class's own spelling, and any other text is refused.
+  [[nodiscard]] std::string as_taught(const std::string& text) const;
+  /// Whether the two texts are classes of which no object can have both.
+  [[nodiscard]] bool exclude_each_other(const std::string& one, const std::string& other) const;
+  /// The texts, followed by every other class that excludes one of them.
+  [[nodiscard]] std::vector<std::string> with_rivals(std::vector<std::string> texts) const;
+
   /// A warning if half of the text's content words never occurred in training, or any, if training had few texts.
   [[nodiscard]] std::optional<std::string> doubt_about(const std::string& text) const;
   [[nodiscard]] Json to_json() const;

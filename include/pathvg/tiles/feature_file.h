@@ -18,7 +18,10 @@ struct FeatureKeys {
   std::string recipe;  ///< A digest of the encoder and the settings.
   std::string slide;   ///< A digest of the slide and its outlines; empty if some tiles could not be read.
 
-  bool operator==(const FeatureKeys&) const = default;
+  // The first files lack these three.
+  std::string weights = {};      ///< A digest of the encoder alone.
+  std::string contents = {};     ///< The slide's content_digest.
+  std::string fingerprint = {};  ///< The slide's fingerprint, which spares reading it again while it is untouched.
 };
 
 struct FeatureFileHeader {
@@ -79,6 +82,7 @@ struct FeatureFileInfo {
   bool in_microns = false;  ///< Whether `side` and the tiles' corners are in microns, and not in level-0 pixels.
   double side = 0;
   double mpp = 0;
+  Size slide_size = {};
   std::optional<FeatureKeys> keys = {};  ///< Only pathvg's files have them, and the next.
   std::optional<EmbeddingRecipe> recipe = {};
 };

@@ -33,6 +33,10 @@ struct EmbeddedSlide {
 /// The precision in which the features in a folder were computed; empty if pathvg wrote none there.
 std::string precision_of_files_in(const fs::path& folder);
 
+/// False if the features are known to be of another slide than this, or of this one before it changed. `region` is the
+/// file of outlines with which they may have been made.
+bool may_be_features_of(const FeatureFileInfo& info, const slide::Slide& slide, const fs::path& region);
+
 /// Writes a feature file for each slide that it is given. A file appears only when it is whole.
 class SlideEmbedder {
  public:
@@ -44,6 +48,7 @@ class SlideEmbedder {
     std::string pooling_name;
     int64_t width = 0;        ///< Of a tile's vector.
     std::string encoder_key;  ///< A digest of all that a tile's vector depends on, apart from its pixels.
+    std::string weights_digest;
   };
 
   /// The encoder must outlive the embedder, and must give a tensor called `embedding_name`.

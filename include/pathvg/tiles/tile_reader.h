@@ -22,6 +22,7 @@ struct TileEncoder {
   /// Whether each computing thread reads and encodes batches of its own. No thread then waits for another after each
   /// layer, and its activations stay in its core's cache. `encode` must be thread-safe.
   bool encodes_on_each_thread = false;
+  double centre_share = 1;  ///< How much of a tile's side the encoder sees, around the centre.
 };
 
 struct UnreadableTile {

@@ -20,7 +20,8 @@ struct SlideFacts {
   Size size = {};
   Box bounds = {};  ///< Its scanned part.
   double objective = 0;
-  double mpp = 0;  ///< If the slide does not say, what is usual for its objective.
+  double mpp = 0;           ///< If the slide does not say, what is usual for its objective.
+  std::string digest = {};  ///< Its sampled_digest; empty where unknown.
 };
 
 struct ViewedSlide {

@@ -51,8 +51,11 @@ class SimulatedSlides : public SimulatedGpus {
 TEST_F(SimulatedSlides, AreSearchedAsOnTheCpu) {
   run_well(train("run", {"--model", "dense"}));
   const auto search = [&](const std::string& name) {
-    return Words{"pathvg",      "search", "--checkpoint", scratch / "run", "--slide",     slide,  "--text",    "Gland",
-                 "--tile_size", "256",    "--output_dir", scratch / name,  "--precision", "fp32", "--threads", "1", "--min_score", "0", "--top_k", "5"};
+    return Words{"pathvg",      "search", "--checkpoint", scratch / "run",
+                 "--slide",     slide,    "--text",       "Gland",
+                 "--tile_size", "256",    "--output_dir", scratch / name,
+                 "--precision", "fp32",   "--threads",    "1",
+                 "--min_score", "0",      "--top_k",      "5"};
   };
   const auto regions = [&](const std::string& name) {
     return read_json(scratch / (name + "/regions.json"))["regions"].dump();

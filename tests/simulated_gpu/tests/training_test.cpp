@@ -83,7 +83,8 @@ TEST_F(SimulatedGpus, UseTf32InThePublishedRecipeAndNotInFp32) {
 }
 
 TEST_F(SimulatedGpus, RefuseABatchThatDoesNotFit) {
-  const Outcome outcome = simulate(Words{"SIMULATED_GPU_BYTES=2000000"} + train("run", {"--device", "cuda", "--batch_size", "32"}));
+  const Outcome outcome =
+      simulate(Words{"SIMULATED_GPU_BYTES=2000000"} + train("run", {"--device", "cuda", "--batch_size", "32"}));
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("does not fit in the memory of cuda:0"));
 }
