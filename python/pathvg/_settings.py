@@ -22,6 +22,7 @@ class Train(TypedDict, total=False):
     train_split: Texts
     test_split: Texts
     exhaustive: bool
+    patients_from_names: bool
     folds: int
     fold: int
     folded_rows: Texts
@@ -117,6 +118,7 @@ class Evaluate(TypedDict, total=False):
     train_split: Texts
     test_split: Texts
     exhaustive: bool
+    patients_from_names: bool
     folds: int
     fold: int
     folded_rows: Texts
@@ -249,6 +251,7 @@ class ReportWrite(TypedDict, total=False):
     features: Texts
     slide: Texts
     output_dir: Path
+    cases: Path
     min_confidence: float
     encoder: Texts
     mpp: float
@@ -337,6 +340,7 @@ class Review(TypedDict, total=False):
 class Score(TypedDict, total=False):
     regions: Path
     truth: Path
+    phrases: Path
     box_size: float
     iou: float
     output_dir: Path
@@ -392,6 +396,7 @@ class Check(TypedDict, total=False):
     train_split: Texts
     test_split: Texts
     exhaustive: bool
+    patients_from_names: bool
     folds: int
     fold: int
     folded_rows: Texts

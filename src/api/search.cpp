@@ -9,7 +9,6 @@
 #include "pathvg/dist/rank_runtime.h"
 #include "pathvg/render/search_report.h"
 #include "pathvg/search/slide_job.h"
-#include "pathvg/text/position_words.h"
 #include "search_model.h"
 
 namespace pathvg::api {
@@ -34,17 +33,6 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
   open_input(settings.search.tissue.region);
   if (!settings.output_dir.empty())
     refuse_same_file(settings.search.tissue.region, settings.output_dir / "regions.geojson");
-}
-
-void refuse_position_words(const std::vector<std::string>& texts, const text::TrainedTexts& trained) {
-  for (const std::string& text : texts) {
-    // In the name of a class, such as "Left ventricle", the words are no position.
-    if (text::names_part_of_image(text) && !(trained.is_class_list() && trained.find(text)))
-      refuse(
-          "\"{}\" names a position, which the model would apply to each tile and not to the slide; leave those words "
-          "out, and outline that part for --region",
-          text);
-  }
 }
 
 /// No threshold is known for a cosine, so without one from the user, the best few tiles are the answer.
@@ -116,7 +104,7 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
   const device::RuntimeScope scope(runtime);
   const SearchModel model =
       load_search_model({settings.checkpoint, settings.encoder, settings.imsize, settings.batch_size}, runtime, group);
-  refuse_position_words(settings.text, model.trained_texts);
+
   const search::Question question = model.question(settings.text, settings.search);
   for (const std::string& caution : question.cautions) log_warning("{}", caution);
   const search::SlideJob job({.search = options_with_limit(settings),

@@ -35,8 +35,7 @@ void refuse_wrong_sizes(const std::vector<std::string>& rows) {
   if (rows.empty()) return;
   refuse(
       "in {} rows, width and height are not the image's, so their boxes may have been drawn on a resized copy; scale "
-      "the "
-      "boxes or, if they are in the image's own pixels, remove width and height:{}",
+      "the boxes or, if they are in the image's own pixels, remove width and height:{}",
       rows.size(), list_some(rows));
 }
 
@@ -85,7 +84,9 @@ ImageFaults measure_images(Split& split, const std::function<Size(const std::str
       faults.unreadable.push_back(fmt::format("{}: {}", split.place(row), error.what()));
     }
     if (size == Size{}) continue;
-    if (row.size != Size{} && row.size != size) {
+    // A box that lies beyond the stated size cannot have been drawn at that size, which is then simply wrong.
+    const bool fits_stated_size = row.box.x2 <= 1.05 * row.size.width && row.box.y2 <= 1.05 * row.size.height;
+    if (row.size != Size{} && row.size != size && row.has_box() && fits_stated_size) {
       faults.wrong_sizes.push_back(fmt::format("{}: {}x{}, but {} is {}x{}", split.place(row), row.size.width,
                                                row.size.height, row.image, size.width, size.height));
     }

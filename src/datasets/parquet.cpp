@@ -91,8 +91,7 @@ void refuse_nested_boxes(const arrow::Schema& schema) {
     if (holds_boxes && arrow::is_nested(field->type()->id()))
       refuse(
           "its column {} holds several boxes for each image, and does not say how to read their numbers; export the "
-          "set "
-          "as COCO for --coco, or give each box a row with the columns bbox and expression",
+          "set as COCO for --coco, or give each box a row with the columns bbox and expression",
           field->name());
   }
 }

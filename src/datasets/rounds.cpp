@@ -109,8 +109,7 @@ void GrowingSet::refuse_unnamed_patient(const Annotation& row) const {
     if (lines_[index].split > 0 && has_stated_patient(rows_[index]))
       refuse(
           "{}: may be of a patient in val or test, and nothing says whose it is; name its patient in a column patient "
-          "of "
-          "the table or of a manifest for --slide, or with --group_pattern",
+          "of the table or of a manifest for --slide, or with --group_pattern",
           origin_of(row));
   }
 }

@@ -135,7 +135,12 @@ void withdraw_earlier(const std::string& source, std::span<const slide::Region> 
   };
   const auto is_near_one_now = [&](const Annotation& row) { return is_from_source(row) && kept.touches(row.box); };
   // A file with nothing in the earlier one's places is further work that was saved under the same name.
-  if (searched.empty() && std::ranges::none_of(labels.targets, is_near_one_now)) return;
+  if (searched.empty() && std::ranges::none_of(labels.targets, is_near_one_now)) {
+    for (Annotation& row : labels.targets) {
+      if (row.label_source == source) row.label_source += "-earlier";
+    }
+    return;
+  }
   std::erase_if(labels.targets, [&](const Annotation& row) {
     if (!is_from_source(row) || is_kept(row)) return false;
     if (!hits.find(row.box, row.expressions[0], untouched_iou))

@@ -100,8 +100,7 @@ const ModelCard* card_of(const net::Repository& repository, const std::string& s
   if (has_own_colours || card->pooling != Pooling::class_token || card->centre_share != 1)
     refuse(
         "{}: the folder has the name of a model whose colours, pooling or crop are not in its files; if it is that "
-        "model, "
-        "write its hub id into a file hub_id.txt there, and otherwise rename the folder",
+        "model, write its hub id into a file hub_id.txt there, and otherwise rename the folder",
         source);
   return card;
 }

@@ -28,10 +28,10 @@ std::string why_no_count(const grounding::ModelSpec& spec, const std::string& te
            "has cut, or with --exhaustive";
   if (!trained.find(text)) return "the model was not taught this text, so it only ranks regions for it";
   if (text::names_part_of_image(text) && !trained.is_class_list())
-    return "the model applies position words to each tile";
+    return "position words name only a rough part of the slide; outline that part for --region";
   if (!spec.thresholds.shared && options.min_score < 0)
     return "no threshold was fitted on held-out data; train with more targets, or choose one with --min_score";
-  return options.coarse_to_fine ? "--coarse_to_fine reads only part of the tissue" : "";
+  return options.coarse_to_fine ? "a search with --coarse_to_fine reads only part of the tissue" : "";
 }
 
 Tally blank_tally(const grounding::ModelSpec& spec, const std::string& text, double threshold,
@@ -119,11 +119,15 @@ Question box_question(std::shared_ptr<grounding::Model> model, std::span<const s
   const std::vector<std::string> distinct = distinct_texts(texts);
   // Rivals serve the count, and a search that zooms in has none.
   const std::vector<std::string> all = options.coarse_to_fine ? distinct : spec.trained_texts.with_rivals(distinct);
+  std::vector<Box> parts;
   std::vector<double> fitted;
   std::vector<double> thresholds;
   std::vector<Tally> tallies;
   for (const std::string& text : all) {
-    const Query query{text};
+    const text::PlacedText placed =
+        spec.trained_texts.is_class_list() ? text::PlacedText{text} : text::split_off_position(text);
+    parts.push_back(placed.where);
+    const Query query{placed.what};
     finder->texts.push_back(inference.encode_queries({&query, 1}));
     fitted.push_back(spec.threshold_for(text));
     thresholds.push_back(options.min_score < 0 ? fitted.back() : options.min_score);
@@ -149,7 +153,8 @@ Question box_question(std::shared_ptr<grounding::Model> model, std::span<const s
           .cautions = doubts_about(spec.trained_texts, distinct),
           .blank_tallies = tallies,
           .rivals = {all.begin() + std::ssize(distinct), all.end()},
-          .settle_classes = settle_classes};
+          .settle_classes = settle_classes,
+          .parts = parts};
 }
 
 }  // namespace pathvg::search

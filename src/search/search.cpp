@@ -45,6 +45,12 @@ std::vector<ScoredBox> candidates_for(const SearchResult& result, size_t text, c
   return boxes;
 }
 
+bool lies_in_part(const Box& box, const Box& part, const slide::Window& bounds) {
+  const double x = (centre_of(box).x - bounds.x) / bounds.width;
+  const double y = (centre_of(box).y - bounds.y) / bounds.height;
+  return x >= part.x1 && x <= part.x2 && y >= part.y1 && y <= part.y2;
+}
+
 /// Best first, and in whole pixels.
 std::vector<slide::Region> rank_regions(const SearchResult& result, const Question& question,
                                         const slide::Window& bounds, const slide::TissueMap& all_tissue) {
@@ -58,7 +64,8 @@ std::vector<slide::Region> rank_regions(const SearchResult& result, const Questi
       const Box whole{std::round(box.x1), std::round(box.y1), std::round(box.x2), std::round(box.y2)};
       const auto holds = [&](const slide::Outline& outline) { return outline.contains(centre_of(whole)); };
       if (whole.area() == 0 || (!result.outlines.empty() && std::ranges::none_of(result.outlines, holds))) continue;
-      if (all_tissue.share_of(whole) >= least_tissue_share) regions.push_back({whole, score, result.texts[text]});
+      if (all_tissue.share_of(whole) >= least_tissue_share && lies_in_part(whole, question.parts[text], bounds))
+        regions.push_back({whole, score, result.texts[text]});
     }
   }
   std::ranges::stable_sort(regions, std::greater(), &slide::Region::score);

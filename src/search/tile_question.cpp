@@ -2,6 +2,7 @@
 
 #include "pathvg/core/fail.h"
 #include "pathvg/core/strings.h"
+#include "pathvg/text/position_words.h"
 #include "pathvg/tiles/vit_tile_encoder.h"
 
 namespace pathvg::search {
@@ -30,12 +31,15 @@ Question tile_question(tiles::TileEncoder encoder, encoders::PretrainedClipText&
   const std::vector<std::string> distinct = distinct_texts(texts);
   std::vector<Tensor> vectors;
   std::vector<Tally> tallies;
+  std::vector<Box> parts;
   for (const std::string& text : distinct) {
     if (trim(text).empty()) refuse("the text is empty");
-    vectors.push_back(text_tower.embed(text));
+    const text::PlacedText placed = text::split_off_position(text);
+    parts.push_back(placed.where);
+    vectors.push_back(text_tower.embed(placed.what));
     tallies.push_back({.text = text,
                        .outline = "",
-                       .why_no_count = "--encoder ranks whole tiles, which are no objects",
+                       .why_no_count = "an encoder ranks whole tiles, which are no objects",
                        .threshold = options.min_score});
   }
   const Tensor directions = unit_rows(at::stack(vectors).to(at::kDouble)).t();  // [D, texts]
@@ -53,7 +57,8 @@ Question tile_question(tiles::TileEncoder encoder, encoders::PretrainedClipText&
           .cautions = {"these are tile scores and not tight boxes: each region is a whole tile, and its score is the "
                        "cosine between the tile and the text. Some tiles rank first even where the text is absent"},
           .scores_whole_tiles = true,
-          .blank_tallies = tallies};
+          .blank_tallies = tallies,
+          .parts = parts};
 }
 
 }  // namespace pathvg::search

@@ -141,6 +141,8 @@ cv::Mat1b morphed(const cv::Mat1b& mask, cv::MorphTypes operation, int radius) {
 cv::Mat1b sections_or_smear(const cv::Mat1b& stained, double least_area) {
   constexpr int widest_reach = 24;
   const cv::Mat1b joined = morphed(stained, cv::MORPH_CLOSE, 2);
+  // A picture that is little larger than a speck is one field of view, and somebody chose it for what it shows.
+  if (64 * least_area > static_cast<double>(stained.total())) return pieces_holding(joined, joined, least_area / 200);
   cv::Mat1b sections = pieces_holding(joined, joined, least_area);
   const int in_specks = cv::countNonZero(joined) - cv::countNonZero(sections);
   if (in_specks < least_area || 4 * in_specks < cv::countNonZero(sections)) return sections;

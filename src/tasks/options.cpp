@@ -34,8 +34,7 @@ void GroundingOptions::declare(OptionSet& set) {
   set.begin_group("Validation");
   set.add("val_split", &val_split,
           "The split that chooses the best checkpoint, or none; auto is val if it shares no image with a test split, "
-          "and "
-          "otherwise 5% of the training images")
+          "and otherwise 5% of the training images")
       .incidental();
   set.add("holdout_seed", &holdout_seed,
           "Chooses the training images that are held out, where there is no val split; --seed does not")

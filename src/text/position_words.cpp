@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <regex>
 #include <set>
 #include <vector>
 
@@ -126,6 +127,27 @@ bool prevents_turning(const std::string& word) {
 
 bool names_position(std::string_view text) {
   return std::ranges::any_of(letter_runs(text), is_position_word, ascii_lower);
+}
+
+PlacedText split_off_position(std::string_view text) {
+  static const std::regex position(
+      R"([\s,(]*(?:\b(?:located|situated) )?(?:\b(?:in|at|on|near|towards?) )?(?:\bthe )?)"
+      R"((?:\b((?:upper|lower|top|bottom)[- ]?(?:left|right)|\w+most)\b(?: (?:corner|quadrant|part|area|region))?|)"
+      R"((?:, ?|\bthe )(left|right|upper|lower|top|bottom|cent(?:er|re)|middle)(?: (?:half|side|part|area|region))?(?= of the (?:image|slide|field)|\s*[.,)]|\s*$)))"
+      R"((?: of the (?:image|slide|field))?(?! of\b)\)?)",
+      std::regex::icase);
+  constexpr size_t longest_sentence = 1000;  // std::regex recurses for each character.
+  const std::string whole(text);
+  std::smatch found;
+  if (whole.size() > longest_sentence || !names_part_of_image(text) || !std::regex_search(whole, found, position))
+    return {whole};
+  const std::string words = ascii_lower(found.str(1) + found.str(2));
+  const auto says = [&](const char* word) { return words.find(word) != std::string::npos; };
+  Box where{says("right") ? 0.5 : 0, says("lower") || says("bottom") ? 0.5 : 0, says("left") ? 0.5 : 1,
+            says("upper") || says("top") ? 0.5 : 1};
+  if (says("cent") || says("middle")) where = {0.25, 0.25, 0.75, 0.75};
+  const std::string what(trim(found.prefix().str() + found.suffix().str()));
+  return where.area() == 1 || letters_and_digits(what).empty() ? PlacedText{whole} : PlacedText{what, where};
 }
 
 Symmetry allowed_symmetry(std::string_view text, Symmetry wanted) {

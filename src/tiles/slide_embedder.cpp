@@ -143,8 +143,7 @@ void SlideEmbedder::embed(const slide::ListedSlide& listed, EmbeddedSlide& resul
        !may_be_features_of(*earlier, slide, tissue.region)))
     refuse(
         "{}: holds the features of another slide of that name, of this one before it changed, or of another --region "
-        "or "
-        "--mpp; delete it, or name another --output_dir",
+        "or --mpp; delete it, or name another --output_dir",
         result.file.string());
   // One of the first files knows only the start of its slide, so it is trusted only if it is the newer of the two.
   if (earlier && !finished.slide.empty() &&

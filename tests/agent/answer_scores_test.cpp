@@ -38,6 +38,18 @@ TEST(AnswerScores, AreStrictBesidePathAgentsRule) {
   EXPECT_EQ(scores["coverage"], 0.75);
 }
 
+TEST(QuestionFiles, NameAChoiceByItsLetterItsWordsOrBoth) {
+  const std::vector<std::string> choices{"Low grade", "High grade"};
+  for (const char* answer : {"B", "(b)", "B. High grade", "high  GRADE"})
+    EXPECT_EQ(agent::choice_named_by(answer, choices), "High grade") << answer;
+  for (const char* answer : {"C", "High", "A. High grade"})
+    EXPECT_EQ(agent::choice_named_by(answer, choices), std::nullopt) << answer;
+  const Scratch scratch;
+  const auto questions =
+      agent::read_questions(scratch.write("a.csv", "Slide,Question,A,B,Answer\na,Q,x,y,D\nb,Q,x,y,b) y"));
+  EXPECT_EQ(questions.at(0).truth + questions.at(1).truth, "y");
+}
+
 TEST(QuestionFiles, GiveTheSameQuestionInEachForm) {
   const Scratch scratch;
   scratch.write("results/0.json",
@@ -55,7 +67,7 @@ TEST(QuestionFiles, GiveTheSameQuestionInEachForm) {
     EXPECT_EQ(agent::score_answers(questions, agent::read_answers(scratch / "results"))["accuracy"], 1);
   }
   EXPECT_THAT(refusal([&] { agent::read_questions(scratch.write("c.csv", "Slide,Question,A,B,Answer\na,Q,x,y,D")); }),
-              HasSubstr("line 2: its Answer"));
+              HasSubstr("none of its choices"));
 }
 
 TEST(QuestionFiles, NameTheirSlidesByTheStartOfTheName) {

@@ -54,6 +54,20 @@ TEST_F(AsAsked, WrongStatedSizesScoreAlikeOnOneRankAndTwo) {
   rewrite("testA", [](Json& row, size_t /*index*/) { row["width"] = row["height"] = 2; });
   EXPECT_EQ(run_well(eval("run", {"--test_split", "testA", "--nproc_per_node", "2"})).out,
             run_well(eval("run", {"--test_split", "testA"})).out);
+
+  // Now the boxes may as well have been drawn on a larger copy.
+  rewrite("testA", [](Json& row, size_t /*index*/) { row["width"] = row["height"] = 128; });
+  EXPECT_THAT(refusal(eval("run", {"--test_split", "testA"})), HasSubstr("resized copy"));
+}
+
+TEST_F(AsAsked, PatientsOfTheTrainingSplitAreScoredApart) {
+  rewrite("train", [](Json& row, size_t /*index*/) { row["group"] = "TCGA-AA-0001-01Z"; });
+  rewrite("testA", [](Json& row, size_t index) { row["group"] = index < 4 ? "tcga-aa-0001" : "TCGA-AA-0002"; });
+  run_well(train("run", {"--val_split", "none"}));
+  run_well(eval("run", {"--test_split", "testA"}));
+  EXPECT_EQ(
+      read_json(scratch / "run/eval_results/eval_results.json")["by"]["patient_in_training"]["testA"]["yes"]["count"],
+      4);
 }
 
 TEST_F(AsAsked, AResumedRunKeepsItsBatchAndPrecisionButNotItsProcesses) {

@@ -58,7 +58,7 @@ TEST_F(Experiments, FoldsKeepPatientsWholeAndScoreEachRowOnce) {
   EXPECT_THAT(refusal(train("other", {"--folds", "5"})), HasSubstr("only 4 patients"));
   EXPECT_THAT(refusal(train("other", {"--fold", "1"})), HasSubstr("--fold needs --folds"));
   EXPECT_THAT(refusal(eval("cv0", {"--fold", "1"})), HasSubstr("left out fold 0"));
-  EXPECT_THAT(run_well(train("tuned", {"--folds", "3", "--fold", "1", "--init_from", best("cv0")})).err,
+  EXPECT_THAT(refusal(train("tuned", {"--folds", "3", "--fold", "1", "--init_from", best("cv0")})),
               HasSubstr("has learnt from the rows of fold 1"));
   run_well(train("plain"));
   EXPECT_THAT(refusal(eval("plain", {"--folds", "3"})), HasSubstr("had no --folds"));

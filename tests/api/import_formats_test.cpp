@@ -47,13 +47,13 @@ TEST_F(ImportFormats, AsapGivesGroupsAndPoints) {
 
 TEST_F(ImportFormats, ImageScopeGivesRectanglesAndEllipsesButNoExclusions) {
   run_well(import_set({"--slide", draw("case.png"), "--annotations", sample("imagescope.xml", "drawn.xml")}));
-  EXPECT_THAT(rows_of("train"), ElementsAre("Gland 10 20 50 70", "Dilated gland 80 30 120 90"));
+  EXPECT_THAT(rows_of("train"), ElementsAre("Gland 10 20 50 70", "Gland 80 30 120 90"));
 }
 
 TEST_F(ImportFormats, QuPathGivesOnlyItsAnnotationsOfStructures) {
   sample("qupath.geojson", "case.geojson");
   run_well(import_set({"--slide", draw("case.png"), "--box_size", "4"}));
-  EXPECT_THAT(rows_of("train"), ElementsAre("Solid nest 10 20 50 70", "Mitosis 98 48 102 52", "Mitosis 118 48 122 52"));
+  EXPECT_THAT(rows_of("train"), ElementsAre("Tumor 10 20 50 70", "Mitosis 98 48 102 52", "Mitosis 118 48 122 52"));
 }
 
 TEST_F(ImportFormats, VocCountsFromOneAndKeepsItsLists) {
@@ -94,11 +94,13 @@ TEST_F(ImportFormats, ATableGivesPointsSplitsAndAScale) {
 TEST_F(ImportFormats, CocoFromCvatKeepsMasksAttributesAndTurnsInRoboflowsFolders) {
   for (const std::string split : {"train", "test"}) {
     sample("coco.json", "coco/" + split + "/_annotations.coco.json");
-    draw("coco/" + split + "/a.png");
+    draw("coco/" + split + "/a.png", static_cast<int>(split.size()));
   }
   const Outcome outcome = run_well(import_set({"--coco", scratch / "coco"}));
-  EXPECT_THAT(rows_of("test"), ElementsAre("Narrow gland 20 30 80 70", "Gland 120 20 140 80"));
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("passed over grade"), HasSubstr("copies of a picture")));
+  EXPECT_THAT(rows_of("test"), ElementsAre("Gland 20 30 80 70", "Gland 120 20 140 80"));
+  EXPECT_THAT(outcome.err, HasSubstr("passed over description, grade"));
+  draw("coco/test/a.png", 5);
+  EXPECT_THAT(refusal(import_set({"--coco", scratch / "coco"})), HasSubstr("also held out"));
 }
 
 TEST_F(ImportFormats, CocoCornersAndCaptionsOnImagesAreNotMisread) {

@@ -42,7 +42,9 @@ TEST_F(ManyTargets, AreScoredByAveragePrecisionAtTheStoredThreshold) {
   const Outcome known = predict_all("cell.");
   for (const Json answer = parse_json(known.out); const Json& box : answer["boxes"]) EXPECT_GE(box["score"], threshold);
   EXPECT_THAT(known.err, Not(HasSubstr("unlike")));
-  EXPECT_THAT(predict_all("Banana").err, HasSubstr("unlike the texts"));
+  EXPECT_THAT(refusal({"pathvg", "predict", "--checkpoint", scratch / "dense", "--image",
+                       scratch / "data/images/train_00001.jpg", "--text", "Banana"}),
+              HasSubstr(R"(not taught "Banana"; it knows only "Cell")"));
 }
 
 TEST_F(ManyTargets, ModelsWithOneAnswerLeaveOutTheNegativeRows) {

@@ -83,9 +83,11 @@ class OwnFiles : public TinyRuns {
     scratch.write("views.csv", "time,x,y,w,h,downsample\n0,0,0,9,9,2\n2,0,0,9,9,2");
     scratch.write("terms.txt", "Gland - A ring.");
     write_tiny_dinov2(scratch / "encoder");
-    scratch.write("labels.csv", "slide,label\na,Gland");
+    scratch.write("labels.csv", "slide,label\na,Gland\nb,Gland\nc,Gland\nd,Fat");
     run_well(command(writers[3], "found"));
     run_well(command(writers[13], "features"));
+    for (const char* copy : {"features/b.h5", "features/c.h5", "features/d.h5"})
+      fs::copy_file(scratch / "features/a.h5", scratch / copy);
     run_well(command(writers[14], "learnt"));
   }
 

@@ -7,6 +7,7 @@
 
 #include "net/server.h"
 #include "pathvg/core/random.h"
+#include "pathvg/reporting/feature_kind.h"
 #include "pathvg/reports/report_files.h"
 #include "pathvg/tiles/feature_file.h"
 #include "support/process.h"
@@ -93,7 +94,7 @@ TEST_F(SlideReports, AreLearntWithTheirEvidence) {
   write_set("train", 0, 90);
   write_set("test", 100, 124);
   run_well(train("model", {"--max_tiles", "5", "--val_share", "0.25"}));
-  run_well(write({"--features", scratch / "test"}));
+  run_well(write({"--features", scratch / "test", "--cases", scratch / "model/training_cases.safetensors"}));
   const Json scores = score();
   EXPECT_EQ(scores["exact"], 1);
   EXPECT_EQ(scores["slots"]["grade"]["count"], 16);
@@ -161,12 +162,48 @@ TEST_F(SlideReports, ResumeExactlyOnTwoRanks) {
 TEST_F(SlideReports, KeepAPatientOnOneSideOfTheSplit) {
   write_set("train", 0, 30);
   std::string table = "slide,patient,label\nabsent,p0,1\n";
-  for (int number = 0; number < 30; ++number) table += fmt::format("s{},p{},{}\n", number, number / 10, number % 2);
+  for (int number = 0; number < 30; ++number) table += fmt::format("s{},p{},{}\n", number, number / 6, number % 2);
   const Words labels{"--reports", scratch.write("labels.csv", table), "--epochs", "1"};
   EXPECT_THAT(run_well(train("held", labels)).err,
-              AllOf(HasSubstr("20 slides of 2 patients to train on, and 10 to"), HasSubstr("1 slides have no file")));
+              AllOf(HasSubstr("24 slides of 4 patients to train on, and 6 to"), HasSubstr("1 slides have no file")));
   const Words validation{"--val_reports", scratch.write("val.csv", "slide,label\ns0,0\ns15,NA\n")};
-  EXPECT_THAT(run_well(train("given", labels + validation)).err, HasSubstr("10 training slides are of patients in"));
+  EXPECT_THAT(run_well(train("given", labels + validation)).err, HasSubstr("6 training slides are of patients in"));
+}
+
+TEST_F(SlideReports, TakeLabelsOfPatientsButNoneThatCannotBeLearnt) {
+  write_set("train", 0, 12);
+  const auto learn = [&](std::string table, const std::function<std::string(int)>& label) {
+    for (int number = 0; number < 12; ++number) table += fmt::format("s{},{}\n", number, label(number));
+    fs::remove_all(scratch / "model");
+    return train("model", {"--reports", scratch.write("labels.csv", table), "--epochs", "1", "--val_share", "0"});
+  };
+  const auto parity = [](int number) { return std::to_string(number % 2); };
+  EXPECT_THAT(refusal(learn("slide,label\n", [](int /*number*/) { return "x"; })), HasSubstr("same label"));
+  EXPECT_THAT(refusal(learn("slide,label\n", [](int number) { return fmt::format("{}.5", number); })),
+              HasSubstr("continuous"));
+  fs::copy_file(scratch / "train/s1.h5", scratch / "train/s1-second.h5");
+  for (const char* header : {"patient,label\n", "case_id,label\n"})
+    EXPECT_THAT(run_well(learn(header, parity)).err, HasSubstr("13 slides of 12 patients"));
+}
+
+TEST_F(SlideReports, AndTheirModelHoldNothingOfOnePatient) {
+  std::vector<reports::SlideReport> all;
+  for (int number = 1000; number < 1024; ++number)
+    all.push_back({fmt::format("s{}.svs", number), write_slide("train", number)});
+  all[0].text += "\n\nNote) Her sister Wilhelmina had it too.";
+  all[1].text = "Lung, biopsy;\n As seen by Wilhelmina";
+  reports::write_reports(scratch / "train.json", all);
+  write_set("test", 100, 103);
+  run_well(train("model", {"--val_share", "0", "--epochs", "20"}));
+  run_well({"pathvg", "export", "--checkpoint", scratch / "model", "--output", scratch / "shared.safetensors"});
+  run_well(write({"--features", scratch / "test"}));
+  for (const char* file : {"model/checkpoint_best.safetensors", "model/checkpoint_last.safetensors",
+                           "shared.safetensors", "out/details.json", "out/pages/s100.html"})
+    EXPECT_THAT(read_file(scratch / file),
+                Not(testing::AnyOf(HasSubstr("ilhelmina"), HasSubstr("s1001"), HasSubstr("s1002"))))
+        << file;
+  EXPECT_THAT(read_file(scratch / "shared.safetensors"), Not(HasSubstr(scratch.path())));
+  EXPECT_THAT(read_file(scratch / "model/training_cases.safetensors"), HasSubstr("s1001"));
 }
 
 TEST_F(SlideReports, ComeFromSlidesAsFromTheirFeatures) {
@@ -184,6 +221,27 @@ TEST_F(SlideReports, ComeFromSlidesAsFromTheirFeatures) {
   EXPECT_EQ(run_well(write(slide)).out, expected);
   EXPECT_EQ(run_well(write(slide + Words{"--features", scratch / "train"})).out, expected);
   EXPECT_THAT(read_file(scratch / "out/pages/testA_00000.html"), HasSubstr("data:image/jpeg"));
+
+  make_folder(scratch / "namesake");
+  fs::copy_file(scratch / "data/images/testB_00000.jpg", scratch / "namesake/testA_00000.jpg");
+  EXPECT_THAT(refusal(write({"--slide", scratch / "namesake", "--features", scratch / "train"})),
+              HasSubstr("features of another slide"));
+}
+
+TEST(FeatureKind, IsKnownByItsWeightsAndRecipeAndNotByItsName) {
+  const auto info_of = [](const char* name, const char* weights, const char* pooling, double side) {
+    tiles::FeatureFileInfo info;
+    std::tie(info.width, info.encoder, info.side, info.mpp) = std::tuple(4, name, side, 0.5);
+    info.keys = {"recipe", "slide", weights};
+    info.recipe.emplace().pooling = pooling;
+    return info;
+  };
+  const auto kind = reporting::FeatureKind::of(info_of("uni", "a", "class", 256));
+  const auto check = [&](const tiles::FeatureFileInfo& info) { return refusal([&] { kind.check(info); }); };
+  EXPECT_EQ(check(info_of("renamed", "a", "class", 256)), "accepted");
+  EXPECT_THAT(check(info_of("uni", "b", "class", 256)), HasSubstr("weights"));
+  EXPECT_THAT(check(info_of("uni", "a", "mean", 256)), HasSubstr("pooling"));
+  EXPECT_THAT(check(info_of("uni", "a", "class", 512)), HasSubstr("microns wide"));
 }
 
 TEST_F(SlideReports, GetTheWholeScoreFromFilesAndAServer) {
@@ -203,10 +261,21 @@ TEST_F(SlideReports, GetTheWholeScoreFromFilesAndAServer) {
   EXPECT_EQ(score(keywords + Words{"--endpoint", server.address() + "/v1", "--llm", "any"}), from_file);
 }
 
-TEST_F(SlideReports, AVersionOneModelWritesWhatItDid) {
+TEST_F(SlideReports, AModelOfEachVersionWritesWhatItDid) {
   write_set("test", 100, 103);
-  run_well(write({"--features", scratch / "test", "--checkpoint", source_path("tests/formats/report-v1.safetensors")}));
-  EXPECT_EQ(score()["exact"], 1);
+  const std::string first = source_path("tests/formats/report-v1.safetensors");
+  const std::string clean = scratch / "clean.safetensors";
+  run_well({"pathvg", "export", "--checkpoint", first, "--output", clean});
+  EXPECT_THAT(read_file(first), HasSubstr(R"(\"cases\")"));
+  EXPECT_THAT(read_file(clean), Not(HasSubstr(R"(\"cases\")")));
+  for (const auto& [model, cases] :
+       {std::pair{first, first},
+        {clean, first},
+        {source_path("tests/formats/report-v2.safetensors"), source_path("tests/formats/cases-v1.safetensors")}}) {
+    run_well(write({"--features", scratch / "test", "--checkpoint", model, "--cases", cases}));
+    EXPECT_EQ(score()["exact"], 1);
+    EXPECT_EQ(read_json(scratch / "out/details.json")["slides"][0]["similar"].size(), 3);
+  }
 }
 
 }  // namespace

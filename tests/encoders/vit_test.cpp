@@ -92,7 +92,9 @@ TEST_F(TinyDinov2, TakesColoursAndPoolingFromItsFilesUnlessItsCardSaysOtherwise)
   EXPECT_EQ(known.pooling, Pooling::class_and_mean);
   EXPECT_EQ(known.name, "midnight12k");
   fs::create_directory_symlink(folder, scratch / "Virchow2");
-  EXPECT_EQ(PretrainedVit::open(scratch / "Virchow2/").pooling, Pooling::class_and_mean);
+  EXPECT_THAT(refusal([&] { PretrainedVit::open(scratch / "Virchow2/"); }), HasSubstr("hub_id.txt"));
+  write_file(fs::path(folder) / "hub_id.txt", "paige-ai/Virchow2\r\n");
+  EXPECT_EQ(PretrainedVit::open(folder).pooling, Pooling::class_and_mean);
 }
 
 TEST_F(TinyDinov2, BuildsAGraphOnlyFromItsFirstTrainedBlockOn) {

@@ -67,12 +67,14 @@ TEST(Thresholds, ARareTextTakesTheSharedOne) {
   const datasets::Questions questions(split);
   const text::Thresholds fitted =
       fit_thresholds(questions, Answers(questions.asked.rows.size(), {{square(0), 0.8}, {square(50), 0.4}}));
-  EXPECT_EQ(fitted.by_text.size(), 1);
+
   const text::Threshold cell = fitted.find("CELL.").value_or(text::Threshold());
   EXPECT_NEAR(cell.value, 0.6, 0.011);
   EXPECT_EQ(cell.precision, 1);
   EXPECT_EQ(cell.targets, 10);
-  EXPECT_EQ(fitted.find("Fat").value_or(text::Threshold()).targets, 11);
+  const text::Threshold fat = fitted.find("Fat").value_or(text::Threshold());
+  EXPECT_EQ(fat.value, fitted.shared.value_or(text::Threshold()).value);
+  EXPECT_EQ(fat.targets, 1);
 }
 
 }  // namespace

@@ -165,15 +165,17 @@ TEST_F(Asking, PicturesAndKeysGoOnlyToTheirOwnServers) {
   const LocalServer eyes([&](const httplib::Request& sent, httplib::Response& response) {
     EXPECT_FALSE(sent.has_header("Authorization"));
     ++pictures;
-    response.set_content(R"({"choices": [{"message": {"content": "Glands that go on"}, "finish_reason": "length"}]})",
-                         "application/json");
+    response.set_content(
+        R"({"choices": [{"message": {"content": "Glands. They show no"}, "finish_reason": "length"}]})",
+        "application/json");
   });
   script({answer_yes});
   run_well(Words{"PATHVG_API_KEY=secret"} +
            ask({"--question", "Any gland?", "--vlm_endpoint", eyes.address(), "--max_crops", "1"}));
-  EXPECT_EQ(pictures, 1);
+  EXPECT_EQ(pictures, 2);  // A cut description is asked for again, with more tokens.
   EXPECT_THAT(requests,
-              ElementsAre(AllOf(HasSubstr("Glands that go on"), Not(HasSubstr("image_url")), Not(HasSubstr("zoom")))));
+              ElementsAre(AllOf(HasSubstr("Glands. [The rest of this was cut off.]"), Not(HasSubstr("show no")),
+                                Not(HasSubstr("image_url")), Not(HasSubstr("zoom")))));
 }
 
 TEST_F(Asking, AViewingsPathOrAModelOfItChoosesTheRegions) {
@@ -202,7 +204,7 @@ TEST_F(Asking, AModelNavigatesAndCountsFromFeaturesThatItKeeps) {
   const Words flags{"--questions", questions, "--slide", scratch / "glass.tif", "--tile_size", "1024"};
   EXPECT_THAT(run(ask(flags, {"--checkpoint", scratch / "run"})).err, HasSubstr("no slide's name starts with absent"));
   EXPECT_THAT(statuses(), ElementsAre("answered", "no_tissue", "failed"));
-  EXPECT_THAT(requests.back(), HasSubstr("[4] Count: A detector finds"));
+  EXPECT_THAT(requests.back(), HasSubstr("[4] Count: No count of"));
   EXPECT_THAT(files_under(scratch / "out/features", {".safetensors"}), Not(IsEmpty()));
   const Json scores = Json::parse(
       run_well({"pathvg", "score", "--questions", questions, "--predictions", scratch / "out", "--json"}).out);

@@ -74,6 +74,50 @@ TEST_F(ChatServers, AReasoningModelGetsTheParametersAndTheTokensThatItNeeds) {
   EXPECT_THAT(knowledge(), Not(HasSubstr("[]")));
 }
 
+TEST_F(ChatServers, ARequestThatIsTooLongOrFilteredCostsOnlyItsOwnItem) {
+  reply = [](const std::string& question, const Json& /*request*/, httplib::Response& response) -> Json {
+    if (question == "Fat") return {{"choices", {{{"finish_reason", "content_filter: PROHIBITED_CONTENT"}}}}};
+    if (question == "Stroma") return completion("<unused94>thought\nFat - No.<unused95>Stroma - A thing.");
+    response.status = 400;
+    return {{"error", {{"message", "This model's maximum context length is 8 tokens."}}}};
+  };
+  run_well(ask());
+  EXPECT_EQ(knowledge(), R"([[],[],["Stroma - A thing."]])");
+}
+
+TEST_F(ChatServers, OnThisMachineGetTheirQueryAndNoProxyWhileTheirSecretsAreNotShown) {
+  std::string target;
+  const LocalServer azure([&](const httplib::Request& sent, httplib::Response& response) {
+    target = sent.target;
+    response.status = 404;
+  });
+  const std::string endpoint = "http://me:hunter2@" + azure.address().substr(7) + "/v1?api-version=hunter3";
+  const Outcome outcome = run(Words{"http_proxy=http://127.0.0.1:" + free_port(), "no_proxy=", "NO_PROXY="} + ask() +
+                              Words{"--endpoint", endpoint});
+  EXPECT_EQ(target, "/v1/chat/completions?api-version=hunter3");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("HTTP 404"), Not(HasSubstr("hunter"))));
+}
+
+TEST_F(ChatServers, ADeeplyNestedReplyIsAnErrorAndNoCrash) {
+  const LocalServer deep([](const httplib::Request& /*sent*/, httplib::Response& response) {
+    response.set_content(R"({"choices": )" + std::string(200'000, '[') + std::string(200'000, ']') + ", \"a\": 1}",
+                         "application/json");
+  });
+  const Outcome outcome = run(ask() + Words{"--endpoint", deep.address()});
+  EXPECT_GT(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("no chat completion"));
+}
+
+TEST_F(ChatServers, TheHubsOwnHeaderAlsoAsksForAPause) {
+  int requests = 0;
+  reply = [&](const std::string& /*question*/, const Json& /*request*/, httplib::Response& response) -> Json {
+    response.status = ++requests == 1 ? 429 : 404;
+    response.set_header("RateLimit", R"("api";r=0;t=3)");
+    return {};
+  };
+  EXPECT_THAT(run(ask()).err, HasSubstr("trying again in 3 s"));
+}
+
 TEST_F(ChatServers, TheServersPauseAndItsWholeMessageAreHeeded) {
   int requests = 0;
   reply = [&](const std::string& /*question*/, const Json& /*request*/, httplib::Response& response) -> Json {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "net/server.h"
+#include "pathvg/net/archive.h"
 #include "shard_files.h"
 
 namespace pathvg {
@@ -25,6 +26,13 @@ std::string zip_of(const Words& names, mode_t type = AE_IFREG) {
   }
   archive_write_free(zip);
   return read_file(scratch / "a.zip");
+}
+
+TEST(Archive, PastItsLimitIsRefusedBeforeAnythingIsUnpacked) {
+  const Scratch scratch;
+  const std::string zip = scratch.write("a.zip", zip_of({"first.log", "second.log"}));
+  EXPECT_THAT(refusal([&] { net::unpack_flat(zip, scratch / "out", 12); }), HasSubstr("limit"));
+  EXPECT_THAT(names_in(scratch / "out"), IsEmpty());
 }
 
 class FetchRefpath : public testing::Test {

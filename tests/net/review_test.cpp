@@ -4,51 +4,11 @@
 #include <csignal>
 #include <regex>
 
+#include "net/review_server.h"
 #include "net/server.h"
 
 namespace pathvg {
 namespace {
-
-/// A running pathvg review, and a client of it.
-class ReviewServer {
- public:
-  explicit ReviewServer(const Words& arguments) : process(Words{"pathvg", "review"} + arguments) {
-    process.await("left to review");
-    const std::string address = process.output();
-    std::smatch parts;
-    if (!std::regex_match(address, parts, std::regex(R"(http://127\.0\.0\.1:(\d+)/(\?token=[0-9a-f]{32})\n)")))
-      throw Error("unexpected address " + address);
-    port = std::stoi(parts[1]);
-    token = parts[2];
-  }
-
-  /// Posts the body if there is one.
-  [[nodiscard]] httplib::Response send(const std::string& target, const httplib::Headers& headers = {},
-                                       const Json& body = {}) const {
-    httplib::Client client("127.0.0.1", port);
-    client.set_path_encode(false);
-    const auto result =
-        body.is_null() ? client.Get(target, headers) : client.Post(target, headers, body.dump(), "application/json");
-    if (!result) throw Error("no answer to " + target);
-    return *result;
-  }
-
-  Json ask(const std::string& path, const Json& body = {}) const {
-    return Json::parse(send(path + token, {}, body).body);
-  }
-
-  /// Decides on a region as it was proposed, but for `edits`.
-  Json decide(int number, const char* verdict, const Json& edits = Json::object()) const {
-    Json decision = ask(fmt::format("/regions/{}", number))["proposal"];
-    decision.update({{"verdict", verdict}, {"seconds", 1.5}});
-    decision.update(edits);
-    return ask(fmt::format("/regions/{}", number), decision);
-  }
-
-  Process process;
-  int port = 0;
-  std::string token;
-};
 
 class Reviewing : public testing::Test {
  protected:
@@ -177,7 +137,7 @@ TEST_F(Reviewing, DecisionsOutlastAKillATornLineAndAnotherRun) {
   EXPECT_THAT(imported({"--review", out}), ElementsAre("Two lines 4400 100 5000 500"));
 }
 
-TEST_F(Reviewing, HitsComeLowestScoreFirstAndUndecidedOnesAreNeverCalledAbsent) {
+TEST_F(Reviewing, HitsComeLowestScoreFirstAndOnlyWhatWasDecidedIsKnown) {
   const std::string found = write_hits({{300, 0.9}, {420, 0.4}, {2000, 0.6}, {4000, 0.5}});
   const ReviewServer server({found});
   EXPECT_THAT(refusal({"pathvg", "import", "--review", found, "--output_dir", scratch / "set"}),
@@ -186,11 +146,14 @@ TEST_F(Reviewing, HitsComeLowestScoreFirstAndUndecidedOnesAreNeverCalledAbsent) 
   server.decide(1, "rejected");
   server.decide(2, "accepted", {{"box", {4010, 1510, 4090, 1590}}, {"text", "Vessel"}});
   EXPECT_THAT(imported({"--review", found}), testing::Contains("Vessel 4010 1510 4090 1590"));
-  // A tile that holds the rejected hit reaches the undecided one beside it, unless it is laid to the other side.
   for (const Json& row : read_rows(scratch / "set/train.jsonl")) {
-    if (!row["bbox"].is_null()) continue;
-    EXPECT_THAT(row["image"].get<std::string>(), testing::ContainsRegex("_x4[01][0-9]_"));
+    EXPECT_EQ(row["unknown_boxes"], (Json{{0, 0, 1024, 1024}}));
+    EXPECT_FALSE(row.contains("exhaustive"));
+    if (row["bbox"].is_null()) {
+      EXPECT_EQ(row["rejected_boxes"].size(), 1);
+    }
   }
+
   server.decide(3, "rejected", {{"text", "Typed before rejecting"}});
   EXPECT_THAT(imported({"--slide", slide, "--annotations", found}),
               UnorderedElementsAre("Vessel 4010 1510 4090 1590", "Gland absent"));
@@ -200,7 +163,8 @@ TEST_F(Reviewing, HitsComeLowestScoreFirstAndUndecidedOnesAreNeverCalledAbsent) 
   // A change of mind replaces the row of the earlier round.
   server.decide(2, "accepted", {{"text", "Necrosis"}});
   run_well({"pathvg", "import", "--review", found, "--add", "--output_dir", scratch / "set"});
-  EXPECT_THAT(read_file(scratch / "set/train.jsonl"), AllOf(HasSubstr("Necrosis"), Not(HasSubstr("Vessel"))));
+  EXPECT_THAT(read_file(scratch / "set/train.jsonl"),
+              AllOf(HasSubstr("Necrosis"), Not(HasSubstr(R"("expression":["Vessel"])"))));
 }
 
 TEST_F(Reviewing, AHitWhoseTextWasEditedIsNoRejectionAlsoBesideAGeoJsonFile) {
@@ -214,7 +178,8 @@ TEST_F(Reviewing, AHitWhoseTextWasEditedIsNoRejectionAlsoBesideAGeoJsonFile) {
 
 TEST_F(Reviewing, OfACohortOnlySlidesWithADecisionAreImportedAndTheirNamesStay) {
   fs::create_directory(scratch / "other");
-  fs::copy_file(slide, scratch / "other/Jane_Doe.tif");
+  run_well({"pathvg", "synth", "--slide", scratch / "other/Jane_Doe.tif", "--slide_width", "5120", "--slide_height",
+            "3072", "--seed", "1"});
   const std::string first = write_hits({{300, 0.4}, {2000, 0.9}}, "cohort/a");
   std::ignore = write_hits({{4000, 0.4}}, "cohort/b", scratch / "other/Jane_Doe.tif");
   const std::string cohort = scratch / "cohort";
@@ -302,6 +267,7 @@ TEST_F(Reviewing, DraftsAreMarkedAsGeneratedAllTheWayIntoAConversation) {
   const LocalServer model([&](const httplib::Request& request, httplib::Response& response) {
     ++requests;
     EXPECT_THAT(request.body, AllOf(HasSubstr("data:image/jpeg"), Not(HasSubstr("Jane_Doe"))));
+    EXPECT_EQ(request.body.find("data:image"), request.body.rfind("data:image"));
     const auto has = [&](const char* words) { return request.body.find(words) != std::string::npos; };
     const char* text = has("overall impression") ? "Stroma." : has("green box") ? "It is dark." : "<script>A\ngland";
     response.set_content(Json{{"choices", {{{"message", {{"content", text}}}}}}}.dump(), "application/json");

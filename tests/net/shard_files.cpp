@@ -12,7 +12,7 @@
 
 namespace pathvg {
 
-std::string write_shard(const std::string& path, const std::vector<ShardRow>& rows) {
+std::string write_shard(const std::string& path, const std::vector<ShardRow>& rows, const char* box_column) {
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   Json images;
   Json boxes;
@@ -30,7 +30,7 @@ std::string write_shard(const std::string& path, const std::vector<ShardRow>& ro
   };
   add("image", arrow::struct_({{"bytes", arrow::binary()}, {"path", arrow::utf8()}}), images);
   if (!rows[0].expression.empty()) {
-    add("bbox", arrow::list(arrow::float32()), boxes);
+    add(box_column, arrow::list(arrow::float32()), boxes);
     add("expression", arrow::list(arrow::utf8()), expressions);
   }
   make_folder(fs::path(path).parent_path());

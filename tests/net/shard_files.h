@@ -13,6 +13,6 @@ struct ShardRow {
 };
 
 /// Writes a parquet file as Hugging Face's `datasets` does, with two rows in a row group. Returns its path.
-std::string write_shard(const std::string& path, const std::vector<ShardRow>& rows);
+std::string write_shard(const std::string& path, const std::vector<ShardRow>& rows, const char* box_column = "bbox");
 
 }  // namespace pathvg

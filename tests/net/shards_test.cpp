@@ -21,6 +21,11 @@ class ImportShards : public testing::Test {
   Scratch scratch;
 };
 
+TEST_F(ImportShards, BoxesInAColumnOfAnotherKindAreNotDropped) {
+  write_shard(scratch / "shards/train.parquet", {{"pixels", "a.jpg", "Gland"}}, "bboxes");
+  EXPECT_THAT(refusal(import()), HasSubstr("its column bboxes"));
+}
+
 TEST_F(ImportShards, WritesEachImageOnceUnderItsBaseNameAndKeepsTheUsersSplits) {
   const std::string own = scratch.write("deep/set/train.jsonl", "mine");
   shard("train-0",

@@ -80,6 +80,14 @@ TEST(Layout, TheLayersWithoutLibTorchLinkWithoutIt) {
                             Not(HasSubstr("libc10"))));
 }
 
+TEST(Layout, NoProgramLooksForLibrariesInTheWorkingFolder) {
+  for (const char* program : {"/bin/pathvg", "/bin/jsonl2pth"}) {
+    const Scratch scratch;
+    scratch.write("libc.so.6", "This is no library.");
+    EXPECT_EQ(run({"env", "-C", scratch.path(), build_path() + program, "--help"}).status, 0) << program;
+  }
+}
+
 TEST(Layout, TheSettingsPageIsWhatTheProgramsPrint) {
   const std::string page = read_file(source_path("docs/settings.md"));
   for (const char* program : {"pathvg", "jsonl2pth"}) {

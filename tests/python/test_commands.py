@@ -2,6 +2,7 @@ import inspect
 import os
 import re
 import signal
+import socket
 import sys
 import threading
 
@@ -89,6 +90,31 @@ def test_ctrl_c_stops_every_long_command_and_leaves_no_result(data, dense, tmp_p
         timer.join()
         assert threading.active_count() == 1
         assert not (tmp_path / f"out-{result}" / result).exists()
+
+
+def test_ctrl_c_does_not_wait_for_a_chat_request(tmp_path):
+    """The server never answers, so the request ends only if pathvg hangs up."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        endpoint = f"http://127.0.0.1:{server.getsockname()[1]}"
+        (tmp_path / "rows.jsonl").write_text('{"image": "a.png", "bbox": [0, 0, 1, 1], "expression": "Gland"}')
+        heard = []
+
+        def listen():
+            with server.accept()[0] as connection:
+                connection.settimeout(60)
+                press_ctrl_c()
+                while connection.recv(4096):
+                    pass
+                heard.append("hung up")
+
+        listener = threading.Thread(target=listen)
+        listener.start()
+        with pytest.raises(KeyboardInterrupt):
+            pathvg.knowledge(
+                input_jsonl=tmp_path / "rows.jsonl", output_jsonl=tmp_path / "out.jsonl", endpoint=endpoint
+            )
+        listener.join()
+    assert heard == ["hung up"]
 
 
 def test_a_second_run_in_the_process_is_refused(data, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@ import ctypes
 import gc
 import io
 import json
+import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -211,3 +212,8 @@ def test_ten_thousand_calls_leak_nothing(predictor, rgb):
     # The smallest block that malloc hands out takes 32 bytes, so one lost in each call would be 320,000.
     assert grown_bytes < 30_000 and grown_blocks < 500
     assert sys.getrefcount(rgb) == references
+
+
+def test_a_predictor_can_be_pickled_for_a_process_pool(predictor, rgb):
+    copy = pickle.loads(pickle.dumps(predictor))
+    np.testing.assert_array_equal(copy.locate(rgb, "Gland").boxes, predictor.locate(rgb, "Gland").boxes)

@@ -123,7 +123,8 @@ TEST(ReportFiles, GiveTheSameSlidesAsUsersSaveThem) {
   const Scratch scratch;
   const auto read = [&](const std::string& name, const std::string& text) {
     std::vector<std::string> rows;
-    for (const reports::SlideReport& row : reports::read_reports(scratch.write(name, text))) rows.push_back(fmt::format("{} {} {}", reports::slide_key(row.id), row.text, row.patient));
+    for (const reports::SlideReport& row : reports::read_reports(scratch.write(name, text)))
+      rows.push_back(fmt::format("{} {} {}", reports::slide_key(row.id), row.text, row.patient));
     return rows;
   };
   const auto expected = ElementsAre("tcga-ab-1234-01z.x9 1 tcga-ab-1234", "pit_01_00007_02 0 pit_01_00007", "7 0 p");
@@ -137,9 +138,13 @@ TEST(ReportFiles, GiveTheSameSlidesAsUsersSaveThem) {
                                  {"id": 7, "report": 0.0, "patient": "P"}])"),
       expected);
   EXPECT_THAT(refusal([&] { read("d.csv", "slide,label\na.svs,1\nA.tif,0"); }), HasSubstr("two reports for one slide"));
+  EXPECT_THAT(read("twice.csv", "slide,label\na,1\na,1"), ElementsAre("a 1 a"));
+  EXPECT_THAT(read("portal.txt", "#Patient\tLabel\n#STRING\tSTRING\nPATIENT_ID\tLABEL\nP1\tx\nP2\t[Not Available]"),
+              ElementsAre("p1 x p1", "p2  p2"));
+  EXPECT_THAT(refusal([&] { read("book.xlsx", "PK\x03\x04"); }), HasSubstr("CSV UTF-8"));
   EXPECT_THAT(refusal([&] { read("e.csv", "slide,grade\na.svs,1"); }), HasSubstr("--label_column"));
   EXPECT_THAT(refusal([&] { read("f.csv", "slide,label\na.svs,Carcinoma, grade 2"); }),
-              HasSubstr("line 2: has more cells"));
+              HasSubstr("line 2 has more cells"));
   EXPECT_THAT(refusal([&] { read("g.json", R"({"a": "b"})"); }), HasSubstr("JSON array"));
 }
 

@@ -1,6 +1,7 @@
 #include "pathvg/search/counting.h"
 
 #include "pathvg/image/image.h"
+#include "pathvg/infer/one_class.h"
 #include "pathvg/search/tables.h"
 #include "support/files.h"
 #include "support/random_values.h"
@@ -50,6 +51,20 @@ TEST(Counting, GivesDensityAndShareForTheTissueAndEachNamedOutline) {
   EXPECT_EQ(tallies[1].count, 0);
   EXPECT_EQ(tallies[2].outline, "Tumor");
   EXPECT_NEAR(tallies[2].per_mm2().value_or(0), 2, 0.04);
+  EXPECT_FALSE(count_regions(regions, std::vector<Tally>{{"Gland", ""}}, tissue, {}, {2, 2.5})[0].hot_spot);
+}
+
+TEST(OneClass, GoesToTheSurerTextUnlessBothMayHold) {
+  const std::vector<std::vector<ScoredBox>> found{{{{0, 0, 10, 10}, 0.6}, {{50, 0, 60, 10}, 0.6}},
+                                                  {{{1, 0, 11, 10}, 0.7}}};
+  const auto counts = [&](const std::vector<double>& thresholds, bool exclude) {
+    std::vector<std::vector<ScoredBox>> boxes = found;
+    infer::keep_one_class_each(boxes, thresholds, [&](size_t one, size_t other) { return exclude && one != other; });
+    return std::vector{boxes[0].size(), boxes[1].size()};
+  };
+  EXPECT_THAT(counts({0.5, 0.5}, true), ElementsAre(1, 1));
+  EXPECT_THAT(counts({0.5, 0.8}, true), ElementsAre(2, 0));
+  EXPECT_THAT(counts({0.5, 0.5}, false), ElementsAre(2, 1));
 }
 
 TEST(Tables, KeepTextsAsTextAndDoNotCountAFailedSlideAsZero) {

@@ -17,8 +17,8 @@ slide::Region gland(double x, double y) { return {{x, y, x + 40, y + 40}, 0.9, "
 class Review : public testing::Test {
  protected:
   Review() {
-    for (const char* name : {"a.png", "normal.png"})
-      image::write_image(scratch / name, image::Image(1024, 2048, cv::Vec3b(200, 100, 180)));
+    for (uint8_t green = 100; const char* name : {"a.png", "normal.png"})
+      image::write_image(scratch / name, image::Image(1024, 2048, cv::Vec3b(200, green++, 180)));
   }
 
   void write_search(const std::vector<slide::Region>& regions) const {

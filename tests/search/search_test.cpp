@@ -128,6 +128,17 @@ TEST_F(Search, AnUnreadableTileCostsOnlyItself) {
   EXPECT_EQ(found("found")["regions"].size(), 20);
 }
 
+TEST_F(Search, AModelOfSentencesRanksAnyTextAndAppliesItsPositionToTheSlide) {
+  run_well(search("a.tif", "found", {"--text", "Melanoma in the lower left", "--tile_size", "256"}));
+  const Json record = found("found");
+  EXPECT_EQ(record["texts"]["Melanoma in the lower left"], "found");
+  EXPECT_TRUE(record["counts"][1]["count"].is_null());
+  for (const Json& region : record["regions"]) {
+    const Box box = parse_box(region["box"], "box");
+    EXPECT_TRUE(region["text"] == "Gland" || (box.x1 < 1024 && box.y2 > 1024));
+  }
+}
+
 TEST_F(Search, AFolderSurvivesATruncatedSlideOnTwoRanksAndResumes) {
   for (const char* name : {"slides/a.tif", "slides/cut.tif"}) draw(name);
   draw("slides/glass.tif", "0");
@@ -137,7 +148,7 @@ TEST_F(Search, AFolderSurvivesATruncatedSlideOnTwoRanksAndResumes) {
   for (const Json summary = read_json(scratch / "found/summary.json"); const Json& slide : summary["slides"])
     statuses.push_back(slide["status"]);
   EXPECT_THAT(statuses, ElementsAre("found", "failed", "no_tissue"));
-  EXPECT_THAT(read_file(scratch / "found/summary.csv"), HasSubstr(R"("a","Gland","",found,true,20,)"));
+  EXPECT_THAT(read_file(scratch / "found/summary.csv"), HasSubstr(R"("a","Gland","",found,true,,)"));
   EXPECT_THAT(read_file(scratch / "found/cohort.html"), HasSubstr("./%61/report.html"));
   fs::copy_file(scratch / "a.tif", scratch / "slides/cut.tif", fs::copy_options::overwrite_existing);
   EXPECT_THAT(run_well(search("slides", "found")).err, HasSubstr("found/a: already has this answer"));

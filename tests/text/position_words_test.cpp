@@ -5,6 +5,21 @@
 namespace pathvg {
 namespace {
 
+TEST(PositionWords, AreSplitOffOnlyWhereTheyPlaceTheTarget) {
+  const auto parts = [](const char* sentence) {
+    const auto [what, where] = text::split_off_position(sentence);
+    return std::pair(what, where);
+  };
+  using Parts = std::pair<std::string, Box>;
+  EXPECT_EQ(parts("Gland, upper left"), Parts("Gland", {0, 0, 0.5, 0.5}));
+  EXPECT_EQ(parts("Gland in the lower-right corner of the image."), Parts("Gland.", {0.5, 0.5, 1, 1}));
+  EXPECT_EQ(parts("Fat at the centre"), Parts("Fat", {0.25, 0.25, 0.75, 0.75}));
+  EXPECT_EQ(parts("The leftmost vessel"), Parts("vessel", {0, 0, 0.5, 1}));
+  for (const char* sentence :
+       {"Left ventricle", "Gland to the left of a vessel", "Germinal centre", "The innermost layer"})
+    EXPECT_EQ(parts(sentence), Parts(sentence, {0, 0, 1, 1}));
+}
+
 TEST(PositionWords, AreFoundAsWholeWords) {
   for (const char* text : {"in the upper part", "Central necrosis", "lower-right", "leftward"})
     EXPECT_TRUE(text::names_position(text)) << text;

@@ -66,6 +66,27 @@ TEST_F(Embed, EachRowIsTheVectorOfTheTileAtItsCornerAndGlassIsLeftOut) {
   EXPECT_THAT(refusal(embed("a.png", "unscaled")), HasSubstr("--mpp"));
 }
 
+TEST_F(Embed, GigaPathSeesTheCentreOfATile) {
+  image::Image picture(256, 256);
+  cv::RNG(1).fill(picture, cv::RNG::UNIFORM, cv::Scalar(150, 0, 100), cv::Scalar(255, 90, 200));
+  image::write_image(scratch / "a.png", picture);
+  scratch.write("encoder/hub_id.txt", "prov-gigapath/prov-gigapath");
+  run_well(embed("a.png", "out", {"--tile_size", "256"}));
+  const image::Image centre = image::resize_image(picture, {37, 37})(cv::Rect(2, 2, 32, 32));
+  EXPECT_TRUE(features("out/a.h5")
+                  .features[0]
+                  .allclose(vector_of(encoder, centre, encoders::Pooling::class_token), 1e-3, 1e-4));
+}
+
+TEST_F(Embed, ASlideThatHasChangedPastItsStartIsNotKept) {
+  image::Image picture(768, 768, cv::Vec3b(200, 100, 180));
+  image::write_image(scratch / "a.bmp", picture);
+  run_well(embed("a.bmp", "out", {"--tile_size", "768"}));
+  picture.rowRange(0, 8) = cv::Vec3b(90, 20, 120);  // A BMP file ends with its top rows.
+  image::write_image(scratch / "a.bmp", picture);
+  EXPECT_THAT(refusal(embed("a.bmp", "out", {"--tile_size", "768"})), HasSubstr("before it changed"));
+}
+
 TEST_F(Embed, TilesFollowTheMagnificationTheOverlapAndTheRegion) {
   draw("a.tif");
   const std::string region = scratch.write(
@@ -167,7 +188,8 @@ TEST_F(Embed, SearchRanksWholeTilesByTheirCosineWithTheTextAndSaysSo) {
   EXPECT_THAT(run_well(search + Words{"--encoder", clip}).err, HasSubstr("tile scores and not tight boxes"));
   const Json found = read_json(scratch / "found/regions.json");
   EXPECT_EQ(found["scores"], "tiles");
-  EXPECT_THAT(read_file(scratch / "found/summary.csv"), HasSubstr("found,true,20,,,")) << "no area and no density";
+  EXPECT_THAT(read_file(scratch / "found/summary.csv"), HasSubstr("found,true,,0.524288,,"))
+      << "no area and no density";
   EXPECT_THAT(read_file(scratch / "found/report.html"),
               AllOf(HasSubstr("not tight boxes"), Not(HasSubstr("confiden"))));
   ASSERT_EQ(found["regions"].size(), 20);

@@ -65,6 +65,20 @@ TEST_F(FeatureFiles, OfClamTakeTheSideFromItsPatches) {
   EXPECT_THAT(why_refused("patches/a.h5"), HasSubstr("only the tiles' places"));
 }
 
+TEST_F(FeatureFiles, MayKeepABatchAxisOrBeCompressedWithLzf) {
+  two_tiles("batch.h5", "other").createDataSet("features", std::vector{Table<float>{{1, 2, 3}, {4, 5, 6}}});
+  EXPECT_EQ(read_two_tiles("batch.h5").tiles, 2);
+  // h5py wrote this file: 64 rows, each with its number 16 times.
+  const Tensor features = read_feature_file(source_path("tests/formats/features-lzf.h5")).features;
+  ASSERT_EQ(features.sizes(), at::IntArrayRef({64, 16}));
+  for (int row = 0; row < 64; ++row) EXPECT_TRUE((features[row] == row).all().item<bool>());
+}
+
+TEST_F(FeatureFiles, WithRowsThatWereNeverWrittenAreRefused) {
+  two_tiles("a.h5", "other").createDataSet<float>("features", HighFive::DataSpace({2, 50'000}));
+  EXPECT_THAT(why_refused("a.h5"), HasSubstr("never written"));
+}
+
 TEST_F(FeatureFiles, OfStampAreInMicrons) {
   two_tiles("old.h5", "feats");
   EXPECT_THAT(why_refused("old.h5"), HasSubstr("unit"));

@@ -282,9 +282,29 @@ TEST_F(ViewerLogs, LogsFindTheirSlidesByNameAndABadOneStopsNoOther) {
   EXPECT_THAT(read_file(scratch / "out/viewings.html"), AllOf(HasSubstr(">a</a>"), HasSubstr(">b</a>")));
 }
 
+TEST_F(ViewerLogs, TwoReadersInOneTableAreTwoViewings) {
+  const std::string log = scratch.write("a.csv",
+                                        "reader,time,x,y,width,height,downsample\nA,0,0,0,1200,800,1\nB,1,9000,0,1200,"
+                                        "800,1\nA,2,0,0,1200,800,1\nB,4,9000,0,1200,800,1\n");
+  EXPECT_THAT(actions_in(log),
+              AllOf(testing::Contains(testing::EndsWith(" 0 2")), testing::Contains(testing::EndsWith(" 0 3"))));
+}
+
+TEST_F(ViewerLogs, TimesMayBeThoseOfAClock) {
+  const auto with_times = [&](const char* first, const char* last) {
+    return actions_of(
+        fmt::format("A title\ntime;x;y;w;h;downsample\n{};0;0;4800;3200;4\n{};0;0;4800;3200;4\n", first, last));
+  };
+  const Words expected = with_times("0", "2,5");
+  ASSERT_EQ(expected.size(), 1);
+  EXPECT_EQ(with_times("11:59:59 AM", "12:00:01.5 PM"), expected);
+  EXPECT_EQ(with_times("2031-12-31T23:59:59Z", "2032-01-01T01:00:01.500+01:00"), expected);
+}
+
 TEST_F(ViewerLogs, OneSlideDoesNotTakeTheLogsOfOthers) {
-  for (const char* slide : {"slides/a.tif", "other/a.tif", "other/b.tif"})
-    run_well({"pathvg", "synth", "--slide", scratch / slide, "--slide_width", "1", "--slide_height", "1"});
+  for (int seed = 0; const char* slide : {"slides/a.tif", "other/a.tif", "other/b.tif"})
+    run_well({"pathvg", "synth", "--slide", scratch / slide, "--slide_width", "1", "--slide_height", "1",
+              "--tissue_share", "1", "--seed", std::to_string(seed++)});
   const std::string log = table_of({{500, 500, 1, 2000}});
   for (const char* name : {"logs/a.csv", "logs/b.csv"}) scratch.write(name, log);
   scratch.write("logs/c.csv", "when,left,top\n");
@@ -303,8 +323,9 @@ TEST_F(ViewerLogs, OneSlideDoesNotTakeTheLogsOfOthers) {
     return replaced(replaced(log, "\n", ("," + slide + "\n").c_str()), "downsample,.*", "downsample,slide");
   };
   scratch.write("named/1.csv", of_slide("../other/b.tif"));
-  EXPECT_THAT(refusal(viewing("named", one_slide)), HasSubstr("none of these slides"));
+  EXPECT_THAT(refusal(viewing("named", one_slide)), HasSubstr("another slide"));
   scratch.write("named/1.csv", of_slide("../other/a.tif"));
+  EXPECT_THAT(refusal(viewing("named/1.csv", one_slide)), HasSubstr("another slide"));
   scratch.write("named/2.csv", of_slide("../slides/a.tif"));
   run_well(viewing("named", {}));
   EXPECT_THAT(names_in(scratch / "out"), ElementsAre(".pathvg-files", "other_a.tif", "slides_a.tif", "viewings.html"));

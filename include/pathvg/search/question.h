@@ -27,6 +27,9 @@ struct Question {
   std::vector<std::string> rivals = {};
   /// Takes the boxes of each text and rival, and leaves each object to one of them.
   std::function<void(std::vector<std::vector<ScoredBox>>&)> settle_classes = {};
+  /// For each text, the part of the slide that its position words name, in fractions. The model would apply such words
+  /// to each tile, so it gets the text without them.
+  std::vector<Box> parts = {};
 };
 
 /// The texts in their order, each only once.
