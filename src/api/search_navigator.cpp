@@ -26,21 +26,13 @@ class SearchNavigator final : public agent::Navigator {
   agent::Proposals propose(const slide::ListedSlide& slide, const std::vector<std::string>& texts) override {
     const std::scoped_lock lock(mutex_);
     turn_to(slide);
-    if (const auto found = latest_proposals_.find(texts); found != latest_proposals_.end()) return found->second;
-    const device::RuntimeScope scope(runtime_);
-    search::SearchOptions options = settings_.search;
-    search::Question question = model_.question(texts_it_can_find(texts), options);
-    for (search::Tally& tally : question.blank_tallies) tally.why_no_count = "only the best places are wanted";
-    // The likeliest places are worth a look even if none reaches the threshold: that is the evidence for a "no".
-    for (double& threshold : question.thresholds) threshold = std::min(threshold, 0.0);
-    options.top_k = proposals_for_each_crop * settings_.agent.max_crops;
-    const search::SlideOutcome outcome = run_search(slide, question, options);
-    agent::Proposals proposals{.has_tissue = outcome.status != "no_tissue", .regions = boxes_of(outcome)};
+    const std::vector<std::string> findable = texts_it_can_find(texts);
+    if (!latest_proposals_.contains(findable)) latest_proposals_[findable] = propose_anew(slide, findable);
+    agent::Proposals proposals = latest_proposals_[findable];
     for (const std::string& text : texts) {
       if (const auto doubt = model_.trained_texts.doubt_about(text)) proposals.cautions.push_back(*doubt);
     }
-    if (!outcome.error.empty()) proposals.cautions.emplace_back("some of the slide's tiles could not be read");
-    return latest_proposals_[texts] = proposals;
+    return proposals;
   }
 
   /// Whole tiles are no objects, so an encoder's are not counted.
@@ -78,6 +70,21 @@ class SearchNavigator final : public agent::Navigator {
     std::vector<std::string> classes;
     for (const auto& [text, boxes] : trained.commonest) classes.push_back(text);
     return classes;
+  }
+
+  [[nodiscard]] agent::Proposals propose_anew(const slide::ListedSlide& slide,
+                                              const std::vector<std::string>& texts) const {
+    const device::RuntimeScope scope(runtime_);
+    search::SearchOptions options = settings_.search;
+    search::Question question = model_.question(texts, options);
+    for (search::Tally& tally : question.blank_tallies) tally.why_no_count = "only the best places are wanted";
+    // The likeliest places are worth a look even if none reaches the threshold: that is the evidence for a "no".
+    for (double& threshold : question.thresholds) threshold = std::min(threshold, 0.0);
+    options.top_k = proposals_for_each_crop * settings_.agent.max_crops;
+    const search::SlideOutcome outcome = run_search(slide, question, options);
+    agent::Proposals proposals{.has_tissue = outcome.status != "no_tissue", .regions = boxes_of(outcome)};
+    if (!outcome.error.empty()) proposals.cautions.emplace_back("some of the slide's tiles could not be read");
+    return proposals;
   }
 
   [[nodiscard]] agent::Count count_anew(const slide::ListedSlide& slide, const std::string& text) const {

@@ -33,14 +33,16 @@ void Phrases::add_table() {
   CsvTable table = CsvTable::read(path_, heads_phrases);
   if (table.header.empty()) return;
   within(path_.string(), [&] {
-    // pandas writes a first column without a name, which only numbers the rows.
-    const size_t first = table.header.size() == 3 && table.header[0].empty() ? 1 : 0;
-    if (table.header.size() > first + 2 || table.header.size() == 1)
+    const std::optional<size_t> named = find_column(table.header, phrase_columns);
+    if (table.header.size() == 1 || (!named && table.header.size() > 2))
       refuse("each line must be a class and its phrase; put quotes around a phrase that holds a comma");
-    const bool phrase_is_first = heads_phrases({table.header[first]}) && !heads_phrases({table.header[first + 1]});
-    if (!heads_phrases(table.header)) table.rows.insert(table.rows.begin(), {table.header});
-    for (const auto& [cells, line] : table.rows)
-      add(without_zero_fraction(cells[first + (phrase_is_first ? 1 : 0)]), cells[first + (phrase_is_first ? 0 : 1)]);
+    if (!named) table.rows.insert(table.rows.begin(), {table.header});
+    // pandas writes a first column without a name, which only numbers the rows.
+    const size_t first = table.header.size() > 2 && table.header[0].empty() ? 1 : 0;
+    const size_t phrase = named.value_or(1);
+    const size_t name =
+        find_column(table.header, {"class", "label", "name"}).value_or(phrase == first ? first + 1 : first);
+    for (const auto& [cells, line] : table.rows) add(without_zero_fraction(cells.at(name)), cells[phrase]);
   });
 }
 

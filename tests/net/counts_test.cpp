@@ -129,7 +129,7 @@ TEST_F(Counts, AreScoredByTheirPhrasesAndNeverAcrossTwoSearches) {
         R"({"geometry": {"type": "Polygon", "coordinates": [[[0,0],[20,0],[20,20]]]}, "properties": {"name": "TC"}})");
   const Words score{"pathvg", "score", "--regions", found, "--truth", scratch / "truth", "--json"};
   EXPECT_THAT(refusal(score), HasSubstr("--phrases"));
-  const Words phrases{"--phrases", scratch.write("phrases.csv", "TC,Tumor cell")};
+  const Words phrases{"--phrases", scratch.write("phrases.csv", "Class,Phrase,Note\nTC,Tumor cell,checked")};
   EXPECT_EQ(parse_json(run_well(score + phrases).out)["by_text"]["Tumor cell"]["targets"], 2);
   run_well(search({"--text", "Tumor cell", "--output_dir", found + "/b"}, "b.jpg"));
   EXPECT_THAT(refusal(score + phrases), HasSubstr("other texts, models or settings"));
