@@ -149,14 +149,14 @@ void fit_to_images(Split& split) {
 }
 
 /// Gives each image that the set lists without a box a negative row for each class.
-void add_absences(Split& split, std::vector<Annotation> empty_images) {
+void add_absences(Split& split, const std::vector<Annotation>& empty_images) {
   std::set<std::string> texts;
   for (const Annotation& row : split.rows) texts.insert(row.expressions[0]);
   if (!empty_images.empty() && !names_classes(texts, split.rows.size())) {
     log_info("left out {} images without a box, since the texts are no classes", empty_images.size());
     return;
   }
-  for (Annotation& row : empty_images) {
+  for (const Annotation& row : empty_images) {
     for (const std::string& text : texts) split.rows.emplace_back(row).expressions = {text};
   }
 }
@@ -199,7 +199,7 @@ Split import_boxes(const ImportOptions& options) {
   std::erase_if(split.rows, [](const Annotation& row) { return row.expressions.empty(); });
   phrases.warn_of_unused();
   refuse_or_skip_bad_rows(split, options.skip_invalid);
-  add_absences(split, std::move(empty_images));
+  add_absences(split, empty_images);
   settle_own_splits(split, options.own_splits);
   group_by_pattern(split, options.group_pattern, [](const Annotation& row) { return base_name(row.image); });
   group_by_known_names(split);

@@ -83,11 +83,12 @@ void ResultFolder::set_corrections_aside() const {
 
 void ResultFolder::write(const slide::Slide& slide, SearchResult result, Json record, SlideOutcome& outcome) {
   record["name"] = outcome.name;
-  record["review_sha256"] = digest_of_review(folder_);
-  if (record["review_sha256"] != "") record["model_counts"] = tallies_to_json(result.tallies);
+  const std::string review = digest_of_review(folder_);
+  record["review_sha256"] = review;
+  if (!review.empty()) record["model_counts"] = tallies_to_json(result.tallies);
   apply_review(folder_, slide, result);
   record["counts"] = tallies_to_json(result.tallies);
-  if (record["review_sha256"] != "") record["reviewed_regions"] = regions_to_json(result.regions, result.verdicts);
+  if (!review.empty()) record["reviewed_regions"] = regions_to_json(result.regions, result.verdicts);
   read_answer(record, outcome);
 
   const fs::path staging = output_->staging();

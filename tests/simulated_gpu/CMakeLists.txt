@@ -10,7 +10,8 @@ target_include_directories(simulated_gpu PRIVATE ${PROJECT_SOURCE_DIR}/include $
 target_link_libraries(simulated_gpu PRIVATE pathvg_torch pathvg_c10d nlohmann_json::nlohmann_json)
 pathvg_configure(simulated_gpu)
 pathvg_optimize_lightly(simulated_gpu)
-target_compile_options(simulated_gpu PRIVATE -Wno-maybe-uninitialized)  # GCC is mistaken about LibTorch's Future.
+# GCC is mistaken about LibTorch's Future, in a warning that clang-tidy does not know.
+target_compile_options(simulated_gpu PRIVATE -Wno-unknown-warning-option -Wno-maybe-uninitialized)
 
 add_executable(gpu_mistakes mistakes.cpp)
 target_link_libraries(gpu_mistakes PRIVATE pathvg_torch)

@@ -73,7 +73,8 @@ class Call {
     const bool is_index = value.isOptionalTensorList();
     change_tensors(value, [&](const Tensor& tensor) {
       if (is_index && tensor.is_cuda() && tensor.scalar_type() == at::kBool) has_mask_ = true;
-      if (tensor.is_cpu() && is_index) uploaded_indices_ += std::max<int64_t>(1, tensor.nbytes());
+      if (tensor.is_cpu() && is_index)
+        uploaded_indices_ += std::max<int64_t>(1, tensor.numel() * tensor.element_size());
       // CUDA takes a CPU tensor as an index, in a copy, or as a lone number that is only read.
       const bool is_number =
           tensor.dim() == 0 && !formal.alias_info() && formal.type()->kind() == c10::TensorType::Kind;
@@ -146,7 +147,7 @@ class Call {
     if (to.is_cpu()) ++use(from.get_device()).waits;
     if (!from.is_cpu()) return;
     Gpu& gpu = use(to.get_device());
-    gpu.uploaded_bytes += to.nbytes();
+    gpu.uploaded_bytes += to.numel() * to.element_size();
     gpu.blocking_uploads += !non_blocking;  // PyTorch waits for the stream after such a copy.
   }
 

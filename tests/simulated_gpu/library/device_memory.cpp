@@ -24,7 +24,8 @@ void free_block(void* context) {
 
 struct DeviceAllocator final : c10::DeviceAllocator {
   c10::DataPtr allocate(size_t bytes) override {
-    return device_pointer(Storage({}, bytes, c10::GetCPUAllocator(), /*resizable=*/true), current);
+    return device_pointer(Storage({}, static_cast<int64_t>(bytes), c10::GetCPUAllocator(), /*resizable=*/true),
+                          current);
   }
   void copy_data(void*, const void*, size_t) const override { TORCH_CHECK(false, "lazy clones are not simulated"); }
   bool initialized() override { return true; }

@@ -61,7 +61,9 @@ Gpu& use(DeviceIndex index) {
 }  // namespace simulated_gpu
 
 /// Replaces the C library's function, because ranks end with it, and it skips the handlers of atexit.
-extern "C" void _Exit(int status) noexcept {
+extern "C" void _Exit(int status) noexcept try {
   simulated_gpu::report();
   ::_exit(status);
+} catch (...) {
+  ::_exit(EXIT_FAILURE);
 }
