@@ -102,7 +102,7 @@ Table regions_table(std::span<const SlideOutcome> outcomes) {
     for (size_t rank = 1; const auto& [box, score, text] : outcome.regions) {
       const std::string verdict = rank <= outcome.verdicts.size() ? outcome.verdicts[rank - 1] : "";
       table.rows.push_back({outcome.name, text, rank++, score, box.x1, box.y1, box.x2, box.y2, microns(box.width()),
-                            microns(box.height()), verdict});
+                            microns(box.height()), verdict.empty() ? Json() : Json(verdict)});
     }
   }
   return table;

@@ -149,11 +149,16 @@ def test_a_search_gives_the_tables_of_its_files(dense, tmp_path, caplog):
     found = pathvg.search(slide=slide.parent, min_score=0, top_k=3, output_dir=tmp_path / "out", **settings)
     assert len(found) > 0 and "1 of 2 slides failed" in caplog.text
     pd.testing.assert_frame_equal(
-        pd.DataFrame(found), pd.read_csv(tmp_path / "out/regions.csv"), check_dtype=False, atol=0.5
+        pd.DataFrame(found).astype({"verdict": float}),
+        pd.read_csv(tmp_path / "out/regions.csv"),
+        check_dtype=False,
+        atol=0.5,
     )
     summary = pd.DataFrame(found.summary)
-    pd.testing.assert_series_equal(summary["count"], pd.read_csv(tmp_path / "out/summary.csv")["count"])
-    assert summary["count"].isna().tolist() == [False, False, True, True]
+    for column in ("tissue_mm2", "why_no_count"):
+        pd.testing.assert_series_equal(summary[column], pd.read_csv(tmp_path / "out/summary.csv")[column])
+    assert summary["tissue_mm2"].isna().tolist() == [False, False, True, True]
+    assert summary["count"].isna().all(), "this model was never told that a text is absent"
     assert pathvg.search(slide=slide, min_score=1, **settings).to_pandas().columns.tolist() == found.columns
     with pytest.raises(pathvg.InputError, match="broken.svs"):
         pathvg.search(slide=tmp_path / "slides/broken.svs", **settings)
