@@ -66,6 +66,10 @@ void locate_images(Split& split, const DataOptions& data) {
   }
 }
 
+bool fits_stated_size(const Annotation& row) {
+  return row.box.x2 <= 1.05 * row.size.width && row.box.y2 <= 1.05 * row.size.height;
+}
+
 ImageFaults measure_images(Split& split, const std::function<Size(const std::string&)>& measure) {
   ImageFaults faults;
   std::unordered_set<std::string> missing;
@@ -84,9 +88,7 @@ ImageFaults measure_images(Split& split, const std::function<Size(const std::str
       faults.unreadable.push_back(fmt::format("{}: {}", split.place(row), error.what()));
     }
     if (size == Size{}) continue;
-    // A box that lies beyond the stated size cannot have been drawn at that size, which is then simply wrong.
-    const bool fits_stated_size = row.box.x2 <= 1.05 * row.size.width && row.box.y2 <= 1.05 * row.size.height;
-    if (row.size != Size{} && row.size != size && row.has_box() && fits_stated_size) {
+    if (row.size != Size{} && row.size != size && row.has_box() && fits_stated_size(row)) {
       faults.wrong_sizes.push_back(fmt::format("{}: {}x{}, but {} is {}x{}", split.place(row), row.size.width,
                                                row.size.height, row.image, size.width, size.height));
     }

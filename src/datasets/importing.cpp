@@ -125,8 +125,7 @@ void fit_to_images(Split& split) {
   for (const Annotation& row : split.rows) {
     if (row.file.empty() || row.size == Size{}) continue;
     if (!sizes.contains(row.file)) failure_of_item(row.file, [&] { sizes[row.file] = image::probe_image(row.file); });
-    // Such a box cannot have been drawn at the stated size, so that size is simply wrong.
-    if (row.box.x2 > 1.05 * row.size.width || row.box.y2 > 1.05 * row.size.height) drawn_on_image.insert(row.file);
+    if (!fits_stated_size(row)) drawn_on_image.insert(row.file);
   }
   std::erase_if(split.rows, [&](const Annotation& row) {
     const auto found = sizes.find(row.file);

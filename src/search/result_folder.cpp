@@ -18,12 +18,12 @@ constexpr const char* regions_file = "regions.json";
 constexpr const char* geojson_file = "regions.geojson";
 constexpr const char* error_file = "error.txt";
 
-/// Reads one value from an earlier regions.json. Returns null if that file is absent or damaged, or lacks the key.
-Json earlier_value(const fs::path& folder, const char* key) try {
-  const Json earlier = read_json(folder / regions_file);
-  return earlier.is_object() ? earlier.value(key, Json()) : Json();
+/// An earlier regions.json. It has no keys if that file is absent or damaged.
+Json earlier_record(const fs::path& folder) try {
+  Json earlier = read_json(folder / regions_file);
+  return earlier.is_object() ? earlier : Json::object();
 } catch (const InputError&) {
-  return {};
+  return Json::object();
 }
 
 std::string digest_of_review(const fs::path& folder) {
@@ -56,13 +56,14 @@ OutputFolder::Claim ResultFolder::claim() const {
 }
 
 bool ResultFolder::holds_answer(const std::string& key) const {
+  Json earlier = earlier_record(folder_);
   return std::ranges::all_of(output_->missing_files(), [](const std::string& name) { return name == error_file; }) &&
-         earlier_value(folder_, "key") == key && earlier_value(folder_, "complete") == true;
+         earlier["key"] == key && earlier["complete"] == true;
 }
 
 bool ResultFolder::has_edited_geojson() const {
   return fs::exists(folder_ / geojson_file) && !output_->owns(geojson_file) &&
-         earlier_value(folder_, "geojson_sha256") != file_sha256(folder_ / geojson_file);
+         earlier_record(folder_)["geojson_sha256"] != file_sha256(folder_ / geojson_file);
 }
 
 /// Users save their corrections over regions.geojson. So if it differs from what the last search wrote, it is kept
@@ -92,11 +93,11 @@ void ResultFolder::write(const slide::Slide& slide, SearchResult result, Json re
   read_answer(record, outcome);
 
   const fs::path staging = output_->staging();
+  Json earlier = earlier_record(folder_);
   // Corrections to these very regions stay where they are, since the user may still be working on them.
-  const bool keeps_geojson = earlier_value(folder_, "regions") == record["regions"] && has_edited_geojson();
+  const bool keeps_geojson = earlier["regions"] == record["regions"] && has_edited_geojson();
   if (!keeps_geojson) slide::write_geojson(staging / geojson_file, result.regions, slide.bounds().tl(), result.texts);
-  record["geojson_sha256"] =
-      keeps_geojson ? earlier_value(folder_, "geojson_sha256") : Json(file_sha256(staging / geojson_file));
+  record["geojson_sha256"] = keeps_geojson ? earlier["geojson_sha256"] : Json(file_sha256(staging / geojson_file));
   write_tables(staging, {&outcome, 1}, result.texts);
   write_pictures_(staging, slide, result);
   write_json(staging / regions_file, record);

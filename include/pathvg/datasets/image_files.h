@@ -55,4 +55,7 @@ void check_images(Split& split, const DataOptions& data);
 /// Clips boxes to their rows' sizes, with one warning. A box wholly outside its image is refused.
 void clip_boxes(Split& split);
 
+/// A box that lies beyond the row's stated size cannot have been drawn at that size, which is then simply wrong.
+bool fits_stated_size(const Annotation& row);
+
 }  // namespace pathvg::datasets
