@@ -8,7 +8,7 @@
 
 namespace pathvg::grounding {
 
-Checkpoint::Checkpoint(const fs::path& path) : path_(path), contents_(tensors::read_safetensors(path)) {}
+Checkpoint::Checkpoint(const fs::path& path) : path_(path), contents_(nn::read_checkpoint(path)) {}
 
 Json Checkpoint::config() const {
   return within(path_.string(), [&] { return nn::stored_config(contents_); });

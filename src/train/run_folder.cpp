@@ -35,8 +35,7 @@ bool holds_only_metrics(std::string_view text, std::string_view saved) {
 }  // namespace
 
 SavedTraining SavedTraining::read(const fs::path& path) {
-  const tensors::Safetensors contents =
-      tensors::is_pth_file(path) ? tensors::Safetensors() : tensors::read_safetensors(path);
+  const tensors::Safetensors contents = tensors::is_pth_file(path) ? tensors::Safetensors() : nn::read_checkpoint(path);
   return within(path.string(), [&] {
     if (!contents.metadata.contains(state_key) || !contents.tensors.contains(metrics_tensor))
       refuse(
@@ -74,7 +73,7 @@ void RunFolder::keep_edited_config(const Json& saved) const {
   if (settings.is_object() && settings.dump(2) + "\n" == text) {
     settings.erase("config_version");
     settings.erase("record");
-    if (saved.is_null() || settings == saved) return;
+    if (saved.is_null() || with_present_keys(settings) == saved) return;
   }
   const fs::path kept = folder_ / fmt::format("edited-{:.8}.json", sha256(text));
   if (!fs::exists(kept)) write_file(kept, text);

@@ -120,5 +120,32 @@ TEST_F(ImportFacts, ARoundIsWholeOrAbsentAndOneAtATime) {
   EXPECT_THAT(facts(), ElementsAre("Gland 10", "Gland 50"));
 }
 
+TEST_F(ImportFacts, ANamedColumnKeepsItsImagesTogetherWhenASetIsDividedAnew) {
+  std::string table = "image,x1,y1,x2,y2,text,donor,split\n";
+  for (int image = 0; image < 20; ++image)
+    table += fmt::format("{},1,1,9,9,Gland,d{},{}\n", draw(fmt::format("{}.png", image)), image / 2,
+                         image < 18 ? "train" : "test");
+  const Words csv{"--csv", scratch.write("boxes.csv", table), "--group_key", "donor"};
+  run_well(import_set(csv));
+  EXPECT_EQ(split("test").rows.size(), 2);
+  EXPECT_EQ(split("test").rows[0].group, "d9");
+
+  fs::remove_all(scratch / "set");
+  run_well(import_set(csv + Words{"--own_splits", "false", "--test_share", "0.4"}));
+  EXPECT_EQ(split("test").rows.size(), 8);
+  for (const char* name : {"train", "val", "test"}) {
+    const std::vector<datasets::Annotation> rows = split(name).rows;
+    for (const datasets::Annotation& row : rows)
+      EXPECT_EQ(std::ranges::count(rows, row.group, &datasets::Annotation::group), 2) << row.group;
+  }
+}
+
+TEST_F(ImportFacts, AReleasesSearchGivesTheCorrectionsThatItSetAside) {
+  run_well(import_set({"--slide", source_path("tests/formats/v1/images/train_00000.jpg"), "--annotations",
+                       source_path("tests/formats/corrected-v1"), "--tile_size", "64"}));
+  // Of the hits at 14, 34 and 52, the first was deleted and the last was widened.
+  EXPECT_THAT(facts(), ElementsAre("Gland 34", "Gland 50"));
+}
+
 }  // namespace
 }  // namespace pathvg

@@ -188,6 +188,15 @@ TEST_F(OwnFiles, AReleasesScoresAreReplacedSplitBySplit) {
   for (const char* split : {"testA", "testB"}) run_well(eval("run", {"--test_split", split, "--imsize", "96"}));
 }
 
+TEST_F(OwnFiles, ScoringAnotherSplitKeepsTheEarlierSplitsPredictions) {
+  for (const char* split : {"testA", "testB"}) run_well(eval("run", {"--test_split", split}));
+  EXPECT_THAT(names_in(scratch / "run/eval_results"),
+              ElementsAre(".pathvg-files", "eval_results.json", "predictions_testA.jsonl", "predictions_testB.jsonl",
+                          "report.html"));
+  const Json splits = read_json(scratch / "run/eval_results/eval_results.json")["splits"];
+  EXPECT_TRUE(splits.contains("testB") && !splits.contains("testA"));
+}
+
 TEST_F(OwnFiles, AnotherToolsPredictionsAreNotTakenForOurs) {
   const std::string theirs = R"({"image":"x.jpg","pred_box":[1,2,3,4]})" + std::string("\n");
   scratch.write("theirs/predictions.jsonl", theirs);

@@ -32,6 +32,28 @@ TEST(VersionOneDense, KeepsItsScoringUntilANewRunStartsFromIt) {
   EXPECT_EQ(confidence_of(scratch / "new"), "per_position");
 }
 
+TEST(VersionOneDense, WithoutAPlacePriorGivesTheSameBox) {
+  const fs::path old = source_path("tests/formats/v1");
+  const Box box =
+      Predictor(old / "first/dense.safetensors", {"cpu", "fp32"}).locate(old / "images/train_00000.jpg", "Gland").box;
+  // This is what the release that wrote the file answers.
+  EXPECT_GT(iou(box, {21.265095, 5.297818, 64, 51.004552}), 0.9999);
+}
+
+TEST(VersionOneDense, RunGoesOnWithItsOwnScoring) {
+  for (const Words& source : {Words{"--resume", ""}, {"--config", "/config.json"}}) {
+    const Scratch scratch;
+    fs::copy(source_path("tests/formats/v1"), scratch.path(), fs::copy_options::recursive);
+    const std::string run = scratch / "first/dense-run";
+    run_well({"pathvg", "train", source[0], run + source[1], "--output_dir", run, "--data_root", scratch.path(),
+              "--max_steps", "3"});
+    const std::vector<Json> metrics = read_rows(run + "/metrics.jsonl");
+    ASSERT_EQ(metrics.size(), 3);
+    EXPECT_EQ(metrics[1]["loss"], 6.76661);
+    EXPECT_EQ(parse_json(run_well({"pathvg", "info", run, "--json"}).out)["confidence"], "softmax");
+  }
+}
+
 TEST(VersionTwo, WeightsGiveTheSameBoxConfidenceAndThreshold) {
   const fs::path folder = source_path("tests/formats/v2");
   const Json expected = read_json(folder / "answer.json");

@@ -109,6 +109,29 @@ TEST_F(Counts, FollowAReviewAndKeepTheManifestsColumns) {
   }
 }
 
+TEST_F(Counts, ThatWereReviewedTeachTheNextModel) {
+  run_well(search(cells + Words{"--top_k", "3"}));
+  const Json hits = regions();
+  {
+    // The page starts with the lowest score.
+    const ReviewServer server({found});
+    server.decide(1, "rejected");
+    server.decide(3, "accepted", {{"text", "Lymphocyte"}});
+  }
+  run_well({"pathvg", "import", "--review", found, "--tile_size", "64", "--output_dir", scratch / "set"});
+  const std::vector<Json> rows = read_rows(scratch / "set/train.jsonl");
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0]["expression"][0], "Lymphocyte");
+  EXPECT_EQ(rows[0]["bbox"], hits[0]["box"]);
+  EXPECT_EQ(rows[1]["expression"][0], "Tumor cell");
+  EXPECT_THAT(rows[1]["rejected_boxes"], testing::Contains(hits[2]["box"]));
+
+  run_well({"pathvg", "train", "--config", source_path("configs/finetune.json"), "--init_from", scratch / "run",
+            "--data_root", scratch / "set", "--max_steps", "2", "--batch_size", "1", "--device", "cpu", "--output_dir",
+            scratch / "tuned"});
+  EXPECT_EQ(read_rows(scratch / "tuned/metrics.jsonl").back()["step"], 2);
+}
+
 TEST_F(Counts, HaveOneWriterAndStayInTheirFolder) {
   fs::copy_file(scratch / "a.jpg", scratch / "...jpg");
   const Words both = search(cells + Words{"--slide", scratch / "...jpg"});

@@ -47,6 +47,18 @@ TEST(Merging, GivesEachThingOnceAndWholeWhereverBordersFall) {
   }
 }
 
+TEST(Merging, KeepsTouchingThingsApartAcrossBorders) {
+  // A sheet of cells without gaps, under several tiles' borders. It is moved, so that these cut it in every way.
+  for (int offset = 0; offset < 40; offset += 3) {
+    std::vector<Box> cells;
+    for (int cell = 0; cell < 400; ++cell) {
+      const auto [row, column] = std::div(cell, 20);
+      cells.push_back(shifted({0, 0, 40, 40}, 100 + offset + 40 * column, 120 - offset + 40 * row));
+    }
+    EXPECT_THAT(merged_boxes(detections_of(cells, 400)), testing::UnorderedElementsAreArray(cells)) << offset;
+  }
+}
+
 TEST(Merging, GivesAThingOnceThatTwoScalesSee) {
   const std::vector<Box> things{{280, 280, 420, 420}};
   auto tiles = detections_of(things, 400);

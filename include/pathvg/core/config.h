@@ -11,4 +11,7 @@ Json read_config(const fs::path& path, const OptionSet& options);
 /// Writes a config that read_config takes. `record` is kept for people, and ignored when read.
 void write_config(const fs::path& path, const Json& settings, const Json& record);
 
+/// The settings that any release stored, as this one spells them.
+Json with_present_keys(Json settings);
+
 }  // namespace pathvg

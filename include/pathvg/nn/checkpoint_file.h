@@ -16,6 +16,9 @@ inline constexpr const char* last_checkpoint_name = "checkpoint_last.safetensors
 /// no best yet.
 fs::path checkpoint_file(const fs::path& path);
 
+/// Reads the checkpoint of any release, with its tensors as this one names them.
+tensors::Safetensors read_checkpoint(const fs::path& path);
+
 /// Gathers what a checkpoint file holds. `description` says how to build the model again, and `config` holds its run's
 /// settings. The tensors are the model's own, not copies.
 tensors::Safetensors checkpoint_contents(const torch::nn::Module& model, tensors::Metadata description,
