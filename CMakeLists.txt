@@ -19,50 +19,56 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-# A layer may include only the layers that it USES, which come before it. tests/project checks both.
+# A room may include only the rooms before it, which tests/project checks.
 
-# These layers do without LibTorch.
-pathvg_layer(core PUBLIC fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
+# The tiers base and data do without LibTorch.
+pathvg_room(base/core PUBLIC fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
   PRIVATE indicators::indicators spdlog::spdlog OpenSSL::Crypto)
-pathvg_layer(net USES core PRIVATE CURL::libcurl LibArchive::LibArchive)
-pathvg_layer(text USES core PRIVATE utf8proc::utf8proc)
-pathvg_layer(image USES core PUBLIC opencv_core TIFF::TIFF PRIVATE opencv_imgproc opencv_imgcodecs JPEG::JPEG)
-pathvg_layer(slide USES core image PRIVATE opencv_imgproc pathvg_openslide)
-pathvg_layer(viewing USES core net image slide PRIVATE opencv_imgproc)
-pathvg_layer(datasets USES core net text image slide viewing PRIVATE pathvg_parquet yaml-cpp::yaml-cpp)
-pathvg_layer(review USES core image slide datasets PRIVATE pathvg_httplib OpenSSL::Crypto)
-pathvg_layer(metrics USES core text datasets)
-pathvg_layer(experiments USES core datasets metrics)
-pathvg_layer(reports USES core text image slide datasets metrics)
-pathvg_layer(agent USES core net text image slide metrics reports)
-pathvg_layer(synth USES core image slide PRIVATE opencv_imgproc)
+pathvg_room(base/geometry PUBLIC opencv_core PRIVATE opencv_imgproc)
+pathvg_room(base/net PRIVATE CURL::libcurl LibArchive::LibArchive)
+pathvg_room(base/text PRIVATE utf8proc::utf8proc)
+pathvg_room(base/image PUBLIC TIFF::TIFF PRIVATE opencv_imgcodecs JPEG::JPEG)
+pathvg_room(base/output)
 
-# These layers use LibTorch.
-pathvg_layer(tensors USES core PUBLIC pathvg_torch)
-pathvg_layer(device USES core tensors PRIVATE ${CMAKE_DL_LIBS})
-pathvg_layer(dist USES core tensors device PRIVATE pathvg_c10d)
-pathvg_layer(nn USES core tensors device)
-pathvg_layer(encoders USES core net text image tensors device nn)
-pathvg_layer(pipeline USES core text image datasets tensors)
-pathvg_layer(grounding USES core net text tensors device nn encoders pipeline)
-pathvg_layer(compat USES core text datasets tensors nn encoders grounding)
-pathvg_layer(infer USES core text image datasets device dist nn pipeline grounding compat)
-pathvg_layer(train USES core tensors device dist nn)
-pathvg_layer(tasks USES core datasets metrics device dist encoders pipeline grounding infer train)
-pathvg_layer(tiles USES core slide tensors device encoders pipeline PRIVATE HighFive::HighFive)
-pathvg_layer(search USES core text slide datasets encoders grounding infer tiles)
-pathvg_layer(reporting USES core reports tensors device dist nn train tiles)
-pathvg_layer(render USES core text image slide viewing metrics reports agent pipeline infer search reporting PRIVATE opencv_imgproc)
-pathvg_layer(bench USES core device nn pipeline grounding infer train tasks)
-pathvg_layer(api USES core net text slide viewing datasets review metrics experiments reports agent synth tensors device dist nn encoders pipeline grounding compat infer train
-  tasks tiles search reporting render bench)
+pathvg_room(data/regions)
+pathvg_room(data/slide PRIVATE pathvg_openslide)
+pathvg_room(data/splits)
+pathvg_room(data/labels)
+pathvg_room(data/importers PRIVATE pathvg_parquet yaml-cpp::yaml-cpp)
+pathvg_room(data/metrics)
+pathvg_room(data/synth)
 
-pathvg_embed_web_files(pathvg_review)
-pathvg_optimize_lightly(pathvg_review pathvg_experiments pathvg_agent pathvg_render pathvg_api)
+pathvg_room(ml/tensors PUBLIC pathvg_torch)
+pathvg_room(ml/device PRIVATE ${CMAKE_DL_LIBS})
+pathvg_room(ml/dist PRIVATE pathvg_c10d)
+pathvg_room(ml/nn)
+pathvg_room(ml/encoders)
+pathvg_room(ml/pipeline)
+pathvg_room(ml/tiles PRIVATE HighFive::HighFive)
+pathvg_room(ml/train)
+
+pathvg_room(grounding/models)
+pathvg_room(grounding/compat)
+pathvg_room(grounding/infer)
+pathvg_room(grounding/task)
+
+pathvg_room(apps/search)
+pathvg_room(apps/reports)
+pathvg_room(apps/ask)
+pathvg_room(apps/viewing)
+pathvg_room(apps/review PRIVATE pathvg_httplib OpenSSL::Crypto)
+pathvg_room(apps/experiments)
+pathvg_room(apps/bench)
+
+pathvg_room(commands)
+
+pathvg_embed_web_files(pathvg_review review)
+pathvg_optimize_lightly(pathvg_review pathvg_experiments pathvg_ask pathvg_output pathvg_commands)
 # These two files rely on LibTorch in ways that the compiler cannot check, so each is compiled by itself.
-set_source_files_properties(src/device/onednn.cpp src/dist/gloo_backend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(src/dist/gloo_backend.cpp PROPERTIES
-  COMPILE_OPTIONS -isystem${PROJECT_SOURCE_DIR}/src/dist/gloo_declarations)
+set_source_files_properties(src/ml/device/onednn.cpp src/ml/dist/gloo_backend.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(src/ml/dist/gloo_backend.cpp PROPERTIES
+  COMPILE_OPTIONS -isystem${PROJECT_SOURCE_DIR}/src/ml/dist/gloo_declarations)
 target_compile_definitions(pathvg_core PRIVATE PATHVG_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(tools)

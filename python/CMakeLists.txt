@@ -5,8 +5,8 @@ set(package ${PROJECT_BINARY_DIR}/python/pathvg)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 # The domain keeps the translation of C++ exceptions from reaching other nanobind modules in the process.
 nanobind_add_module(pathvg_python NB_STATIC NB_DOMAIN pathvg NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(pathvg_python PRIVATE pathvg_api)
-# The layers' symbols stay private, so that a libpathvg of another version in the process cannot take their place.
+target_link_libraries(pathvg_python PRIVATE pathvg_commands)
+# The rooms' symbols stay private, so that a libpathvg of another version in the process cannot take their place.
 target_link_options(pathvg_python PRIVATE LINKER:--exclude-libs,ALL)
 pathvg_configure(pathvg_python)
 set_target_properties(pathvg_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

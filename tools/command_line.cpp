@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "pathvg/core/fail.h"
-#include "pathvg/core/failure.h"
-#include "pathvg/core/log.h"
-#include "pathvg/core/signals.h"
-#include "pathvg/core/strings.h"
+#include "base/core/fail.h"
+#include "base/core/failure.h"
+#include "base/core/log.h"
+#include "base/core/signals.h"
+#include "base/core/strings.h"
 #include "pathvg/core/version.h"
 
 namespace pathvg {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "pathvg/core/json.h"
-#include "pathvg/core/options.h"
-#include "pathvg/core/strings.h"
+#include "base/core/json.h"
+#include "base/core/options.h"
+#include "base/core/strings.h"
 
 namespace pathvg {
 

@@ -1,20 +1,20 @@
 #include <ranges>
 
+#include "base/core/console.h"
+#include "base/core/fail.h"
 #include "commands.h"
-#include "pathvg/api/check.h"
-#include "pathvg/api/convert.h"
-#include "pathvg/api/fetch.h"
-#include "pathvg/api/import.h"
-#include "pathvg/api/knowledge.h"
-#include "pathvg/api/settings.h"
-#include "pathvg/api/synth.h"
-#include "pathvg/core/console.h"
-#include "pathvg/core/fail.h"
+#include "commands/check.h"
+#include "commands/convert.h"
+#include "commands/fetch.h"
+#include "commands/import.h"
+#include "commands/knowledge.h"
+#include "commands/settings.h"
+#include "commands/synth.h"
 
 namespace pathvg {
 namespace {
 
-void print_checked_split(const api::CheckedSplit& split) {
+void print_checked_split(const commands::CheckedSplit& split) {
   print_result("{}: {} rows on {} images, {} with knowledge, from {}\n", split.name, split.rows, split.images,
                split.rows_with_knowledge, split.source);
   const auto [small, median, large] = split.box_side_px;
@@ -40,8 +40,8 @@ void print_checked_split(const api::CheckedSplit& split) {
 }
 
 void run_check(const Json& flags) {
-  const api::CheckSettings settings = api::resolve_check_settings(flags);
-  const api::CheckResult result = api::check_data_set(settings, console());
+  const commands::CheckSettings settings = commands::resolve_check_settings(flags);
+  const commands::CheckResult result = commands::check_data_set(settings, console());
   if (settings.json) {
     print_result("{}", json_line(result.to_json()));
   } else {
@@ -53,8 +53,8 @@ void run_check(const Json& flags) {
 }
 
 void run_import(const Json& flags) {
-  const auto settings = settings_from<api::ImportSettings>(flags);
-  const api::ImportResult result = api::import_data_set(settings, console());
+  const auto settings = settings_from<commands::ImportSettings>(flags);
+  const commands::ImportResult result = commands::import_data_set(settings, console());
   if (result.unpacked_images)
     print_result("{}: {} images\n", (settings.output_dir / "images").string(), *result.unpacked_images);
   for (const auto& [file, rows, negatives, units] : result.splits)
@@ -69,24 +69,25 @@ void run_import(const Json& flags) {
 }
 
 void run_knowledge(const Json& flags) {
-  const auto settings = settings_from<api::KnowledgeSettings>(flags);
-  const auto [rows, had, gained] = api::add_knowledge(settings, console());
+  const auto settings = settings_from<commands::KnowledgeSettings>(flags);
+  const auto [rows, had, gained] = commands::add_knowledge(settings, console());
   print_result("wrote {} rows to {}: {} had knowledge, {} gained it, {} have none\n", rows,
                settings.output_jsonl.string(), had, gained, rows - had - gained);
 }
 
 void run_fetch_refpath(const Json& flags) {
-  print_result("{}\n", api::fetch_refpath(settings_from<api::FetchRefpathSettings>(flags), console()).string());
+  print_result("{}\n",
+               commands::fetch_refpath(settings_from<commands::FetchRefpathSettings>(flags), console()).string());
 }
 
 void run_fetch_weights(const Json& flags) {
-  for (const fs::path& file : api::fetch_weights(api::resolve_fetch_weights_settings(flags), console()))
+  for (const fs::path& file : commands::fetch_weights(commands::resolve_fetch_weights_settings(flags), console()))
     print_result("{}\n", file.string());
 }
 
 void run_synth(const Json& flags) {
-  const auto settings = settings_from<api::SynthSettings>(flags);
-  const api::SynthResult result = api::synthesize(settings, console());
+  const auto settings = settings_from<commands::SynthSettings>(flags);
+  const commands::SynthResult result = commands::synthesize(settings, console());
   if (settings.slide.empty()) {
     print_result("drew train, val, testA and testB in {}\n", settings.output_dir.string());
   } else {
@@ -96,8 +97,8 @@ void run_synth(const Json& flags) {
 }
 
 void run_convert(const Json& flags) {
-  const auto settings = settings_from<api::ConvertSettings>(flags);
-  const api::ConvertResult result = api::convert_split(settings, console());
+  const auto settings = settings_from<commands::ConvertSettings>(flags);
+  const commands::ConvertResult result = commands::convert_split(settings, console());
   if (!settings.knowledge_from.empty())
     print_result("found knowledge for {} of {} rows in {}\n", result.rows_matched, result.rows,
                  settings.knowledge_from.string());
@@ -108,19 +109,19 @@ void run_convert(const Json& flags) {
 }  // namespace
 
 std::vector<Command> data_commands() {
-  return {command<api::CheckSettings>("check", "Look for faults in a data set before training on it", run_check),
-          command<api::ImportSettings>(
+  return {command<commands::CheckSettings>("check", "Look for faults in a data set before training on it", run_check),
+          command<commands::ImportSettings>(
               "import", "Make a data set from COCO, CSV, VOC, YOLO, parquet, or annotated slides", run_import),
-          command<api::KnowledgeSettings>("knowledge", "Add sentences that explain each expression's terms to a split",
-                                          run_knowledge),
-          command<api::FetchRefpathSettings>("fetch refpath", "Download RefPath", run_fetch_refpath),
-          command<api::FetchWeightsSettings>("fetch weights", "Download a config's pretrained weights, for use offline",
-                                             run_fetch_weights),
-          command<api::SynthSettings>("synth", "Draw a synthetic data set or slide", run_synth)};
+          command<commands::KnowledgeSettings>(
+              "knowledge", "Add sentences that explain each expression's terms to a split", run_knowledge),
+          command<commands::FetchRefpathSettings>("fetch refpath", "Download RefPath", run_fetch_refpath),
+          command<commands::FetchWeightsSettings>(
+              "fetch weights", "Download a config's pretrained weights, for use offline", run_fetch_weights),
+          command<commands::SynthSettings>("synth", "Draw a synthetic data set or slide", run_synth)};
 }
 
 Command convert_command() {
-  return command<api::ConvertSettings>("", "Convert JSONL annotations to a .pth split", run_convert);
+  return command<commands::ConvertSettings>("", "Convert JSONL annotations to a .pth split", run_convert);
 }
 
 }  // namespace pathvg

@@ -1,23 +1,23 @@
 #include <ranges>
 #include <set>
 
+#include "base/core/console.h"
+#include "base/core/fail.h"
+#include "base/core/log.h"
 #include "commands.h"
-#include "pathvg/api/bench.h"
-#include "pathvg/api/compare.h"
-#include "pathvg/api/embed.h"
-#include "pathvg/api/evaluate.h"
-#include "pathvg/api/export.h"
-#include "pathvg/api/info.h"
-#include "pathvg/api/predict.h"
-#include "pathvg/api/score.h"
-#include "pathvg/api/search.h"
-#include "pathvg/api/settings.h"
-#include "pathvg/api/train.h"
-#include "pathvg/compat/released_settings.h"
-#include "pathvg/core/console.h"
-#include "pathvg/core/fail.h"
-#include "pathvg/core/log.h"
-#include "pathvg/dist/launch.h"
+#include "commands/bench.h"
+#include "commands/compare.h"
+#include "commands/embed.h"
+#include "commands/evaluate.h"
+#include "commands/export.h"
+#include "commands/info.h"
+#include "commands/predict.h"
+#include "commands/score.h"
+#include "commands/search.h"
+#include "commands/settings.h"
+#include "commands/train.h"
+#include "grounding/compat/released_settings.h"
+#include "ml/dist/launch.h"
 
 namespace pathvg {
 namespace {
@@ -25,9 +25,9 @@ namespace {
 void run_train(const Json& flags) {
   LogFile log(console());
   const ObserverScope observing(log);
-  const api::TrainSettings settings = api::resolve_train_settings(compat::from_released_settings(flags));
+  const commands::TrainSettings settings = commands::resolve_train_settings(compat::from_released_settings(flags));
   dist::run_ranks(settings.dist, [&](const dist::Group& group) {
-    const train::TrainResult result = api::train_model(settings, log, group);
+    const train::TrainResult result = commands::train_model(settings, log, group);
     if (group.is_main()) print_result("{}\n", result.best_checkpoint.string());
   });
 }
@@ -35,14 +35,14 @@ void run_train(const Json& flags) {
 void run_eval(const Json& flags) {
   const Json ours = compat::from_released_eval_flags(flags);
   const auto evaluate_and_print = [&](const dist::Group& group) {
-    const api::EvalSettings settings = api::resolve_eval_settings(ours, group);
-    const api::EvalResult result = api::evaluate(settings, console(), group);
+    const commands::EvalSettings settings = commands::resolve_eval_settings(ours, group);
+    const commands::EvalResult result = commands::evaluate(settings, console(), group);
     if (!group.is_main()) return;
     // The table comes first, so that a folder that cannot be written does not cost the figures.
     print_result("{}", metrics::results_table(result.splits, settings.text_alone));
-    api::write_evaluation(settings, result, console());
+    commands::write_evaluation(settings, result, console());
   };
-  if (const auto given = settings_from<api::EvalSettings>(ours);
+  if (const auto given = settings_from<commands::EvalSettings>(ours);
       given.checkpoint.empty() || !given.predictions.empty()) {
     evaluate_and_print(dist::Group());
   } else {
@@ -51,16 +51,16 @@ void run_eval(const Json& flags) {
 }
 
 void run_compare(const Json& flags) {
-  const auto settings = settings_from<api::CompareSettings>(flags);
+  const auto settings = settings_from<commands::CompareSettings>(flags);
   if (settings.json && flags.contains("format")) refuse("give either --json or --format");
-  const experiments::Comparison comparison = api::compare_runs(settings, console());
+  const experiments::Comparison comparison = commands::compare_runs(settings, console());
   print_result("{}", settings.json ? json_line(comparison.to_json()) : format_comparison(comparison, settings.format));
 }
 
 void run_predict(const Json& flags) {
-  const api::PredictSettings settings = api::resolve_predict_settings(flags);
-  const api::PredictResult result =
-      api::predict_images(settings, console(), [&](const api::Answer& answer, bool is_one_of_several) {
+  const commands::PredictSettings settings = commands::resolve_predict_settings(flags);
+  const commands::PredictResult result =
+      commands::predict_images(settings, console(), [&](const commands::Answer& answer, bool is_one_of_several) {
         if (settings.json) return print_result("{}", json_line(answer.to_json()));
         if (is_one_of_several) print_result("{}: {}", answer.image, json_line(answer.text));
         if (answer.threshold)
@@ -116,10 +116,10 @@ void print_slides(const std::vector<search::SlideOutcome>& outcomes) {
 }
 
 void run_search(const Json& flags) {
-  const api::SearchSettings settings = api::resolve_search_settings(flags);
-  api::require(!settings.output_dir.empty(), "output_dir");
+  const commands::SearchSettings settings = commands::resolve_search_settings(flags);
+  commands::require(!settings.output_dir.empty(), "output_dir");
   dist::run_ranks(settings.dist, [&](const dist::Group& group) {
-    const api::SearchOutcome outcome = api::search_slides(settings, console(), group);
+    const commands::SearchOutcome outcome = commands::search_slides(settings, console(), group);
     if (!group.is_main()) return;
     if (outcome.is_folder) {
       log_info("the counts are in {}", (settings.output_dir / "cohort.html").string());
@@ -131,9 +131,9 @@ void run_search(const Json& flags) {
 }
 
 void run_embed(const Json& flags) {
-  const auto settings = settings_from<api::EmbedSettings>(flags);
+  const auto settings = settings_from<commands::EmbedSettings>(flags);
   dist::run_ranks(settings.dist, [&](const dist::Group& group) {
-    const api::EmbedResult result = api::embed_slides(settings, console(), group);
+    const commands::EmbedResult result = commands::embed_slides(settings, console(), group);
     if (!group.is_main()) return;
     if (settings.json) print_result("{}", json_line(result.to_json()));
     std::vector<std::string> errors;
@@ -147,27 +147,27 @@ void run_embed(const Json& flags) {
 }
 
 void run_score(const Json& flags) {
-  const auto settings = settings_from<api::ScoreSettings>(flags);
-  const api::Output result = api::score(settings, console());
+  const auto settings = settings_from<commands::ScoreSettings>(flags);
+  const commands::Output result = commands::score(settings, console());
   print_result("{}", settings.json ? json_line(result.json) : result.text);
 }
 
 void run_info(const Json& flags) {
-  const auto settings = settings_from<api::InfoSettings>(flags);
-  const api::Output result = api::describe(settings, console());
+  const auto settings = settings_from<commands::InfoSettings>(flags);
+  const commands::Output result = commands::describe(settings, console());
   print_result("{}", settings.json ? json_line(result.json) : result.text);
 }
 
 void run_export(const Json& flags) {
-  print_result("{}\n", api::export_files(settings_from<api::ExportSettings>(flags), console()).string());
+  print_result("{}\n", commands::export_files(settings_from<commands::ExportSettings>(flags), console()).string());
 }
 
-void print_latest_task(const api::BenchResult& result, bool with_operators) {
+void print_latest_task(const commands::BenchResult& result, bool with_operators) {
   if (result.tasks.size() == 1) {
     print_result("share is of a large convolution's rate here, {:.0f} GFLOP/s\n{:<9}{:>9}{:>9}{:>11}{:>7}{:>9}\n",
                  result.convolution_gflops, "task", "rows/s", "s/call", "GFLOP/row", "share", "peak MB");
   }
-  const api::TaskFigures& task = result.tasks.back();
+  const commands::TaskFigures& task = result.tasks.back();
   print_result("{:<9}{:9.2f}{:9.3f}{:11.1f}{:6.0f}%{:9.0f}\n", task.name, task.rows_per_second, task.seconds,
                task.gflop_per_row, 100 * task.share, task.peak_mb);
   for (const auto& [name, seconds, flops] : task.operators | std::views::take(with_operators ? 15 : 0))
@@ -175,11 +175,12 @@ void print_latest_task(const api::BenchResult& result, bool with_operators) {
 }
 
 void run_bench(const Json& flags) {
-  const api::BenchSettings settings = api::resolve_bench_settings(flags);
+  const commands::BenchSettings settings = commands::resolve_bench_settings(flags);
   if (settings.json && settings.profile) refuse("--profile is part of the table; leave out --json");
-  const api::BenchResult result = api::run_benchmarks(settings, console(), [&](const api::BenchResult& so_far) {
-    if (!settings.json) print_latest_task(so_far, settings.profile);
-  });
+  const commands::BenchResult result =
+      commands::run_benchmarks(settings, console(), [&](const commands::BenchResult& so_far) {
+        if (!settings.json) print_latest_task(so_far, settings.profile);
+      });
   if (settings.json) print_result("{}", json_line(result.to_json()));
 }
 
@@ -187,23 +188,24 @@ void run_bench(const Json& flags) {
 
 std::vector<Command> model_commands() {
   return {
-      command<api::TrainSettings>("train", "Train a model, or go on with a run that was stopped", run_train,
-                                  compat::released_train_flags()),
-      command<api::EvalSettings>("eval", "Score a checkpoint, or another tool's predictions", run_eval,
-                                 compat::released_eval_flags()),
-      command<api::CompareSettings>("compare", "Put the scores of several runs into one table, over seeds or folds",
-                                    run_compare),
-      command<api::PredictSettings>("predict", "Find what a text describes in an image", run_predict),
-      command<api::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
-      command<api::EmbedSettings>("embed", "Turn each tile of whole slides into a foundation encoder's features",
-                                  run_embed),
-      command<api::ScoreSettings>(
+      command<commands::TrainSettings>("train", "Train a model, or go on with a run that was stopped", run_train,
+                                       compat::released_train_flags()),
+      command<commands::EvalSettings>("eval", "Score a checkpoint, or another tool's predictions", run_eval,
+                                      compat::released_eval_flags()),
+      command<commands::CompareSettings>(
+          "compare", "Put the scores of several runs into one table, over seeds or folds", run_compare),
+      command<commands::PredictSettings>("predict", "Find what a text describes in an image", run_predict),
+      command<commands::SearchSettings>("search", "Find and rank what a text describes in whole slides", run_search),
+      command<commands::EmbedSettings>("embed", "Turn each tile of whole slides into a foundation encoder's features",
+                                       run_embed),
+      command<commands::ScoreSettings>(
           "score", "Score a search's regions, or reports, answers or diagnoses, against the truth", run_score),
-      command<api::InfoSettings>("info", "Tell what a checkpoint knows, or what a file of features holds", run_info),
-      command<api::ExportSettings>(
+      command<commands::InfoSettings>("info", "Tell what a checkpoint knows, or what a file of features holds",
+                                      run_info),
+      command<commands::ExportSettings>(
           "export", "Write a checkpoint's weights to share, or a review's cases as conversations", run_export),
-      command<api::BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine",
-                                  run_bench)};
+      command<commands::BenchSettings>("bench", "Time loading, queries, evaluation and training on this machine",
+                                       run_bench)};
 }
 
 }  // namespace pathvg

@@ -1,4 +1,4 @@
-"""The generated weights that tests/grounding/reference/README.md describes."""
+"""The generated weights that tests/grounding/models/reference/README.md describes."""
 
 import csv
 import math
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-REFERENCE = Path(__file__).parents[2] / "tests/grounding/reference"
+REFERENCE = Path(__file__).parents[2] / "tests/grounding/models/reference"
 
 
 def generated(name: str, shape: list[int]) -> torch.Tensor:

@@ -1,11 +1,11 @@
 #include <nanobind/stl/filesystem.h>
 
+#include "base/core/failure.h"
+#include "base/image/libraries.h"
 #include "bindings.h"
-#include "pathvg/api/settings.h"
-#include "pathvg/core/failure.h"
+#include "commands/settings.h"
+#include "ml/device/allocator.h"
 #include "pathvg/core/version.h"
-#include "pathvg/device/allocator.h"
-#include "pathvg/image/libraries.h"
 
 namespace pathvg::python {
 namespace {
@@ -39,7 +39,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::raise_in_python);
   module.attr("version") = python::as_python_text(version());
-  module.def("set_bundled_configs", [](const fs::path& folder) { api::bundled_configs() = folder; });
+  module.def("set_bundled_configs", [](const fs::path& folder) { commands::bundled_configs() = folder; });
   module.def("keep_freed_memory", device::keep_freed_memory);
   python::bind_observer(module);
   python::bind_commands(module);

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
-#include "pathvg/core/signals.h"
-#include "pathvg/core/strings.h"
+#include "base/core/signals.h"
+#include "base/core/strings.h"
 
 namespace pathvg::python {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
+#include "base/core/observer.h"
 #include "bindings.h"
-#include "pathvg/core/observer.h"
 
 // These are called without the GIL, from any thread, and take it for as long as they are in Python.
 

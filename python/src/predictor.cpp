@@ -11,9 +11,9 @@
 
 #include <limits>
 
+#include "base/core/fail.h"
+#include "base/output/drawing.h"
 #include "observers.h"
-#include "pathvg/core/fail.h"
-#include "pathvg/render/drawing.h"
 
 namespace pathvg::python {
 namespace {
@@ -94,7 +94,7 @@ using Corners = std::array<double, 4>;
 nb::object draw_boxes(const PixelsOrFile& source, const std::vector<std::pair<Corners, double>>& scored) {
   std::vector<ScoredBox> boxes;
   for (const auto& [box, score] : scored) boxes.push_back({{box[0], box[1], box[2], box[3]}, score});
-  return picture_to_python(render::with_boxes(pixels_of(source), boxes));
+  return picture_to_python(with_boxes(pixels_of(source), boxes));
 }
 
 nb::object draw_heat(const PixelsOrFile& source, const nb::ndarray<const float, nb::ndim<2>, nb::c_contig>& heat,
@@ -102,11 +102,11 @@ nb::object draw_heat(const PixelsOrFile& source, const nb::ndarray<const float, 
   const HeatMap map{.cells = {static_cast<int>(heat.shape(1)), static_cast<int>(heat.shape(0))},
                     .extent = {extent[0], extent[1], extent[2], extent[3]},
                     .shares = {heat.data(), heat.data() + heat.size()}};
-  return picture_to_python(render::with_heat(pixels_of(source), map));
+  return picture_to_python(with_heat(pixels_of(source), map));
 }
 
 nb::bytes encode_picture(const Pixels& picture, int long_side, const std::string& extension) {
-  const std::string bytes = image::encode_image_file(render::shrunk(pixels_of(picture), long_side), extension);
+  const std::string bytes = image::encode_image_file(shrunk(pixels_of(picture), long_side), extension);
   return nb::bytes(bytes.data(), bytes.size());
 }
 

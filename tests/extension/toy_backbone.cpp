@@ -2,8 +2,8 @@
 
 #include <ATen/ops/ones.h>
 
-#include "pathvg/encoders/backbone.h"
-#include "pathvg/nn/conv_norm.h"
+#include "ml/encoders/backbone.h"
+#include "ml/nn/conv_norm.h"
 
 namespace pathvg {
 namespace {

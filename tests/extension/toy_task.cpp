@@ -2,14 +2,14 @@
 
 #include <ATen/ATen.h>
 
+#include "base/core/console.h"
+#include "base/core/random.h"
 #include "command_line.h"
-#include "pathvg/core/console.h"
-#include "pathvg/core/random.h"
-#include "pathvg/dist/launch.h"
-#include "pathvg/dist/rank_runtime.h"
-#include "pathvg/nn/dropout.h"
-#include "pathvg/nn/linear.h"
-#include "pathvg/train/run.h"
+#include "ml/dist/launch.h"
+#include "ml/dist/rank_runtime.h"
+#include "ml/nn/dropout.h"
+#include "ml/nn/linear.h"
+#include "ml/train/run.h"
 
 namespace pathvg {
 namespace {

@@ -1,7 +1,7 @@
+#include "data/importers/foreign_boxes.h"
+#include "data/labels/phrases.h"
+#include "data/slide/cohort.h"
 #include "input_file.h"
-#include "pathvg/datasets/foreign_boxes.h"
-#include "pathvg/datasets/phrases.h"
-#include "pathvg/slide/cohort.h"
 
 /// The input serves as a table of boxes, of points, of phrases and of slides.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

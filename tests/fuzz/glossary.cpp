@@ -1,9 +1,9 @@
-#include "pathvg/text/glossary.h"
+#include "base/text/glossary.h"
 
+#include "base/core/strings.h"
+#include "base/text/position_words.h"
+#include "base/text/trained_texts.h"
 #include "input_file.h"
-#include "pathvg/core/strings.h"
-#include "pathvg/text/position_words.h"
-#include "pathvg/text/trained_texts.h"
 
 /// The input serves as a glossary, and as an expression to explain, turn and print.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

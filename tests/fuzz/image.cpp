@@ -1,4 +1,4 @@
-#include "pathvg/image/image.h"
+#include "base/image/image.h"
 
 #include "input_file.h"
 

@@ -8,9 +8,9 @@
 #include <fstream>
 #include <string>
 
+#include "base/core/files.h"
+#include "base/core/observer.h"
 #include "pathvg/core/error.h"
-#include "pathvg/core/files.h"
-#include "pathvg/core/observer.h"
 
 namespace pathvg {
 

@@ -1,4 +1,4 @@
-#include "pathvg/tensors/pth.h"
+#include "ml/tensors/pth.h"
 
 #include "input_file.h"
 #include "pathvg/core/error.h"

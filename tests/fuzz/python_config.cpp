@@ -1,4 +1,4 @@
-#include "pathvg/compat/python_config.h"
+#include "grounding/compat/python_config.h"
 
 #include <nlohmann/json.hpp>
 

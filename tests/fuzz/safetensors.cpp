@@ -1,4 +1,4 @@
-#include "pathvg/tensors/safetensors.h"
+#include "ml/tensors/safetensors.h"
 
 #include "input_file.h"
 #include "pathvg/core/error.h"

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "pathvg/tensors/tensor_map.h"
+#include "ml/tensors/tensor_map.h"
 
 namespace pathvg {
 

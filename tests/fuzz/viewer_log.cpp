@@ -1,5 +1,5 @@
+#include "apps/viewing/actions.h"
 #include "input_file.h"
-#include "pathvg/viewing/actions.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pathvg;

@@ -1,4 +1,4 @@
-#include "pathvg/text/wordpiece.h"
+#include "base/text/wordpiece.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
+#include "base/image/image.h"
+#include "data/importers/foreign_boxes.h"
 #include "input_file.h"
-#include "pathvg/datasets/foreign_boxes.h"
-#include "pathvg/image/image.h"
 
 /// What comes before the input's first zero byte is a label file, and the rest is a list of classes and a data.yaml.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -10,19 +10,19 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "pathvg/compat/released_file.h"
+#include "base/core/failure.h"
+#include "base/core/progress.h"
+#include "data/slide/slide.h"
+#include "grounding/compat/released_file.h"
+#include "grounding/infer/inference.h"
+#include "grounding/models/pretrained.h"
+#include "ml/device/runtime_scope.h"
+#include "ml/encoders/bert.h"
+#include "ml/encoders/clip_text.h"
+#include "ml/encoders/pretrained_vit.h"
+#include "ml/tensors/safetensors.h"
+#include "ml/tiles/feature_file.h"
 #include "pathvg/core/error.h"
-#include "pathvg/core/failure.h"
-#include "pathvg/core/progress.h"
-#include "pathvg/device/runtime_scope.h"
-#include "pathvg/encoders/bert.h"
-#include "pathvg/encoders/clip_text.h"
-#include "pathvg/encoders/pretrained_vit.h"
-#include "pathvg/grounding/pretrained.h"
-#include "pathvg/infer/inference.h"
-#include "pathvg/slide/slide.h"
-#include "pathvg/tensors/safetensors.h"
-#include "pathvg/tiles/feature_file.h"
 #include "support/tiny_encoders.h"
 
 namespace pathvg {

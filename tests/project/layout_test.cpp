@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <fstream>
 #include <regex>
-#include <set>
 
 #include "support/process.h"
 
@@ -17,63 +16,57 @@ Words matches(const std::string& text, const char* pattern) {
   return found;
 }
 
-struct Layer {
-  std::string name;
-  Words uses;
-};
-
 /// As CMakeLists.txt declares them, in its order.
-std::vector<Layer> declared_layers() {
-  std::vector<Layer> layers;
-  for (const std::string& arguments : matches(read_file(source_path("CMakeLists.txt")), R"(pathvg_layer\(([^)]*)\))")) {
-    const Words words = matches(arguments, R"((\S+))");
-    const auto end =
-        std::ranges::find_if(words, [](const std::string& word) { return word == "PUBLIC" || word == "PRIVATE"; });
-    layers.push_back({words[0], words[1] == "USES" ? Words(words.begin() + 2, end) : Words()});
-  }
-  return layers;
-}
+Words declared_rooms() { return matches(read_file(source_path("CMakeLists.txt")), R"(pathvg_room\(([\w/]+))"); }
 
-std::vector<fs::path> files_of(const Layer& layer) {
-  std::vector<fs::path> files = files_in(source_path("include/pathvg/" + layer.name), {".h"});
-  std::ranges::move(files_in(source_path("src/" + layer.name), {".h", ".cpp"}), std::back_inserter(files));
-  return files;
-}
+std::vector<fs::path> files_of(const std::string& room) { return files_in(source_path("src/" + room), {".h", ".cpp"}); }
 
-TEST(Layout, ALayerIncludesExactlyTheEarlierLayersThatItDeclares) {
-  Words earlier;
-  for (const Layer& layer : declared_layers()) {
-    EXPECT_THAT(layer.uses, testing::IsSubsetOf(earlier)) << layer.name;
-    std::set<std::string> included;
-    for (const fs::path& file : files_of(layer)) {
-      const std::string text = read_file(file);
-      for (const std::string& used : matches(text, R"(#include "pathvg/(\w+)/)")) included.insert(used);
-      EXPECT_THAT(text, Not(HasSubstr("#include \".."))) << file;
+TEST(Layout, ARoomIncludesOnlyTheRoomsBeforeIt) {
+  Words allowed{"pathvg/core"};
+  Words tiers;
+  size_t files = 0;
+  for (const std::string& room : declared_rooms()) {
+    allowed.push_back(room);
+    if (room == "base/output") allowed.emplace_back("pathvg/infer");
+    if (const std::string tier = room.substr(0, room.find('/')); tiers.empty() || tiers.back() != tier)
+      tiers.push_back(tier);
+    for (const fs::path& file : files_of(room)) {
+      const Words used = matches(read_file(file), R"(#include "(.*)/[^/]*")");
+      EXPECT_THAT(used, testing::Each(testing::AnyOfArray(allowed))) << file;
+      ++files;
     }
-    included.erase(layer.name);
-    EXPECT_THAT(included, testing::UnorderedElementsAreArray(layer.uses)) << layer.name;
-    earlier.push_back(layer.name);
   }
-  EXPECT_THAT(earlier, testing::UnorderedElementsAreArray(names_in(source_path("src"))));
+  EXPECT_THAT(tiers, ElementsAre("base", "data", "ml", "grounding", "apps", "commands"));
+  EXPECT_EQ(files + files_under(source_path("src/ml/dist/gloo_declarations"), {".h"}).size(),
+            files_under(source_path("src"), {".h", ".cpp"}).size());
+}
+
+TEST(Layout, IncludeHoldsOnlyTheHeadersThatAreInstalled) {
+  Words headers;
+  for (const fs::path& file : files_under(source_path("include"), {".h"})) {
+    headers.push_back(file.lexically_relative(source_path("")));
+    EXPECT_THAT(matches(read_file(file), R"(#include "(\w+)/)"), testing::Each("pathvg")) << file;
+  }
+  EXPECT_THAT(headers, testing::UnorderedElementsAreArray(
+                           matches(read_file(source_path("cmake/install.cmake")), R"((include/pathvg/[\w/]+\.h))")));
 }
 
 TEST(Layout, LibTorchAndItsPrivateApiStayInTheirPlaces) {
-  bool may_use_libtorch = false;
-  for (const Layer& layer : declared_layers()) {
-    may_use_libtorch = may_use_libtorch || layer.name == "tensors";
-    for (const fs::path& file : files_of(layer)) {
+  for (const std::string& room : declared_rooms()) {
+    const bool may_use_libtorch = !room.starts_with("base/") && !room.starts_with("data/");
+    for (const fs::path& file : files_of(room)) {
       const std::string text = read_file(file);
       const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
       EXPECT_TRUE(may_use_libtorch || matches(text, "#include <(ATen|torch|c10|caffe2)/").empty()) << file;
-      EXPECT_TRUE(layer.name == "dist" || !has("c10d")) << file;
+      EXPECT_TRUE(room == "ml/dist" || !has("c10d")) << file;
       EXPECT_TRUE(file.filename() == "gloo_backend.cpp" || !has("ProcessGroupGloo")) << file;
       EXPECT_TRUE(file.filename() == "onednn.cpp" || !has("c10::Dispatcher")) << file;
     }
   }
 }
 
-/// This program holds every object of those layers: see tests/CMakeLists.txt.
-TEST(Layout, TheLayersWithoutLibTorchLinkWithoutIt) {
+/// This program holds every object of those tiers: see tests/CMakeLists.txt.
+TEST(Layout, TheTiersWithoutLibTorchLinkWithoutIt) {
   std::string loaded;
   std::getline(std::ifstream("/proc/self/maps"), loaded, '\0');
   EXPECT_THAT(loaded, AllOf(HasSubstr("libopenslide"), HasSubstr("libcurl"), Not(HasSubstr("libtorch")),

@@ -6,7 +6,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(simulated_gpu MODULE ${sources})
-target_include_directories(simulated_gpu PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src/dist)
+target_include_directories(simulated_gpu PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(simulated_gpu PRIVATE pathvg_torch pathvg_c10d nlohmann_json::nlohmann_json)
 pathvg_configure(simulated_gpu)
 pathvg_optimize_lightly(simulated_gpu)

@@ -1,6 +1,6 @@
 #include "support/files.h"
 
-#include "pathvg/core/fail.h"
+#include "base/core/fail.h"
 
 namespace pathvg {
 

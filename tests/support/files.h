@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "base/core/files.h"
+#include "base/core/json.h"
 #include "pathvg/core/error.h"
-#include "pathvg/core/files.h"
-#include "pathvg/core/json.h"
 
 namespace pathvg {
 

@@ -10,9 +10,9 @@
 #include <fstream>
 #include <thread>
 
-#include "pathvg/core/fail.h"
-#include "pathvg/core/progress.h"
-#include "pathvg/core/strings.h"
+#include "base/core/fail.h"
+#include "base/core/progress.h"
+#include "base/core/strings.h"
 
 namespace pathvg {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <string>
 
+#include "base/core/random.h"
 #include "pathvg/core/box.h"
-#include "pathvg/core/random.h"
 
 namespace pathvg {
 

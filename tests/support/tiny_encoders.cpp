@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "pathvg/core/digest.h"
-#include "pathvg/core/random.h"
+#include "base/core/digest.h"
+#include "base/core/random.h"
 
 namespace pathvg {
 namespace {

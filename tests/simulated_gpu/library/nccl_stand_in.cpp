@@ -1,5 +1,5 @@
-#include "connection.h"
 #include "device_memory.h"
+#include "ml/dist/connection.h"
 
 namespace simulated_gpu {
 namespace {

@@ -1,5 +1,5 @@
+#include "ml/tensors/safetensors.h"
 #include "on_gpus.h"
-#include "pathvg/tensors/safetensors.h"
 #include "support/tiny_encoders.h"
 
 namespace pathvg {

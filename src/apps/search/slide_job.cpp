@@ -1,0 +1,90 @@
+#include "apps/search/slide_job.h"
+
+#include <nlohmann/json.hpp>
+
+#include "apps/search/result_json.h"
+#include "base/core/digest.h"
+#include "base/core/fail.h"
+#include "base/core/log.h"
+#include "base/core/strings.h"
+#include "data/regions/search_record.h"
+#include "pathvg/core/version.h"
+
+namespace pathvg::search {
+namespace {
+
+Json values_of(SearchOptions options) { return OptionSet(options).values(); }
+
+/// Empty if every tile could be read.
+std::string describe_unreadable(const std::vector<tiles::UnreadableTile>& tiles, const fs::path& folder) {
+  if (tiles.empty()) return "";
+  return fmt::format("{}; {} tiles could not be read, and {} has the regions of the rest", tiles[0].reason,
+                     tiles.size(), folder.empty() ? "the result" : folder.string());
+}
+
+}  // namespace
+
+SlideOutcome SlideJob::run(const slide::ListedSlide& slide, const fs::path& folder) const {
+  SlideOutcome failed{
+      .slide = slide.path, .name = slide.name, .folder = folder, .status = "failed", .columns = slide.columns};
+  SlideOutcome outcome = failed;
+  std::optional<ResultFolder> results;
+  failed.error = failure_of_item(slide.path, [&] {
+    if (!folder.empty())
+      results.emplace(folder, std::vector{slide.path, settings_.search.tissue.region, slide.region},
+                      settings_.write_pictures);
+    search(options_for(slide), results ? &*results : nullptr, outcome);
+  });
+  if (failed.error.empty()) return outcome;
+  if (!results) return failed;
+  if (fs::exists(folder / "regions.json"))
+    failed.error += "; the regions in " + folder.string() + " are an earlier search's";
+  results->write_error(failed.error);
+  return failed;
+}
+
+SearchOptions SlideJob::options_for(const slide::ListedSlide& slide) const {
+  SearchOptions options = settings_.search;
+  if (slide.mpp > 0) options.scale.mpp = slide.mpp;
+  options.tissue = options.tissue.for_slide(slide);
+  return options;
+}
+
+void SlideJob::search(const SearchOptions& options, ResultFolder* results, SlideOutcome& outcome) const {
+  const slide::Slide slide(outcome.slide);
+  const fs::path& folder = outcome.folder;
+  if (!folder.empty() && !options.tissue.region.empty())
+    refuse_same_file(options.tissue.region, folder / "regions.geojson");
+  // Each key covers one more stage of the work: a tile's features, then its boxes, then the merged regions.
+  const std::string features_key = sha256(settings_.model_key + slide.fingerprint());
+  std::vector<std::string> scored = question_->texts;
+  scored.insert(scored.end(), question_->rivals.begin(), question_->rivals.end());
+  const std::string scan_key = sha256(features_key + json_line({scored, question_->least_score}));
+  const std::string key =
+      sha256(fmt::format("{} {} {} {} {} {}", scan_key, json_line({question_->texts, outcome.columns}),
+                         json_line(values_of(options)), version(), regions::regions_format_version,
+                         options.tissue.region.empty() ? "" : read_file(options.tissue.region)));
+  if (results != nullptr && results->holds_answer(key)) {
+    log_info("{}: already has this answer", folder.string());
+    return results->follow_review(slide, outcome);
+  }
+  std::optional<tiles::FeatureStore> store;
+  if (!settings_.features.empty()) store.emplace(settings_.features, features_key, settings_.feature_bytes, started_);
+  std::optional<Journal> journal;
+  if (results != nullptr) journal.emplace(results->journal(), scan_key, scored.size());
+  SearchResult result =
+      search_slide(slide, *question_, options, journal ? &*journal : nullptr, store ? &*store : nullptr);
+  Json record = search_to_json(slide, result);
+  record["key"] = key;
+  record["columns"] = Json::object_t(outcome.columns.begin(), outcome.columns.end());
+  record["run"] = {{"pathvg", version()},
+                   {question_->scores_whole_tiles ? "encoder" : "checkpoint", settings_.model},
+                   {"model_key", settings_.model_key},
+                   {"settings", values_of(options)}};
+  outcome.error = describe_unreadable(result.record.unreadable, folder);
+  if (results == nullptr) return read_answer(record, outcome);
+  results->write(slide, std::move(result), std::move(record), outcome);
+  if (outcome.error.empty()) fs::remove(results->journal());
+}
+
+}  // namespace pathvg::search

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "apps/search/slide_outcome.h"
+
+namespace pathvg::search {
+
+/// Each row is a JSON array with a value for each column. A value that is unknown is null.
+struct Table {
+  std::vector<std::string> columns;
+  std::vector<Json> rows;
+};
+
+/// A row for each slide, text and outline. A slide that failed has a row for each of `texts`, whose numbers are null
+/// and not 0.
+Table summary_table(std::span<const SlideOutcome> outcomes, std::span<const std::string> texts);
+/// A row for each region.
+Table regions_table(std::span<const SlideOutcome> outcomes);
+
+/// Writes the two tables as summary.csv and regions.csv.
+void write_tables(const fs::path& folder, std::span<const SlideOutcome> outcomes, std::span<const std::string> texts);
+
+}  // namespace pathvg::search

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/core/files.h"
+
+namespace pathvg {
+
+/// The one rule for what a command may replace or delete: a file that the same command wrote there, that nobody has
+/// changed since, and that is not among its inputs. A hidden list in the folder keeps each written file's checksum.
+///
+/// A command writes into staging(), and commit() moves the files into place. So a command that fails or is killed
+/// leaves its earlier results as they were.
+class OutputFolder {
+ public:
+  struct Claim {
+    std::string command;     ///< Empty for a command that replaces nothing, and so needs no list.
+    std::string names = {};  ///< A regular expression for the paths within the folder that a run may write.
+    std::vector<fs::path> inputs = {};
+    /// If the folder holds this command's results from a pathvg that kept no list, a regular expression for their
+    /// paths. Such files are known only by their look, so a copy of each is kept before it is replaced.
+    std::string unlisted_names = {};
+  };
+
+  /// Refuses at once if a file with one of the claimed names may not be replaced. Writes nothing.
+  OutputFolder(fs::path folder, Claim claim);
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+  ~OutputFolder();
+
+  /// Whether the file is as this command wrote it.
+  [[nodiscard]] bool owns(const std::string& name) const;
+  /// The files that this command wrote there, and that have been deleted since.
+  [[nodiscard]] std::vector<std::string> missing_files() const;
+  /// A temporary folder for the new files.
+  fs::path staging();
+
+  /// Moves the staged files into place, and deletes the earlier run's other files among the claimed names. If there is
+  /// a `last` file, it is absent until all the others are in place.
+  void commit(const std::string& last = "");
+  /// Moves the staged files into place, and deletes nothing.
+  void add_staged();
+
+ private:
+  /// For each file, the checksums that it may have: a kill can leave either the old one or the new one.
+  using Checksums = std::map<std::string, std::set<std::string>>;
+
+  void read_list();
+  void write_list() const;
+  void keep_copies_of_unlisted() const;
+  [[nodiscard]] std::vector<std::string> files_matching(const std::string& names) const;
+  void refuse_unless_replaceable(const std::string& name) const;
+  void move_into_place(bool deletes_stale, const std::string& last);
+
+  fs::path folder_;
+  Claim claim_;
+  std::map<std::string, Checksums> list_;  // By command.
+  std::vector<std::string> unlisted_;
+  std::vector<fs::path> made_folders_;
+  std::optional<AtomicFile> staging_guard_;
+};
+
+/// A regular expression that matches just this name.
+std::string literal_pattern(std::string_view name);
+
+/// Whether a file exists, and has this text near its start.
+bool starts_like(const fs::path& file, std::string_view text);
+
+}  // namespace pathvg

@@ -1,0 +1,161 @@
+#include "commands/info.h"
+
+#include <fmt/ranges.h>
+
+#include "apps/reports/model.h"
+#include "base/core/fail.h"
+#include "base/output/text_table.h"
+#include "commands/settings.h"
+#include "grounding/compat/released_file.h"
+#include "ml/nn/checkpoint_file.h"
+#include "ml/tensors/pth.h"
+
+namespace pathvg::commands {
+namespace {
+
+constexpr int info_format_version = 1;
+
+std::string confidence_of(const grounding::ModelSpec& spec) {
+  if (!grounding::traits_of(spec.options).has_confidence) return "none";
+  return spec.scores_each_position() ? "per_position" : "softmax";
+}
+
+std::string describe_answers(const grounding::ModelSpec& spec) {
+  if (!grounding::traits_of(spec.options).has_confidence)
+    return "one box, without a confidence; it cannot search slides";
+  if (!spec.scores_each_position()) return "ranked boxes, whose confidence (version 1) is too high to count them by";
+  return spec.trained_texts.has_negatives ? "any number of boxes, each with its own confidence"
+                                          : "ranked boxes with confidences; no row told it that a text is absent";
+}
+
+std::string table_of_texts(const grounding::ModelSpec& spec) {
+  std::vector<std::vector<std::string>> rows{{"text", "training boxes"}};
+  const auto add_threshold = [&](const text::Threshold& fitted) {
+    rows.back().insert(rows.back().end(),
+                       {fmt::format("{:.2f}", fitted.value), fmt::format("{:.1f}", 100 * fitted.precision),
+                        fmt::format("{:.1f}", 100 * fitted.recall), std::to_string(fitted.targets)});
+  };
+  for (const auto& [text, boxes] : spec.trained_texts.commonest) {
+    rows.push_back({text, std::to_string(boxes)});
+    for (const auto& [held_out, fitted] : spec.thresholds.by_text) {
+      if (text::text_key(held_out) == text::text_key(text)) add_threshold(fitted);
+    }
+  }
+  if (spec.thresholds.shared) {
+    rows[0].insert(rows[0].end(), {"threshold", "precision", "recall", "held-out boxes"});
+    rows.push_back({"(texts without their own)", ""});
+    add_threshold(*spec.thresholds.shared);
+  }
+  return text_table(rows);
+}
+
+Output describe_report_model(const fs::path& file, const tensors::Safetensors& contents) {
+  const auto spec = within(file.string(), [&] { return reports::ReportModelSpec::from_metadata(contents.metadata); });
+  const std::vector<std::string>& organs = spec.vocabulary.choices()[reports::Vocabulary::organ_choice].values;
+  Json json = {{"version", info_format_version},   {"checkpoint", file.string()},  {"model", "reports"},
+               {"encoder", spec.features.encoder}, {"width", spec.features.width}, {"organs", organs}};
+  std::vector<std::vector<std::string>> rows{{"finding", "training reports"}};
+  for (const reports::KnownFinding& finding : spec.vocabulary.findings()) {
+    if (finding.name.empty()) continue;
+    json["findings"][finding.name] = finding.examples;
+    rows.push_back({finding.name, std::to_string(finding.examples)});
+  }
+  json["config"] = nn::stored_config(contents);
+  return {json, fmt::format("{}\nmodel: reports from {} numbers a tile, by the encoder {}\norgans: {}\n\n{}",
+                            file.string(), spec.features.width,
+                            spec.features.encoder.empty() ? "that made its features" : spec.features.encoder,
+                            fmt::join(organs, ", "), text_table(rows))};
+}
+
+}  // namespace
+
+void InfoSettings::declare(OptionSet& set) {
+  set.add("checkpoint", &checkpoint,
+          "A checkpoint, a run's folder, a released .pth file, or a slide's .h5 file of features; the flag may be left "
+          "out")
+      .positional();
+  set.add("vocab", &vocab, grounding::vocab_help);
+  set.add("json", &json, "Print a JSON object in place of the description");
+}
+
+Json ModelInfo::to_json() const {
+  Json json = {{"version", info_format_version},
+               {"checkpoint", checkpoint.string()},
+               {"model", spec.options.model},
+               {"backbone", spec.options.backbone},
+               {"imsize", spec.input.imsize},
+               {"confidence", confidence_of(spec)},
+               {"fields_of_view", spec.fields_of_view},
+               {"trained_with_knowledge", spec.trained_with_knowledge},
+               {"trained_with_negatives", spec.trained_texts.has_negatives},
+               {"text_count", spec.trained_texts.count},
+               {"texts", Json::object()},
+               {"thresholds", spec.thresholds.to_json()},
+               {"config", config}};
+  for (const auto& [text, boxes] : spec.trained_texts.commonest) json["texts"][text] = boxes;
+  return json;
+}
+
+std::string ModelInfo::to_text() const {
+  std::string text = fmt::format("{}\nmodel: {} with {} at {} px\nanswers: {}\n", checkpoint.string(),
+                                 spec.options.model, spec.options.backbone, spec.input.imsize, describe_answers(spec));
+  text += spec.fields_of_view.empty()
+              ? "scale: unknown, since its training rows had no mpp\n"
+              : fmt::format("scale: images {:.0f} microns wide\n", fmt::join(spec.fields_of_view, " and "));
+  if (spec.trained_with_knowledge)
+    text += fmt::format("knowledge: a glossary of {} terms\n", spec.glossary.entries().size());
+  if (spec.scores_each_position() && !spec.thresholds.shared)
+    text += fmt::format("threshold: {}, since none was fitted on held-out data\n", spec.threshold_for(""));
+  const text::TrainedTexts& trained = spec.trained_texts;
+  if (trained.count == 0) return text + "texts: this checkpoint does not record them\n";
+  return fmt::format("{}texts: {}{}\n\n{}", text, trained.count,
+                     trained.count > trained.commonest.size() ? ", of which these are the commonest" : "",
+                     table_of_texts(spec));
+}
+
+ModelInfo describe_checkpoint(const InfoSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  require(!settings.checkpoint.empty(), "checkpoint");
+  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
+  return {checkpoint.path(), checkpoint.spec(settings.vocab), checkpoint.config()};
+}
+
+Json FeaturesInfo::to_json() const {
+  const auto if_known = [](double value) { return value > 0 ? Json(value) : Json(); };
+  return {{"version", info_format_version},
+          {"file", file.string()},
+          {"tool", contents.tool},
+          {"encoder", contents.encoder},
+          {"slide", contents.slide_file},
+          {"tiles", contents.tiles},
+          {"width", contents.width},
+          {"unit", contents.in_microns ? "um" : "px"},
+          {"tile_side", if_known(contents.side)},
+          {"mpp", if_known(contents.mpp)}};
+}
+
+std::string FeaturesInfo::to_text() const {
+  const char* unit = contents.in_microns ? "microns" : "level-0 pixels";
+  return fmt::format("{}\nwritten by: {}\nencoder: {}\nfeatures: {} tiles, with {} numbers each\na tile's side: {}\n",
+                     file.string(), contents.tool, contents.encoder.empty() ? "not recorded" : contents.encoder,
+                     contents.tiles, contents.width,
+                     contents.side > 0 ? fmt::format("{:g} {}", contents.side, unit) : "not recorded");
+}
+
+FeaturesInfo describe_features(const InfoSettings& settings, Observer& observer) {
+  const ObserverScope observing(observer);
+  return {settings.checkpoint, tiles::read_feature_file(settings.checkpoint).info};
+}
+
+Output describe(const InfoSettings& settings, Observer& observer) {
+  require(!settings.checkpoint.empty(), "checkpoint");
+  const auto output_of = [](const auto& info) { return Output{info.to_json(), info.to_text()}; };
+  if (tiles::is_feature_file(settings.checkpoint)) return output_of(describe_features(settings, observer));
+  if (const fs::path file = nn::checkpoint_file(settings.checkpoint); !tensors::is_pth_file(file)) {
+    const tensors::Safetensors contents = tensors::read_safetensors(file);
+    if (reports::ReportModelSpec::describes(contents.metadata)) return describe_report_model(file, contents);
+  }
+  return output_of(describe_checkpoint(settings, observer));
+}
+
+}  // namespace pathvg::commands

@@ -1,0 +1,240 @@
+#include "commands/predict.h"
+
+#include <optional>
+#include <set>
+
+#include "base/core/fail.h"
+#include "base/core/log.h"
+#include "base/core/strings.h"
+#include "base/geometry/box_json.h"
+#include "base/output/drawing.h"
+#include "base/output/folder_lock.h"
+#include "base/output/output_folder.h"
+#include "commands/settings.h"
+#include "data/splits/image_files.h"
+#include "grounding/compat/released_file.h"
+#include "pathvg/infer/predictor.h"
+
+namespace pathvg::commands {
+namespace {
+
+struct ImageQueries {
+  std::string name;  // As the user gave it.
+  fs::path file;
+  std::vector<Query> queries;
+};
+
+std::vector<std::string> texts_under(const Json& row, const char* key) {
+  std::vector<std::string> texts;
+  if (!row.contains(key) || row[key].is_null()) return texts;
+  for (const Json& text : row[key].is_array() ? row[key] : Json::array({row[key]})) {
+    if (!text.is_string()) refuse("{} must be text in quotes, not {}", key, excerpt(text));
+    texts.push_back(text.get<std::string>());
+  }
+  return texts;
+}
+
+/// A split is such a file too. Neighbouring rows of one image share its encoding.
+std::vector<ImageQueries> read_queries(const fs::path& path, const fs::path& root) {
+  std::vector<ImageQueries> images;
+  datasets::Split places{"", path, {}};
+  datasets::refuse_bad_rows(read_jsonl(path, [&](const Json& row, size_t line) {
+    const std::vector<std::string> names = texts_under(row, "image");
+    std::vector<std::string> texts = texts_under(row, row.contains("text") ? "text" : "expression");
+    if (!row.contains("text") && texts.size() > 1) texts.resize(1);
+    if (names.size() != 1 || texts.empty() || std::ranges::any_of(texts, &std::string_view::empty, trim))
+      refuse("a query needs one image, and a text or expression");
+    if (images.empty() || images.back().name != names[0]) {
+      images.push_back({names[0], as_given_or_under(names[0], root), {}});
+      datasets::Annotation& place = places.rows.emplace_back();
+      place.image = names[0];
+      place.line = line;
+    }
+    // As in eval, a row whose sentences are all blank has no knowledge, and so gets the glossary's.
+    std::vector<std::string> knowledge = texts_under(row, "knowledge");
+    if (std::ranges::all_of(knowledge, &std::string_view::empty, trim)) knowledge.clear();
+    for (const std::string& text : texts) images.back().queries.push_back({text, knowledge});
+  }));
+  if (images.empty()) refuse("{}: holds no query", path.string());
+  datasets::DataOptions data;
+  data.data_root = path.parent_path();
+  datasets::locate_images(places, data);
+  for (size_t i = 0; i < images.size(); ++i) {
+    if (!places.rows[i].file.empty() &&
+        (!fs::exists(images[i].file) || fs::exists(path.parent_path() / images[i].name)))
+      images[i].file = places.rows[i].file;
+  }
+  return images;
+}
+
+std::vector<ImageQueries> gather_queries(const PredictSettings& settings) {
+  const fs::path& root = settings.data_root;
+  if (!settings.queries.empty()) {
+    if (!settings.image.empty() || !settings.text.empty()) refuse("give either --queries, or --image and --text");
+    return read_queries(settings.queries, root);
+  }
+  require(!settings.image.empty(), "image");
+  require(!settings.text.empty(), "text");
+  std::vector<Query> queries;
+  for (const std::string& text : settings.text) queries.push_back({text});
+  std::vector<ImageQueries> images;
+  for (const std::string& given : settings.image) {
+    const fs::path path = as_given_or_under(given, root);
+    if (!fs::is_directory(path)) {
+      images.push_back({given, path, queries});
+      continue;
+    }
+    if (!settings.output_dir.empty()) refuse_same_file(path, settings.output_dir);
+    for (const fs::path& file : image::images_in(path)) images.push_back({file, file, queries});
+  }
+  return images;
+}
+
+/// Keeps answers, with their pictures, in an output folder.
+class AnswerFolder {
+ public:
+  AnswerFolder(const PredictSettings& settings, const std::vector<ImageQueries>& images)
+      : folder_(settings.output_dir),
+        lock_(folder_),
+        output_(folder_, claim_of(settings, images)),
+        file_(output_.staging() / "predictions.jsonl") {}
+
+  /// Writes the pictures, and notes their names in the answer.
+  void add(Answer& answer, const fs::path& image_file, const image::Image& pixels, const HeatMap& heat) {
+    constexpr int widest_jpeg = 65'500;
+    const std::string stem = fmt::format("{:04}_{:.60}", ++count_, storable_name(image_file.stem()));
+    answer.overlay = stem + "_overlay.jpg";
+    answer.heat_map = stem + "_heat.jpg";
+    image::write_image(output_.staging() / answer.overlay, shrunk(with_boxes(pixels, answer.boxes), widest_jpeg));
+    image::write_image(output_.staging() / answer.heat_map, shrunk(with_heat(pixels, heat), widest_jpeg));
+    file_.write(json_line(answer.to_json()));
+  }
+
+  void finish() {
+    file_.commit();
+    output_.commit("predictions.jsonl");
+    log_info("boxes, overlays and heat maps are in {}", folder_.string());
+  }
+
+ private:
+  static OutputFolder::Claim claim_of(const PredictSettings& settings, const std::vector<ImageQueries>& images) {
+    const char* names = R"(predictions\.jsonl|\d{4,}_.*_(overlay|heat)\.jpg)";
+    const bool has_results =
+        fs::is_regular_file(settings.output_dir / "predictions.jsonl") &&
+        read_start(settings.output_dir / "predictions.jsonl", 1 << 20).find("\"heat_map\":") != std::string::npos;
+    OutputFolder::Claim claim{"predict", names, {settings.queries}, has_results ? names : ""};
+    for (const ImageQueries& image : images) {
+      std::error_code absent;
+      if (fs::equivalent(fs::weakly_canonical(image.file, absent).parent_path(), settings.output_dir, absent))
+        claim.inputs.push_back(image.file);
+    }
+    return claim;
+  }
+
+  fs::path folder_;
+  FolderLock lock_;
+  OutputFolder output_;
+  AtomicFile file_;
+  size_t count_ = 0;
+};
+
+PredictorOptions predictor_options(const PredictSettings& settings) {
+  device::RuntimeOptions runtime = settings.runtime;
+  return {.device = runtime.device,
+          .precision = OptionSet(runtime).values()["precision"],
+          .vocab = settings.load.vocab,
+          .imsize = settings.load.imsize,
+          .threads = runtime.threads,
+          .max_query_len = settings.load.max_query_len,
+          .knowledge_segments = settings.load.knowledge_segments};
+}
+
+void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor,
+                    const std::vector<ImageQueries>& images) {
+  constexpr size_t most_warnings = 5;
+  std::set<std::string> doubts;
+  for (const ImageQueries& image : images) {
+    for (const Query& query : image.queries) {
+      const std::string doubt = doubts.size() < most_warnings ? predictor.doubt_about(query.text) : "";
+      if (!doubt.empty() && doubts.insert(doubt).second) log_warning("{}", doubt);
+    }
+  }
+  if (!settings.all && settings.top_k == 1) return;
+  const grounding::ModelSpec spec = compat::open_checkpoint(settings.checkpoint).spec(settings.load.vocab);
+  if (!grounding::traits_of(spec.options).has_confidence)
+    warn_of_unused(settings, "top_k", "on a model that gives one box");
+  else if (settings.all && !spec.thresholds.shared)
+    log_warning("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for(""));
+}
+
+}  // namespace
+
+void PredictSettings::declare(OptionSet& set) {
+  set.begin_group("Prediction");
+  add_checkpoint_option(set, &checkpoint, "The model to ask: a checkpoint, a run's folder, or a released .pth file");
+  set.add("image", &image, "A JPEG, PNG, TIFF or BMP file, or a folder of them; may be repeated");
+  set.add("text", &text, "What to find; may be repeated");
+  set.add("queries", &queries, "A JSONL file of rows with image and text, or a split, in place of --image and --text");
+  set.add("output_dir", &output_dir, "A folder for predictions.jsonl, overlays and heat maps");
+  set.add("data_root", &data_root, "Look for an image in this folder if it is not at the path given");
+  set.add("config", &config, "A training config, from which to take data_root");
+  set.add("top_k", &top_k, "For dense: how many boxes to give for each query").range(1, 1000);
+  set.add("all", &all,
+          "For dense: give every box that reaches the checkpoint's threshold for the text, which may be none");
+  set.add("json", &json, "Print a JSON object for each query in place of a table");
+  load.declare(set);
+  runtime.declare(set);
+}
+
+Json Answer::to_json() const {
+  Json row = {{"image", image}, {"text", text}, {"pred_box", nullptr}, {"score", nullptr}, {"boxes", Json::array()}};
+  if (!boxes.empty()) row.update({{"pred_box", box_to_json(boxes[0].box)}, {"score", boxes[0].score}});
+  if (threshold) row["threshold"] = *threshold;
+  for (const auto& [box, score] : boxes) row["boxes"].push_back({{"box", box_to_json(box)}, {"score", score}});
+  if (!overlay.empty()) row.update({{"overlay", overlay}, {"heat_map", heat_map}});
+  return row;
+}
+
+PredictSettings resolve_predict_settings(const Json& flags) {
+  return settings_from<PredictSettings>(
+      merge_settings(Json::object(), data_root_of(read_training_config(flags)), flags));
+}
+
+PredictResult predict_images(const PredictSettings& settings, Observer& observer,
+                             const std::function<void(const Answer&, bool)>& on_answer) {
+  const ObserverScope observing(observer);
+  require(!settings.checkpoint.empty(), "checkpoint");
+  if (settings.all && settings.top_k > 1) refuse("give either --all or --top_k");
+  const std::vector<ImageQueries> images = gather_queries(settings);
+  const Predictor predictor(settings.checkpoint, predictor_options(settings));
+  warn_of_doubts(settings, predictor, images);
+  std::optional<AnswerFolder> folder;
+  if (!settings.output_dir.empty()) folder.emplace(settings, images);
+
+  PredictResult result{.images = images.size()};
+  for (const ImageQueries& image : images) {
+    stop_if_asked();
+    const std::string failure = failure_of_item(image.name, [&] {
+      const std::vector<Prediction> predictions = settings.all
+                                                      ? predictor.find_all(image.file, image.queries)
+                                                      : predictor.predict(image.file, image.queries, settings.top_k);
+      const image::Image pixels = folder ? image::read_image(image.file) : image::Image();
+      for (size_t i = 0; i < predictions.size(); ++i) {
+        Answer answer{image.name, image.queries[i].text, predictions[i].boxes};
+        if (settings.all) answer.threshold = predictor.threshold(answer.text);
+        if (folder) folder->add(answer, image.file, pixels, predictions[i].heat);
+        if (on_answer) on_answer(answer, images.size() > 1 || image.queries.size() > 1);
+        result.answers.push_back(std::move(answer));
+      }
+    });
+    if (!failure.empty()) result.failures.push_back(failure);
+  }
+  if (result.failures.size() == images.size()) {
+    if (std::ranges::count(result.failures, result.failures[0]) == std::ssize(images)) refuse("{}", result.failures[0]);
+    refuse("none of the {} images got an answer:{}", images.size(), list_some(result.failures));
+  }
+  if (folder) folder->finish();
+  return result;
+}
+
+}  // namespace pathvg::commands

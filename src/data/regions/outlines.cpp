@@ -1,0 +1,124 @@
+#include "data/regions/outlines.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "base/core/fail.h"
+#include "base/core/log.h"
+#include "base/core/strings.h"
+#include "base/geometry/box_index.h"
+#include "base/geometry/geometry.h"
+#include "data/regions/outline_list.h"
+
+namespace pathvg::regions {
+
+bool Outline::contains(cv::Point2d point) const {
+  if (point.x < box.x1 || point.x > box.x2 || point.y < box.y1 || point.y > box.y2) return false;
+  const auto is_inside = [&](const std::vector<cv::Point2d>& ring) {
+    return cv::pointPolygonTest(std::vector<cv::Point2f>(ring.begin(), ring.end()), point, false) >= 0;
+  };
+  return is_inside(rings[0]) && std::none_of(rings.begin() + 1, rings.end(), is_inside);
+}
+
+bool Outline::is_ignored() const {
+  constexpr std::array words{"ignore", "ignored", "exclude", "excluded", "exclusion"};
+  const std::string kind = letters_and_digits(classification.empty() ? name : classification);
+  // QuPath leaves every class that ends in a star out of its measurements. Its own Region* marks what to analyse.
+  return std::ranges::count(words, kind) > 0 || (classification.ends_with('*') && kind != "region");
+}
+
+void OutlineList::make_holes(size_t first, const std::function<bool(const Outline&)>& is_hole) {
+  const auto drawn = std::ranges::stable_partition(std::span(outlines_).subspan(first), std::not_fn(is_hole));
+  const std::vector<Outline> holes(drawn.begin(), drawn.end());
+  outlines_.resize(outlines_.size() - holes.size());
+  const std::span<Outline> kept = std::span(outlines_).subspan(first);
+  cut_out(holes, kept);
+  // An outline that lies wholly in a hole is an island, which was drawn to take that part back.
+  for (Outline& outline : kept) {
+    const auto surrounds = [&](const Ring& ring) {
+      const Outline hole{.rings = {ring},
+                         .box = {-HUGE_VAL, -HUGE_VAL, HUGE_VAL, HUGE_VAL},
+                         .name = {},
+                         .description = {},
+                         .classification = {}};
+      return std::ranges::all_of(outline.rings[0], [&](cv::Point2d point) { return hole.contains(point); });
+    };
+    outline.rings.erase(std::remove_if(outline.rings.begin() + 1, outline.rings.end(), surrounds), outline.rings.end());
+  }
+}
+
+void OutlineList::add_polygon(Outline labels, std::vector<Ring> rings) {
+  // Start from an inverted infinite box, so that the first point replaces it.
+  labels.box = {HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+  for (const Ring& ring : rings) {
+    for (const auto& [x, y] : ring) {
+      if (std::max(std::abs(x), std::abs(y)) > 1e7) refuse("[{}, {}] is no place on a slide", x, y);
+    }
+  }
+  for (const auto& [x, y] : rings[0]) labels.box = hull(labels.box, {x, y, x, y});
+  labels.rings = std::move(rings);
+  outlines_.push_back(std::move(labels));
+}
+
+void OutlineList::add_points(const Outline& labels, const Ring& points) {
+  const double half = box_size_ / 2;
+  for (const auto& [x, y] : points) {
+    if (box_size_ > 0) {
+      add_polygon(labels, {{{x - half, y - half}, {x + half, y - half}, {x + half, y + half}, {x - half, y + half}}});
+    } else {
+      leave_out("points (--box_size gives them a box in import and score)");
+    }
+  }
+}
+
+std::vector<Outline> OutlineList::finish(const fs::path& path) {
+  for (const auto& [what, count] : left_out_) log_warning("{}: left out {} {}", path.string(), count, what);
+  return std::move(outlines_);
+}
+
+void refuse_ndpa(const fs::path& path) {
+  refuse(
+      "{}: holds annotations of Hamamatsu's NDP.view, which pathvg does not read; import them into QuPath, and export "
+      "them as GeoJSON",
+      path.string());
+}
+
+bool is_xml(const fs::path& path) { return ascii_lower(path.extension().string()) == ".xml"; }
+
+std::vector<Outline> read_outlines(const fs::path& path, cv::Point origin, double box_size) {
+  if (ascii_lower(path.extension().string()) == ".ndpa") refuse_ndpa(path);
+  OutlineList list(box_size);
+  is_xml(path) ? read_xml_outlines(path, list) : read_geojson_outlines(path, origin, list);
+  return list.finish(path);
+}
+
+void cut_out(std::span<const Outline> holes, std::span<Outline> outlines) {
+  BoxIndex index;
+  for (size_t i = 0; i < outlines.size() && !holes.empty(); ++i) index.insert(outlines[i].box, i);
+  for (const Outline& hole : holes) {
+    for (const size_t i : index.near(hole.box)) {
+      if (intersection(hole.box, outlines[i].box).area() > 0) outlines[i].rings.push_back(hole.rings[0]);
+    }
+  }
+}
+
+std::string name_of(const Outline& outline) {
+  const bool takes_class = outline.name.empty() || (outline.prefers_class && !outline.classification.empty());
+  return takes_class ? outline.classification : outline.name;
+}
+
+std::vector<std::string> texts_of(std::span<const Outline> outlines, const std::string& label) {
+  const bool has_only_descriptions =
+      std::ranges::all_of(outlines, [](const Outline& one) { return one.marks_area() || name_of(one).empty(); });
+  std::vector<std::string> texts;
+  for (const Outline& outline : outlines) {
+    if (label == "description" || (label == "auto" && has_only_descriptions)) {
+      texts.push_back(outline.description);
+    } else {
+      const bool takes_name = label == "name" || (label == "auto" && outline.classification.empty());
+      texts.push_back(takes_name ? outline.name : outline.classification);
+    }
+  }
+  return texts;
+}
+
+}  // namespace pathvg::regions

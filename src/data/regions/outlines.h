@@ -1,0 +1,52 @@
+#pragma once
+
+#include <opencv2/core/types.hpp>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/core/files.h"
+#include "pathvg/core/box.h"
+
+namespace pathvg::regions {
+
+/// One polygon of an annotation, in level-0 pixels.
+struct Outline {
+  std::vector<std::vector<cv::Point2d>> rings;  ///< The outer ring, then the holes, which may reach beyond it.
+  Box box;
+  // Each of these three labels may be empty.
+  std::string name;
+  std::string description;
+  std::string classification;
+  size_t feature = 0;  ///< The number of its feature in the file, from 1.
+
+  bool prefers_class = false;  ///< Whether its name is only a serial number, as ASAP gives.
+
+  bool is_core = false;  ///< Whether it is a core of a tissue microarray.
+
+  [[nodiscard]] bool contains(cv::Point2d point) const;
+  /// Whether its class, such as QuPath's Ignore*, says that nothing inside it is to be used.
+  [[nodiscard]] bool is_ignored() const;
+  /// Whether it marks a part of the slide, as a core and QuPath's starred classes do, and no structure.
+  [[nodiscard]] bool marks_area() const { return is_core || is_ignored() || classification.ends_with('*'); }
+};
+
+/// Reads QuPath's GeoJSON or, from a file that ends in .xml, ASAP's or ImageScope's annotations. `origin` is where
+/// QuPath's coordinates start. A point becomes a square of `box_size` pixels; without that, it is left out with a
+/// warning, as lines and QuPath's detected cells are.
+std::vector<Outline> read_outlines(const fs::path& path, cv::Point origin, double box_size = 0);
+bool is_xml(const fs::path& path);
+
+/// Makes each of the `holes` a hole in every outline that it touches.
+void cut_out(std::span<const Outline> holes, std::span<Outline> outlines);
+
+/// What an area is called in tables: its name, or else its class. A description is free text, and is never used.
+std::string name_of(const Outline& outline);
+
+/// What each outline shows: its name, description or class, whichever `label` says. With "auto" it is the class, or
+/// else the name. Descriptions hold remarks, even about patients, so they then count only in a file that has nothing
+/// else.
+std::vector<std::string> texts_of(std::span<const Outline> outlines, const std::string& label = "auto");
+
+}  // namespace pathvg::regions

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <torch/nn/module.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/core/registry.h"
+#include "base/image/colour_statistics.h"
+#include "ml/tensors/tensor_map.h"
+
+namespace pathvg::encoders {
+
+/// Three feature maps [B, C, H, W] of the same images. Each is twice as wide and high as the next: a ResNet's have the
+/// strides 8, 16 and 32.
+struct FeatureMaps {
+  Tensor fine;
+  Tensor middle;
+  Tensor coarse;
+  Tensor summary = {};  ///< [B, S]: each whole image as one vector, from a backbone that has one.
+};
+
+struct MapChannels {
+  int64_t fine = 0;
+  int64_t middle = 0;
+  int64_t coarse = 0;
+  int64_t summary = 0;
+};
+
+/// How a backbone's foundation encoder takes part in training.
+struct EncoderTraining {
+  int last_blocks = 0;      ///< These learn, and the rest of the encoder is frozen.
+  double perturbation = 0;  ///< How strongly its features are augmented, from 0 to below 1.
+};
+
+/// The part of a model that turns images into feature maps.
+class Backbone : public torch::nn::Module {
+ public:
+  /// images: [B, 3, H, W], normalised, channels last.
+  virtual FeatureMaps forward(const Tensor& images) = 0;
+  [[nodiscard]] virtual MapChannels channels() const = 0;
+
+  // The rest is for a backbone that is built on a foundation encoder.
+
+  virtual void set_training(const EncoderTraining& /*training*/) {}
+  /// The memory that cache_features needs for an image, or 0 if the backbone cannot cache.
+  [[nodiscard]] virtual int64_t cached_bytes_per_image(int /*imsize*/) const { return 0; }
+  /// From now on, the encoder reads each image only once. It must be wholly frozen.
+  virtual void cache_features(double /*cap_bytes*/) {}
+};
+
+struct BackboneOptions {
+  int width = 64;               ///< The channels of a ResNet's first layer, or of the pyramid over a transformer.
+  bool pretrained = true;       ///< Whether pretrained weights will be loaded into it.
+  bool with_finer_maps = true;  ///< If false, only the coarse map is read, and no weights may serve the others alone.
+};
+
+/// A registry entry: one of the values that --backbone takes.
+struct BackboneKind {
+  std::string name;
+  std::function<std::shared_ptr<Backbone>(const BackboneOptions&)> make;
+  /// How many image pixels one grid position of the coarse map spans. The canvas side must be a multiple of it.
+  int stride = 32;
+  image::ColourStatistics colours = {};
+  /// Gives a pretrained file's tensors our names: the backbone's start with "backbone.". A DETR file also has
+  /// "projection." and "encoder." for the transformer after it.
+  std::function<TensorMap(const TensorMap&)> rename_weights = [](const TensorMap& ours) { return ours; };
+};
+
+Registry<BackboneKind>& backbones();
+
+}  // namespace pathvg::encoders

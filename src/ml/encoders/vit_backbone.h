@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ml/encoders/backbone.h"
+#include "ml/encoders/vit_options.h"
+
+namespace pathvg::encoders {
+
+// The names of the two parts within the backbone.
+inline constexpr const char* vit_prefix = "vit.";
+inline constexpr const char* pyramid_prefix = "pyramid.";
+
+/// A vision transformer under a simple feature pyramid (Li et al., 2022): its one grid of patches is resampled to the
+/// three scales that the models read. The fine map has `pyramid_scale` positions along each side of a patch.
+BackboneKind vit_backbone_kind(const VitOptions& vit, int pyramid_scale);
+
+}  // namespace pathvg::encoders
