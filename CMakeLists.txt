@@ -62,6 +62,7 @@ pathvg_room(apps/bench)
 
 pathvg_room(commands)
 
+pathvg_embed_web_files(pathvg_output pages)
 pathvg_embed_web_files(pathvg_review review)
 pathvg_optimize_lightly(pathvg_review pathvg_experiments pathvg_ask pathvg_output pathvg_commands)
 # These two files rely on LibTorch in ways that the compiler cannot check, so each is compiled by itself.

@@ -41,7 +41,19 @@ def search(checkpoint: Path, slide: Path, text: str, *flags: object) -> Row:
     """regions.json, with the whole process's seconds and peak memory."""
     folder = slide.with_name(f"{slide.stem}-found")
     shutil.rmtree(folder, ignore_errors=True)
-    words = [PATHVG, "search", "--resume", checkpoint, "--slide", slide, "--text", text, "--output_dir", folder, *flags]
+    words = [
+        PATHVG,
+        "search",
+        "--checkpoint",
+        checkpoint,
+        "--slide",
+        slide,
+        "--text",
+        text,
+        "--output_dir",
+        folder,
+        *flags,
+    ]
     start = time.perf_counter()
     process = subprocess.Popen([*map(str, words)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -54,18 +66,18 @@ def search(checkpoint: Path, slide: Path, text: str, *flags: object) -> Row:
 def synthetic(args: argparse.Namespace) -> None:
     slide, seed = args.work / f"dense-{args.seed}.tif", ["--seed", args.seed]
     for text, targets in sorted(draw(slide, *seed, "--slide_width", 12288, "--slide_height", 8192).items()):
-        regions = search(args.resume, slide, text)["regions"]
+        regions = search(args.checkpoint, slide, text)["regions"]
         print(f"{text}: {len(matched(targets, regions))} of {len(targets)} found, in {len(regions)} regions")
     for name, flags in {"without": ["--omit", "Gland"], "glass": ["--tissue_share", "0"]}.items():
         draw(slide := args.work / f"{name}-{args.seed}.tif", *seed, *flags)
-        print(f"Gland, {name}: {search(args.resume, slide, 'Gland')['status']}")
+        print(f"Gland, {name}: {search(args.checkpoint, slide, 'Gland')['status']}")
 
 
 def sparse(args: argparse.Namespace) -> None:
     slide = args.work / f"sparse-{args.seed}.tif"
     shape = ["--slide_width", 24576, "--slide_height", 16384, "--density", 0.03]
     for text, targets in sorted(draw(slide, "--seed", args.seed, *shape).items()):
-        full, quick = (search(args.resume, slide, text, *flags) for flags in ([], ["--coarse_to_fine"]))
+        full, quick = (search(args.checkpoint, slide, text, *flags) for flags in ([], ["--coarse_to_fine"]))
         finds = matched(targets, full["regions"])
         print(
             f"{text}: {quick['tiles']['read']} tiles for {full['tiles']['read']}, and "
@@ -77,7 +89,7 @@ def large(args: argparse.Namespace) -> None:
     for width, height, share in [(100_000, 80_000, 0.02), (100_000, 80_000, 0.04), (20_000, 16_000, 0.5)]:
         slide = args.work / f"large-{width}-{share}.tif"
         draw(slide, "--slide_width", width, "--slide_height", height, "--tissue_share", share)
-        found = search(args.resume, slide, "Gland")
+        found = search(args.checkpoint, slide, "Gland")
         print(
             f"{width}x{height}, {found['tissue_mm2']:.0f} mm2 of tissue: {found['tiles']['read']} tiles, "
             f"{found['seconds']:.1f} s, {found['peak_mb']:.0f} MB"
@@ -88,13 +100,13 @@ def rate(args: argparse.Namespace) -> None:
     """Needs a full-size model, trained or not."""
     slide, store = args.work / "rate.tif", args.work / "features"
     draw(slide, "--slide_width", 11264, "--slide_height", 11264, "--tissue_share", 1)
-    bench = [PATHVG, "bench", "--json", "--resume", args.resume, "--tasks", "eval", "--repeats", "10"]
+    bench = [PATHVG, "bench", "--json", "--checkpoint", args.checkpoint, "--tasks", "eval", "--repeats", "10"]
     rounds = []
     for _ in range(3):
         shutil.rmtree(store, ignore_errors=True)
         benched = json.loads(subprocess.check_output(bench))["tasks"]["eval"]["rows_per_second"]
         flags = ["--tile_size", 1024, "--features", store]
-        first, second = (search(args.resume, slide, text, *flags) for text in ("Gland", "Vessel"))
+        first, second = (search(args.checkpoint, slide, text, *flags) for text in ("Gland", "Vessel"))
         tiles = first["tiles"]["read"]
         rounds.append([tiles, benched, tiles / first["tiles"]["seconds"], first["seconds"], second["seconds"]])
     medians = map(statistics.median, zip(*rounds, strict=True))
@@ -115,7 +127,7 @@ def smear(args: argparse.Namespace) -> None:
         cells += [[x1 + x, y1 + y, x2 + x, y2 + y] for x1, y1, x2, y2 in boxes]
     slide.save(args.work / "smear.png")
     for text in ("Leukocyte", "Platelet"):
-        found = search(args.resume, args.work / "smear.png", text, "--tile_size", width, "--min_score", 0)
+        found = search(args.checkpoint, args.work / "smear.png", text, "--tile_size", width, "--min_score", 0)
         print(f"{text}: {len(matched(cells, found['regions'][:20]))} white cells in the top 20")
 
 
@@ -123,7 +135,7 @@ def main() -> None:
     measures = {measure.__name__: measure for measure in (synthetic, sparse, large, rate, smear)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
-    parser.add_argument("--resume", type=Path, required=True, help="a dense model's checkpoint")
+    parser.add_argument("--checkpoint", type=Path, required=True, help="a dense model's checkpoint")
     parser.add_argument("--work", type=Path, default=Path("runs/slides"), help="folder for the slides")
     parser.add_argument("--data", type=Path, help="the smear set")
     parser.add_argument("--seed", type=int, default=1, help="of the synthetic slides")

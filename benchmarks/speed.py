@@ -61,7 +61,7 @@ def run_round(work: Path, repeats: int) -> Figures:
     figures: Figures = {}
     common = ["--data_root", work, "--repeats", repeats]
     baseline = [sys.executable, "-m", "baseline", "--resume", work / "released.pth", *common]
-    released = ["--resume", work / "released.pth", "--vocab", work / "vocab.txt", "--device", "cpu"]
+    released = ["--checkpoint", work / "released.pth", "--vocab", work / "vocab.txt", "--device", "cpu"]
     transcp = [PATHVG, "bench", "--json", "--config", "../configs/TransCP_R50_pathology2.json", *released, *common]
     dense = [PATHVG, "bench", "--json", "--config", "../configs/Dense_R50_pathology2.json", "--device", "cpu", *common]
 

@@ -1,7 +1,7 @@
 """Measures `pathvg viewing`, and what a model learns from it, on simulated viewings of synthetic slides.
 
 speed     times logs of a growing number of views.
-learning  follows the recipe of docs/viewing.md, and scores the model's proposals on slides that it has not seen.
+learning  follows the recipe of docs/review.md, and scores the model's proposals on slides that it has not seen.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds pathvg, tries it on a GPU, times it beside PyTorch, and prints one table. It needs no network and no weights,
-# goes on past a failure, and ends within its time limit. docs/clusters.md says how to read the table.
+# goes on past a failure, and ends within its time limit. docs/building.md says how to read the table.
 set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 2
 

@@ -4,13 +4,10 @@ target_link_libraries(pathvg_command_line PUBLIC pathvg_core PRIVATE CLI11::CLI1
 target_include_directories(pathvg_command_line PUBLIC .)
 pathvg_configure(pathvg_command_line)
 
-add_library(pathvg_printing STATIC data_commands.cpp model_commands.cpp slide_commands.cpp)
-target_link_libraries(pathvg_printing PUBLIC pathvg_command_line pathvg_commands)
-pathvg_configure(pathvg_printing)
-pathvg_optimize_lightly(pathvg_command_line pathvg_printing)
+pathvg_optimize_lightly(pathvg_command_line)
 
 foreach(program pathvg jsonl2pth)
   add_executable(${program} ${program}.cpp)
-  target_link_libraries(${program} PRIVATE pathvg_printing)
+  target_link_libraries(${program} PRIVATE pathvg_command_line pathvg_commands)
   pathvg_configure(${program})
 endforeach()

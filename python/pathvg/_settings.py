@@ -25,7 +25,6 @@ class Train(TypedDict, total=False):
     patients_from_names: bool
     folds: int
     fold: int
-    folded_rows: Texts
     epochs: int
     max_steps: int
     max_minutes: float
@@ -121,7 +120,6 @@ class Evaluate(TypedDict, total=False):
     patients_from_names: bool
     folds: int
     fold: int
-    folded_rows: Texts
     device: Texts
     precision: Texts
     threads: int
@@ -399,7 +397,6 @@ class Check(TypedDict, total=False):
     patients_from_names: bool
     folds: int
     fold: int
-    folded_rows: Texts
     imsize: int
     max_query_len: int
     knowledge_segments: int

@@ -1,15 +1,12 @@
-#include "commands/bench.h"
-
 #include <c10/util/tempfile.h>
 
 #include <ranges>
 
+#include "apps/bench/operators.h"
 #include "apps/bench/tasks.h"
-#include "base/core/fail.h"
-#include "base/core/log.h"
-#include "base/core/strings.h"
 #include "base/text/wordpiece.h"
 #include "commands/settings.h"
+#include "commands/train.h"
 #include "data/splits/data_set.h"
 #include "data/splits/image_files.h"
 #include "data/synth/synthesis.h"
@@ -20,6 +17,25 @@
 
 namespace pathvg::commands {
 namespace {
+
+struct BenchSettings {
+  fs::path config;  ///< It is read into `recipe`.
+  fs::path checkpoint;
+  fs::path vocab;
+  fs::path data_root;
+  std::string tasks = "load,query,query10,eval,train";
+  int batch_size = 4;
+  int repeats = 5;
+  int batches = 1;
+  bool loading = true;
+  bool random_weights = false;
+  bool profile = false;
+  bool json = false;
+  device::RuntimeOptions runtime;
+  TrainSettings recipe;  ///< The model, its augmentation and its optimiser.
+
+  void declare(OptionSet& set);
+};
 
 constexpr int bench_format_version = 1;
 constexpr size_t most_bench_rows = 256;
@@ -84,22 +100,27 @@ std::vector<bench::BenchTask> chosen_tasks(std::vector<bench::BenchTask> tasks, 
   return tasks;
 }
 
-TaskFigures figures_of(const bench::BenchTask& task, const bench::Measurement& result, double machine_rate) {
-  return {.name = task.name,
-          .rows_per_second = task.rows / result.seconds,
-          .seconds = result.seconds,
-          .gflop_per_row = result.flops / task.rows / 1e9,
-          .share = result.flops / result.seconds / machine_rate,
-          .peak_mb = result.peak_bytes / 1e6,
-          .operators = result.operators};
+Json report_task(const Call& call, const BenchSettings& settings, const bench::BenchTask& task, double machine_rate) {
+  const bench::Measurement result = task.measure();
+  const double rows_per_second = task.rows / result.seconds;
+  const double gflop_per_row = result.flops / task.rows / 1e9;
+  const double share = result.flops / result.seconds / machine_rate;
+  std::string text = fmt::format("{:<9}{:9.2f}{:9.3f}{:11.1f}{:6.0f}%{:9.0f}\n", task.name, rows_per_second,
+                                 result.seconds, gflop_per_row, 100 * share, result.peak_bytes / 1e6);
+  for (const auto& [name, seconds, flops] : result.operators | std::views::take(settings.profile ? 15 : 0))
+    text += fmt::format("{:18.3f}  {}{}\n", seconds, name, flops > 0 ? fmt::format(", {:.0f} GFLOP", flops / 1e9) : "");
+  if (!settings.json) call.print("{}", text);
+  return {{"rows_per_second", rows_per_second},
+          {"seconds", result.seconds},
+          {"gflop_per_row", gflop_per_row},
+          {"share", share},
+          {"peak_mb", result.peak_bytes / 1e6}};
 }
-
-}  // namespace
 
 void BenchSettings::declare(OptionSet& set) {
   set.begin_group("Benchmark");
   set.add("config", &config, "The training config whose model and recipe to time; by default the published ones");
-  add_checkpoint_option(set, &checkpoint, "Time this checkpoint or run's model in place of the config's");
+  set.add("checkpoint", &checkpoint, "Time this checkpoint or run's model in place of the config's");
   set.add("vocab", &vocab, grounding::vocab_help);
   set.add("data_root", &data_root,
           "Use the first training rows of this data set; by default synthetic JPEGs of 2048 pixels");
@@ -116,27 +137,10 @@ void BenchSettings::declare(OptionSet& set) {
   runtime.declare(set);
 }
 
-Json BenchResult::to_json() const {
-  Json json = {{"version", bench_format_version}, {"convolution_gflops", convolution_gflops}};
-  for (const TaskFigures& task : tasks) {
-    json["tasks"][task.name] = {{"rows_per_second", task.rows_per_second},
-                                {"seconds", task.seconds},
-                                {"gflop_per_row", task.gflop_per_row},
-                                {"share", task.share},
-                                {"peak_mb", task.peak_mb}};
-  }
-  return json;
-}
-
-BenchSettings resolve_bench_settings(const Json& flags) {
-  auto settings = settings_from<BenchSettings>(flags);
-  settings.recipe = settings_from<TrainSettings>(read_training_config(flags));
-  return settings;
-}
-
-BenchResult run_benchmarks(const BenchSettings& settings, Observer& observer,
-                           const std::function<void(const BenchResult&)>& on_task) {
-  const ObserverScope observing(observer);
+Json run_bench(const Call& call) {
+  auto settings = settings_from<BenchSettings>(call.flags);
+  settings.recipe = settings_from<TrainSettings>(read_training_config(call.flags));
+  if (settings.json && settings.profile) refuse("--profile is part of the table; leave out --json");
   const device::Runtime runtime = device::choose_runtime(settings.runtime);
   const device::RuntimeScope scope(runtime);
   std::optional<DrawnSet> drawn;
@@ -161,13 +165,26 @@ BenchResult run_benchmarks(const BenchSettings& settings, Observer& observer,
   const std::vector<bench::BenchTask> tasks = chosen_tasks(bench::bench_tasks(workload), settings.tasks);
 
   const double machine_rate = bench::convolution_rate(runtime);
-  BenchResult result{.convolution_gflops = machine_rate / 1e9};
+  Json result = {{"version", bench_format_version}, {"convolution_gflops", machine_rate / 1e9}};
+  if (!settings.json)
+    call.print("share is of a large convolution's rate here, {:.0f} GFLOP/s\n{:<9}{:>9}{:>9}{:>11}{:>7}{:>9}\n",
+               machine_rate / 1e9, "task", "rows/s", "s/call", "GFLOP/row", "share", "peak MB");
   for (const bench::BenchTask& task : tasks) {
     stop_if_asked();
-    result.tasks.push_back(figures_of(task, task.measure(), machine_rate));
-    if (on_task) on_task(result);
+    result["tasks"][task.name] = report_task(call, settings, task, machine_rate);
   }
-  return result;
+  return call.show(settings.json, result, "");
+}
+
+}  // namespace
+
+Command bench_command() {
+  return {"bench",
+          "Time loading, queries, evaluation and training on this machine",
+          "--config small.json --tasks query,train",
+          "config checkpoint tasks batch_size random_weights profile json device precision threads",
+          declared<BenchSettings>(),
+          run_bench};
 }
 
 }  // namespace pathvg::commands

@@ -1,18 +1,55 @@
-#include "commands/check.h"
-
+#include <ranges>
 #include <set>
 #include <thread>
 
-#include "base/core/log.h"
 #include "base/text/wordpiece.h"
 #include "commands/settings.h"
 #include "data/metrics/metrics.h"
+#include "data/splits/audit.h"
 #include "data/splits/data_set.h"
 #include "grounding/compat/pth_split.h"
+#include "grounding/models/options.h"
 #include "grounding/models/pretrained.h"
+#include "ml/pipeline/options.h"
 
 namespace pathvg::commands {
 namespace {
+
+struct CheckSettings {
+  fs::path config;
+  std::string text_encoder = grounding::PretrainedOptions().text_encoder;
+  int num_workers = -1;
+  bool json = false;
+  datasets::DataOptions data;
+  pipeline::InputOptions input;
+
+  void declare(OptionSet& set);
+};
+
+/// The 10th, 50th and 90th percentile.
+using Percentiles = std::array<double, 3>;
+
+struct CheckedSplit {
+  std::string name;
+  std::string source;
+  size_t rows = 0;
+  size_t images = 0;
+  size_t rows_with_knowledge = 0;
+  size_t rows_with_several_expressions = 0;
+  datasets::Ambiguity ambiguity;
+  Percentiles box_side_px{};                  ///< Of the side of a square with each box's area.
+  std::optional<Percentiles> box_side_share;  ///< The same over the image's long side, where all sizes are known.
+  std::optional<double> text_alone;           ///< Its Acc@0.5, where there is a training split beside this one.
+  std::vector<datasets::Finding> findings;
+};
+
+struct CheckResult {
+  std::vector<CheckedSplit> splits;
+
+  /// The number of cases that would stop training or evaluation.
+  [[nodiscard]] size_t faults() const;
+  [[nodiscard]] Json to_json() const;
+};
 
 constexpr int findings_format_version = 1;
 
@@ -73,8 +110,6 @@ CheckedSplit describe_split(const datasets::Split& split, const datasets::Split*
           .findings = std::move(findings)};
 }
 
-}  // namespace
-
 void CheckSettings::declare(OptionSet& set) {
   set.begin_group("Check");
   set.add("config", &config, "A training config that says where the data is and how much text the model reads");
@@ -114,13 +149,7 @@ Json CheckResult::to_json() const {
   return report;
 }
 
-CheckSettings resolve_check_settings(const Json& flags) {
-  return settings_from<CheckSettings>(
-      merge_settings(Json::object(), settings_of<CheckSettings>(read_training_config(flags)), flags));
-}
-
-CheckResult check_data_set(const CheckSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+CheckResult check_data_set(const CheckSettings& settings) {
   const datasets::DataSet data(settings.data, compat::read_pth_or_jsonl_rows);
   const int cores = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 32U));
   const std::vector<std::string> names = splits_to_check(data);
@@ -146,6 +175,54 @@ CheckResult check_data_set(const CheckSettings& settings, Observer& observer) {
     result.splits.push_back(describe_split(split, train, std::move(findings[i])));
   }
   return result;
+}
+
+void print_checked_split(const Call& call, const CheckedSplit& split) {
+  call.print("{}: {} rows on {} images, {} with knowledge, from {}\n", split.name, split.rows, split.images,
+             split.rows_with_knowledge, split.source);
+  const auto [small, median, large] = split.box_side_px;
+  call.print("  box side: median {:.0f} px{}, and 80% are from {:.0f} to {:.0f}\n", median,
+             split.box_side_share ? fmt::format(" ({:.2f} of the image's)", (*split.box_side_share)[1]) : "", small,
+             large);
+  if (split.text_alone) call.print("  the text alone scores Acc@0.50 {:.2f}%\n", 100 * *split.text_alone);
+  if (split.rows_with_several_expressions > 0) {
+    call.print("  {} rows have several expressions; eval reads the first, and --aug_expression says what train reads\n",
+               split.rows_with_several_expressions);
+  }
+  if (const auto [groups, rows, ceiling] = split.ambiguity; groups > 0) {
+    call.print(
+        "  {} ambiguous groups: {} rows share image and text with another box, which sets a ceiling of {:.2f}%\n",
+        groups, rows, 100 * ceiling);
+  }
+  for (const datasets::Finding& finding : split.findings) {
+    if (finding.cases.empty()) continue;
+    call.print("  {}: {} {}\n", finding.is_fatal ? "FAULT" : "note", finding.cases.size(), finding.what);
+    for (const std::string& one : finding.cases | std::views::take(3)) call.print("    {}\n", one);
+  }
+}
+
+Json run_check(const Call& call) {
+  const CheckSettings settings = Layered<CheckSettings>({}, read_training_config(call.flags), call.flags).settings;
+  const CheckResult result = check_data_set(settings);
+  if (settings.json) call.print("{}", json_line(result.to_json()));
+  for (const CheckedSplit& split : result.splits) {
+    if (!settings.json) print_checked_split(call, split);
+  }
+  std::fflush(stdout);
+  if (call.is_program && result.faults() > 0)
+    refuse("{} faults would stop training or evaluation; --json lists them all", result.faults());
+  return {{"results", result.to_json()}, {"faults", result.faults()}};
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check",
+          "Look for faults in a data set before training on it",
+          "--data_root set",
+          "data_root config split_root image_base train_split test_split json",
+          declared<CheckSettings>(),
+          run_check};
 }
 
 }  // namespace pathvg::commands

@@ -1,9 +1,5 @@
-#include "commands/compare.h"
-
+#include "apps/experiments/tables.h"
 #include "base/core/config.h"
-#include "base/core/fail.h"
-#include "base/core/log.h"
-#include "base/core/strings.h"
 #include "commands/settings.h"
 #include "commands/train.h"
 #include "data/metrics/results.h"
@@ -12,9 +8,18 @@
 namespace pathvg::commands {
 namespace {
 
+struct CompareSettings {
+  std::vector<std::string> run;
+  std::string metrics = "Acc@0.50,Acc@0.70,Mean_iou";
+  experiments::TableFormat format = experiments::TableFormat::text;
+  bool json = false;
+
+  void declare(OptionSet& set);
+};
+
 /// Settings that may differ between the runs of one recipe, since they do not change what is learnt.
 constexpr std::string_view settings_outside_recipes =
-    "seed fold folded_rows patients_from_names config output_dir resume test_split device threads num_workers "
+    "seed fold patients_from_names config output_dir resume test_split device threads num_workers "
     "batch_size_test "
     "feature_cache_gb log_every checkpoint_step save_minutes nproc_per_node nnodes node_rank master_addr master_port "
     "dist_timeout accumulate";
@@ -44,8 +49,7 @@ experiments::ScoredRun read_scored_run(const fs::path& given) {
   if (!fs::exists(folder / "config.json"))
     refuse("{}: is not the folder of a training run, which has a config.json", folder.string());
   warn_if_unfinished(folder);
-  // Settings that are newer than the run keep their defaults, which are the behaviour from before they existed.
-  TrainSettings settings;
+  auto settings = settings_from<TrainSettings>(former_train_settings());
   read_config(folder / "config.json", OptionSet(settings));
   // However a batch is divided among processes, the model learns the same from it.
   settings.train.batch_size *= settings.train.accumulate * settings.dist.nproc_per_node * settings.dist.nnodes;
@@ -58,8 +62,6 @@ experiments::ScoredRun read_scored_run(const fs::path& given) {
           .results = metrics::read_results(results_file_of(folder))};
 }
 
-}  // namespace
-
 void CompareSettings::declare(OptionSet& set) {
   set.begin_group("Comparison");
   set.add("run", &run,
@@ -70,15 +72,33 @@ void CompareSettings::declare(OptionSet& set) {
   set.add("json", &json, "Print a JSON object in place of the table");
 }
 
-experiments::Comparison compare_runs(const CompareSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+Json run_compare(const Call& call) {
+  const auto settings = settings_from<CompareSettings>(call.flags);
+  if (settings.json && call.flags.contains("format")) refuse("give either --json or --format");
   if (settings.run.empty()) refuse("name the folders of the runs to compare");
   std::vector<std::string> metrics = split(settings.metrics, ',');
   std::erase_if(metrics, [](const std::string& name) { return trim(name).empty(); });
   require(!metrics.empty(), "metrics");
   std::vector<experiments::ScoredRun> runs;
   for (const std::string& folder : settings.run) runs.push_back(read_scored_run(folder));
-  return {experiments::group_by_recipe(std::move(runs)), metrics};
+  const experiments::Comparison comparison(experiments::group_by_recipe(std::move(runs)), metrics);
+  call.print("{}", settings.json ? json_line(comparison.to_json()) : format_comparison(comparison, settings.format));
+  using enum experiments::TableFormat;
+  return {{"results", comparison.to_json()},
+          {"text", format_comparison(comparison, text)},
+          {"markdown", format_comparison(comparison, markdown)},
+          {"latex", format_comparison(comparison, latex)}};
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {"compare",
+          "Put the scores of several runs into one table, over seeds or folds",
+          "runs/* --format latex",
+          "",
+          declared<CompareSettings>(),
+          run_compare};
 }
 
 }  // namespace pathvg::commands

@@ -1,125 +1,43 @@
-#include "commands/embed.h"
-
-#include <nlohmann/json.hpp>
-
-#include "base/core/fail.h"
-#include "base/core/log.h"
 #include "commands/settings.h"
-#include "ml/device/runtime_scope.h"
-#include "ml/dist/in_turn.h"
-#include "ml/dist/rank_runtime.h"
-#include "ml/tiles/vit_tile_encoder.h"
+#include "ml/tiles/embedding.h"
 
 namespace pathvg::commands {
 namespace {
 
 constexpr int embed_format_version = 1;
 
-std::vector<slide::ListedSlide> slides_to_embed(const EmbedSettings& settings) {
+Json run_embed(const Call& call) {
+  const auto settings = settings_from<tiles::EmbedSettings>(call.flags);
   require(!settings.encoder.empty(), "encoder");
   require(!settings.slide.empty(), "slide");
   require(!settings.output_dir.empty(), "output_dir");
-  const std::vector<fs::path> sources(settings.slide.begin(), settings.slide.end());
-  std::ranges::for_each(sources, require_readable);
-  if (const fs::path& region = settings.grid.tissue.region; !region.empty()) require_readable(region);
-  return slide::list_slides(sources);
-}
-
-encoders::Pooling chosen_pooling(EmbedSettings::Pooling asked, const encoders::PretrainedVit& pretrained) {
-  if (asked == EmbedSettings::Pooling::encoders_own) return pretrained.pooling;
-  return asked == EmbedSettings::Pooling::class_token ? encoders::Pooling::class_token
-                                                      : encoders::Pooling::class_and_mean;
-}
-
-/// With "auto", a folder keeps the precision that it began with. Otherwise the rounding would go with the machine that
-/// embedded a slide, and so perhaps with its hospital.
-device::RuntimeOptions runtime_for_folder(const EmbedSettings& settings, const dist::Group& group) {
-  device::RuntimeOptions options = settings.runtime;
-  const std::string earlier = group.from_main([&] { return tiles::precision_of_files_in(settings.output_dir); });
-  if (options.precision == device::Precision::automatic && !earlier.empty())
-    OptionSet(options).assign({{"precision", earlier}});
-  return options;
-}
-
-Json embedded_to_json(const tiles::EmbeddedSlide& slide) {
-  return {{"slide", storable_name(slide.slide)},
-          {"file", storable_name(slide.file)},
-          {"status", slide.status},
-          {"tiles", slide.tiles},
-          {"seconds", slide.seconds},
-          {"error", slide.error}};
+  return call.on_ranks(settings.dist, [&](const dist::Group& group) {
+    const std::vector<tiles::EmbeddedSlide> slides = tiles::embed_slides(settings, group);
+    Json result = {{"version", embed_format_version}, {"slides", Json::array()}};
+    if (!group.is_main()) return result;
+    std::string text;
+    std::vector<std::string> errors;
+    for (const tiles::EmbeddedSlide& slide : slides) {
+      result["slides"].push_back(slide.to_json());
+      if (!slide.error.empty()) errors.push_back(slide.error);
+      text += fmt::format("{:<10}{:7} tiles  {}\n", slide.status, slide.tiles,
+                          (slide.status == "failed" ? slide.slide : slide.file).string());
+    }
+    call.print("{}", settings.json ? json_line(result) : text);
+    call.refuse_errors(errors, fmt::format("of {} slides failed, wholly or in part", slides.size()));
+    return result;
+  });
 }
 
 }  // namespace
 
-void EmbedSettings::declare(OptionSet& set) {
-  set.begin_group("Embedding");
-  set.add("encoder", &encoder,
-          "A vision transformer, such as MahmoodLab/UNI: a Hugging Face id, which may end in @ and a revision, or a "
-          "folder");
-  add_slide_option(set, &slide);
-  set.add("output_dir", &output_dir, "Folder for the features, which gets an .h5 file for each slide");
-  set.add("pooling", &pooling, {"auto", "class", "class+mean"},
-          "A tile's vector is the class token, or that and the mean of the patch tokens; auto is what the encoder's "
-          "makers use");
-  set.add("imsize", &imsize, "Scale tiles to this size; 0 is the encoder's own").range(0, 4096);
-  set.add("batch_size", &batch_size, "Tiles that the encoder takes at once; 0 is 8 on each CPU thread and 32 on a GPU")
-      .range(0, 1024);
-  set.add("json", &json, "Print a JSON object in place of the table");
-  grid.declare(set);
-  runtime.declare(set);
-  dist.declare(set);
-}
-
-Json EmbedResult::to_json() const {
-  Json json = {{"version", embed_format_version}, {"slides", Json::array()}};
-  for (const tiles::EmbeddedSlide& slide : slides) json["slides"].push_back(embedded_to_json(slide));
-  return json;
-}
-
-EmbedResult embed_slides(const EmbedSettings& settings, Observer& observer, const dist::Group& group) {
-  const ObserverScope observing(observer);
-  const std::vector<slide::ListedSlide> slides = slides_to_embed(settings);
-  const device::Runtime runtime = dist::choose_rank_runtime(runtime_for_folder(settings, group), group);
-  const device::RuntimeScope scope(runtime);
-  auto pretrained = encoders::PretrainedVit::open(settings.encoder);
-  const encoders::Pooling pooling = chosen_pooling(settings.pooling, pretrained);
-  const tiles::TileEncoder encoder =
-      tiles::vit_tile_encoder(pretrained, {pooling, settings.imsize, settings.batch_size}, runtime);
-  pretrained.weights.clear();
-  const char* pooling_name = pooling == encoders::Pooling::class_token ? "class" : "class+mean";
-  const int64_t width = encoders::embedding_width(pretrained.options, pooling);
-  log_info("{}: {} numbers for each tile ({}), from {} pixels with the colour mean {}", settings.encoder, width,
-           pooling_name, encoder.collator.canvas(), pretrained.colours.mean);
-  const std::string weights = group.from_main([&] { return tiles::digest_of(pretrained); });
-  const std::string key =
-      fmt::format("{} {} {} {}", weights, pooling_name, encoder.collator.canvas(), device::precision_name(runtime));
-  const tiles::SlideEmbedder embedder(
-      {.grid = settings.grid,
-       .folder = settings.output_dir,
-       .encoder_name = pretrained.name,
-       .encoder_source =
-           fs::is_directory(settings.encoder) ? fs::absolute(settings.encoder).string() : settings.encoder,
-       .pooling_name = pooling_name,
-       .width = width,
-       .encoder_key = key,
-       .weights_digest = weights},
-      encoder);
-  for (const slide::ListedSlide& slide : slides) embedder.refuse_other_recipe(slide);
-  make_folder(settings.output_dir);
-
-  EmbedResult result;
-  const auto embed = [&](size_t index) { return embedded_to_json(embedder.run(slides[index])); };
-  for (const Json& done : dist::work_in_turn(group, slides.size(), embed)) {
-    const slide::ListedSlide& slide = slides[result.slides.size()];
-    result.slides.push_back({.slide = slide.path,
-                             .file = embedder.file_of(slide),
-                             .status = done["status"],
-                             .tiles = done["tiles"],
-                             .seconds = done["seconds"],
-                             .error = done["error"]});
-  }
-  return result;
+Command embed_command() {
+  return {"embed",
+          "Turn each tile of whole slides into a foundation encoder's features",
+          "--encoder owkin/phikon --slide slides --output_dir features",
+          "encoder slide output_dir tile_size magnification mpp region device nproc_per_node",
+          declared<tiles::EmbedSettings>(),
+          run_embed};
 }
 
 }  // namespace pathvg::commands

@@ -1,10 +1,5 @@
-#include "commands/export.h"
-
 #include "apps/reports/finished_model.h"
 #include "apps/review/conversation.h"
-#include "base/core/fail.h"
-#include "base/core/log.h"
-#include "base/core/strings.h"
 #include "commands/settings.h"
 #include "data/splits/options.h"
 #include "grounding/compat/released_file.h"
@@ -14,11 +9,21 @@
 namespace pathvg::commands {
 namespace {
 
+struct ExportSettings {
+  fs::path checkpoint;
+  fs::path output;
+  fs::path vocab;
+  fs::path review;
+  std::vector<std::string> slide;
+
+  void declare(OptionSet& set);
+};
+
 /// Without the paths of the machine that trained it.
 Json shareable_config(Json config) {
   datasets::DataOptions data;
   for (const std::string& key : OptionSet(data).names()) config.erase(key);
-  for (const char* key : {"init_from", "vocab", "val_split", "master_addr"}) config.erase(key);
+  for (const char* key : {"init_from", "vocab", "val_split", "master_addr", "record"}) config.erase(key);
   for (const char* key : {"backbone", "load_weights_path", "text_encoder"}) {
     if (config.value(key, Json()).dump().starts_with("\"/")) config.erase(key);
   }
@@ -62,10 +67,8 @@ void export_conversations(const ExportSettings& settings) {
   log_info("{} of {} slides have accepted regions, and each of those has a conversation", cases, folders.size());
 }
 
-}  // namespace
-
 void ExportSettings::declare(OptionSet& set) {
-  add_checkpoint_option(set, &checkpoint, "The model to export: a checkpoint, a run's folder, or a released .pth file");
+  set.add("checkpoint", &checkpoint, "The model to export: a checkpoint, a run's folder, or a released .pth file");
   set.add("output", &output,
           "A new .safetensors file or, for transcp, a .pth file that the released code loads; with --review, a folder");
   set.add("vocab", &vocab, grounding::vocab_help);
@@ -74,15 +77,27 @@ void ExportSettings::declare(OptionSet& set) {
   set.add("slide", &slide, moved_slides_help);
 }
 
-fs::path export_files(const ExportSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+Json run_export(const Call& call) {
+  const auto settings = settings_from<ExportSettings>(call.flags);
   if (settings.review.empty()) require(!settings.checkpoint.empty(), "checkpoint");
   if (!settings.review.empty() && !settings.checkpoint.empty()) refuse("give either --checkpoint or --review");
   require(!settings.output.empty(), "output");
   settings.review.empty() ? warn_of_unused(settings, "slide", "without --review")
                           : warn_of_unused(settings, "vocab", "with --review");
   settings.review.empty() ? export_model(settings) : export_conversations(settings);
+  call.print("{}\n", settings.output.string());
   return settings.output;
+}
+
+}  // namespace
+
+Command export_command() {
+  return {"export",
+          "Write a checkpoint's weights to share, or a review's cases as conversations",
+          "--checkpoint runs/first --output model.safetensors",
+          "",
+          declared<ExportSettings>(),
+          run_export};
 }
 
 }  // namespace pathvg::commands

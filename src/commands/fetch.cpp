@@ -1,20 +1,35 @@
-#include "commands/fetch.h"
-
 #include "commands/settings.h"
 #include "data/importers/refpath.h"
+#include "grounding/models/options.h"
 #include "grounding/models/pretrained.h"
 #include "ml/encoders/backbone.h"
 
 namespace pathvg::commands {
+namespace {
+
+struct FetchRefpathSettings {
+  fs::path output_dir = "data/RefPath";
+
+  void declare(OptionSet& set);
+};
+
+struct FetchWeightsSettings {
+  fs::path config;
+  std::string backbone = grounding::ModelOptions().backbone;
+  grounding::PretrainedOptions pretrained;
+
+  void declare(OptionSet& set);
+};
 
 void FetchRefpathSettings::declare(OptionSet& set) {
   set.add("output_dir", &output_dir, "The folder to download the data set into");
 }
 
-fs::path fetch_refpath(const FetchRefpathSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+Json run_fetch_refpath(const Call& call) {
+  const auto settings = settings_from<FetchRefpathSettings>(call.flags);
   require(!settings.output_dir.empty(), "output_dir");
   datasets::download_refpath(settings.output_dir, net::HubSettings::from_environment());
+  call.print("{}\n", settings.output_dir.string());
   return settings.output_dir;
 }
 
@@ -26,14 +41,27 @@ void FetchWeightsSettings::declare(OptionSet& set) {
   pretrained.declare(set);
 }
 
-FetchWeightsSettings resolve_fetch_weights_settings(const Json& flags) {
-  const Json config = settings_of<FetchWeightsSettings>(read_training_config(flags));
-  return settings_from<FetchWeightsSettings>(merge_settings(Json::object(), config, flags));
+Json run_fetch_weights(const Call& call) {
+  const auto settings = Layered<FetchWeightsSettings>({}, read_training_config(call.flags), call.flags).settings;
+  const std::vector<fs::path> files = grounding::fetch_pretrained({.backbone = settings.backbone}, settings.pretrained);
+  for (const fs::path& file : files) call.print("{}\n", file.string());
+  return files;
 }
 
-std::vector<fs::path> fetch_weights(const FetchWeightsSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
-  return grounding::fetch_pretrained({.backbone = settings.backbone}, settings.pretrained);
+}  // namespace
+
+Command fetch_refpath_command() {
+  return {"fetch refpath",  "Download RefPath", "--output_dir data/RefPath", "", declared<FetchRefpathSettings>(),
+          run_fetch_refpath};
+}
+
+Command fetch_weights_command() {
+  return {"fetch weights",
+          "Download a config's pretrained weights, for use offline",
+          "--config small.json",
+          "",
+          declared<FetchWeightsSettings>(),
+          run_fetch_weights};
 }
 
 }  // namespace pathvg::commands

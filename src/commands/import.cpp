@@ -1,12 +1,11 @@
-#include "commands/import.h"
-
 #include <map>
+#include <ranges>
 
-#include "base/core/fail.h"
 #include "base/output/folder_lock.h"
 #include "base/output/output_folder.h"
 #include "commands/settings.h"
 #include "data/importers/dividing.h"
+#include "data/importers/importing.h"
 #include "data/importers/parquet.h"
 #include "data/importers/rounds.h"
 #include "data/importers/shards.h"
@@ -14,6 +13,26 @@
 
 namespace pathvg::commands {
 namespace {
+
+struct ImportSettings : datasets::ImportOptions {
+  fs::path parquet;
+  bool add = false;
+
+  void declare(OptionSet& set);
+};
+
+struct ImportedSplit {
+  fs::path file;
+  size_t rows = 0;
+  size_t negative_rows = 0;
+  std::optional<size_t> units = {};  ///< Its patients, slides or images, where the import divided them itself.
+};
+
+struct ImportResult {
+  std::vector<ImportedSplit> splits = {};
+  std::optional<size_t> unpacked_images = {};                            ///< For parquet shards.
+  std::vector<std::pair<std::string, size_t>> boxes_of_expression = {};  ///< The commonest first.
+};
 
 fs::path split_file(const ImportSettings& settings, size_t split) {
   return settings.output_dir / fmt::format("{}.jsonl", datasets::imported_splits[split]);
@@ -102,8 +121,6 @@ ImportResult import_shards(const ImportSettings& settings) {
   return result;
 }
 
-}  // namespace
-
 void ImportSettings::declare(OptionSet& set) {
   set.begin_group("Import");
   set.add("coco", &coco, "Import a COCO JSON file, or a folder with one for each split");
@@ -144,8 +161,7 @@ void ImportSettings::declare(OptionSet& set) {
   set.begin_group("Slides");
   set.add("annotations", &annotations,
           "A GeoJSON or XML file, a folder of them named after the slides, or the folder of a search whose regions you "
-          "corrected; by default beside each slide")
-      .alias("geojson");
+          "corrected; by default beside each slide");
   set.add("found", &found,
           "The folder of the search that the annotations correct, if they were saved elsewhere; its deleted regions "
           "give negative rows");
@@ -159,8 +175,7 @@ void ImportSettings::declare(OptionSet& set) {
   cutting.declare(set);
 }
 
-ImportResult import_data_set(const ImportSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+ImportResult import_data_set(const ImportSettings& settings) {
   const std::array sources{settings.coco, settings.csv, settings.voc, settings.yolo, settings.parquet};
   const auto is_given = [](const fs::path& path) { return !path.empty(); };
   if (std::ranges::count_if(sources, is_given) + (has_slides(settings) ? 1 : 0) != 1)
@@ -183,6 +198,37 @@ ImportResult import_data_set(const ImportSettings& settings, Observer& observer)
         {file, split.rows.size(), split.rows.size() - split.rows_with_boxes(), datasets::count_independent(split)});
   }
   return result;
+}
+
+Json run_import(const Call& call) {
+  const auto settings = settings_from<ImportSettings>(call.flags);
+  const ImportResult result = import_data_set(settings);
+  if (result.unpacked_images)
+    call.print("{}: {} images\n", (settings.output_dir / "images").string(), *result.unpacked_images);
+  for (const auto& [file, rows, negatives, units] : result.splits)
+    call.print("{}: {} rows{}{}\n", file.string(), rows,
+               units ? fmt::format(" from {} patients, slides or images", *units) : "",
+               negatives > 0 ? fmt::format("; {} are negative", negatives) : "");
+  constexpr size_t most_shown = 50;
+  for (const auto& [expression, rows] : result.boxes_of_expression | std::views::take(most_shown))
+    call.print("{:8}  {}\n", rows, expression);
+  if (const size_t all = result.boxes_of_expression.size(); all > most_shown)
+    call.print("and {} more expressions\n", all - most_shown);
+  Json splits = Json::array();
+  for (const ImportedSplit& split : result.splits)
+    splits.push_back({{"file", split.file}, {"rows", split.rows}, {"negative_rows", split.negative_rows}});
+  return splits;
+}
+
+}  // namespace
+
+Command import_command() {
+  return {"import",
+          "Make a data set from annotated slides, a review, COCO, CSV, VOC, YOLO or parquet",
+          "--slide slides --output_dir set",
+          "slide annotations review coco csv voc yolo output_dir add image_base phrases mpp box_size group_pattern",
+          declared<ImportSettings>(),
+          run_import};
 }
 
 }  // namespace pathvg::commands

@@ -1,17 +1,29 @@
-#include "commands/info.h"
-
 #include <fmt/ranges.h>
 
 #include "apps/reports/model.h"
-#include "base/core/fail.h"
-#include "base/output/text_table.h"
+#include "base/output/table.h"
 #include "commands/settings.h"
 #include "grounding/compat/released_file.h"
+#include "grounding/models/spec.h"
 #include "ml/nn/checkpoint_file.h"
 #include "ml/tensors/pth.h"
+#include "ml/tiles/feature_file.h"
 
 namespace pathvg::commands {
 namespace {
+
+struct InfoSettings {
+  fs::path checkpoint;
+  fs::path vocab;
+  bool json = false;
+
+  void declare(OptionSet& set);
+};
+
+struct Description {
+  Json json;
+  std::string text;
+};
 
 constexpr int info_format_version = 1;
 
@@ -29,7 +41,7 @@ std::string describe_answers(const grounding::ModelSpec& spec) {
 }
 
 std::string table_of_texts(const grounding::ModelSpec& spec) {
-  std::vector<std::vector<std::string>> rows{{"text", "training boxes"}};
+  Cells rows{{"text", "training boxes"}};
   const auto add_threshold = [&](const text::Threshold& fitted) {
     rows.back().insert(rows.back().end(),
                        {fmt::format("{:.2f}", fitted.value), fmt::format("{:.1f}", 100 * fitted.precision),
@@ -49,12 +61,12 @@ std::string table_of_texts(const grounding::ModelSpec& spec) {
   return text_table(rows);
 }
 
-Output describe_report_model(const fs::path& file, const tensors::Safetensors& contents) {
+Description describe_report_model(const fs::path& file, const tensors::Safetensors& contents) {
   const auto spec = within(file.string(), [&] { return reports::ReportModelSpec::from_metadata(contents.metadata); });
   const std::vector<std::string>& organs = spec.vocabulary.choices()[reports::Vocabulary::organ_choice].values;
   Json json = {{"version", info_format_version},   {"checkpoint", file.string()},  {"model", "reports"},
                {"encoder", spec.features.encoder}, {"width", spec.features.width}, {"organs", organs}};
-  std::vector<std::vector<std::string>> rows{{"finding", "training reports"}};
+  Cells rows{{"finding", "training reports"}};
   for (const reports::KnownFinding& finding : spec.vocabulary.findings()) {
     if (finding.name.empty()) continue;
     json["findings"][finding.name] = finding.examples;
@@ -67,8 +79,6 @@ Output describe_report_model(const fs::path& file, const tensors::Safetensors& c
                             fmt::join(organs, ", "), text_table(rows))};
 }
 
-}  // namespace
-
 void InfoSettings::declare(OptionSet& set) {
   set.add("checkpoint", &checkpoint,
           "A checkpoint, a run's folder, a released .pth file, or a slide's .h5 file of features; the flag may be left "
@@ -78,9 +88,9 @@ void InfoSettings::declare(OptionSet& set) {
   set.add("json", &json, "Print a JSON object in place of the description");
 }
 
-Json ModelInfo::to_json() const {
+Json model_to_json(const grounding::Checkpoint& checkpoint, const grounding::ModelSpec& spec) {
   Json json = {{"version", info_format_version},
-               {"checkpoint", checkpoint.string()},
+               {"checkpoint", checkpoint.path().string()},
                {"model", spec.options.model},
                {"backbone", spec.options.backbone},
                {"imsize", spec.input.imsize},
@@ -91,12 +101,12 @@ Json ModelInfo::to_json() const {
                {"text_count", spec.trained_texts.count},
                {"texts", Json::object()},
                {"thresholds", spec.thresholds.to_json()},
-               {"config", config}};
+               {"config", checkpoint.config()}};
   for (const auto& [text, boxes] : spec.trained_texts.commonest) json["texts"][text] = boxes;
   return json;
 }
 
-std::string ModelInfo::to_text() const {
+std::string model_to_text(const fs::path& checkpoint, const grounding::ModelSpec& spec) {
   std::string text = fmt::format("{}\nmodel: {} with {} at {} px\nanswers: {}\n", checkpoint.string(),
                                  spec.options.model, spec.options.backbone, spec.input.imsize, describe_answers(spec));
   text += spec.fields_of_view.empty()
@@ -113,49 +123,56 @@ std::string ModelInfo::to_text() const {
                      table_of_texts(spec));
 }
 
-ModelInfo describe_checkpoint(const InfoSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
-  require(!settings.checkpoint.empty(), "checkpoint");
-  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
-  return {checkpoint.path(), checkpoint.spec(settings.vocab), checkpoint.config()};
-}
-
-Json FeaturesInfo::to_json() const {
+/// Reads the whole file, and so finds any fault in it.
+Description describe_features(const fs::path& file) {
+  const tiles::FeatureFileInfo contents = tiles::read_feature_file(file).info;
   const auto if_known = [](double value) { return value > 0 ? Json(value) : Json(); };
-  return {{"version", info_format_version},
-          {"file", file.string()},
-          {"tool", contents.tool},
-          {"encoder", contents.encoder},
-          {"slide", contents.slide_file},
-          {"tiles", contents.tiles},
-          {"width", contents.width},
-          {"unit", contents.in_microns ? "um" : "px"},
-          {"tile_side", if_known(contents.side)},
-          {"mpp", if_known(contents.mpp)}};
-}
+  const Json json = {{"version", info_format_version},
+                     {"file", file.string()},
+                     {"tool", contents.tool},
+                     {"encoder", contents.encoder},
+                     {"slide", contents.slide_file},
+                     {"tiles", contents.tiles},
+                     {"width", contents.width},
+                     {"unit", contents.in_microns ? "um" : "px"},
+                     {"tile_side", if_known(contents.side)},
+                     {"mpp", if_known(contents.mpp)}};
 
-std::string FeaturesInfo::to_text() const {
   const char* unit = contents.in_microns ? "microns" : "level-0 pixels";
-  return fmt::format("{}\nwritten by: {}\nencoder: {}\nfeatures: {} tiles, with {} numbers each\na tile's side: {}\n",
-                     file.string(), contents.tool, contents.encoder.empty() ? "not recorded" : contents.encoder,
-                     contents.tiles, contents.width,
-                     contents.side > 0 ? fmt::format("{:g} {}", contents.side, unit) : "not recorded");
+  return {json,
+          fmt::format("{}\nwritten by: {}\nencoder: {}\nfeatures: {} tiles, with {} numbers each\na tile's side: {}\n",
+                      file.string(), contents.tool, contents.encoder.empty() ? "not recorded" : contents.encoder,
+                      contents.tiles, contents.width,
+                      contents.side > 0 ? fmt::format("{:g} {}", contents.side, unit) : "not recorded")};
 }
 
-FeaturesInfo describe_features(const InfoSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
-  return {settings.checkpoint, tiles::read_feature_file(settings.checkpoint).info};
-}
-
-Output describe(const InfoSettings& settings, Observer& observer) {
+Description describe(const InfoSettings& settings) {
   require(!settings.checkpoint.empty(), "checkpoint");
-  const auto output_of = [](const auto& info) { return Output{info.to_json(), info.to_text()}; };
-  if (tiles::is_feature_file(settings.checkpoint)) return output_of(describe_features(settings, observer));
+  if (tiles::is_feature_file(settings.checkpoint)) return describe_features(settings.checkpoint);
   if (const fs::path file = nn::checkpoint_file(settings.checkpoint); !tensors::is_pth_file(file)) {
     const tensors::Safetensors contents = tensors::read_safetensors(file);
     if (reports::ReportModelSpec::describes(contents.metadata)) return describe_report_model(file, contents);
   }
-  return output_of(describe_checkpoint(settings, observer));
+  const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
+  const grounding::ModelSpec spec = checkpoint.spec(settings.vocab);
+  return {model_to_json(checkpoint, spec), model_to_text(checkpoint.path(), spec)};
+}
+
+Json run_info(const Call& call) {
+  const auto settings = settings_from<InfoSettings>(call.flags);
+  const auto [json, text] = describe(settings);
+  return call.show(settings.json, json, text);
+}
+
+}  // namespace
+
+Command info_command() {
+  return {"info",
+          "Tell what a checkpoint knows, or what a file of features holds",
+          "runs/first",
+          "",
+          declared<InfoSettings>(),
+          run_info};
 }
 
 }  // namespace pathvg::commands

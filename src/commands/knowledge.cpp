@@ -1,21 +1,36 @@
-#include "commands/knowledge.h"
+#include "data/splits/knowledge.h"
 
 #include <map>
 
-#include "base/core/digest.h"
-#include "base/core/fail.h"
-#include "base/core/log.h"
 #include "base/core/progress.h"
-#include "base/core/strings.h"
 #include "base/net/chat.h"
 #include "base/output/output_folder.h"
 #include "commands/settings.h"
-#include "data/splits/knowledge.h"
 #include "grounding/compat/pth_split.h"
 #include "ml/tensors/pth.h"
 
 namespace pathvg::commands {
 namespace {
+
+struct KnowledgeSettings {
+  fs::path input_jsonl;
+  fs::path output_jsonl;
+  fs::path glossary;
+  fs::path learn_from;
+  std::string endpoint;
+  std::string llm;
+  fs::path cache;
+  int timeout = 120;
+  int retries = 6;
+
+  void declare(OptionSet& set);
+};
+
+struct KnowledgeResult {
+  size_t rows = 0;
+  size_t had_knowledge = 0;
+  size_t gained_knowledge = 0;
+};
 
 using Explainer = std::function<std::vector<std::string>(const std::string&)>;
 
@@ -93,18 +108,6 @@ KnowledgeResult fill_file(const KnowledgeSettings& settings, const fs::path& tar
   return {split.rows.size(), had, split.rows_with_knowledge() - had};
 }
 
-/// Two files have the same digest if their rows differ only in their knowledge.
-std::string digest_without_knowledge(const fs::path& file) {
-  std::string digest;
-  std::ignore = read_jsonl(file, [&](Json row, size_t /*line*/) {
-    if (row.is_object()) row.erase("knowledge");
-    digest = sha256(digest + json_line(row));
-  });
-  return digest;
-}
-
-}  // namespace
-
 void KnowledgeSettings::declare(OptionSet& set) {
   set.add("input_jsonl", &input_jsonl, "The split whose rows need knowledge");
   set.add("output_jsonl", &output_jsonl, "Where to write the split with its knowledge");
@@ -119,8 +122,7 @@ void KnowledgeSettings::declare(OptionSet& set) {
   set.add("retries", &retries, "How often to try again after a timeout or a server's error").range(0, 100);
 }
 
-KnowledgeResult add_knowledge(const KnowledgeSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+KnowledgeResult add_knowledge(const KnowledgeSettings& settings) {
   require(!settings.input_jsonl.empty(), "input_jsonl");
   require(!settings.output_jsonl.empty(), "output_jsonl");
   if (!settings.glossary.empty() && !settings.learn_from.empty()) refuse("give --glossary or --learn_from, not both");
@@ -134,10 +136,7 @@ KnowledgeResult add_knowledge(const KnowledgeSettings& settings, Observer& obser
   if (fs::is_directory(settings.output_jsonl))
     refuse("{}: is not a regular file; name a file to write", settings.output_jsonl.string());
   const std::string name = literal_pattern(settings.output_jsonl.filename().string());
-  const bool is_earlier_result =
-      fs::is_regular_file(settings.output_jsonl) &&
-      digest_without_knowledge(settings.output_jsonl) == digest_without_knowledge(settings.input_jsonl);
-  OutputFolder output(settings.output_jsonl.parent_path(), {"knowledge", name, {}, is_earlier_result ? name : ""});
+  OutputFolder output(settings.output_jsonl.parent_path(), {"knowledge", name});
 
   const text::Glossary glossary = choose_glossary(settings);
   std::optional<net::Chat> chat;
@@ -176,6 +175,25 @@ KnowledgeResult add_knowledge(const KnowledgeSettings& settings, Observer& obser
     log_info("sent {} questions; the answers are model-generated, so read some before you train on them",
              chat->questions_sent());
   return result;
+}
+
+Json run_knowledge(const Call& call) {
+  const auto settings = settings_from<KnowledgeSettings>(call.flags);
+  const auto [rows, had, gained] = add_knowledge(settings);
+  call.print("wrote {} rows to {}: {} had knowledge, {} gained it, {} have none\n", rows,
+             settings.output_jsonl.string(), had, gained, rows - had - gained);
+  return {{"rows", rows}, {"had_knowledge", had}, {"gained_knowledge", gained}};
+}
+
+}  // namespace
+
+Command knowledge_command() {
+  return {"knowledge",
+          "Add sentences that explain each expression's terms to a split",
+          "--input_jsonl train.jsonl --glossary terms.txt --output_jsonl explained.jsonl",
+          "",
+          declared<KnowledgeSettings>(),
+          run_knowledge};
 }
 
 }  // namespace pathvg::commands

@@ -1,11 +1,5 @@
-#include "commands/predict.h"
-
-#include <optional>
 #include <set>
 
-#include "base/core/fail.h"
-#include "base/core/log.h"
-#include "base/core/strings.h"
 #include "base/geometry/box_json.h"
 #include "base/output/drawing.h"
 #include "base/output/folder_lock.h"
@@ -13,10 +7,42 @@
 #include "commands/settings.h"
 #include "data/splits/image_files.h"
 #include "grounding/compat/released_file.h"
+#include "grounding/models/options.h"
+#include "ml/device/options.h"
+#include "pathvg/core/box.h"
 #include "pathvg/infer/predictor.h"
 
 namespace pathvg::commands {
 namespace {
+
+struct PredictSettings {
+  fs::path checkpoint;
+  std::vector<std::string> image;
+  std::vector<std::string> text;
+  fs::path queries;
+  fs::path output_dir;
+  fs::path config;
+  fs::path data_root = ".";
+  int top_k = 1;
+  bool all = false;
+  bool json = false;
+  grounding::LoadOptions load;
+  device::RuntimeOptions runtime;
+
+  void declare(OptionSet& set);
+};
+
+struct Answer {
+  std::string image;  ///< As the user gave it.
+  std::string text;
+  std::vector<ScoredBox> boxes;          ///< Best first. With `all`, there may be none.
+  std::optional<double> threshold = {};  ///< With `all`, the confidence that the boxes reach.
+  std::string overlay = {};              ///< The pictures' names in the output folder; empty without one.
+  std::string heat_map = {};
+
+  /// A row of predictions.jsonl.
+  [[nodiscard]] Json to_json() const;
+};
 
 struct ImageQueries {
   std::string name;  // As the user gave it.
@@ -119,10 +145,7 @@ class AnswerFolder {
  private:
   static OutputFolder::Claim claim_of(const PredictSettings& settings, const std::vector<ImageQueries>& images) {
     const char* names = R"(predictions\.jsonl|\d{4,}_.*_(overlay|heat)\.jpg)";
-    const bool has_results =
-        fs::is_regular_file(settings.output_dir / "predictions.jsonl") &&
-        read_start(settings.output_dir / "predictions.jsonl", 1 << 20).find("\"heat_map\":") != std::string::npos;
-    OutputFolder::Claim claim{"predict", names, {settings.queries}, has_results ? names : ""};
+    OutputFolder::Claim claim{"predict", names, {settings.queries}};
     for (const ImageQueries& image : images) {
       std::error_code absent;
       if (fs::equivalent(fs::weakly_canonical(image.file, absent).parent_path(), settings.output_dir, absent))
@@ -167,11 +190,9 @@ void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor,
     log_warning("this model has no threshold fitted on held-out data, so {} is used", spec.threshold_for(""));
 }
 
-}  // namespace
-
 void PredictSettings::declare(OptionSet& set) {
   set.begin_group("Prediction");
-  add_checkpoint_option(set, &checkpoint, "The model to ask: a checkpoint, a run's folder, or a released .pth file");
+  set.add("checkpoint", &checkpoint, "The model to ask: a checkpoint, a run's folder, or a released .pth file");
   set.add("image", &image, "A JPEG, PNG, TIFF or BMP file, or a folder of them; may be repeated");
   set.add("text", &text, "What to find; may be repeated");
   set.add("queries", &queries, "A JSONL file of rows with image and text, or a split, in place of --image and --text");
@@ -195,14 +216,16 @@ Json Answer::to_json() const {
   return row;
 }
 
-PredictSettings resolve_predict_settings(const Json& flags) {
-  return settings_from<PredictSettings>(
-      merge_settings(Json::object(), data_root_of(read_training_config(flags)), flags));
+void print_answer(const Call& call, const Answer& answer, bool is_one_of_several) {
+  if (is_one_of_several) call.print("{}: {}", answer.image, json_line(answer.text));
+  if (answer.threshold) call.print("{} boxes reach the threshold of {:.2f}\n", answer.boxes.size(), *answer.threshold);
+  if (!answer.boxes.empty()) call.print("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "x1", "y1", "x2", "y2", "score");
+  for (const auto& [box, score] : answer.boxes)
+    call.print("{:8.1f}{:8.1f}{:8.1f}{:8.1f}{:8.3f}\n", box.x1, box.y1, box.x2, box.y2, score);
 }
 
-PredictResult predict_images(const PredictSettings& settings, Observer& observer,
-                             const std::function<void(const Answer&, bool)>& on_answer) {
-  const ObserverScope observing(observer);
+Json run_predict(const Call& call) {
+  const auto settings = with_data_root_of_config<PredictSettings>(call.flags);
   require(!settings.checkpoint.empty(), "checkpoint");
   if (settings.all && settings.top_k > 1) refuse("give either --all or --top_k");
   const std::vector<ImageQueries> images = gather_queries(settings);
@@ -211,7 +234,8 @@ PredictResult predict_images(const PredictSettings& settings, Observer& observer
   std::optional<AnswerFolder> folder;
   if (!settings.output_dir.empty()) folder.emplace(settings, images);
 
-  PredictResult result{.images = images.size()};
+  Json answers = Json::array();
+  std::vector<std::string> failures;
   for (const ImageQueries& image : images) {
     stop_if_asked();
     const std::string failure = failure_of_item(image.name, [&] {
@@ -223,18 +247,31 @@ PredictResult predict_images(const PredictSettings& settings, Observer& observer
         Answer answer{image.name, image.queries[i].text, predictions[i].boxes};
         if (settings.all) answer.threshold = predictor.threshold(answer.text);
         if (folder) folder->add(answer, image.file, pixels, predictions[i].heat);
-        if (on_answer) on_answer(answer, images.size() > 1 || image.queries.size() > 1);
-        result.answers.push_back(std::move(answer));
+        answers.push_back(answer.to_json());
+        settings.json ? call.print("{}", json_line(answers.back()))
+                      : print_answer(call, answer, images.size() > 1 || image.queries.size() > 1);
       }
     });
-    if (!failure.empty()) result.failures.push_back(failure);
+    if (!failure.empty()) failures.push_back(failure);
   }
-  if (result.failures.size() == images.size()) {
-    if (std::ranges::count(result.failures, result.failures[0]) == std::ssize(images)) refuse("{}", result.failures[0]);
-    refuse("none of the {} images got an answer:{}", images.size(), list_some(result.failures));
+  if (failures.size() == images.size()) {
+    if (std::ranges::count(failures, failures[0]) == std::ssize(images)) refuse("{}", failures[0]);
+    refuse("none of the {} images got an answer:{}", images.size(), list_some(failures));
   }
   if (folder) folder->finish();
-  return result;
+  call.refuse_errors(failures, fmt::format("of {} images got no answer", images.size()));
+  return {{"answers", answers}, {"failures", failures}};
+}
+
+}  // namespace
+
+Command predict_command() {
+  return {"predict",
+          "Find what a text describes in an image",
+          "--checkpoint runs/first --image field.jpg --text \"Tumor cell\" --all",
+          "checkpoint image text queries all top_k output_dir json device",
+          declared<PredictSettings>(),
+          run_predict};
 }
 
 }  // namespace pathvg::commands

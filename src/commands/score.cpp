@@ -1,15 +1,27 @@
-#include "commands/score.h"
-
 #include "apps/ask/answer_scores.h"
-#include "base/core/fail.h"
-#include "base/output/text_table.h"
+#include "apps/reports/file_scores.h"
+#include "base/output/output_folder.h"
+#include "base/output/table.h"
 #include "commands/settings.h"
 #include "data/metrics/diagnoses.h"
+#include "data/metrics/score_report.h"
+#include "data/metrics/search_scores.h"
 
 namespace pathvg::commands {
 namespace {
 
-Output score_questions(const ScoreSettings& settings) {
+struct ScoreSettings : metrics::SearchAndTruth, reports::ReportsAndTruth {
+  fs::path output_dir;
+  fs::path questions;
+  fs::path diagnoses;
+  std::string truth_column = "gt";
+
+  bool json = false;
+
+  void declare(OptionSet& set);
+};
+
+Json score_questions(const Call& call, const ScoreSettings& settings) {
   const bool holds_answers = fs::is_directory(settings.questions);
   require(holds_answers || !settings.predictions.empty(), "predictions");
   std::vector<ask::Question> questions;
@@ -20,10 +32,30 @@ Output score_questions(const ScoreSettings& settings) {
   }
   const Json scores = ask::score_answers(
       questions, ask::read_answers(settings.predictions.empty() ? settings.questions : settings.predictions));
-  return {scores, ask::answer_scores_to_text(scores)};
+  return call.show(settings.json, scores, ask::answer_scores_to_text(scores));
 }
 
-}  // namespace
+Json score_reports(const Call& call, const ScoreSettings& settings) {
+  require(!settings.predictions.empty(), "predictions");
+  if (!settings.embeddings.empty() && !settings.endpoint.empty())
+    refuse("give only one of --embeddings and --endpoint");
+  if (!settings.endpoint.empty()) require(!settings.llm.empty(), "llm");
+  const reports::ReportScores scores = reports::score_report_files(settings);
+  return call.show(settings.json, scores.to_json(), scores.to_text());
+}
+
+Json score_regions(const Call& call, const ScoreSettings& settings) {
+  require(!settings.truth.empty(), "truth");
+  const metrics::RegionScores scores = metrics::score_search(settings);
+  if (!settings.output_dir.empty()) {
+    OutputFolder output(settings.output_dir, {"score", R"(score\.html)"});
+    metrics::write_score_report(output.staging() / "score.html",
+                                fmt::format("{} against {}", settings.regions.string(), settings.truth.string()),
+                                scores);
+    output.commit();
+  }
+  return call.show(settings.json, scores.to_json(), text_table(scores.cells()));
+}
 
 void ScoreSettings::declare(OptionSet& set) {
   set.begin_group("Regions of a search");
@@ -59,8 +91,8 @@ void ScoreSettings::declare(OptionSet& set) {
   set.add("json", &json, "Print a JSON object in place of the tables");
 }
 
-Output score(const ScoreSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+Json run_score(const Call& call) {
+  const auto settings = settings_from<ScoreSettings>(call.flags);
   const std::array given{settings.regions, settings.reports, settings.questions, settings.diagnoses};
   require(std::ranges::count(given, fs::path()) < std::ssize(given), "regions, --reports, --questions or --diagnoses");
   if (std::ranges::count(given, fs::path()) < std::ssize(given) - 1)
@@ -71,18 +103,24 @@ Output score(const ScoreSettings& settings, Observer& observer) {
   if (settings.diagnoses.empty()) warn_of_unused(settings, "truth_column", "without --diagnoses");
   if (settings.reports.empty() && settings.questions.empty())
     warn_of_unused(settings, "predictions", "without --reports or --questions");
-  if (!settings.questions.empty()) return score_questions(settings);
+  if (!settings.questions.empty()) return score_questions(call, settings);
   if (!settings.diagnoses.empty()) {
     const Json scores =
         metrics::score_diagnoses(metrics::DiagnosisTable::read(settings.diagnoses, settings.truth_column));
-    return {scores, metrics::diagnoses_to_text(scores)};
+    return call.show(settings.json, scores, metrics::diagnoses_to_text(scores));
   }
-  if (!settings.reports.empty()) {
-    const reports::ReportScores scores = score_reports(settings, observer);
-    return {scores.to_json(), scores.to_text()};
-  }
-  const metrics::RegionScores scores = score_regions(settings, observer);
-  return {scores.to_json(), text_table(scores.cells())};
+  return settings.reports.empty() ? score_regions(call, settings) : score_reports(call, settings);
+}
+
+}  // namespace
+
+Command score_command() {
+  return {"score",
+          "Score a search's regions, or reports, answers or diagnoses, against the truth",
+          "--regions found --truth case.geojson",
+          "regions truth phrases iou output_dir reports predictions questions diagnoses json",
+          declared<ScoreSettings>(),
+          run_score};
 }
 
 }  // namespace pathvg::commands

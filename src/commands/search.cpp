@@ -1,18 +1,40 @@
-#include "commands/search.h"
+#include <ranges>
+#include <set>
 
 #include "apps/search/cohort_folder.h"
+#include "apps/search/options.h"
 #include "apps/search/search_model.h"
-#include "apps/search/search_report.h"
 #include "apps/search/slide_job.h"
-#include "base/core/fail.h"
-#include "base/core/log.h"
+#include "apps/search/slide_outcome.h"
+#include "apps/search/tables.h"
 #include "commands/settings.h"
+#include "ml/device/options.h"
 #include "ml/device/runtime_scope.h"
-#include "ml/dist/in_turn.h"
+#include "ml/dist/group.h"
+#include "ml/dist/options.h"
 #include "ml/dist/rank_runtime.h"
 
 namespace pathvg::commands {
 namespace {
+
+struct SearchSettings {
+  fs::path checkpoint;
+  std::string encoder;
+  std::vector<std::string> slide;
+  std::vector<std::string> text;
+  fs::path output_dir;  ///< If it is empty, nothing is written.
+  fs::path config;
+  fs::path data_root = ".";
+  fs::path features;
+  double features_gb = 20;
+  int batch_size = 0;
+  int imsize = 0;
+  search::SearchOptions search;
+  device::RuntimeOptions runtime;
+  dist::DistOptions dist;
+
+  void declare(OptionSet& set);
+};
 
 constexpr int best_tiles_by_default = 20;
 
@@ -23,8 +45,6 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
     refuse("--coarse_to_fine follows boxes, and --encoder gives none; leave it out");
   require(!settings.slide.empty(), "slide");
   require(!settings.text.empty(), "text");
-  if (!settings.output_dir.empty() && starts_like(settings.output_dir / "config.json", "\"record\""))
-    refuse("{}: holds a training run and its report; name another --output_dir", settings.output_dir.string());
   settings.search.scale.check();
   if (settings.features.empty()) warn_of_unused(settings, "features_gb", "without --features");
   if (settings.search.min_score < 0 && settings.search.min_score != -1) refuse("min_score must be from 0 to 1, or -1");
@@ -32,7 +52,7 @@ void check_request(const SearchSettings& settings, const std::vector<fs::path>& 
   if (settings.search.tissue.region.empty() || fs::is_directory(settings.search.tissue.region)) return;
   open_input(settings.search.tissue.region);
   if (!settings.output_dir.empty())
-    refuse_same_file(settings.search.tissue.region, settings.output_dir / "regions.geojson");
+    refuse_same_file(settings.search.tissue.region, settings.output_dir / regions::geojson_name);
 }
 
 /// No threshold is known for a cosine, so without one from the user, the best few tiles are the answer.
@@ -42,29 +62,31 @@ search::SearchOptions options_with_limit(const SearchSettings& settings) {
   return options;
 }
 
-/// The ranks take the slides in turn. `folders` has each slide's output folder.
+/// A cohort's slides each get a subfolder. Only the main rank's outcomes are whole.
 std::vector<search::SlideOutcome> search_in_turn(const search::SlideJob& job,
-                                                 const std::vector<slide::ListedSlide>& slides,
-                                                 const std::vector<fs::path>& folders, const dist::Group& group) {
-  const auto search_one = [&](size_t index) { return job.run(slides[index], folders[index]).to_json(); };
+                                                 const std::vector<slide::ListedSlide>& slides, const fs::path& folder,
+                                                 bool has_subfolders, const dist::Group& group) {
+  const auto folder_of = [&](const slide::ListedSlide& slide) { return has_subfolders ? folder / slide.name : folder; };
+  const auto search_one = [&](const slide::ListedSlide& slide) { return job.run(slide, folder_of(slide)); };
   std::vector<search::SlideOutcome> outcomes;
-  for (size_t index = 0; const Json& outcome : dist::work_in_turn(group, slides.size(), search_one)) {
-    outcomes.push_back(search::SlideOutcome::from_json(outcome));
-    outcomes.back().slide = slides[index].path;
-    outcomes.back().folder = folders[index++];
+  for (auto& [outcome, failure] : slide::for_each_slide(slides, search_one, dist::turns_of(group))) {
+    // The slide failed, or another rank searched it.
+    if (const slide::ListedSlide& slide = slides[outcomes.size()]; outcome.status.empty()) {
+      outcome = {{slide.path, slide.name, "failed", failure + outcome.error, slide.columns}, folder_of(slide)};
+      if (failure.empty() && group.is_main()) outcome.take_answer(read_json(outcome.folder / regions::record_name));
+    }
+    outcomes.push_back(std::move(outcome));
   }
   return outcomes;
 }
 
-}  // namespace
-
 void SearchSettings::declare(OptionSet& set) {
   set.begin_group("Search");
-  add_checkpoint_option(set, &checkpoint, "A dense model: its checkpoint, or its run's folder");
+  set.add("checkpoint", &checkpoint, "A dense model: its checkpoint, or its run's folder");
   set.add("encoder", &encoder,
           "In place of --checkpoint: a CLIP-shaped model such as vinid/plip, by its Hugging Face id or its folder. It "
           "needs no training, and ranks whole tiles");
-  add_slide_option(set, &slide);
+  set.add("slide", &slide, slide::slides_help);
   set.add("text", &text, "What to find; may be repeated");
   set.add("output_dir", &output_dir, "Folder for the results; with several slides, each gets a subfolder");
   set.add("data_root", &data_root, "Look for the slide in this folder if it is not at the path given");
@@ -82,22 +104,68 @@ void SearchSettings::declare(OptionSet& set) {
   dist.declare(set);
 }
 
-SearchSettings resolve_search_settings(const Json& flags) {
-  return settings_from<SearchSettings>(
-      merge_settings(Json::object(), data_root_of(read_training_config(flags)), flags));
+std::string describe_count(const search::Tally& tally) {
+  if (!tally.count) return "no count, since " + tally.why_no_count;
+  std::string words = fmt::format("count {}", *tally.count);
+  if (const std::optional<double> density = tally.per_mm2()) words += fmt::format(", {:.4g} per mm2", *density);
+  if (tally.model_count && tally.accepted + tally.rejected > 0)
+    words += fmt::format(", after review of the model's {}", *tally.model_count);
+  if (tally.validation)
+    words += fmt::format("; in validation, precision {:.0f}% and recall {:.0f}%", 100 * tally.validation->precision,
+                         100 * tally.validation->recall);
+  return words;
 }
 
-SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, const dist::Group& group) {
-  const ObserverScope observing(observer);
+void print_one_slide(const Call& call, const search::SlideOutcome& outcome) {
+  if (outcome.status != "failed")
+    call.print("{}: {} regions; see {}\n", outcome.status, outcome.regions.size(),
+               (outcome.folder / "report.html").string());
+  for (const search::Tally& tally : outcome.tallies) {
+    if (tally.outline.empty()) call.print("{}: {}\n", tally.text, describe_count(tally));
+  }
+  if (!outcome.regions.empty()) call.print("{:>8}{:>8}{:>8}{:>8}{:>8}  text\n", "x1", "y1", "x2", "y2", "score");
+  for (const Region& region : outcome.regions | std::views::take(10))
+    call.print("{:8.0f}{:8.0f}{:8.0f}{:8.0f}{:8.3f}  {}\n", region.box.x1, region.box.y1, region.box.x2, region.box.y2,
+               region.score, region.text);
+  if (!outcome.error.empty()) refuse("{}", outcome.error);
+}
+
+void print_slides(const Call& call, const std::vector<search::SlideOutcome>& outcomes) {
+  std::vector<std::string> errors;
+  for (const search::SlideOutcome& outcome : outcomes) {
+    if (!outcome.error.empty()) errors.push_back(outcome.error);
+    call.print("{:<10}{:7} regions  {}{}\n", outcome.status, outcome.regions.size(), outcome.folder.filename().string(),
+               !outcome.error.empty() && outcome.status != "failed" ? " (incomplete)" : "");
+  }
+  std::set<std::string> reasons{""};
+  for (const search::SlideOutcome& outcome : outcomes) {
+    for (const search::Tally& tally : outcome.tallies) {
+      if (reasons.insert(tally.why_no_count).second) call.print("{}: {}\n", tally.text, describe_count(tally));
+    }
+  }
+  call.refuse_errors(errors, fmt::format("of {} slides failed, wholly or in part", outcomes.size()));
+}
+
+Json tables_of(const std::vector<search::SlideOutcome>& outcomes, std::span<const std::string> texts) {
+  Json slides = Json::array();
+  for (const search::SlideOutcome& slide : outcomes)
+    slides.push_back({{"slide", slide.name},
+                      {"file", slide.slide},
+                      {"folder", slide.folder},
+                      {"status", slide.status},
+                      {"cautions", slide.cautions},
+                      {"error", slide.error}});
+  return {{"regions", search::regions_table(outcomes).to_json()},
+          {"summary", search::summary_table(outcomes, texts).to_json()},
+          {"slides", slides}};
+}
+
+Json search_slides(const Call& call, const SearchSettings& settings, const dist::Group& group) {
   std::vector<fs::path> sources;
   for (const std::string& source : settings.slide) sources.push_back(as_given_or_under(source, settings.data_root));
   check_request(settings, sources);
   const std::vector<slide::ListedSlide> slides = slide::list_slides(sources);
-  SearchOutcome outcome{.is_folder = sources.size() > 1 || slide::is_cohort(sources[0]), .slides = {}};
-  const bool writes_cohort = outcome.is_folder && !settings.output_dir.empty();
-  std::vector<fs::path> folders;
-  for (const slide::ListedSlide& slide : slides)
-    folders.push_back(writes_cohort ? settings.output_dir / slide.name : settings.output_dir);
+  const bool writes_cohort = (sources.size() > 1 || slide::is_cohort(sources[0])) && !settings.output_dir.empty();
   std::optional<search::CohortFolder> cohort;
   if (writes_cohort && group.is_main()) cohort.emplace(settings.output_dir, sources);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
@@ -111,14 +179,32 @@ SearchOutcome search_slides(const SearchSettings& settings, Observer& observer, 
                               .model = model.name,
                               .features = settings.features,
                               .feature_bytes = static_cast<uintmax_t>(settings.features_gb * 1e9),
-                              .model_key = model.features_key(question),
-                              .write_pictures = search::write_search_pictures},
+                              .model_key = model.features_key(question)},
                              question);
 
-  outcome.texts = question.texts;
-  outcome.slides = search_in_turn(job, slides, folders, group);
-  if (cohort) cohort->write(outcome.slides, question.texts);
-  return outcome;
+  const auto outcomes = search_in_turn(job, slides, settings.output_dir, writes_cohort, group);
+  if (cohort) cohort->write(outcomes, question.texts);
+  if (!call.is_program) return tables_of(outcomes, question.texts);
+  if (cohort) log_info("the counts are in {}", (settings.output_dir / "cohort.html").string());
+  if (group.is_main()) cohort ? print_slides(call, outcomes) : print_one_slide(call, outcomes[0]);
+  return {};
+}
+
+Json run_search(const Call& call) {
+  const auto settings = with_data_root_of_config<SearchSettings>(call.flags);
+  require(!call.is_program || !settings.output_dir.empty(), "output_dir");
+  return call.on_ranks(settings.dist, [&](const dist::Group& group) { return search_slides(call, settings, group); });
+}
+
+}  // namespace
+
+Command search_command() {
+  return {"search",
+          "Find, rank and count what a text describes in whole slides",
+          "--checkpoint runs/first --slide case.svs --text \"Tumor cell\" --output_dir found",
+          "checkpoint encoder slide text output_dir mpp region min_score features device nproc_per_node",
+          declared<SearchSettings>(),
+          run_search};
 }
 
 }  // namespace pathvg::commands

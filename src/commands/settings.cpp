@@ -27,20 +27,17 @@ fs::path& bundled_configs() {
   return folder;
 }
 
-Json merge_settings(Json stored, Json config, const Json& flags) {
-  // Otherwise a step limit from a config or a checkpoint would quietly overrule --epochs.
-  if (flags.contains("epochs") && settings_from<train::TrainOptions>({{"epochs", flags["epochs"]}}).epochs > 0)
-    config["max_steps"] = 0;
-  config.update(flags);
-  // A new data_root drops the stored paths that went with the old one.
-  if (config.contains("data_root")) {
-    for (const char* key : {"split_root", "image_base"}) stored.erase(key);
-    if (const Json split = stored.value("test_split", Json());
-        split.is_string() && fs::path(split.get<std::string>()).is_absolute())
-      stored.erase("test_split");
-  }
-  stored.update(config);
-  return stored;
+void drop_stale_paths(datasets::DataOptions& data, const OptionSet& options) {
+  if (options.source_of(&data.data_root) < Source::config) return;
+  const auto is_stored = [&](const void* field) { return options.source_of(field) == Source::checkpoint; };
+  if (is_stored(&data.split_root)) data.split_root.clear();
+  if (is_stored(&data.image_base)) data.image_base.clear();
+  if (is_stored(&data.test_split) && fs::path(data.test_split).is_absolute()) data.test_split.clear();
+}
+
+std::string folded_rows_in(const Json& stored) {
+  const Json::json_pointer place("/record/folded_rows");
+  return stored.contains(place) && stored[place].is_string() ? stored[place].get<std::string>() : "";
 }
 
 Json read_training_config(const Json& flags) {
@@ -56,10 +53,6 @@ Json read_training_config(const Json& flags) {
   if (config.contains("config"))
     refuse("{}: to build on another config, name it with \"extends\", not \"config\"", path.string());
   return config;
-}
-
-Json data_root_of(const Json& config) {
-  return config.contains("data_root") ? Json{{"data_root", config["data_root"]}} : Json::object();
 }
 
 fs::path as_given_or_under(const fs::path& path, const fs::path& root) {
@@ -91,18 +84,6 @@ void add_request_options(OptionSet& set, int* max_tokens, int* timeout, int* ret
       .range(16, 16384);
   set.add("timeout", timeout, "Seconds to wait for a reply").range(1, 86400);
   set.add("retries", retries, "How often to try again when a server is busy or out of reach").range(0, 100);
-}
-
-void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help) {
-  set.add("checkpoint", field, help).alias("resume");
-}
-
-void add_slide_option(OptionSet& set, std::vector<std::string>* field) {
-  set.add("slide", field, "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated");
-}
-
-void require_readable(const fs::path& path) {
-  if (!fs::is_directory(path)) open_input(path);
 }
 
 }  // namespace pathvg::commands

@@ -4,15 +4,36 @@
 
 #include <string_view>
 
+#include "base/core/fail.h"
+#include "base/core/log.h"
 #include "base/core/options.h"
+#include "commands/commands.h"
+#include "data/splits/options.h"
 
 namespace pathvg::commands {
 
-// How a command's settings come about. `flags` are the settings that the user gave, as a JSON object. The command line
-// resolves them once, with a command's resolve_ function or plain settings_from, and the command sees only the result.
+// How a command's settings come about, and the checks that commands share.
 
-/// The one rule of precedence: flags win over a config file, which wins over what a checkpoint stored.
-Json merge_settings(Json stored, Json config, const Json& flags);
+/// Settings that take a checkpoint's values, then a config's, and then the flags'. `options` knows each one's source.
+template <class Settings>
+struct Layered {
+  Layered(const Json& stored, const Json& config, const Json& flags) {
+    options.take(Source::checkpoint, stored);
+    options.take(Source::config, config);
+    options.take(Source::flag, flags);
+  }
+  Layered(const Layered&) = delete;
+  Layered& operator=(const Layered&) = delete;
+
+  Settings settings;
+  OptionSet options{settings};
+};
+
+/// A new data_root drops the checkpoint's other paths, which went with the old one.
+void drop_stale_paths(datasets::DataOptions& data, const OptionSet& options);
+
+/// The checksum of the rows that a run divided into folds, from its stored settings; empty if it did not.
+std::string folded_rows_in(const Json& stored);
 
 /// The folder of the configs that can be named from anywhere, such as demo.json. At first it is
 /// ../share/pathvg/configs, seen from the running program. A host that keeps them elsewhere assigns to it before its
@@ -33,20 +54,19 @@ Json settings_of(const Json& values) {
   return known;
 }
 
-/// The training config's data_root alone, for the commands that only look for a file there.
-Json data_root_of(const Json& config);
+/// For a command that takes from a training config only the folder in which to look for a file.
+template <class Settings>
+Settings with_data_root_of_config(const Json& flags) {
+  const Json config = read_training_config(flags);
+  return Layered<Settings>({}, config.contains("data_root") ? Json{{"data_root", config["data_root"]}} : Json(), flags)
+      .settings;
+}
 
 /// The path as it is, unless it exists only under `root`.
 fs::path as_given_or_under(const fs::path& path, const fs::path& root);
 
 /// Refuses a flag that was not given.
 void require(bool is_given, std::string_view flag);
-
-/// Declares --checkpoint, which once was called --resume.
-void add_checkpoint_option(OptionSet& set, fs::path* field, const std::string& help);
-
-/// Declares --slide.
-void add_slide_option(OptionSet& set, std::vector<std::string>* field);
 
 inline constexpr const char* moved_slides_help =
     "The folder's slide, a folder of slides or a manifest, if they are no longer where they were; may be repeated";
@@ -55,9 +75,6 @@ inline constexpr const char* moved_slides_help =
 void add_endpoint_options(OptionSet& set, std::string* endpoint, std::string* llm);
 /// Declares --max_tokens, --timeout and --retries.
 void add_request_options(OptionSet& set, int* max_tokens, int* timeout, int* retries);
-
-/// Refuses a path that is neither a folder nor a readable file.
-void require_readable(const fs::path& path);
 
 /// Warns of each of the flags, named with spaces between, whose value differs from its default. `why` ends the sentence
 /// "--flag has no effect".

@@ -4,6 +4,7 @@
 
 #include "base/core/fail.h"
 #include "base/core/log.h"
+#include "base/core/log_file.h"
 #include "base/output/output_folder.h"
 #include "commands/settings.h"
 #include "data/splits/folds.h"
@@ -12,6 +13,7 @@
 #include "data/splits/validation_split.h"
 #include "grounding/compat/pth_split.h"
 #include "grounding/compat/released_file.h"
+#include "grounding/compat/released_settings.h"
 #include "grounding/infer/sharded.h"
 #include "grounding/task/grounding_task.h"
 #include "grounding/task/starting_model.h"
@@ -28,7 +30,8 @@ namespace {
 /// The settings of the run that --resume names, with its folder as the output folder.
 Json resumed_settings(const TrainSettings& given, bool names_output_dir) {
   const fs::path file = fs::is_directory(given.resume) ? given.resume / nn::last_checkpoint_name : given.resume;
-  Json stored = train::SavedTraining::read(file).config;
+  Json stored = former_train_settings();
+  stored.update(train::SavedTraining::read(file).config);
   const fs::path folder = fs::absolute(file).parent_path();
   if (std::error_code absent; names_output_dir && !fs::equivalent(folder, given.output_dir, absent))
     refuse("a run resumes in its own folder; leave out --output_dir, or start a new run with --init_from");
@@ -87,6 +90,7 @@ Json settings_to_store(TrainSettings settings, const device::Runtime& runtime) {
   }
   Json config = OptionSet(settings).values();
   for (const char* key : {"config", "output_dir", "resume"}) config.erase(key);
+  if (data.folds > 0) config["record"] = {{"folded_rows", data.folded_rows}};
   return config;
 }
 
@@ -107,8 +111,10 @@ void keep_settled_choices(TrainSettings& settings, const dist::Group& group) {
       settings.runtime.precision == device::Precision::tf32 && config.value("precision", Json()) == "fp32";
   if (stays_in_fp32 || (settings.runtime.precision == device::Precision::automatic && config.contains("precision")))
     OptionSet(settings.runtime).assign({{"precision", config["precision"]}});
-  // The first runs divided their rows without a look at the names, and must find the same parts again.
-  OptionSet(settings.data).assign({{"patients_from_names", config.value("patients_from_names", Json(false))}});
+  // A run must find the same parts of its rows again.
+  OptionSet(settings.data)
+      .assign({{"patients_from_names",
+                config.value("patients_from_names", former_train_settings()["patients_from_names"])}});
   // Before there was a holdout_seed, the run's own seed chose the held-out rows.
   OptionSet(settings.grounding).assign({{"holdout_seed", config.value("holdout_seed", Json(settings.train.seed))}});
   const int64_t global_batch = saved["global_batch"];
@@ -173,9 +179,7 @@ std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, 
   if (settings.init_from.empty())
     return tasks::start_from_pretrained(settings.model, settings.input, settings.pretrained, train);
   const grounding::Checkpoint source = compat::open_checkpoint(settings.init_from);
-  if (source.config().contains("data_root") &&
-      datasets::has_seen_fold(settings_from<datasets::DataOptions>(settings_of<datasets::DataOptions>(source.config())),
-                              settings.data))
+  if (source.config().contains("data_root") && datasets::has_seen_fold(data_of_run(source.config()), settings.data))
     refuse(
         "{} has learnt from the rows of fold {}, so a score there would be too high; start from a model that has not",
         settings.init_from.string(), settings.data.fold);
@@ -189,7 +193,7 @@ std::function<void(const std::vector<Json>&)> report_writer(const fs::path& fold
           report = std::optional<tasks::TrainingReport>()](const std::vector<Json>& metrics) mutable {
     try {
       if (!report) report.emplace(set, summary);
-      OutputFolder output(folder, {"train", R"(report\.html)", {}, R"(report\.html)"});
+      OutputFolder output(folder, {"train", R"(report\.html)"});
       report->write(output.staging() / "report.html", metrics);
       output.commit();
     } catch (const Error& error) {
@@ -198,33 +202,10 @@ std::function<void(const std::vector<Json>&)> report_writer(const fs::path& fold
   };
 }
 
-}  // namespace
-
-void TrainSettings::declare(OptionSet& set) {
-  set.begin_group("Run");
-  set.add("config", &config, "A JSON file of these settings, or a .py config of the released code; flags win over it")
-      .incidental();
-  set.add("output_dir", &output_dir, "The run's folder; by default runs/ and the config's name").incidental();
-  set.add("resume", &resume,
-          "Go on with a stopped run, with its own settings: its folder, or its checkpoint_last.safetensors")
-      .incidental();
-  set.add("init_from", &init_from,
-          "Start a new run from these weights: a checkpoint, a run's folder, or a released .pth file");
-  set.add("vocab", &vocab, grounding::vocab_help);
-  data.declare(set);
-  train.declare(set);
-  grounding.declare(set);
-  model.declare(set);
-  pretrained.declare(set);
-  input.declare(set);
-  augmentation.declare(set);
-  runtime.declare(set);
-  dist.declare(set);
-}
-
+/// Merges the flags with their config, and with the run that `resume` names or the architecture that `init_from` has.
 TrainSettings resolve_train_settings(const Json& flags) {
   const Json config = read_training_config(flags);
-  auto given = settings_from<TrainSettings>(merge_settings(Json::object(), config, flags));
+  TrainSettings given = Layered<TrainSettings>({}, config, flags).settings;
   Json stored;
   if (given.resume.empty()) {
     if (given.output_dir.empty()) given.output_dir = "runs" / (given.config.empty() ? "train" : given.config.stem());
@@ -233,20 +214,23 @@ TrainSettings resolve_train_settings(const Json& flags) {
     stored = resumed_settings(given, flags.contains("output_dir"));
     given.output_dir = stored["output_dir"].get<std::string>();
   }
-  auto settings = settings_from<TrainSettings>(merge_settings(stored, config, flags));
+  Layered<TrainSettings> layers(stored, config, flags);
+  auto& [settings, options] = layers;
   settings.output_dir = given.output_dir;
-  const auto sets = [&](const char* key) { return flags.contains(key) || config.contains(key); };
-  settings.keeps_global_batch = !given.resume.empty() && !sets("batch_size") && !sets("accumulate");
+  drop_stale_paths(settings.data, options);
+  train::TrainOptions& train = settings.train;
+  // Otherwise a step limit from a config or a checkpoint would quietly overrule --epochs.
+  if (options.source_of(&train.epochs) == Source::flag && train.epochs > 0 &&
+      options.source_of(&train.max_steps) != Source::flag)
+    train.max_steps = 0;
+  settings.keeps_global_batch =
+      !given.resume.empty() &&
+      std::max(options.source_of(&train.batch_size), options.source_of(&train.accumulate)) < Source::config;
   return settings;
 }
 
-train::TrainResult train_model(TrainSettings settings, Observer& observer, const dist::Group& group) {
-  LogFile log(observer);
-  return train_model(std::move(settings), log, group);
-}
-
+/// Trains a grounding model, or goes on with the run in the output folder. Every rank of the group calls it.
 train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist::Group& group) {
-  const ObserverScope observing(log);
   require(!settings.output_dir.empty(), "output_dir");
   if (!settings.vocab.empty() && settings.init_from.empty())
     refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
@@ -264,7 +248,7 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   TrainingData data = load_training_data(settings, data_set, group);
   settings.data.folded_rows = settings.data.folds > 0 ? data_set.folded_rows() : "";
 
-  train::Run run(settings.output_dir, settings, group);
+  train::Run run(settings.output_dir, settings, group, former_train_settings());
   pipeline::AugmentationOptions augmentation = settings.augmentation;
   if (!grounding::traits_of(settings.model).has_confidence)
     keep_single_answers(data, augmentation, settings.model.model);
@@ -292,6 +276,89 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
                     .config = settings_to_store(settings, runtime),
                     .on_progress = report_writer(settings.output_dir, set, summary)},
                    log);
+}
+
+Json run_train(const Call& call) {
+  // The log starts here, so that train.log also has the warnings about the settings.
+  LogFile log(current_observer());
+  const ObserverScope observing(log);
+  const TrainSettings settings =
+      resolve_train_settings(call.is_program ? compat::from_released_settings(call.flags) : call.flags);
+  return call.on_ranks(settings.dist, [&](const dist::Group& group) {
+    return show_training(call, train_model(settings, log, group), group);
+  });
+}
+
+}  // namespace
+
+void TrainSettings::declare(OptionSet& set) {
+  set.begin_group("Run");
+  set.add("config", &config, "A JSON file of these settings, or a .py config of the released code; flags win over it")
+      .incidental();
+  set.add("output_dir", &output_dir, "The run's folder; by default runs/ and the config's name").incidental();
+  set.add("resume", &resume,
+          "Go on with a stopped run, with its own settings: its folder, or its checkpoint_last.safetensors")
+      .incidental();
+  set.add("init_from", &init_from,
+          "Start a new run from these weights: a checkpoint, a run's folder, or a released .pth file");
+  set.add("vocab", &vocab, grounding::vocab_help);
+  data.declare(set);
+  train.declare(set);
+  grounding.declare(set);
+  model.declare(set);
+  pretrained.declare(set);
+  input.declare(set);
+  augmentation.declare(set);
+  runtime.declare(set);
+  dist.declare(set);
+}
+
+Json former_train_settings() {
+  return {{"exhaustive", false},
+          {"patients_from_names", false},
+          {"folds", 0},
+          {"fold", 0},
+          {"max_minutes", 0},
+          {"lr_head_factor", 1},
+          {"trained_blocks", 0},
+          {"aug_features", 0},
+          {"attention_loss_coef", 0},
+          {"pyramid_scale", 2},
+          {"presence_weight", 0},
+          {"aug_expression", true},
+          {"aug_surround", false},
+          {"aug_stain", 0},
+          {"aug_jitter", 0},
+          {"texts_per_image", 1}};
+}
+
+datasets::DataOptions data_of_run(const Json& stored) {
+  datasets::DataOptions data;
+  // Only folds depend on how the run told patients apart.
+  if (stored.value("folds", Json(0)) != 0) OptionSet(data).assign_known(former_train_settings());
+  OptionSet(data).assign_known(stored);
+  data.folded_rows = folded_rows_in(stored);
+  return data;
+}
+
+Json show_training(const Call& call, const train::TrainResult& result, const dist::Group& group) {
+  if (!group.is_main()) return {};
+  call.print("{}\n", result.best_checkpoint.string());
+  return {{"best_checkpoint", fs::absolute(result.best_checkpoint)},
+          {"last_checkpoint", fs::absolute(result.last_checkpoint)},
+          {"steps", result.steps},
+          {"metrics", result.metrics}};
+}
+
+Command train_command() {
+  return {"train",
+          "Train a model, or go on with a run that was stopped",
+          "--config small.json --data_root set --output_dir runs/first",
+          "config data_root output_dir resume init_from epochs max_minutes batch_size lr seed val_split exhaustive "
+          "backbone device nproc_per_node",
+          declared<TrainSettings>(),
+          run_train,
+          compat::released_train_flags()};
 }
 
 }  // namespace pathvg::commands

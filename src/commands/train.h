@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/command.h"
 #include "data/splits/options.h"
 #include "grounding/models/options.h"
 #include "grounding/task/options.h"
@@ -10,7 +11,7 @@
 namespace pathvg::commands {
 
 struct TrainSettings {
-  fs::path config;  ///< Only resolve_train_settings reads this and `resume`.
+  fs::path config;
   fs::path resume;
   fs::path output_dir;
   fs::path init_from;
@@ -24,18 +25,19 @@ struct TrainSettings {
   pipeline::InputOptions input;
   pipeline::AugmentationOptions augmentation;
   device::RuntimeOptions runtime;
-  dist::DistOptions dist;  ///< For run_ranks. The command itself works with the group that it is given.
+  dist::DistOptions dist;
 
   void declare(OptionSet& set);
 };
 
-/// Merges the flags with their config, and with the run that `resume` names or the architecture that `init_from` has.
-TrainSettings resolve_train_settings(const Json& flags);
+/// The settings that were added after the first release, each with the value that does what runs did before it. Every
+/// new setting that changes what is learnt needs an entry, and is then free to have the best default.
+Json former_train_settings();
 
-/// Trains a grounding model, or goes on with the run in the output folder. Every rank of the group calls it.
-train::TrainResult train_model(TrainSettings settings, Observer& observer, const dist::Group& group = {});
+/// Where a run found its rows and how it divided them, from its stored settings.
+datasets::DataOptions data_of_run(const Json& stored);
 
-/// The same with the caller's own log, so that train.log also gets what is logged before and after the call.
-train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist::Group& group);
+/// Prints the best checkpoint's path on the main rank.
+Json show_training(const Call& call, const train::TrainResult& result, const dist::Group& group);
 
 }  // namespace pathvg::commands

@@ -1,19 +1,55 @@
-#include "commands/viewing.h"
-
 #include <regex>
 
+#include "apps/viewing/actions.h"
 #include "apps/viewing/drafts.h"
 #include "apps/viewing/viewing_report.h"
-#include "base/core/fail.h"
-#include "base/core/log.h"
-#include "base/core/strings.h"
 #include "base/output/folder_lock.h"
 #include "base/output/output_folder.h"
+#include "base/output/table.h"
 #include "commands/settings.h"
 #include "data/labels/proposals.h"
+#include "data/regions/viewing_record.h"
+#include "data/slide/for_each_slide.h"
 
 namespace pathvg::commands {
 namespace {
+
+struct ViewingSettings {
+  std::vector<std::string> log;
+  std::vector<std::string> slide;
+  std::string slide_size;
+  double objective = 0;
+  double mpp = 0;
+  int screen_width = 0;
+  fs::path output_dir;
+  bool json = false;
+
+  viewing::ActionRules rules;
+
+  std::string endpoint;
+  std::string llm;
+  int max_drafts = 100;
+  int parallel = 4;
+  int max_tokens = 128;
+  int timeout = 120;
+  int retries = 6;
+
+  void declare(OptionSet& set);
+};
+
+struct ViewingOutcome {
+  std::string name;
+  fs::path folder;
+  size_t viewings = 0;
+  regions::ViewingRecord record;
+};
+
+struct ViewingResult {
+  std::vector<ViewingOutcome> slides = {};
+  std::vector<std::string> failures = {};  ///< Of logs and slides. One that fails stops no other.
+
+  [[nodiscard]] Json to_json() const;
+};
 
 constexpr const char* viewings_index = "viewings.html";
 
@@ -77,7 +113,7 @@ regions::ViewingRecord write_viewed_slide(const viewing::ViewedSlide& viewed, co
       "viewing", R"(actions\.(json|geojson)|report\.html)", {settings.log.begin(), settings.log.end()}};
   OutputFolder output(folder, std::move(claim));
   regions::ViewingRecord record{viewed.slide, viewing::find_actions(viewed, settings.rules)};
-  if (std::ranges::count(record.actions, regions::ActionKind::inspect, &regions::Action::kind) == 0)
+  if (std::ranges::count(record.actions, Origin::inspect, &regions::Action::origin) == 0)
     warn_of_no_actions(viewed, settings.rules);
   if (model != nullptr) {
     if (viewed.slide.path.empty()) refuse("{}: drafts need the slide's pictures; give --slide", viewed.name);
@@ -105,8 +141,6 @@ void write_viewings_index(OutputFolder& output, const fs::path& folder, const Vi
   viewing::write_viewing_index(output.staging() / viewings_index, links);
   output.commit();
 }
-
-}  // namespace
 
 void ViewingSettings::declare(OptionSet& set) {
   set.begin_group("Viewing");
@@ -146,8 +180,7 @@ Json ViewingResult::to_json() const {
   return json;
 }
 
-ViewingResult read_viewings(const ViewingSettings& settings, Observer& observer) {
-  const ObserverScope observing(observer);
+ViewingResult read_viewings(const ViewingSettings& settings) {
   const viewing::GivenFacts given = check_viewing_request(settings);
   auto [recordings, failures] = viewing::read_logs({settings.log.begin(), settings.log.end()});
   const std::vector<viewing::ViewedSlide> slides = viewing::gather_by_slide(std::move(recordings), given, failures);
@@ -168,21 +201,46 @@ ViewingResult read_viewings(const ViewingSettings& settings, Observer& observer)
                                     .parallel = settings.parallel});
   }
   ViewingResult result{.failures = std::move(failures)};
-  for (const viewing::ViewedSlide& viewed : slides) {
+  const auto write_slide = [&](const viewing::ViewedSlide& viewed) {
     const fs::path folder = index ? settings.output_dir / viewed.name : settings.output_dir;
-    const std::string why = failure_of_item(viewed.name, [&] {
-      regions::ViewingRecord record = write_viewed_slide(viewed, settings, model ? &*model : nullptr, folder);
-      // The name of an absent slide comes from the log, and is used only where a subfolder needs it.
-      const bool is_named = index || !viewed.slide.path.empty();
-      result.slides.push_back({is_named ? viewed.name : "slide", folder, viewed.viewings.size(), std::move(record)});
-    });
-    if (!why.empty()) result.failures.push_back(why);
-  }
+    // The name of an absent slide comes from the log, and is used only where a subfolder needs it.
+    const bool is_named = index || !viewed.slide.path.empty();
+    return ViewingOutcome{is_named ? viewed.name : "slide", folder, viewed.viewings.size(),
+                          write_viewed_slide(viewed, settings, model ? &*model : nullptr, folder)};
+  };
+  for (auto& [outcome, failure] : slide::for_each_slide(slides, write_slide))
+    failure.empty() ? result.slides.push_back(std::move(outcome)) : result.failures.push_back(failure);
   if (result.slides.empty()) refuse_all_logs(result.failures);
   if (index) write_viewings_index(*index, settings.output_dir, result);
   log_info("the path and the dwell map are in {}",
            (settings.output_dir / (index ? viewings_index : "report.html")).string());
   return result;
+}
+
+Json run_viewing(const Call& call) {
+  const auto settings = settings_from<ViewingSettings>(call.flags);
+  const ViewingResult result = read_viewings(settings);
+  Cells rows{{"folder", "viewings", "inspects", "peeks"}};
+  for (const ViewingOutcome& one : result.slides) {
+    const auto count = [&](Origin kind) {
+      return std::to_string(std::ranges::count(one.record.actions, kind, &regions::Action::origin));
+    };
+    rows.push_back({one.folder, std::to_string(one.viewings), count(Origin::inspect), count(Origin::peek)});
+  }
+  call.print("{}", settings.json ? json_line(result.to_json()) : text_table(rows));
+  call.refuse_errors(result.failures, "logs or slides could not be used");
+  return result.to_json();
+}
+
+}  // namespace
+
+Command viewing_command() {
+  return {"viewing",
+          "Turn a slide viewer's log into the regions that were examined",
+          "--log view.tsv --slide case.svs --output_dir viewed",
+          "log slide output_dir objective mpp screen_width endpoint llm json",
+          declared<ViewingSettings>(),
+          run_viewing};
 }
 
 }  // namespace pathvg::commands

@@ -9,7 +9,8 @@ TEST_F(BadInput, MisspellingsGetTheNearestName) {
   EXPECT_THAT(refusal(train("run", {"--lr_backbon", "1"})), HasSubstr("did you mean --lr_backbone?"));
   EXPECT_THAT(refusal(Words{"pathvg", "train", "--config", scratch.write("a.json", R"({"epoch": 1})")}),
               AllOf(HasSubstr("a.json"), HasSubstr("\"epochs\"")));
-  EXPECT_THAT(refusal(train("run", {"--verbose"})), AllOf(HasSubstr("--help lists"), Not(HasSubstr("did you mean"))));
+  EXPECT_THAT(refusal(train("run", {"--verbose"})),
+              AllOf(HasSubstr("--help_all lists"), Not(HasSubstr("did you mean"))));
   EXPECT_THAT(refusal(Words{"pathvg", "evl"}), HasSubstr("the commands are train, eval"));
   EXPECT_THAT(refusal(train("run", {"--batch_size", "many"})), HasSubstr("whole number"));
 }

@@ -50,7 +50,7 @@ TEST_F(Everyday, CheckFindsEachKindOfFault) {
 
 TEST_F(Everyday, PredictTakesAFolderOrQueriesAndSurvivesABadImage) {
   run_well(train("run"));
-  const Words predict{"pathvg", "predict", "--resume", best("run"), "--device", "cpu", "--precision", "fp32"};
+  const Words predict{"pathvg", "predict", "--checkpoint", best("run"), "--device", "cpu", "--precision", "fp32"};
   scratch.write("tiles/a.JPG", read_file(scratch / "data/images/val_00000.jpg"));
   scratch.write("tiles/b.jpg", "no image");
   EXPECT_THAT(refusal(predict + Words{"--image", scratch / "tiles", "--text", "Gland", "--text", "Vessel",
@@ -71,11 +71,11 @@ TEST_F(Everyday, PredictTakesAFolderOrQueriesAndSurvivesABadImage) {
 TEST_F(Everyday, AnExportGivesTheSameResultsWithoutTheTrainingStateOrPaths) {
   run_well(train("run", {"--val_split", "none"}));
   const std::string exported = scratch / "out/model.safetensors";
-  run_well({"pathvg", "export", "--resume", last("run"), "--output", exported});
+  run_well({"pathvg", "export", "--checkpoint", last("run"), "--output", exported});
   EXPECT_THAT(read_file(exported), AllOf(Not(HasSubstr("training.")), Not(HasSubstr(scratch.path()))));
-  EXPECT_EQ(run_well(eval("run", {"--resume", exported, "--data_root", scratch / "data"})).out,
+  EXPECT_EQ(run_well(eval("run", {"--checkpoint", exported, "--data_root", scratch / "data"})).out,
             run_well(eval("run")).out);
-  EXPECT_THAT(refusal(Words{"pathvg", "export", "--resume", best("run"), "--output", scratch / "a.pth"}),
+  EXPECT_THAT(refusal(Words{"pathvg", "export", "--checkpoint", best("run"), "--output", scratch / "a.pth"}),
               HasSubstr("released"));
 }
 
@@ -159,11 +159,11 @@ TEST_F(Everyday, CheckCountsSeveralExpressionsAndThoseInAnUnknownLanguage) {
   EXPECT_EQ(facts["findings"]["unknown_texts"], Json::array({scratch / "data/testA.jsonl:1: expression 2"}));
 }
 
-TEST_F(Everyday, CheckpointTakesAFileOrARunsFolderAndResumeStillDoes) {
+TEST_F(Everyday, CheckpointTakesAFileOrARunsFolderAndSoDoesTheReleasedEvalsResume) {
   run_well(train("run", {"--model", "dense", "--aug_window", "0.3"}));
   const std::string image = scratch / "data/images/val_00000.jpg";
   const Words predict{"pathvg", "predict", "--image", image, "--text", "Gland", "--device", "cpu"};
-  const std::string boxes = run_well(predict + Words{"--resume", best("run")}).out;
+  const std::string boxes = run_well(predict + Words{"--checkpoint", best("run")}).out;
   for (const std::string& model : {best("run"), scratch / "run"})
     EXPECT_EQ(run_well(predict + Words{"--checkpoint", model}).out, boxes);
   for (const Words& command :
@@ -172,9 +172,9 @@ TEST_F(Everyday, CheckpointTakesAFileOrARunsFolderAndResumeStillDoes) {
         {"export", "--output", scratch / "a.safetensors"},
         {"bench", "--tasks", "query", "--repeats", "1", "--data_root", scratch / "data"}}) {
     run_well(Words{"pathvg"} + command + Words{"--checkpoint", scratch / "run"});
-    EXPECT_THAT(run_well({"pathvg", command[0], "--help"}).out,
-                AllOf(HasSubstr("--checkpoint"), HasSubstr("--resume")));
+    EXPECT_THAT(run_well({"pathvg", command[0], "--help"}).out, HasSubstr("--checkpoint"));
   }
+  run_well({"pathvg", "eval", "--resume", best("run"), "--device", "cpu"});
   EXPECT_TRUE(fs::exists(scratch / "run/eval_results/eval_results.json"));
   EXPECT_THAT(run_well({"pathvg", "train", "--resume", scratch / "run", "--max_steps", "5"}).err,
               HasSubstr("after step 4"));

@@ -19,7 +19,7 @@ class Limits : public testing::Test {
   }
 
   [[nodiscard]] std::string weights_refusal(const std::string& file) const {
-    return capped_refusal({"pathvg", "export", "--resume", file, "--output", scratch / "out.safetensors"});
+    return capped_refusal({"pathvg", "export", "--checkpoint", file, "--output", scratch / "out.safetensors"});
   }
 
   /// Goes on with zeros, which take no room on the disk.
@@ -43,7 +43,7 @@ TEST_F(Limits, OfJsonl) {
 TEST_F(Limits, OfAnImage) {
   const std::string png =
       "\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR\0\0\xff\0\0\0\xff\0\x08\x02\0\0\0crc!\0\0\0\0IEND\xae\x42\x60\x82"s;
-  EXPECT_THAT(capped_refusal({"pathvg", "predict", "--resume", source_path("tests/formats/v1/dense.safetensors"),
+  EXPECT_THAT(capped_refusal({"pathvg", "predict", "--checkpoint", source_path("tests/formats/v1/dense.safetensors"),
                               "--image", scratch.write("a.png", png), "--text", "Gland", "--device", "cpu"}),
               HasSubstr("200 megapixels"));
 }

@@ -163,29 +163,16 @@ TEST_F(OwnFiles, NoCommandLosesAFileOfTheUserOrOfAnotherCommand) {
   EXPECT_GE(clashes, 10);
 }
 
-TEST_F(OwnFiles, ResultsOfAReleaseThatKeptNoListAreReplacedButKept) {
-  scratch.write("more.txt", "Gland - A tube.");
-  for (const auto& [index, flags] : std::map<size_t, Words>{{1, {"--imsize", "96"}},
-                                                            {2, {"--imsize", "96"}},
-                                                            {3, {"--imsize", "96"}},
-                                                            {8, {"--glossary", scratch / "more.txt"}},
-                                                            {11, {"--seed", "5"}}}) {
+TEST_F(OwnFiles, ResultsWithoutTheirListAreNotReplacedOnAGuess) {
+  for (const size_t index : {1, 2, 3, 11}) {
     const Writer& writer = writers[index];
     const fs::path folder = scratch / writer.name;
     run_well(command(writer, writer.name));
     ASSERT_TRUE(fs::remove(folder / ".pathvg-files"));
-    // That release's search wrote none of these.
-    for (const char* name : {"regions.csv", "summary.csv", "overlay.jpg", "heat_1.jpg"}) fs::remove(folder / name);
-    const std::string earlier = read_file(folder / writer.main_file);
-    run_well(command(writer, writer.name) + flags);
-    EXPECT_TRUE(read_file(folder / ".pathvg-earlier" / writer.main_file) == earlier) << writer.name;
+    const Contents earlier = contents_of(folder);
+    EXPECT_EQ(run(command(writer, writer.name)).status, 2) << writer.name;
+    EXPECT_TRUE(contents_of(folder) == earlier) << writer.name;
   }
-}
-
-TEST_F(OwnFiles, AReleasesScoresAreReplacedSplitBySplit) {
-  run_well(eval("run"));
-  fs::remove(scratch / "run/eval_results/.pathvg-files");
-  for (const char* split : {"testA", "testB"}) run_well(eval("run", {"--test_split", split, "--imsize", "96"}));
 }
 
 TEST_F(OwnFiles, ScoringAnotherSplitKeepsTheEarlierSplitsPredictions) {

@@ -107,9 +107,9 @@ TEST_F(Pipeline, PredictAgreesWithEval) {
   const Box box =
       Predictor(best("run"), {"cpu", "fp32"}).predict(image, {{row["expression"], knowledge}})[0].boxes[0].box;
   EXPECT_NEAR(box.x2, row["pred_box"][2].get<double>(), 1e-3);
-  EXPECT_EQ(Json::parse(
-                run_well({"pathvg", "predict", "--resume", best("run"), "--image", image, "--text", "Gland", "--json"})
-                    .out)["pred_box"]
+  EXPECT_EQ(Json::parse(run_well({"pathvg", "predict", "--checkpoint", best("run"), "--image", image, "--text", "Gland",
+                                  "--json"})
+                            .out)["pred_box"]
                 .size(),
             4);
 }

@@ -7,9 +7,9 @@
 #include <future>
 #include <mutex>
 
+#include "base/core/observer.h"
 #include "base/core/signals.h"
-#include "commands/evaluate.h"
-#include "commands/search.h"
+#include "commands/commands.h"
 #include "commands/train.h"
 #include "pathvg/infer/predictor.h"
 #include "support/tiny_runs.h"
@@ -40,57 +40,52 @@ class RecordingObserver final : public Observer {
 
 class TypedCommands : public TinyRuns {
  protected:
-  [[nodiscard]] commands::TrainSettings dense_settings() const {
-    commands::TrainSettings settings =
-        commands::resolve_train_settings({{"config", source_path("tests/support/tiny.json")}});
-    settings.data.data_root = scratch / "data";
-    settings.output_dir = scratch / "run";
-    settings.model.model = "dense";
-    settings.augmentation.window = 0.3;
-    return settings;
+  Json call(const std::string& command, const Json& flags) {
+    const ObserverScope observing(observer);
+    return commands::command_named(command).run({flags});
   }
+  Json train_dense(int steps = 4) {
+    return call("train", {{"config", source_path("tests/support/tiny.json")},
+                          {"data_root", scratch / "data"},
+                          {"output_dir", scratch / "run"},
+                          {"model", "dense"},
+                          {"aug_window", 0.3},
+                          {"max_steps", steps}});
+  }
+
+  RecordingObserver observer;
 };
 
 TEST_F(TypedCommands, TrainEvaluateAndSearchReturnTheirResultsAndPrintNothing) {
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
-  RecordingObserver observer;
-  const train::TrainResult trained = commands::train_model(dense_settings(), observer);
+  const Json trained = train_dense();
+  const Json scores = call(
+      "eval", {{"checkpoint", trained["best_checkpoint"]}, {"test_split", "val"}, {"device", "cpu"}, {"threads", 1}});
   const std::vector<std::string> run_files = names_in(scratch / "run");
-
-  commands::EvalSettings evaluation;
-  evaluation.checkpoint = trained.best_checkpoint;
-  evaluation.data.data_root = scratch / "data";
-  evaluation.data.test_split = "val";
-  evaluation.runtime = dense_settings().runtime;
-  const commands::EvalResult scores = commands::evaluate(evaluation, observer);
-
-  commands::SearchSettings searching;
-  searching.checkpoint = scratch / "run";
-  searching.slide = {scratch / "data/images/val_00000.jpg"};
-  searching.text = {"Gland"};
-  searching.search.scale.tile_size = {48};
-  searching.search.min_score = 0;
-  searching.search.top_k = 2;
-  const commands::SearchOutcome found = commands::search_slides(searching, observer);
+  const Json found = call("search", {{"checkpoint", scratch / "run"},
+                                     {"slide", scratch / "data/images/val_00000.jpg"},
+                                     {"text", "Gland"},
+                                     {"tile_size", 48},
+                                     {"min_score", 0},
+                                     {"top_k", 2}});
   EXPECT_EQ(testing::internal::GetCapturedStderr() + testing::internal::GetCapturedStdout(), "");
 
-  EXPECT_EQ(trained.steps, 4);
-  EXPECT_EQ(scores.splits.at(0).own.metrics.mean_iou(), trained.metrics.back()["val"]["Mean_iou"]);
-  EXPECT_EQ(found.slides.at(0).status, "found");
-  ASSERT_EQ(found.slides[0].regions.size(), 2);
-  EXPECT_EQ(found.slides[0].regions[0].text, "Gland");
+  EXPECT_EQ(trained["steps"], 4);
+  EXPECT_EQ(scores["results"]["splits"]["val"]["Mean_iou"], trained["metrics"].back()["val"]["Mean_iou"]);
+  EXPECT_EQ(found["slides"][0]["status"], "found");
+  ASSERT_EQ(found["regions"]["rows"].size(), 2);
+  EXPECT_EQ(found["regions"]["rows"][0][1], "Gland");
   EXPECT_THAT(observer.log, HasSubstr("step 4/4"));
   EXPECT_THAT(names_in(scratch.path()), ElementsAre("data", "run"));
   EXPECT_EQ(names_in(scratch / "run"), run_files);
 }
 
 TEST_F(TypedCommands, AnObserverStopsTrainingAndTheNextCallGoesOn) {
-  RecordingObserver observer;
   observer.stop_after = 2;
-  EXPECT_THROW(commands::train_model(dense_settings(), observer), Stopped);
+  EXPECT_THROW(train_dense(), Stopped);
   observer.stop_after = -1;
-  commands::train_model(dense_settings(), observer);
+  train_dense();
   EXPECT_THAT(observer.log, HasSubstr("resuming " + scratch / "run" + " after step 2"));
   run_well(train("program", {"--model", "dense", "--aug_window", "0.3"}));
   expect_same_run("run", "program");
@@ -125,16 +120,12 @@ TEST(Predictors, WithOtherPrecisionAndThreadsEachGiveWhatTheyGiveAlone) {
 }
 
 TEST_F(TypedCommands, TheProgressLineShowsTheLatestLoss) {
-  RecordingObserver observer;
-  commands::TrainSettings settings = dense_settings();
-  settings.train.max_steps = 5;
-  const double loss = commands::train_model(settings, observer).metrics.at(0)["loss"];
+  const double loss = train_dense(5)["metrics"][0]["loss"];
   EXPECT_THAT(observer.progress_line, testing::EndsWith(fmt::format("left, loss {:.4f}", loss)));
 }
 
 TEST_F(TypedCommands, APredictorTakesImagesInMemory) {
-  RecordingObserver observer;
-  const Predictor predictor(commands::train_model(dense_settings(), observer).best_checkpoint, {.device = "cpu"});
+  const Predictor predictor(train_dense()["best_checkpoint"].get<std::string>(), {.device = "cpu"});
   const std::string file = scratch / "data/images/testA_00000.jpg";
   image::Image pixels = image::read_image(file);
   const Box expected = predictor.locate(file, "Gland").box;

@@ -20,10 +20,12 @@ class ToyBackbone : public encoders::Backbone {
   encoders::FeatureMaps forward(const Tensor& images) override {
     const Tensor fine = to_fine_->forward_relu(images);
     const Tensor middle = to_middle_->forward_relu(fine);
-    return {fine, middle, to_coarse_->forward_relu(middle)};
+    return {{fine, middle, to_coarse_->forward_relu(middle)}};
   }
 
-  [[nodiscard]] encoders::MapChannels channels() const override { return {width_, width_, width_}; }
+  [[nodiscard]] std::vector<encoders::Level> levels() const override {
+    return {{4, width_}, {8, width_}, {16, width_}};
+  }
 
  private:
   int64_t width_;

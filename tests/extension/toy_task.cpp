@@ -69,8 +69,8 @@ class AddingTask final : public train::Task {
   double dropout_;
 };
 
-void run_toy_task(const Json& flags) {
-  auto settings = settings_from<ToySettings>(flags);
+Json run_toy_task(const Call& call) {
+  auto settings = settings_from<ToySettings>(call.flags);
   dist::run_ranks(settings.dist, [&](const dist::Group& group) {
     LogFile log(console());
     const ObserverScope observing(log);
@@ -82,12 +82,14 @@ void run_toy_task(const Json& flags) {
     config.erase("output_dir");
     run.train({.task = task, .options = settings.train, .runtime = runtime, .config = config}, log);
   });
+  return {};
 }
 
 }  // namespace
 }  // namespace pathvg
 
 int main(int argc, char** argv) {
-  const auto command = pathvg::command<pathvg::ToySettings>("", "Learn to add", pathvg::run_toy_task);
-  return pathvg::run_program({"toy_task", command.summary, {command}}, argc, argv);
+  const pathvg::Command command{"toy_task",          "Learn to add", "", "", pathvg::declared<pathvg::ToySettings>(),
+                                pathvg::run_toy_task};
+  return pathvg::run_program({command.name, command.summary, {{"", {command}}}}, argc, argv);
 }

@@ -59,8 +59,8 @@ void write_features(const std::vector<std::string>& words) {
   const grounding::ImageFeatures image =
       model->named_children()["visual"]->as<grounding::VisualEncoder>()->forward(input.at("images"));
   const Tensor text = model->named_children()["bert"]->as<encoders::Bert>()->forward(input.at("ids")).values;
-  tensors::write_safetensors(words.at(4),
-                             {{{"backbone", image.maps.coarse}, {"visual", image.tokens.values}, {"bert", text}}, {}});
+  tensors::write_safetensors(
+      words.at(4), {{{"backbone", image.maps.levels.back()}, {"visual", image.tokens.values}, {"bert", text}}, {}});
 }
 
 void write_vit_outputs(const std::vector<std::string>& words) {

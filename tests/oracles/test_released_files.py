@@ -52,8 +52,8 @@ def test_conversion_and_the_knowledge_join(split, rows, outside, tmp_path):
 
 def test_an_export_has_the_released_names_shapes_and_values(tmp_path):
     torch.save(released_checkpoint(), tmp_path / "x.pth")
-    run("pathvg", "export", "--resume", tmp_path / "x.pth", "--output", tmp_path / "x.safetensors")
-    run("pathvg", "export", "--resume", tmp_path / "x.safetensors", "--output", tmp_path / "y.pth")
+    run("pathvg", "export", "--checkpoint", tmp_path / "x.pth", "--output", tmp_path / "x.safetensors")
+    run("pathvg", "export", "--checkpoint", tmp_path / "x.safetensors", "--output", tmp_path / "y.pth")
     ours, theirs = torch.load(tmp_path / "y.pth", weights_only=True)["model"], generated_weights()
     assert {name: value.shape for name, value in ours.items()} == {name: value.shape for name, value in theirs.items()}
     unused = ("pooler", "_query_embed")

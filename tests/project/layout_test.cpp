@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "support/process.h"
+#include "base/core/strings.h"
 
 namespace pathvg {
 namespace {
@@ -78,6 +79,24 @@ TEST(Layout, NoProgramLooksForLibrariesInTheWorkingFolder) {
     const Scratch scratch;
     scratch.write("libc.so.6", "This is no library.");
     EXPECT_EQ(run({"env", "-C", scratch.path(), build_path() + program, "--help"}).status, 0) << program;
+  }
+}
+
+TEST(Manual, IsShortAndItsLinksLeadSomewhere) {
+  size_t words = 0;
+  std::vector<fs::path> pages = files_in(source_path("docs"), {".md"});
+  for (const fs::path& page : pages) words += page.filename() == "settings.md" ? 0 : words_of(read_file(page)).size();
+  EXPECT_LE(words, 17'000);
+  pages.insert(pages.end(), {source_path("README.md"), source_path("CHANGELOG.md")});
+  for (const fs::path& page : pages) {
+    for (const std::string& link : matches(read_file(page), R"(\]\(([^):]+)\))")) {
+      const Words parts = split(link, '#');
+      const fs::path target = parts[0].empty() ? page : page.parent_path() / parts[0];
+      ASSERT_TRUE(fs::exists(target)) << page << link;
+      if (parts.size() == 1) continue;
+      const Words headings = matches(read_file(target), "\n#+ (.*)");
+      EXPECT_GT(std::ranges::count(headings, letters_and_digits(parts[1]), letters_and_digits), 0) << page << link;
+    }
   }
 }
 

@@ -14,7 +14,7 @@ Words TinyRuns::train(const std::string& name, const Words& flags) const {
 }
 
 Words TinyRuns::eval(const std::string& name, const Words& flags) const {
-  return Words{"pathvg", "eval", "--resume", best(name), "--device", "cpu", "--threads", "1"} + flags;
+  return Words{"pathvg", "eval", "--checkpoint", best(name), "--device", "cpu", "--threads", "1"} + flags;
 }
 
 void TinyRuns::expect_same_run(const std::string& one, const std::string& other) const {

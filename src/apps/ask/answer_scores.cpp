@@ -8,7 +8,7 @@
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "base/core/strings.h"
-#include "base/output/text_table.h"
+#include "base/output/table.h"
 #include "base/text/unicode.h"
 #include "data/metrics/intervals.h"
 #include "data/metrics/text_scores.h"
@@ -116,7 +116,7 @@ Json score_answers(std::span<const Question> questions, std::span<const GivenAns
 }
 
 std::string answer_scores_to_text(const Json& scores) {
-  std::vector<std::vector<std::string>> cells{{"score", "questions", "percent", "95% interval"}};
+  Cells cells{{"score", "questions", "percent", "95% interval"}};
   for (const auto& [key, label, count] : {std::tuple{"accuracy", "strict accuracy", "multiple_choice"},
                                           {"accuracy_pathagent", "by PathAgent's rule", "multiple_choice"},
                                           {"coverage", "coverage", "count"},

@@ -4,13 +4,10 @@
 
 #include <map>
 
-#include "base/core/csv.h"
-#include "base/output/text_table.h"
+#include "base/output/table.h"
 
 namespace pathvg::experiments {
 namespace {
-
-using Cells = std::vector<std::vector<std::string>>;
 
 /// How a format writes the user's text, and the two signs that numbers need.
 struct Notation {
@@ -56,7 +53,7 @@ class WideTable {
  public:
   WideTable(const Comparison& comparison, Notation notation) : comparison_(&comparison), notation_(notation) {
     for (const Figure& figure : comparison.figures) {
-      if (const Column column{figure.split, figure.metric}; std::ranges::count(columns_, column) == 0)
+      if (const Score column{figure.split, figure.metric}; std::ranges::count(columns_, column) == 0)
         columns_.push_back(column);
     }
   }
@@ -74,7 +71,7 @@ class WideTable {
   }
 
  private:
-  using Column = std::pair<std::string, std::string>;
+  using Score = std::pair<std::string, std::string>;
 
   [[nodiscard]] std::string percent(double fraction, std::string_view plus) const {
     const std::string digits = fmt::format("{:.2f}", 100 * std::abs(fraction));
@@ -92,7 +89,7 @@ class WideTable {
     line[0] = notation_.escape(label);
     for (const Figure& figure : comparison_->figures) {
       if (figure.recipe == recipe.name)
-        line[2 + (std::ranges::find(columns_, Column{figure.split, figure.metric}) - columns_.begin())] = cell(figure);
+        line[2 + (std::ranges::find(columns_, Score{figure.split, figure.metric}) - columns_.begin())] = cell(figure);
     }
     return line;
   }
@@ -116,7 +113,7 @@ class WideTable {
 
   const Comparison* comparison_;
   Notation notation_;
-  std::vector<Column> columns_;
+  std::vector<Score> columns_;
 };
 
 std::string as_text(const Comparison& comparison) {
@@ -134,19 +131,12 @@ std::string as_text(const Comparison& comparison) {
 }
 
 std::string as_csv(const Comparison& comparison) {
-  std::string text;
-  for (const Figure& figure : comparison.figures) {
-    std::vector<std::string> keys;
-    std::vector<std::string> cells;
-    const Json row = figure.to_json();
-    for (const auto& [key, value] : row.items()) {
-      keys.push_back(key);
-      cells.push_back(value.is_string() ? csv_text(value.get<std::string>()) : value.is_null() ? "" : value.dump());
-    }
-    if (text.empty()) text = fmt::format("{}\n", fmt::join(keys, ","));
-    text += fmt::format("{}\n", fmt::join(cells, ","));
-  }
-  return text;
+  std::vector<Column> columns;
+  for (const Json first = comparison.figures.at(0).to_json(); const auto& cell : first.items())
+    columns.push_back({cell.key()});
+  Table table(columns);
+  for (const Figure& figure : comparison.figures) table.add(figure.to_json());
+  return table.to_csv();
 }
 
 std::string as_markdown(const Comparison& comparison) {

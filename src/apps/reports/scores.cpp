@@ -8,7 +8,7 @@
 
 #include "base/core/fail.h"
 #include "base/core/strings.h"
-#include "base/output/text_table.h"
+#include "base/output/table.h"
 #include "base/text/unicode.h"
 #include "data/metrics/text_scores.h"
 
@@ -150,7 +150,7 @@ std::string ReportScores::to_text() const {
     return std::vector{name, std::to_string(slides), fmt::format("{:.2f}", 100 * figure.value),
                        fmt::format("{:.1f} to {:.1f}", 100 * figure.low, 100 * figure.high)};
   };
-  std::vector<std::vector<std::string>> cells{{"score", "slides", "percent", "95% interval"}};
+  Cells cells{{"score", "slides", "percent", "95% interval"}};
   for (const auto& [name, figure] : figures)
     cells.push_back(row(name == "score" ? "REG's whole score" : name, count, figure));
   std::string text = text_table(cells);

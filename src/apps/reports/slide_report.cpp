@@ -30,7 +30,7 @@ Html warnings_of(const WrittenReport& report) {
 }
 
 Html slots_table(const Draft& draft) {
-  std::vector<std::vector<std::string>> rows;
+  Cells rows{{"Slot", "Value", "Confidence"}};
   const auto add = [&](const std::string& name, const DraftSlot& slot) {
     if (!slot.value.empty())
       rows.push_back({name, slot.value.substr(0, slot.value.find_last_not_of(';') + 1),
@@ -48,7 +48,7 @@ Html slots_table(const Draft& draft) {
   }
   add("Note", draft.note);
   for (const DraftFinding& finding : draft.also_considered) add("Considered, but not reported", finding.slot);
-  return table({"Slot", "Value", "Confidence"}, rows);
+  return html_table(rows);
 }
 
 /// The slide with each finding's evidence outlined, or without the slide, its tiles in grey.

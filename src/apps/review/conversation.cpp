@@ -70,7 +70,7 @@ class CasePictures {
 };
 
 struct AcceptedRegion {
-  const datasets::Proposal* proposal;
+  Box high_power_view;
   const datasets::Decision* decision;
 };
 
@@ -80,7 +80,7 @@ Json conversation_about(const std::vector<AcceptedRegion>& regions, const std::s
                         CasePictures& pictures) {
   std::vector<Box> boxes;
   std::vector<std::string> plans;
-  for (const auto& [proposal, decision] : regions) {
+  for (const auto& [peek, decision] : regions) {
     const auto [x1, y1, x2, y2] = boxes.emplace_back(decision->box);
     plans.push_back(fmt::format("{}{}I want to zoom into [{:.0f}, {:.0f}, {:.0f}, {:.0f}].", decision->reason,
                                 decision->reason.empty() ? "" : " ", x1, y1, x2, y2));
@@ -91,13 +91,12 @@ Json conversation_about(const std::vector<AcceptedRegion>& regions, const std::s
                    message_of("assistant", {text_part(or_else(impression, "No overall impression was recorded."))}),
                    message_of("user", {text_part("Which regions would you examine more closely, and why?")}),
                    message_of("assistant", {text_part(fmt::format("{}", fmt::join(plans, "\n")))})};
-  for (size_t number = 1; const auto& [proposal, decision] : regions) {
+  for (size_t number = 1; const auto& [peek, decision] : regions) {
     stop_if_asked();
     const Box& box = decision->box;
     pictures.thumbnail(fmt::format("thumbnail_with_box_{}.jpeg", number), {box});
     std::vector<Json> shown{text_part(fmt::format("ROI {}", number)), pictures.region(number, box)};
     // The high-power view is where the pathologist zoomed in, if the box still reaches there.
-    const Box peek = proposal->peek.value_or(box);
     if (const auto cytology = pictures.cytology(number++, intersection(peek, box).area() > 0 ? peek : box))
       shown.push_back(*cytology);
     messages.push_back(message_of("system", shown));
@@ -123,11 +122,12 @@ size_t write_conversation(const datasets::Review& review, const fs::path& folder
   std::vector<AcceptedRegion> regions;
   Json decisions = Json::array();
   bool had_regions = false;
-  for (size_t index = 0; const datasets::Proposal& proposal : review.proposals()) {
-    had_regions |= !review.ever_accepted(index).empty();
-    const datasets::Decision* decision = review.decision_on(index++);
-    if (decision == nullptr || !decision->is_accepted) continue;
-    regions.push_back({&proposal, decision});
+  for (const Region& proposal : review.proposals()) {
+    had_regions |= !review.ever_accepted(proposal).empty();
+    const datasets::Decision* decision = review.decision_on(proposal);
+    if (decision == nullptr || !decision->is_accepted()) continue;
+    const Box peek = review.folder().high_power_view_of(proposal);
+    regions.push_back({peek == proposal.box ? decision->box : peek, decision});
     decisions.push_back(decision->to_json());
   }
   if (regions.empty() && had_regions && fs::exists(folder / "conversation.json")) {

@@ -28,7 +28,7 @@ Box surroundings_of(const Box& box, const Box& bounds) {
 }
 
 /// At most 40x, and for a small region, narrow enough to show it larger than its surroundings do.
-double high_power_width(const datasets::Proposal& proposal, double mpp) {
+double high_power_width(const Region& proposal, double mpp) {
   const double at_40x = high_power_side * (mpp > 0 ? std::max(1.0, slide::mpp_at(40) / mpp) : 1);
   return std::clamp(0.75 * longer_side(proposal.box), 96.0, at_40x);
 }
@@ -65,12 +65,14 @@ struct Session::OpenSlide {
 Session::Session(const fs::path& folder, std::vector<datasets::ProposalFolder> slides) : lock_(folder / review_lock) {
   take_review_lock(lock_, folder, slides);
   for (datasets::ProposalFolder& slide : slides) {
-    const std::vector<datasets::Proposal>& proposals = reviews_.emplace_back(std::move(slide)).proposals();
+    const std::vector<Region>& proposals = reviews_.emplace_back(std::move(slide)).proposals();
     const auto first = std::ssize(order_);
     for (size_t index = 0; index < proposals.size(); ++index) order_.push_back({reviews_.size() - 1, index});
     std::ranges::stable_sort(order_.begin() + first, order_.end(), {}, [&](const Place& place) {
-      const datasets::Proposal& proposal = proposals[place.proposal];
-      return proposal.is_hit() ? proposal.score : proposal.seconds;
+      const Region& proposal = proposals[place.proposal];
+      return proposal.origin == Origin::hit
+                 ? proposal.score
+                 : static_cast<double>(reviews_.back().folder().action_of(proposal).milliseconds);
     });
   }
   if (order_.empty()) refuse("{}: has no region to review", folder.string());
@@ -84,7 +86,7 @@ const Session::Place& Session::place_of(size_t number) const {
 }
 
 const datasets::Decision* Session::decision_at(const Place& place) const {
-  return reviews_[place.review].decision_on(place.proposal);
+  return reviews_[place.review].decision_on(reviews_[place.review].proposals()[place.proposal]);
 }
 
 std::optional<size_t> Session::undecided_after(size_t number) const {
@@ -109,7 +111,7 @@ std::vector<std::pair<fs::path, Tally>> Session::tallies() const {
   for (const Place& place : order_) {
     Tally& tally = tallies[place.review].second;
     if (const datasets::Decision* decision = decision_at(place))
-      ++(decision->is_accepted ? tally.accepted : tally.rejected);
+      ++(decision->is_accepted() ? tally.accepted : tally.rejected);
   }
   return tallies;
 }
@@ -118,10 +120,11 @@ Json Session::screen(size_t number, const datasets::Decision* edits) const {
   const Place& place = place_of(number);
   const datasets::Review& review = reviews_[place.review];
   const datasets::ProposalFolder& folder = review.folder();
-  const datasets::Proposal& proposal = review.proposals()[place.proposal];
+  const Region& proposal = review.proposals()[place.proposal];
   const datasets::Decision* decision = decision_at(place);
+  const regions::Action action = folder.action_of(proposal);
   const Box high_power =
-      square_within(folder.bounds, proposal.peek.value_or(proposal.box), high_power_width(proposal, folder.mpp));
+      square_within(folder.bounds, folder.high_power_view_of(proposal), high_power_width(proposal, folder.mpp));
   const auto [regions, accepted, rejected] = tally();
   const std::optional<size_t> next = undecided_after(number);
   Json json = {{"number", number},
@@ -136,16 +139,16 @@ Json Session::screen(size_t number, const datasets::Decision* edits) const {
                  {"drafted_by", folder.drafted_by},
                  {"drafted_impression", folder.impression}}},
                {"proposal",
-                {{"kind", proposal.kind},
+                {{"kind", name_of(proposal.origin)},
                  {"box", box_to_json(proposal.box)},
                  {"text", proposal.text},
-                 {"reason", proposal.reason},
+                 {"reason", action.reason},
                  {"score", proposal.score},
-                 {"magnification", proposal.magnification},
-                 {"seconds", proposal.seconds}}},
+                 {"magnification", action.magnification},
+                 {"seconds", static_cast<double>(action.milliseconds) / 1000}}},
                {"surroundings", box_to_json(surroundings_of(proposal.box, folder.bounds))},
                {"high_power", box_to_json(high_power)},
-               {"verdict", decision != nullptr ? decision->to_json()["verdict"] : Json()}};
+               {"verdict", decision != nullptr ? Json(name_of(decision->verdict)) : Json()}};
   json["edits"] = edits != nullptr ? edits->to_json() : Json();
   return json;
 }
@@ -163,7 +166,7 @@ Json Session::show(size_t number) const {
 Json Session::decide(size_t number, const Json& decision) {
   const std::scoped_lock lock(decisions_mutex_);
   const auto [review, proposal] = place_of(number);
-  reviews_[review].decide(proposal, datasets::Decision::from_json(decision));
+  reviews_[review].decide(reviews_[review].proposals()[proposal], datasets::Decision::from_json(decision));
   return show(undecided_after(number).value_or(number));
 }
 
@@ -173,7 +176,7 @@ Json Session::undo() {
   const datasets::Decision* latest = nullptr;
   for (size_t index = 0; const Place& place : order_) {
     ++index;
-    if (reviews_[place.review].last_decided() != place.proposal) continue;
+    if (decision_at(place) == nullptr || decision_at(place) != reviews_[place.review].latest_decision()) continue;
     if (latest != nullptr && decision_at(place)->time < latest->time) continue;
     latest = decision_at(place);
     number = index;

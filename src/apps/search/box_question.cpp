@@ -12,7 +12,6 @@ namespace pathvg::search {
 namespace {
 
 constexpr int tiles_at_once_on_cpu = 4;
-constexpr int most_softmax_boxes = 50;
 constexpr size_t boxes_always_kept = 3;
 /// The heat map shows faint boxes too. No fitted threshold is lower.
 constexpr double faint_score = 0.05;
@@ -73,11 +72,10 @@ struct BoxFinder {
       scanned.push_back({tile, {}});
       placements.push_back(tiles::place_tile(tile, model->spec().input.imsize));
     }
-    const bool finds_each = model->spec().scores_each_position();
+    const std::optional<int> most = model->most_boxes();
     for (const grounding::TextFeatures& text : texts) {
-      const auto predictions =
-          inference.ground(features, text.repeated(std::ssize(tiles)), placements,
-                           finds_each ? infer::usual_boxes : most_softmax_boxes, finds_each ? least_score : HUGE_VAL);
+      const auto predictions = inference.ground(features, text.repeated(std::ssize(tiles)), placements,
+                                                most.value_or(infer::usual_boxes), most ? HUGE_VAL : least_score);
       for (size_t row = 0; row < tiles.size(); ++row) {
         std::vector<ScoredBox>& kept = scanned[row].boxes.emplace_back();
         for (const auto& [box, score] : predictions[row].boxes) {

@@ -2,31 +2,33 @@
 
 #include <nlohmann/json.hpp>
 
+#include <set>
+
 #include "apps/search/cohort_report.h"
+#include "apps/search/result_folder.h"
 #include "apps/search/tables.h"
 #include "base/core/fail.h"
+#include "base/core/log.h"
 #include "data/regions/search_record.h"
 
 namespace pathvg::search {
 namespace {
 
 constexpr int summary_format_version = 1;
-constexpr const char* summary_file = "summary.json";
+
+/// Whether a slide's folder is among those of the cohort in the folder above it.
+bool is_in_cohort(const fs::path& folder) {
+  return OutputFolder::writers_in(folder.parent_path()).contains(regions::cohort_summary_name) &&
+         std::ranges::count(regions::read_cohort_summary(folder.parent_path()), folder.filename().string(),
+                            &regions::SearchedSlide::name) > 0;
+}
 
 }  // namespace
 
 CohortFolder::CohortFolder(fs::path folder, std::vector<fs::path> inputs)
     : folder_(std::move(folder)),
       lock_(folder_),
-      output_(folder_, {"search on a cohort", R"(summary\.(json|csv)|regions\.csv|cohort\.html)", std::move(inputs),
-                        starts_like(folder_ / summary_file, "\"slides\"") ? R"(summary\.json)" : ""}) {}
-
-bool CohortFolder::lists(const fs::path& folder, const fs::path& slide_folder) {
-  if (!starts_like(folder / summary_file, "\"slides\"")) return false;
-  return std::ranges::any_of(read_json(folder / summary_file).value("slides", Json()), [&](const Json& slide) {
-    return slide.is_object() && slide.value("folder", Json()) == slide_folder.filename().string();
-  });
-}
+      output_(folder_, {"search on a cohort", R"(summary\.(json|csv)|regions\.csv|cohort\.html)", std::move(inputs)}) {}
 
 void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> texts) {
   Json summary = {{"version", summary_format_version}};
@@ -39,33 +41,50 @@ void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<co
     for (const auto& [heading, value] : outcome.columns) line["columns"][heading] = value;
     summary["slides"].push_back(line);
   }
-  write_json(output_.staging() / summary_file, summary);
+  write_json(output_.staging() / regions::cohort_summary_name, summary);
   write_tables(output_.staging(), outcomes, texts);
   write_cohort_report(output_.staging() / "cohort.html", outcomes, texts);
-  output_.commit(summary_file);
+  output_.commit(regions::cohort_summary_name);
 }
 
-void CohortFolder::refresh() try {
+void CohortFolder::refresh() {
   std::vector<SlideOutcome> outcomes;
-  std::vector<regions::SearchRecord> records;
-  for (const Json summary = read_json(folder_ / summary_file); const Json& line : summary.at("slides")) {
-    const std::string name = line.at("folder");
-    SlideOutcome& outcome = outcomes.emplace_back(SlideOutcome{.slide = line.at("slide").get<std::string>(),
-                                                               .name = name,
-                                                               .folder = folder_ / name,
-                                                               .status = line.at("status"),
-                                                               .error = line.value("error", "")});
-    for (const Json columns = line.value("columns", Json::object()); const auto& [heading, value] : columns.items())
-      outcome.columns.emplace_back(heading, value);
+  std::optional<regions::SearchRecord> first;
+  for (const regions::SearchedSlide& slide : regions::read_cohort_summary(folder_)) {
+    SlideOutcome& outcome = outcomes.emplace_back(SlideOutcome{slide, folder_ / slide.name});
     if (outcome.status == "failed") continue;
-    read_answer(read_json(outcome.folder / "regions.json"), outcome);
-    records.push_back(regions::SearchRecord::read(outcome.folder / "regions.json"));
-    records.back().refuse_other_search(records[0]);
-    records.resize(1);
+    const regions::SearchRecord record = regions::RegionFolder{outcome.folder}.record();
+    record.refuse_other_search(first ? *first : first.emplace(record));
+    outcome.take_answer(read_json(outcome.folder / regions::record_name));
   }
-  if (!records.empty()) write(outcomes, records[0].texts);
-} catch (const Json::exception& error) {
-  refuse("{}: is not the summary of a search: {}", (folder_ / summary_file).string(), error.what());
+  if (first) write(outcomes, first->texts);
+}
+
+void follow_reviews(const std::vector<datasets::ProposalFolder>& folders) {
+  std::set<fs::path> cohorts;
+  for (const datasets::ProposalFolder& one : folders) {
+    if (one.is_viewing || !fs::exists(one.folder / regions::review_name)) continue;
+    if (!OutputFolder::writers_in(one.folder).contains(regions::record_name)) {
+      log_warning(
+          "{}: has no list of the files that the search wrote, so none is replaced, and its counts stay the model's; "
+          "search into a new folder, and copy {} there first",
+          one.folder.string(), regions::review_name);
+      continue;
+    }
+    const fs::path folder = fs::canonical(one.folder);
+    const bool has_cohort = is_in_cohort(folder);
+    SlideOutcome outcome{
+        {one.slide, has_cohort ? folder.filename().string() : storable_name(slide::stem_of(one.slide)), ""}, folder};
+    const std::string failure = failure_of_item(
+        one.folder, [&] { ResultFolder(one.folder, {one.slide}).follow_review(slide::Slide(one.slide), outcome); });
+    if (!failure.empty())
+      refuse(
+          "the decisions are saved, but the counts do not follow them yet: {}; then run pathvg review or the search "
+          "again",
+          failure);
+    if (has_cohort) cohorts.insert(folder.parent_path());
+  }
+  for (const fs::path& cohort : cohorts) CohortFolder(cohort, {}).refresh();
 }
 
 }  // namespace pathvg::search

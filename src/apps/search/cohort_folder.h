@@ -3,6 +3,7 @@
 #include "apps/search/slide_outcome.h"
 #include "base/output/folder_lock.h"
 #include "base/output/output_folder.h"
+#include "data/labels/proposals.h"
 
 namespace pathvg::search {
 
@@ -10,9 +11,6 @@ namespace pathvg::search {
 class CohortFolder {
  public:
   CohortFolder(fs::path folder, std::vector<fs::path> inputs);
-
-  /// Whether the folder holds the search of a cohort, of which `slide_folder` is one slide's.
-  static bool lists(const fs::path& folder, const fs::path& slide_folder);
 
   void write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> texts);
   /// Writes the files again from what the slides' own folders now hold.
@@ -23,5 +21,8 @@ class CohortFolder {
   FolderLock lock_;
   OutputFolder output_;
 };
+
+/// Makes the tables, pages and GeoJSON of searched slides, and of their cohort, follow the decisions of a review.
+void follow_reviews(const std::vector<datasets::ProposalFolder>& folders);
 
 }  // namespace pathvg::search

@@ -70,15 +70,15 @@ double covered_area(const std::vector<Box>& boxes, const slide::TissueMap& tissu
   return area;
 }
 
-std::vector<cv::Point2d> centres_in_part(std::span<const regions::Region> regions, const Tally& tally,
-                                         std::span<const regions::Outline> outlines) {
-  std::vector<const regions::Outline*> named;
-  for (const regions::Outline& outline : outlines) {
-    if (regions::name_of(outline) == tally.outline) named.push_back(&outline);
+std::vector<cv::Point2d> centres_in_part(std::span<const Region> regions, const Tally& tally,
+                                         std::span<const Region> outlines) {
+  std::vector<const Region*> named;
+  for (const Region& outline : outlines) {
+    if (outline.text == tally.outline) named.push_back(&outline);
   }
   std::vector<cv::Point2d> centres;
-  for (const regions::Region& region : regions) {
-    const auto holds = [&](const regions::Outline* outline) { return outline->contains(centre_of(region.box)); };
+  for (const Region& region : regions) {
+    const auto holds = [&](const Region* outline) { return outline->contains(centre_of(region.box)); };
     if (region.text == tally.text && (tally.outline.empty() || std::ranges::any_of(named, holds)))
       centres.push_back(centre_of(region.box));
   }
@@ -86,7 +86,7 @@ std::vector<cv::Point2d> centres_in_part(std::span<const regions::Region> region
 }
 
 /// `tissue` is the part's own.
-Tally count_part(Tally tally, std::span<const regions::Region> regions, std::span<const regions::Outline> outlines,
+Tally count_part(Tally tally, std::span<const Region> regions, std::span<const Region> outlines,
                  const slide::TissueMap& tissue, CountingScale scale) {
   std::vector<cv::Point2d> centres = centres_in_part(regions, tally, outlines);
   const double area = tissue.area();
@@ -96,7 +96,7 @@ Tally count_part(Tally tally, std::span<const regions::Region> regions, std::spa
   if (!tally.why_no_count.empty()) return tally;
   tally.count = tally.model_count = centres.size();
   std::vector<Box> boxes;
-  for (const regions::Region& region : regions) {
+  for (const Region& region : regions) {
     if (region.text == tally.text) boxes.push_back(region.box);
   }
   if (area > 0) tally.tissue_share = std::min(1.0, covered_area(boxes, tissue) / area);
@@ -203,19 +203,18 @@ HotSpot find_hot_spot(std::vector<cv::Point2d> centres, double side) {
   return {{middle.x - side / 2, middle.y - side / 2, middle.x + side / 2, middle.y + side / 2}, most};
 }
 
-size_t count_in_part(std::span<const regions::Region> regions, const Tally& tally,
-                     std::span<const regions::Outline> outlines) {
+size_t count_in_part(std::span<const Region> regions, const Tally& tally, std::span<const Region> outlines) {
   return centres_in_part(regions, tally, outlines).size();
 }
 
-std::vector<Tally> count_regions(std::span<const regions::Region> regions, std::span<const Tally> blanks,
-                                 const slide::TissueMap& tissue, std::span<const regions::Outline> outlines,
+std::vector<Tally> count_regions(std::span<const Region> regions, std::span<const Tally> blanks,
+                                 const slide::TissueMap& tissue, std::span<const Region> outlines,
                                  CountingScale scale) {
   std::vector<Tally> tallies;
   for (const Tally& blank : blanks) tallies.push_back(count_part(blank, regions, {}, tissue, scale));
-  std::map<std::string, std::vector<regions::Outline>> by_name;
-  for (const regions::Outline& outline : outlines) {
-    if (const std::string name = regions::name_of(outline); !name.empty()) by_name[name].push_back(outline);
+  std::map<std::string, std::vector<Region>> by_name;
+  for (const Region& outline : outlines) {
+    if (const std::string name = outline.text; !name.empty()) by_name[name].push_back(outline);
   }
   for (const auto& [name, named] : by_name) {
     const slide::TissueMap inside = tissue.within(named);

@@ -39,8 +39,6 @@ struct Tally {
 Json tallies_to_json(std::span<const Tally> tallies);
 std::vector<Tally> tallies_from_json(const Json& list);
 
-inline cv::Point2d centre_of(const Box& box) { return {(box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2}; }
-
 /// Finds the best of all placements exactly, in time n log n. There must be at least one centre.
 HotSpot find_hot_spot(std::vector<cv::Point2d> centres, double side);
 
@@ -50,13 +48,11 @@ struct CountingScale {
 };
 
 /// The number of regions that are of the tally's text, and lie in its part of the slide.
-size_t count_in_part(std::span<const regions::Region> regions, const Tally& tally,
-                     std::span<const regions::Outline> outlines);
+size_t count_in_part(std::span<const Region> regions, const Tally& tally, std::span<const Region> outlines);
 
 /// A tally for each text in all the tissue, and then for each text in each name among the outlines. `blanks` has one
 /// for each text, with its threshold and any reason why it cannot be counted.
-std::vector<Tally> count_regions(std::span<const regions::Region> regions, std::span<const Tally> blanks,
-                                 const slide::TissueMap& tissue, std::span<const regions::Outline> outlines,
-                                 CountingScale scale);
+std::vector<Tally> count_regions(std::span<const Region> regions, std::span<const Tally> blanks,
+                                 const slide::TissueMap& tissue, std::span<const Region> outlines, CountingScale scale);
 
 }  // namespace pathvg::search

@@ -4,6 +4,7 @@
 
 #include "apps/search/result_json.h"
 #include "apps/search/reviewed.h"
+#include "apps/search/search_report.h"
 #include "apps/search/tables.h"
 #include "base/core/digest.h"
 #include "base/core/fail.h"
@@ -14,45 +15,50 @@
 namespace pathvg::search {
 namespace {
 
-constexpr const char* regions_file = "regions.json";
-constexpr const char* geojson_file = "regions.geojson";
+using regions::geojson_name;
+using regions::record_name;
+
 constexpr const char* error_file = "error.txt";
 
 /// An earlier regions.json. It has no keys if that file is absent or damaged.
 Json earlier_record(const fs::path& folder) try {
-  Json earlier = read_json(folder / regions_file);
+  Json earlier = read_json(folder / record_name);
   return earlier.is_object() ? earlier : Json::object();
 } catch (const InputError&) {
   return Json::object();
 }
 
+std::vector<std::string> ids_in(const Json& record) {
+  std::vector<std::string> ids;
+  for (const Region& region : record.contains("regions") ? regions::regions_from_json(record) : std::vector<Region>())
+    ids.push_back(region.id);
+  return ids;
+}
+
 std::string digest_of_review(const fs::path& folder) {
-  return fs::exists(folder / datasets::review_file) ? file_sha256(folder / datasets::review_file) : "";
+  return fs::exists(folder / regions::review_name) ? file_sha256(folder / regions::review_name) : "";
 }
 
 }  // namespace
 
-ResultFolder::ResultFolder(fs::path folder, std::vector<fs::path> inputs, PictureWriter write_pictures)
+ResultFolder::ResultFolder(fs::path folder, std::vector<fs::path> inputs)
     : folder_(std::move(folder)),
       lock_(folder_),
       inputs_(std::move(inputs)),
-      write_pictures_(std::move(write_pictures)),
+
       output_(std::make_unique<OutputFolder>(folder_, claim())) {
   AtomicFile::remove_leftovers(folder_);
 }
 
 OutputFolder::Claim ResultFolder::claim() const {
-  const bool has_record = starts_like(folder_ / regions_file, "\"mpp_source\"");
-  const bool has_results = has_record || (fs::exists(folder_ / ".lock") && fs::exists(folder_ / error_file));
-  const char* released_names =
-      R"(regions\.json|report\.html|error\.txt|(tissue|heat|crops/region_([01]\d|2[0-4]))\.jpg)";
+  const bool has_record = OutputFolder::writers_in(folder_).contains(record_name);
   // Beside a search's record, a changed regions.geojson holds the user's corrections, and is set aside.
   return {
       "search",
       fmt::format(
           R"(regions\.(json|csv{})|summary\.csv|report\.html|error\.txt|(tissue|overlay|heat|heat_\d+|crops/region_\d\d+)\.jpg)",
           has_record ? "" : "|geojson"),
-      inputs_, has_results ? released_names : ""};
+      inputs_};
 }
 
 bool ResultFolder::holds_answer(const std::string& key) const {
@@ -62,24 +68,17 @@ bool ResultFolder::holds_answer(const std::string& key) const {
 }
 
 bool ResultFolder::has_edited_geojson() const {
-  return fs::exists(folder_ / geojson_file) && !output_->owns(geojson_file) &&
-         earlier_record(folder_)["geojson_sha256"] != file_sha256(folder_ / geojson_file);
+  return fs::exists(folder_ / geojson_name) && !output_->owns(geojson_name) &&
+         earlier_record(folder_)["geojson_sha256"] != file_sha256(folder_ / geojson_name);
 }
 
 /// Users save their corrections over regions.geojson. So if it differs from what the last search wrote, it is kept
-/// under another name. So is the record of that search, from which import learns which regions were deleted.
+/// under another name.
 void ResultFolder::set_corrections_aside() const {
-  if (has_edited_geojson()) {
-    const std::string contents = read_file(folder_ / geojson_file);
-    const std::string digest = sha256(contents);
-    fs::path kept = folder_ / fmt::format("edited-{:.8}.geojson", digest);
-    for (int number = 2; !write_if_absent(kept, contents); ++number)
-      kept = folder_ / fmt::format("edited-{:.8}-{}.geojson", digest, number);
-    if (fs::exists(folder_ / regions_file))
-      std::ignore = write_if_absent(fs::path(kept).replace_extension(".json"), read_file(folder_ / regions_file));
-    log_warning("{} is not as the last search left it, and is kept as {}", geojson_file, kept.string());
-  }
-  if (!output_->owns(geojson_file)) fs::remove(folder_ / geojson_file);
+  if (has_edited_geojson())
+    log_warning("{} is not as the last search left it, and is kept as {}", geojson_name,
+                regions::RegionFolder{folder_}.set_geojson_aside().string());
+  if (!output_->owns(geojson_name)) fs::remove(folder_ / geojson_name);
 }
 
 void ResultFolder::write(const slide::Slide& slide, SearchResult result, Json record, SlideOutcome& outcome) {
@@ -89,28 +88,28 @@ void ResultFolder::write(const slide::Slide& slide, SearchResult result, Json re
   if (!review.empty()) record["model_counts"] = tallies_to_json(result.tallies);
   apply_review(folder_, slide, result);
   record["counts"] = tallies_to_json(result.tallies);
-  if (!review.empty()) record["reviewed_regions"] = regions_to_json(result.regions, result.verdicts);
-  read_answer(record, outcome);
+  if (!review.empty()) record["reviewed_regions"] = regions::regions_to_json(result.regions, result.scale.mpp);
+  outcome.take_answer(record);
 
   const fs::path staging = output_->staging();
   Json earlier = earlier_record(folder_);
   // Corrections to these very regions stay where they are, since the user may still be working on them.
-  const bool keeps_geojson = earlier["regions"] == record["regions"] && has_edited_geojson();
-  if (!keeps_geojson) regions::write_geojson(staging / geojson_file, result.regions, slide.bounds().tl(), result.texts);
-  record["geojson_sha256"] = keeps_geojson ? earlier["geojson_sha256"] : Json(file_sha256(staging / geojson_file));
+  const bool keeps_geojson = has_edited_geojson() && ids_in(earlier) == ids_in(record);
+  if (!keeps_geojson) regions::write_geojson(staging / geojson_name, result.regions, slide.bounds().tl(), result.texts);
+  record["geojson_sha256"] = keeps_geojson ? earlier["geojson_sha256"] : Json(file_sha256(staging / geojson_name));
   write_tables(staging, {&outcome, 1}, result.texts);
-  write_pictures_(staging, slide, result);
-  write_json(staging / regions_file, record);
+  write_search_pictures(staging, slide, result);
+  write_json(staging / record_name, record);
   if (!keeps_geojson) set_corrections_aside();
   // The presence of regions.json means a finished search, with its own pictures.
-  output_->commit(regions_file);
+  output_->commit(record_name);
 }
 
 void ResultFolder::follow_review(const slide::Slide& slide, SlideOutcome& outcome) try {
-  Json record = read_json(folder_ / regions_file);
+  Json record = read_json(folder_ / record_name);
   if (record.value("review_sha256", "") == digest_of_review(folder_)) {
     if (output_->owns(error_file) && record.at("complete") == true) fs::remove(folder_ / error_file);
-    return read_answer(record, outcome);
+    return outcome.take_answer(record);
   }
   SearchResult result = search_from_json(slide, record);
   result.heat_maps = folder_;
@@ -118,7 +117,7 @@ void ResultFolder::follow_review(const slide::Slide& slide, SlideOutcome& outcom
   for (const char* key : {"model_counts", "reviewed_regions"}) record.erase(key);
   write(slide, std::move(result), std::move(record), outcome);
 } catch (const Json::exception& error) {
-  refuse("{}: is not the regions.json of a search: {}", (folder_ / regions_file).string(), error.what());
+  refuse("{}: is not the regions.json of a search: {}", (folder_ / record_name).string(), error.what());
 }
 
 void ResultFolder::write_error(const std::string& message) {

@@ -7,15 +7,12 @@
 
 namespace pathvg::search {
 
-/// Writes report.html and the pictures into a folder.
-using PictureWriter = std::function<void(const fs::path& folder, const slide::Slide&, const SearchResult&)>;
-
 /// The one writer of a slide's results, which holds their folder while it lives. regions.json keeps the model's own
 /// regions. Every other file follows the folder's review.
 class ResultFolder {
  public:
   /// `inputs` are files that must not be replaced.
-  ResultFolder(fs::path folder, std::vector<fs::path> inputs, PictureWriter write_pictures);
+  ResultFolder(fs::path folder, std::vector<fs::path> inputs);
 
   /// Whether a search with this key has finished here, and all its files are still there.
   [[nodiscard]] bool holds_answer(const std::string& key) const;
@@ -36,7 +33,7 @@ class ResultFolder {
   fs::path folder_;
   FolderLock lock_;
   std::vector<fs::path> inputs_;
-  PictureWriter write_pictures_;
+
   std::unique_ptr<OutputFolder> output_;
 };
 

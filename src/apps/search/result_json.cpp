@@ -43,26 +43,20 @@ Json search_to_json(const slide::Slide& slide, const SearchResult& result) {
                {"cautions", result.cautions},
                {"counts", tallies_to_json(result.tallies)},
                {"outlines", Json::array()},
-               {"regions", Json::array()},
+               {"regions", regions::regions_to_json(result.regions, mpp)},
                {"unreadable_tiles", Json::array()},
                {"trace", Json::array()}};
   for (size_t index = 0; const std::string& text : result.texts) {
     json["texts"][text] = result.status(text);
     json["thresholds"][text] = result.thresholds[index++];
   }
-  for (const regions::Outline& outline : result.outlines) {
+  for (const Region& outline : result.outlines) {
     Json rings = Json::array();
     for (const std::vector<cv::Point2d>& ring : outline.rings) {
       Json& points = rings.emplace_back();
       for (const auto& [x, y] : ring) points.push_back({x, y});
     }
-    json["outlines"].push_back({{"name", regions::name_of(outline)}, {"rings", rings}});
-  }
-  for (const auto& [box, score, text] : result.regions) {
-    json["regions"].push_back({{"box", box_to_json(box)},
-                               {"score", score},
-                               {"text", text},
-                               {"box_um", if_scaled(box_to_json(scaled(box, mpp)))}});
+    json["outlines"].push_back({{"name", outline.text}, {"rings", rings}});
   }
   for (const auto& [tile, reason] : record.unreadable)
     json["unreadable_tiles"].push_back({{"box", box_to_json(slide::box_of(tile.window))}, {"reason", reason}});
@@ -82,14 +76,14 @@ SearchResult search_from_json(const slide::Slide& slide, const Json& json) {
                                                            : slide::SlideScale{json["mpp"], json.at("mpp_source")};
   const Json& tiles = json.at("tiles");
   const auto sides = tiles.at("sides").get<std::vector<int>>();
-  const std::vector<regions::Outline> outlines = regions::outlines_from_json(json.value("outlines", Json::array()));
+  const std::vector<Region> outlines = regions::SearchRecord::from_json(json).outlines;
   const slide::TissueMap tissue(slide, options.tissue.rules(slide, scale.or_guessed(), sides.at(sides.size() - 1)));
   SearchResult result{.scale = scale,
                       .sides = sides,
                       .tissue = outlines.empty() ? tissue : tissue.within(outlines),
                       .outlines = outlines,
                       .cautions = json.at("cautions"),
-                      .regions = regions::regions_from_json(json.at("regions")),
+                      .regions = regions::regions_from_json(json),
                       .tallies = tallies_from_json(json.value("model_counts", json.at("counts"))),
                       .hot_spot_mm2 = options.hot_spot_mm2,
                       .scores_whole_tiles = json.value("scores", "boxes") == "tiles"};

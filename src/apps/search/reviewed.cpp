@@ -8,9 +8,9 @@ namespace pathvg::search {
 namespace {
 
 struct SortedRegions {
-  std::vector<regions::Region> standing;
-  std::vector<regions::Region> accepted;
-  std::vector<regions::Region> rejected;  ///< As the model gave them.
+  std::vector<Region> standing;
+  std::vector<Region> accepted;
+  std::vector<Region> rejected;  ///< As the model gave them.
 };
 
 /// A reviewer may type a text of the search in another letter case.
@@ -19,27 +19,18 @@ std::string as_searched(const std::string& typed, std::span<const std::string> t
   return found == texts.end() ? typed : *found;
 }
 
-SortedRegions sort_by_decision(const fs::path& folder, const slide::Slide& slide, SearchResult& result) {
-  const Box bounds = slide::box_of(slide.bounds());
-  const datasets::Review review({.folder = folder, .slide = slide.path(), .size = slide.size(), .bounds = bounds});
-  const auto key_of = [](const Box& box, const std::string& text) {
-    return std::tuple(box.x1, box.y1, box.x2, box.y2, text);
-  };
-  std::map<decltype(key_of({}, "")), const datasets::Decision*> decisions;
-  for (size_t index = 0; const datasets::Proposal& proposal : review.proposals())
-    decisions[key_of(proposal.box, proposal.text)] = review.decision_on(index++);
-
+SortedRegions sort_by_decision(const fs::path& folder, const slide::Slide& slide, const SearchResult& result) {
+  const datasets::Review review(
+      {.folder = folder, .slide = slide.path(), .size = slide.size(), .bounds = slide::box_of(slide.bounds())});
   SortedRegions sorted;
-  for (const regions::Region& region : result.regions) {
-    const datasets::Decision* decision = decisions[key_of(intersection(region.box, bounds), region.text)];
-    const bool is_accepted = decision != nullptr && decision->is_accepted;
-    const regions::Region now =
-        is_accepted ? regions::Region{decision->box, region.score, as_searched(decision->text, result.texts)} : region;
-    if (decision != nullptr && (!is_accepted || now.text != region.text)) sorted.rejected.push_back(region);
-    if (decision != nullptr && !is_accepted) continue;
-    if (is_accepted) sorted.accepted.push_back(now);
-    sorted.standing.push_back(now);
-    result.verdicts.emplace_back(is_accepted ? "accepted" : "");
+  for (const Region& region : result.regions) {
+    const datasets::Decision* decision = review.decision_on(region);
+    Region now = decision == nullptr ? region : Region(*decision);
+    now.score = region.score;
+    if (decision != nullptr) now.text = as_searched(now.text, result.texts);
+    if (now.verdict == Verdict::rejected || now.text != region.text) sorted.rejected.push_back(region);
+    if (now.verdict == Verdict::accepted) sorted.accepted.push_back(now);
+    if (now.verdict != Verdict::rejected) sorted.standing.push_back(now);
   }
   return sorted;
 }
@@ -47,7 +38,7 @@ SortedRegions sort_by_decision(const fs::path& folder, const slide::Slide& slide
 }  // namespace
 
 void apply_review(const fs::path& folder, const slide::Slide& slide, SearchResult& result) {
-  if (!fs::exists(folder / datasets::review_file)) return;
+  if (!fs::exists(folder / regions::review_name)) return;
   SortedRegions sorted = sort_by_decision(folder, slide, result);
   std::vector<Tally> blanks;
   for (const Tally& tally : result.tallies) {
@@ -57,7 +48,7 @@ void apply_review(const fs::path& folder, const slide::Slide& slide, SearchResul
   const std::vector<Tally> recounted =
       count_regions(sorted.standing, blanks, result.tissue, result.outlines, {result.scale.mpp, result.hot_spot_mm2});
   for (Tally& tally : result.tallies) {
-    const auto number_of = [&](const std::vector<regions::Region>& regions) {
+    const auto number_of = [&](const std::vector<Region>& regions) {
       return count_in_part(regions, tally, result.outlines);
     };
     tally.accepted = number_of(sorted.accepted);

@@ -7,6 +7,7 @@
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "base/geometry/geometry.h"
+#include "data/regions/geojson.h"
 
 namespace pathvg::search {
 namespace {
@@ -46,29 +47,29 @@ std::vector<ScoredBox> candidates_for(const SearchResult& result, size_t text, c
 }
 
 bool lies_in_part(const Box& box, const Box& part, const slide::Window& bounds) {
-  const double x = (centre_of(box).x - bounds.x) / bounds.width;
-  const double y = (centre_of(box).y - bounds.y) / bounds.height;
-  return x >= part.x1 && x <= part.x2 && y >= part.y1 && y <= part.y2;
+  return Shape{part}.contains(
+      {(centre_of(box).x - bounds.x) / bounds.width, (centre_of(box).y - bounds.y) / bounds.height});
 }
 
 /// Best first, and in whole pixels.
-std::vector<regions::Region> rank_regions(const SearchResult& result, const Question& question,
-                                          const slide::Window& bounds, const slide::TissueMap& all_tissue) {
+std::vector<Region> rank_regions(const SearchResult& result, const Question& question, const slide::Window& bounds,
+                                 const slide::TissueMap& all_tissue) {
   std::vector<std::vector<ScoredBox>> boxes;
   for (size_t text = 0; text < question.thresholds.size(); ++text)
     boxes.push_back(candidates_for(result, text, bounds));
   if (question.settle_classes) question.settle_classes(boxes);
-  std::vector<regions::Region> regions;
+  std::vector<Region> regions;
   for (size_t text = 0; text < result.texts.size(); ++text) {
     for (const auto& [box, score] : boxes[text]) {
       const Box whole{std::round(box.x1), std::round(box.y1), std::round(box.x2), std::round(box.y2)};
-      const auto holds = [&](const regions::Outline& outline) { return outline.contains(centre_of(whole)); };
+      const auto holds = [&](const Region& outline) { return outline.contains(centre_of(whole)); };
       if (whole.area() == 0 || (!result.outlines.empty() && std::ranges::none_of(result.outlines, holds))) continue;
       if (all_tissue.share_of(whole) >= least_tissue_share && lies_in_part(whole, question.parts[text], bounds))
-        regions.push_back({whole, score, result.texts[text]});
+        regions.push_back(
+            {{whole}, result.texts[text], score, regions::id_for(whole, result.texts[text], bounds.tl()), Origin::hit});
     }
   }
-  std::ranges::stable_sort(regions, std::greater(), &regions::Region::score);
+  std::ranges::stable_sort(regions, std::greater(), &Region::score);
   return regions;
 }
 
@@ -89,17 +90,16 @@ std::vector<Tally> blank_tallies(const Question& question, const SearchOptions& 
   return tallies;
 }
 
-void keep_best(std::vector<regions::Region>& regions, int most_of_a_text) {
+void keep_best(std::vector<Region>& regions, int most_of_a_text) {
   std::map<std::string, int> seen;
-  std::erase_if(regions, [&](const regions::Region& region) { return ++seen[region.text] > most_of_a_text; });
+  std::erase_if(regions, [&](const Region& region) { return ++seen[region.text] > most_of_a_text; });
 }
 
 }  // namespace
 
 std::string SearchResult::status(const std::string& text) const {
   if (tile_count == 0) return "no_tissue";
-  return std::ranges::any_of(regions,
-                             [&](const regions::Region& region) { return text.empty() || region.text == text; })
+  return std::ranges::any_of(regions, [&](const Region& region) { return text.empty() || region.text == text; })
              ? "found"
              : "no_match";
 }
@@ -108,7 +108,7 @@ SearchResult search_slide(const slide::Slide& slide, const Question& question, c
                           Journal* journal, tiles::FeatureStore* store) {
   const slide::SlideScale scale = slide::find_scale(slide, options.scale.mpp);
   const std::vector<int> sides = slide::tile_sides(slide, scale, options.scale, question.fields_of_view);
-  const std::vector<regions::Outline> outlines = options.tissue.read_region(slide);
+  const std::vector<Region> outlines = options.tissue.read_region(slide);
   log_info("{}: {}x{}, {}; tiles of {} pixels", slide.path().string(), slide.size().width, slide.size().height,
            scale.mpp > 0 ? fmt::format("{:.4g} microns a pixel by {}", scale.mpp, scale.source)
                          : "no scale, and so no areas, since " + scale.source,

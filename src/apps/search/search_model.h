@@ -1,8 +1,9 @@
 #pragma once
 
+#include "apps/search/options.h"
 #include "apps/search/question.h"
 #include "base/text/trained_texts.h"
-#include "commands/search.h"
+#include "ml/dist/group.h"
 
 namespace pathvg::search {
 

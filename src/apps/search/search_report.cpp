@@ -54,13 +54,13 @@ Html scan_marks(const SearchResult& result) {
 Html answers_table(const SearchResult& result) {
   std::vector<std::string> header{"Text", "Where", "Threshold"};
   header.insert(header.end(), count_header.begin(), count_header.end());
-  std::vector<std::vector<std::string>> rows;
+  Cells rows{header};
   for (const Tally& tally : result.tallies) {
     const char* whole = result.outlines.empty() ? "whole slide" : "all outlines";
     rows.push_back({tally.text, tally.outline.empty() ? whole : tally.outline, fmt::format("{:.2f}", tally.threshold)});
     std::ranges::move(count_cells(tally), std::back_inserter(rows.back()));
   }
-  Html answers = result.scores_whole_tiles ? Html() : table(header, rows);
+  Html answers = result.scores_whole_tiles ? Html() : html_table(rows);
   answers += reasons_for_no_count(result.tallies);
   if (result.tile_count == 0)
     answers += html(R"(<p class="warning">No tissue was found, so nothing was searched.</p>)");
@@ -71,12 +71,12 @@ Html answers_table(const SearchResult& result) {
 }
 
 Html trace_table(const SearchResult& result) {
-  std::vector<std::vector<std::string>> rows;
+  Cells rows{{"Text", "Lead at", "Confidence", "Tile at"}};
   for (const auto& [tile, text, lead] : result.zooms | std::views::take(20)) {
     rows.push_back({result.texts[text], fmt::format("{:.0f}, {:.0f}", lead.box.x1, lead.box.y1),
                     fmt::format("{:.2f}", lead.score), fmt::format("{}, {}", tile.window.x, tile.window.y)});
   }
-  return table({"Text", "Lead at", "Confidence", "Tile at"}, rows);
+  return html_table(rows);
 }
 
 /// The heat map of one text or of all. It is the model's own, so a review leaves it as it is.
@@ -145,7 +145,7 @@ class TextSections {
 
   /// The file in crops/ has the slide's own pixels and no marks. The card has the box and a scale bar.
   [[nodiscard]] Html crop_card(size_t rank, const std::string& colour) const {
-    const auto& [box, score, text] = result_.regions[rank - 1];
+    const Box& box = result_.regions[rank - 1].box;
     const int side = cvCeil(1.6 * std::max(box.width(), box.height()));
     const slide::Window window =
         slide::Window(cvRound((box.x1 + box.x2 - side) / 2), cvRound((box.y1 + box.y2 - side) / 2), side, side) &
@@ -162,7 +162,7 @@ class TextSections {
     } catch (const InputError& error) {
       log_warning("region {} has no picture: {}", rank, error.what());
     }
-    return card(shown, fmt::format("Region {}, {} {:.2f}", rank, words().score, score),
+    return card(shown, fmt::format("Region {}, {} {:.2f}", rank, words().score, result_.regions[rank - 1].score),
                 fmt::format("at {}, {}; {:.0f} {} wide", box.x1, box.y1, box.width() * (mpp > 0 ? mpp : 1),
                             mpp > 0 ? "µm" : "px"));
   }

@@ -25,22 +25,16 @@ std::string describe_unreadable(const std::vector<tiles::UnreadableTile>& tiles,
 }  // namespace
 
 SlideOutcome SlideJob::run(const slide::ListedSlide& slide, const fs::path& folder) const {
-  SlideOutcome failed{
-      .slide = slide.path, .name = slide.name, .folder = folder, .status = "failed", .columns = slide.columns};
-  SlideOutcome outcome = failed;
+  SlideOutcome outcome{{slide.path, slide.name, "", "", slide.columns}, folder};
   std::optional<ResultFolder> results;
-  failed.error = failure_of_item(slide.path, [&] {
-    if (!folder.empty())
-      results.emplace(folder, std::vector{slide.path, settings_.search.tissue.region, slide.region},
-                      settings_.write_pictures);
-    search(options_for(slide), results ? &*results : nullptr, outcome);
-  });
-  if (failed.error.empty()) return outcome;
-  if (!results) return failed;
-  if (fs::exists(folder / "regions.json"))
-    failed.error += "; the regions in " + folder.string() + " are an earlier search's";
-  results->write_error(failed.error);
-  return failed;
+  if (!folder.empty()) results.emplace(folder, std::vector{slide.path, settings_.search.tissue.region, slide.region});
+  std::string failure =
+      failure_of_item(slide.path, [&] { search(options_for(slide), results ? &*results : nullptr, outcome); });
+  if (failure.empty()) return outcome;
+  if (results && regions::RegionFolder{folder}.holds_search())
+    failure += "; the regions in " + folder.string() + " are an earlier search's";
+  if (results) results->write_error(failure);
+  refuse("{}", failure);
 }
 
 SearchOptions SlideJob::options_for(const slide::ListedSlide& slide) const {
@@ -54,7 +48,7 @@ void SlideJob::search(const SearchOptions& options, ResultFolder* results, Slide
   const slide::Slide slide(outcome.slide);
   const fs::path& folder = outcome.folder;
   if (!folder.empty() && !options.tissue.region.empty())
-    refuse_same_file(options.tissue.region, folder / "regions.geojson");
+    refuse_same_file(options.tissue.region, folder / regions::geojson_name);
   // Each key covers one more stage of the work: a tile's features, then its boxes, then the merged regions.
   const std::string features_key = sha256(settings_.model_key + slide.fingerprint());
   std::vector<std::string> scored = question_->texts;
@@ -82,7 +76,7 @@ void SlideJob::search(const SearchOptions& options, ResultFolder* results, Slide
                    {"model_key", settings_.model_key},
                    {"settings", values_of(options)}};
   outcome.error = describe_unreadable(result.record.unreadable, folder);
-  if (results == nullptr) return read_answer(record, outcome);
+  if (results == nullptr) return outcome.take_answer(record);
   results->write(slide, std::move(result), std::move(record), outcome);
   if (outcome.error.empty()) fs::remove(results->journal());
 }

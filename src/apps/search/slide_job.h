@@ -20,14 +20,13 @@ class SlideJob {
     fs::path features;  ///< The folder of the feature store; empty for none.
     uintmax_t feature_bytes = 0;
     std::string model_key;  ///< A digest of the model and the settings that a tile's features depend on.
-    PictureWriter write_pictures;
   };
 
   /// The question must outlive the job.
   SlideJob(Settings settings, const Question& question) : settings_(std::move(settings)), question_(&question) {}
 
   /// Searches the slide, unless the folder already has this answer. With an empty `folder`, nothing is written. If the
-  /// slide is at fault, the outcome says so, and so does error.txt in the folder.
+  /// slide is at fault, it refuses, and notes the cause in error.txt in the folder.
   [[nodiscard]] SlideOutcome run(const slide::ListedSlide& slide, const fs::path& folder) const;
 
  private:

@@ -116,7 +116,7 @@ image::Image confidence_map(const image::Image& picture, const SearchResult& res
 
 image::Image overlay_picture(const image::Image& picture, const SearchResult& result, const slide::Window& bounds) {
   image::Image drawn = picture.clone();
-  for (const regions::Region& region : result.regions) {
+  for (const Region& region : result.regions) {
     const size_t text = std::ranges::find(result.texts, region.text) - result.texts.begin();
     image::draw_box(drawn, on_picture(region.box, picture, bounds), scalar_colour(text));
   }

@@ -5,14 +5,9 @@
 #include <vector>
 
 #include "apps/search/slide_outcome.h"
+#include "base/output/table.h"
 
 namespace pathvg::search {
-
-/// Each row is a JSON array with a value for each column. A value that is unknown is null.
-struct Table {
-  std::vector<std::string> columns;
-  std::vector<Json> rows;
-};
 
 /// A row for each slide, text and outline. A slide that failed has a row for each of `texts`, whose numbers are null
 /// and not 0.

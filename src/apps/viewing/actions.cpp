@@ -48,26 +48,22 @@ class RunCutter {
     if (rules_.is_overview(run[0].box, slide_) || rules_.is_overview(intersection(box, slide_.bounds), slide_))
       return std::nullopt;
     if (!is_held(run[0]) && time_of(run) <= as_milliseconds(rules_.pan_seconds)) return std::nullopt;
-    return action_of(ActionKind::inspect, box, run[0], run);
+    return action_of(Origin::inspect, box, run[0], run);
   }
 
   [[nodiscard]] std::optional<Action> peek_of(std::span<const View> run) const {
     const View& longest = *std::ranges::max_element(run, {}, &View::milliseconds);
     const double left = std::round((longest.box.x1 + longest.box.x2 - rules_.peek_size) / 2);
     const double top = std::round((longest.box.y1 + longest.box.y2 - rules_.peek_size) / 2);
-    return action_of(ActionKind::peek, {left, top, left + rules_.peek_size, top + rules_.peek_size}, longest, run);
+    return action_of(Origin::peek, {left, top, left + rules_.peek_size, top + rules_.peek_size}, longest, run);
   }
 
-  [[nodiscard]] std::optional<Action> action_of(ActionKind kind, const Box& box, const View& typical,
+  [[nodiscard]] std::optional<Action> action_of(Origin kind, const Box& box, const View& typical,
                                                 std::span<const View> run) const {
     const Box whole{std::round(box.x1), std::round(box.y1), std::round(box.x2), std::round(box.y2)};
     const Box clipped = intersection(whole, slide_.bounds);
     if (clipped.area() == 0) return std::nullopt;
-    return Action{.kind = kind,
-                  .box = clipped,
-                  .magnification = nearest_objective(typical.downsample),
-                  .start = run[0].start,
-                  .milliseconds = time_of(run)};
+    return Action{{{clipped}, "", 0, "", kind}, "", nearest_objective(typical.downsample), run[0].start, time_of(run)};
   }
 
   [[nodiscard]] int64_t time_of(std::span<const View> run) const {

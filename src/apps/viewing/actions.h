@@ -9,7 +9,7 @@
 
 namespace pathvg::viewing {
 
-/// The rules of Pathology-CoT (Wang et al., 2026). docs/viewing.md says which details are ours.
+/// The rules of Pathology-CoT (Wang et al., 2026). docs/review.md says which details are ours.
 struct ActionRules {
   double hold_seconds = 1;
   double pan_seconds = 2;

@@ -37,7 +37,7 @@ class Drafter {
     return ask(overview_, "This is a whole pathology slide. Give your overall impression in one or two sentences.");
   }
 
-  [[nodiscard]] Draft draft(const Action& action) const {
+  [[nodiscard]] Action with_drafts(Action action) const {
     const image::Image region = slide_.read_within(action.box, drafting_picture_side);
     const std::string what = fmt::format(
         "A pathologist examined this region of a slide at {:g}x. Say what it shows, in one short phrase of at most "
@@ -47,7 +47,9 @@ class Drafter {
         "The left picture is a whole pathology slide. A pathologist chose to examine the green box at {:g}x, and the "
         "right picture shows it. Say in one sentence what may have drawn them there.",
         action.magnification);
-    return {ask(region, what), ask(side_by_side(image::outlined(overview_, bounds_, {action.box}), region), why)};
+    action.text = ask(region, what);
+    action.reason = ask(side_by_side(image::outlined(overview_, bounds_, {action.box}), region), why);
+    return action;
   }
 
  private:
@@ -74,11 +76,11 @@ void add_drafts(ViewingRecord& record, net::Chat& model, size_t most, int parall
                 record.slide.path.string(), chosen.size(), record.actions.size());
   const Drafter drafter(record.slide, model);
   record.impression = drafter.impression();
-  Prefetcher<Draft> drafts(
-      0, std::ssize(chosen), [&](int64_t turn) { return drafter.draft(record.actions[chosen[turn]]); }, parallel);
+  Prefetcher<Action> drafts(
+      0, std::ssize(chosen), [&](int64_t turn) { return drafter.with_drafts(record.actions[chosen[turn]]); }, parallel);
   Progress progress({"drafting", "regions", std::ssize(chosen)});
   for (int64_t done = 0; const size_t index : chosen) {
-    record.actions[index].draft = drafts.next();
+    record.actions[index] = drafts.next();
     progress.update(++done);
   }
 }

@@ -98,10 +98,10 @@ void prune_to_specific(std::vector<Action>& actions, double share) {
 void tie_peeks(std::vector<Action>& actions, size_t first_index) {
   BoxTree inspects = tree_of(actions);
   for (size_t id = 0; id < actions.size(); ++id) {
-    if (actions[id].kind == ActionKind::peek) inspects.remove(id);
+    if (actions[id].origin == Origin::peek) inspects.remove(id);
   }
   for (Action& peek : actions) {
-    if (peek.kind != ActionKind::peek) continue;
+    if (peek.origin != Origin::peek) continue;
     const double x = (peek.box.x1 + peek.box.x2) / 2;
     const double y = (peek.box.y1 + peek.box.y2) / 2;
     const auto holds = [&](const Box& box) { return box.x1 <= x && x <= box.x2 && box.y1 <= y && y <= box.y2; };

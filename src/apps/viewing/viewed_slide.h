@@ -7,8 +7,6 @@
 namespace pathvg::viewing {
 
 using regions::Action;
-using regions::ActionKind;
-using regions::Draft;
 using regions::SlideFacts;
 using regions::ViewingRecord;
 

@@ -13,7 +13,7 @@ constexpr int viewing_map_side = 1000;
 constexpr size_t most_actions_shown = 60;
 constexpr size_t most_path_points = 3000;
 
-std::string colour_of(const Action& action) { return css_colour(action.kind == ActionKind::peek ? 1 : 0); }
+std::string colour_of(const Action& action) { return css_colour(action.origin == Origin::peek ? 1 : 0); }
 
 /// Without the slide, a blank of its shape.
 image::Image viewing_background(const slide::Slide* slide, const Box& bounds) {
@@ -71,13 +71,13 @@ Html action_card(const slide::Slide* slide, const ViewingRecord& record, size_t 
   const Html shown =
       slide == nullptr ? Html() : window_picture(*slide, box, 480, scale_bar_mark(box, record.slide.mpp, 0.04));
   Html drafts;
-  if (!action.draft.text.empty()) drafts += html("<br><i>Generated:</i> {}", action.draft.text);
-  if (!action.draft.reason.empty()) drafts += html("<br><i>Generated reason:</i> {}", action.draft.reason);
+  if (!action.text.empty()) drafts += html("<br><i>Generated:</i> {}", action.text);
+  if (!action.reason.empty()) drafts += html("<br><i>Generated reason:</i> {}", action.reason);
   return html(
       "<figure>{}<figcaption><b>{}. {} at {:g}x</b> for {:.1f} s{}<small>{}From {:.1f} s{}. {:.0f} x {:.0f} pixels at "
       "{:.0f}, {:.0f}"
       "</small></figcaption></figure>\n",
-      shown, index + 1, action.kind == ActionKind::peek ? "Peek" : "Inspect", action.magnification,
+      shown, index + 1, action.origin == Origin::peek ? "Peek" : "Inspect", action.magnification,
       static_cast<double>(action.milliseconds) / 1000, drafts,
       names_viewing ? fmt::format("Viewing {}. ", action.viewing) : "", static_cast<double>(action.start) / 1000,
       action.inside ? fmt::format(", inside {}", *action.inside + 1) : "", box.width(), box.height(), box.x1, box.y1);
@@ -87,7 +87,7 @@ Html action_card(const slide::Slide* slide, const ViewingRecord& record, size_t 
 
 ViewingLink::ViewingLink(std::string folder_name, const ViewingRecord& record) : folder(std::move(folder_name)) {
   for (const Action& action : record.actions) {
-    ++(action.kind == ActionKind::peek ? peeks : inspects);
+    ++(action.origin == Origin::peek ? peeks : inspects);
     seconds += static_cast<double>(action.milliseconds) / 1000;
   }
 }

@@ -24,8 +24,8 @@ Json read_config_chain(const fs::path& path, const OptionSet& options, int depth
   }
   within(path.string(), [&] {
     check_format_version("config", own.value("config_version", Json(1)), config_version);
-    for (const char* key : {"extends", "config_version", "record"}) own.erase(key);
     own = with_present_keys(std::move(own));
+    for (const char* key : {"extends", "config_version", "record"}) own.erase(key);
     options.assign(own);
   });
   merged.update(own);
@@ -38,13 +38,15 @@ Json read_config(const fs::path& path, const OptionSet& options) { return read_c
 
 void write_config(const fs::path& path, const Json& settings, const Json& record) {
   Json config = {{"config_version", config_version}, {"record", record}};
-  config.update(settings);
+  config.update(settings, /*merge_objects=*/true);
   write_json(path, config);
 }
 
 Json with_present_keys(Json settings) {
   // This was a switch at first, which varied each stain by a fifth.
   if (settings.value("aug_stain", Json()).is_boolean()) settings["aug_stain"] = settings["aug_stain"] == true ? 0.2 : 0;
+  if (const Json rows = settings.value("folded_rows", Json("")); settings.erase("folded_rows") > 0 && rows != "")
+    settings["record"] = {{"folded_rows", rows}};
   return settings;
 }
 

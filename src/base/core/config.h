@@ -11,7 +11,7 @@ Json read_config(const fs::path& path, const OptionSet& options);
 /// Writes a config that read_config takes. `record` is kept for people, and ignored when read.
 void write_config(const fs::path& path, const Json& settings, const Json& record);
 
-/// The settings that any release stored, as this one spells them.
+/// The settings that any release stored, as this one spells them. What a run noted for itself is under "record".
 Json with_present_keys(Json settings);
 
 }  // namespace pathvg

@@ -54,13 +54,4 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
   }
 }
 
-std::string csv_text(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_formula =
-      first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
-  std::string quoted = is_formula ? "\"'" : "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
 }  // namespace pathvg

@@ -16,7 +16,4 @@ using CsvRecord = std::vector<std::string>;
 void read_csv(std::string_view text, char separator, const std::function<bool(const CsvRecord&, size_t)>& visit,
               size_t line = 1);
 
-/// Quotes a text for a CSV file. One that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string csv_text(std::string_view text);
-
 }  // namespace pathvg

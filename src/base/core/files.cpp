@@ -55,6 +55,10 @@ File open_input(const fs::path& path) {
   return file;
 }
 
+void require_readable(const fs::path& path) {
+  if (!fs::is_directory(path)) open_input(path);
+}
+
 std::string read_file(const fs::path& path) {
   const File file = open_input(path);
   std::string bytes(fs::file_size(path), '\0');
@@ -68,6 +72,11 @@ std::string read_start(const fs::path& path, size_t count) {
   std::string start(count, '\0');
   start.resize(std::fread(start.data(), 1, start.size(), open_input(path).get()));
   return start;
+}
+
+bool starts_like(const fs::path& file, std::string_view text) {
+  std::error_code unreachable;
+  return fs::is_regular_file(file, unreachable) && read_start(file, 4096).find(text) != std::string::npos;
 }
 
 void make_folder(const fs::path& folder) {

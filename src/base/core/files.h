@@ -85,4 +85,10 @@ class FileLock {
   File file_;
 };
 
+/// Whether a file exists, and has this text near its start.
+bool starts_like(const fs::path& file, std::string_view text);
+
+/// Refuses a path that is neither a folder nor a readable file.
+void require_readable(const fs::path& path);
+
 }  // namespace pathvg

@@ -35,15 +35,9 @@ Option& Option::incidental() {
   return *this;
 }
 
-Option& Option::alias(std::string name) {
-  alias_ = std::move(name);
-  return *this;
-}
-
 std::string Option::help() const {
-  std::string text = choices_.empty() ? help_ : fmt::format("{}: {}", help_, fmt::join(choices_, ", "));
-  if (!other_values_.empty()) text += ", or " + other_values_;
-  return alias_.empty() ? text : fmt::format("{}. --{} means the same", text, alias_);
+  const std::string text = choices_.empty() ? help_ : fmt::format("{}: {}", help_, fmt::join(choices_, ", "));
+  return other_values_.empty() ? text : text + ", or " + other_values_;
 }
 
 bool Option::to_switch(const Json& value) const {
@@ -134,7 +128,7 @@ void OptionSet::assign(const Json& values) const {
     if (option == nullptr) {
       const std::optional<std::string> meant = close_match(key, names());
       refuse("unknown key {}; {}", excerpt(key),
-             meant ? fmt::format("did you mean \"{}\"?", *meant) : "--help lists the keys");
+             meant ? fmt::format("did you mean \"{}\"?", *meant) : "--help_all lists the keys");
     }
     option->assign(value);
   }
@@ -146,6 +140,20 @@ void OptionSet::assign_known(const Json& values) const {
   }
 }
 
+void OptionSet::take(Source source, const Json& values) {
+  source == Source::flag ? assign(values) : assign_known(values);
+  const auto note = [&]<class Kind>(const Kind& field) {
+    if constexpr (std::is_pointer_v<Kind>) sources_[field] = source;
+  };
+  for (const Option& option : options_) {
+    if (values.contains(option.name())) std::visit(note, option.field());
+  }
+}
+
+Source OptionSet::source_of(const void* field) const {
+  return sources_.contains(field) ? sources_.at(field) : Source::built_in;
+}
+
 Json OptionSet::values() const {
   Json object = Json::object();
   for (const Option& option : options_) object[option.name()] = option.value();
@@ -153,9 +161,7 @@ Json OptionSet::values() const {
 }
 
 const Option* OptionSet::find(std::string_view name) const {
-  const auto found = std::ranges::find_if(options_, [&](const Option& option) {
-    return option.name() == name || (!name.empty() && option.alias() == name);
-  });
+  const auto found = std::ranges::find(options_, name, &Option::name);
   return found == options_.end() ? nullptr : &*found;
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <limits>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -42,18 +43,13 @@ class Option {
     return *this;
   }
 
-  /// Adds an earlier name of the flag, which keeps working.
-  Option& alias(std::string name);
-
   /// Takes a value of the field's type, or text that spells one.
   void assign(const Json& value) const;
   [[nodiscard]] Json value() const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// The flag's earlier name, or an empty string if it has only one name.
-  [[nodiscard]] const std::string& alias() const { return alias_; }
   [[nodiscard]] const std::string& group() const { return group_; }
-  /// The help text, followed by the choices and the alias if there are any.
+  /// The help text, followed by the choices if there are any.
   [[nodiscard]] std::string help() const;
   [[nodiscard]] const Field& field() const { return field_; }
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool*>(field_); }
@@ -69,7 +65,6 @@ class Option {
   [[nodiscard]] std::vector<double> to_numbers(const Json& value) const;
 
   std::string name_;
-  std::string alias_;
   Field field_;
   std::string help_;
   std::string group_;
@@ -80,6 +75,9 @@ class Option {
   bool incidental_ = false;
   bool positional_ = false;
 };
+
+/// Where a setting's value comes from. Each source wins over those before it.
+enum class Source : uint8_t { built_in, checkpoint, config, flag };
 
 /// Declarations that feed the config file, the flags, --help and the reference page alike.
 /// The struct that was declared must outlive the set.
@@ -109,6 +107,10 @@ class OptionSet {
   void assign(const Json& values) const;
   /// Assigns the keys that this set declares, and ignores the rest.
   void assign_known(const Json& values) const;
+  /// Assigns a source's values, and remembers whose they are. Only flags must all be known.
+  void take(Source source, const Json& values);
+  /// The source that take() last gave the field's value.
+  [[nodiscard]] Source source_of(const void* field) const;
   [[nodiscard]] Json values() const;
 
   [[nodiscard]] const Option* find(std::string_view name) const;
@@ -117,6 +119,7 @@ class OptionSet {
 
  private:
   std::deque<Option> options_;
+  std::map<const void*, Source> sources_;
   std::string group_ = "Options";
 };
 

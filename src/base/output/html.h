@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "base/core/files.h"
+#include "base/output/table.h"
 
 namespace pathvg {
 
@@ -43,7 +44,7 @@ Html html(fmt::format_string<decltype(as_markup(std::declval<Args>()))...> patte
 
 /// A heading, then a note that says how to read the contents, then the contents.
 Html section(std::string_view heading, std::string_view note, const Html& contents);
-Html table(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& rows);
+Html html_table(const Cells& cells);
 
 /// Writes one self-contained page, whose content security policy forbids scripts and network access.
 void write_page(const fs::path& path, std::string_view title, std::string_view subtitle, const Html& body);

@@ -7,24 +7,12 @@
 #include "base/core/digest.h"
 #include "base/core/fail.h"
 #include "base/core/json.h"
-#include "base/core/log.h"
 
 namespace pathvg {
 namespace {
 
 constexpr const char* file_list_name = ".pathvg-files";
 constexpr int file_list_version = 1;
-constexpr const char* unlisted_copies_name = ".pathvg-earlier";
-
-/// Whether a file has the form in which pathvg writes its kind. An editor or another program seldom leaves it so.
-bool looks_like_own_output(const fs::path& file) {
-  const fs::path extension = file.extension();
-  if (extension == ".jpg") return read_start(file, 4096).find("JFIF") == 6 && !starts_like(file, "Exif");
-  if (extension == ".txt") return starts_like(file, ": ") || starts_like(file, "pathvg synth");
-  const std::string text = read_file(file);
-  if (extension == ".html") return text.ends_with("not for diagnosis.</footer></html>\n");
-  return (extension == ".json" || extension == ".jsonl") && text.starts_with('{') && text.ends_with("}\n");
-}
 
 bool is_present(const fs::path& path) { return fs::is_symlink(path) || fs::exists(path); }
 
@@ -39,11 +27,6 @@ void move_file(const fs::path& from, const fs::path& to) {
 
 std::string literal_pattern(std::string_view name) {
   return std::regex_replace(std::string(name), std::regex(R"([\\^$.|?*+()\[\]{}])"), R"(\$&)");
-}
-
-bool starts_like(const fs::path& file, std::string_view text) {
-  std::error_code unreachable;
-  return fs::is_regular_file(file, unreachable) && read_start(file, 4096).find(text) != std::string::npos;
 }
 
 OutputFolder::OutputFolder(fs::path folder, Claim claim)
@@ -74,24 +57,15 @@ void OutputFolder::read_list() {
       }
     });
   }
-  unlisted_.clear();
-  if (list_.contains(claim_.command)) return;
-  for (const std::string& name : files_matching(claim_.unlisted_names)) {
-    const bool is_listed =
-        std::ranges::any_of(list_, [&](const auto& command) { return command.second.contains(name); });
-    if (is_listed || !fs::is_regular_file(folder_ / name) || !looks_like_own_output(folder_ / name)) continue;
-    list_[claim_.command][name] = {file_sha256(folder_ / name)};
-    unlisted_.push_back(name);
-  }
 }
 
-void OutputFolder::keep_copies_of_unlisted() const {
-  if (unlisted_.empty()) return;
-  const fs::path copies = folder_ / unlisted_copies_name;
-  for (const std::string& name : unlisted_) {
-    if (!fs::exists(copies / name)) write_file(copies / name, read_file(folder_ / name));
+std::map<std::string, std::string> OutputFolder::writers_in(const fs::path& folder) {
+  std::map<std::string, std::string> writers;
+  if (std::error_code unreachable; !fs::exists(folder / file_list_name, unreachable)) return writers;
+  for (const OutputFolder listed(folder, {}); const auto& [command, files] : listed.list_) {
+    for (const auto& [name, checksums] : files) writers[name] = command;
   }
-  log_info("the results of an earlier pathvg are kept in {}, which you may delete", copies.string());
+  return writers;
 }
 
 void OutputFolder::write_list() const {
@@ -180,7 +154,6 @@ void OutputFolder::move_into_place(bool deletes_stale, const std::string& last) 
   std::vector<std::string> stale = deletes_stale ? files_matching(claim_.names) : std::vector<std::string>();
   std::erase_if(stale, [&](const std::string& name) { return staged.contains(name) || !owns(name); });
 
-  keep_copies_of_unlisted();
   Checksums& own = list_[claim_.command];
   if (deletes_stale) std::erase_if(own, [&](const auto& file) { return !is_present(folder_ / file.first); });
   for (const auto& [name, checksum] : staged) own[name].insert(checksum);

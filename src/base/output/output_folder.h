@@ -21,9 +21,6 @@ class OutputFolder {
     std::string command;     ///< Empty for a command that replaces nothing, and so needs no list.
     std::string names = {};  ///< A regular expression for the paths within the folder that a run may write.
     std::vector<fs::path> inputs = {};
-    /// If the folder holds this command's results from a pathvg that kept no list, a regular expression for their
-    /// paths. Such files are known only by their look, so a copy of each is kept before it is replaced.
-    std::string unlisted_names = {};
   };
 
   /// Refuses at once if a file with one of the claimed names may not be replaced. Writes nothing.
@@ -31,6 +28,9 @@ class OutputFolder {
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
+
+  /// The command that wrote each file of a folder, by its path within that. The files may have been changed since.
+  static std::map<std::string, std::string> writers_in(const fs::path& folder);
 
   /// Whether the file is as this command wrote it.
   [[nodiscard]] bool owns(const std::string& name) const;
@@ -51,7 +51,7 @@ class OutputFolder {
 
   void read_list();
   void write_list() const;
-  void keep_copies_of_unlisted() const;
+
   [[nodiscard]] std::vector<std::string> files_matching(const std::string& names) const;
   void refuse_unless_replaceable(const std::string& name) const;
   void move_into_place(bool deletes_stale, const std::string& last);
@@ -59,15 +59,12 @@ class OutputFolder {
   fs::path folder_;
   Claim claim_;
   std::map<std::string, Checksums> list_;  // By command.
-  std::vector<std::string> unlisted_;
+
   std::vector<fs::path> made_folders_;
   std::optional<AtomicFile> staging_guard_;
 };
 
 /// A regular expression that matches just this name.
 std::string literal_pattern(std::string_view name);
-
-/// Whether a file exists, and has this text near its start.
-bool starts_like(const fs::path& file, std::string_view text);
 
 }  // namespace pathvg

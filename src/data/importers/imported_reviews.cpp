@@ -11,7 +11,7 @@ namespace {
 std::vector<ProposalFolder> reviews_among_annotations(const fs::path& folder,
                                                       const std::vector<slide::ListedSlide>& slides) {
   const auto is_for_review = [](const fs::path& one) {
-    return fs::exists(one / review_file) || fs::exists(one / regions::actions_file);
+    return fs::exists(one / regions::review_name) || fs::exists(one / regions::actions_file);
   };
   if (is_for_review(folder)) return read_proposal_folders(folder, slides);
   std::vector<ProposalFolder> folders;
@@ -37,7 +37,7 @@ ImportedReviews open_reviews(const ImportOptions& options) {
       refuse("{}: holds a search, and --viewing takes viewings", one.folder.string());
     has_viewing |= one.is_viewing;
     opened.slides.push_back(one.slide);
-    if (Review review(std::move(one)); is_attention || review.last_decided())
+    if (Review review(std::move(one)); is_attention || review.latest_decision() != nullptr)
       opened.reviews.push_back(std::move(review));
   }
   if (!opened.reviews.empty()) return opened;

@@ -12,6 +12,7 @@
 #include "data/importers/set_slides.h"
 #include "data/labels/cutting.h"
 #include "data/labels/review.h"
+#include "data/slide/for_each_slide.h"
 #include "data/slide/scale.h"
 #include "data/splits/independence.h"
 #include "data/splits/tile_names.h"
@@ -54,8 +55,8 @@ CuttingOptions cutting_for_viewings(const std::vector<Review>& reviews, CuttingO
   double finest = HUGE_VAL;
   for (const Review& review : reviews) {
     const double mpp = options.mpp > 0 ? options.mpp : review.folder().mpp;
-    for (const Proposal& proposal : review.proposals()) {
-      if (!review.folder().is_viewing || proposal.is_inside_another) continue;
+    for (const Region& proposal : review.proposals()) {
+      if (!review.folder().is_viewing || review.folder().action_of(proposal).inside) continue;
       microns.push_back(longer_side(proposal.box) * mpp);
       finest = std::min(finest, mpp);
     }
@@ -76,6 +77,18 @@ void write_tiles(const PlannedSlide& planned, const std::set<std::string>& used,
   }
 }
 
+LabelSources label_sources(const ImportOptions& options, const std::string& label, Phrases& phrases,
+                           const Review* review) {
+  return {.annotations = review != nullptr && !options.review.empty() ? review->folder().folder : options.annotations,
+          .found = options.found,
+          .label = label,
+          .reviewed = options.reviewed,
+          .box_size = options.box_size,
+          .phrases = &phrases,
+          .review = review,
+          .is_attention = !options.viewing.empty()};
+}
+
 /// Plans the tiles of annotated and normal slides, and gathers their rows.
 class SlideImport {
  public:
@@ -86,7 +99,9 @@ class SlideImport {
     for (const Annotation& row : earlier) note_text(row);
   }
 
-  void add_annotated(const slide::ListedSlide& listed, const LabelSources& sources) {
+  void add_annotated(slide::ListedSlide listed, const LabelSources& sources) {
+    if (sources.review != nullptr && listed.mpp == 0 && options_.cutting.mpp == 0)
+      listed.mpp = sources.review->folder().mpp;
     const slide::Slide slide(listed.path);
     const SlideIdentity identity = set_.identify(listed);
     const std::span<const Annotation> earlier = set_.rows_of(identity.name);
@@ -206,26 +221,21 @@ Split import_slides(const ImportOptions& options, const fs::path& tile_folder, s
   if (std::ranges::any_of(slides, [](const slide::ListedSlide& slide) { return !slide.region.empty(); }))
     log_warning("a manifest's column region has no effect on import; --annotations says where the annotations are");
   std::vector<std::string> left_out;
-  for (slide::ListedSlide slide : std::span(slides).subspan(normal_count)) {
-    LabelSources labels{.annotations = options.annotations,
-                        .found = options.found,
-                        .label = label,
-                        .reviewed = options.reviewed,
-                        .box_size = options.box_size,
-                        .phrases = &phrases,
-                        .is_attention = !options.viewing.empty()};
+  const auto labels_of_slide = [&](const slide::ListedSlide& slide) {
     const auto review = std::ranges::find(reviews, slide.path, [](const Review& one) { return one.folder().slide; });
-    if (review != reviews.end()) {
-      labels.review = &*review;
-      if (!options.review.empty()) labels.annotations = review->folder().folder;
-      if (slide.mpp == 0 && options.cutting.mpp == 0) slide.mpp = review->folder().mpp;
-    } else if (!options.review.empty() || !options.viewing.empty()) {
-      left_out.push_back(slide.path);
-      continue;
-    }
-    const std::string why = failure_of_item(slide.path, [&] { import.add_annotated(slide, labels); });
-    if (!why.empty() && slides.size() == 1) refuse("{}", why);
-    if (!why.empty()) import.add_failed(why, has_slide_labels(slide, labels));
+    return label_sources(options, label, phrases, review == reviews.end() ? nullptr : &*review);
+  };
+  const auto annotated = std::span(slides).subspan(normal_count);
+  const auto outcomes = slide::for_each_slide(annotated, [&](const slide::ListedSlide& slide) {
+    const LabelSources labels = labels_of_slide(slide);
+    const bool is_left_out = labels.review == nullptr && (!options.review.empty() || !options.viewing.empty());
+    is_left_out ? left_out.push_back(slide.path) : import.add_annotated(slide, labels);
+    return is_left_out;
+  });
+  for (size_t i = 0; i < outcomes.size(); ++i) {
+    if (outcomes[i].failure.empty()) continue;
+    if (slides.size() == 1) refuse("{}", outcomes[i].failure);
+    import.add_failed(outcomes[i].failure, has_slide_labels(annotated[i], labels_of_slide(annotated[i])));
   }
   if (!left_out.empty())
     log_warning("left out {} slides without a {}:{}", left_out.size(), options.review.empty() ? "viewing" : "decision",

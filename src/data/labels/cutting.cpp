@@ -1,6 +1,7 @@
 #include "data/labels/cutting.h"
 
 #include "base/core/log.h"
+#include "base/geometry/affine.h"
 #include "base/geometry/box_index.h"
 #include "base/geometry/geometry.h"
 #include "base/text/trained_texts.h"
@@ -108,7 +109,7 @@ double pixels_per_slide_pixel(const CutTile& tile) {
 /// Says what a slide's labels mean for each of its tiles.
 class TileLabeller {
  public:
-  TileLabeller(const SlideLabels& labels, std::vector<regions::Region> rejected)
+  TileLabeller(const SlideLabels& labels, std::vector<Region> rejected)
       : labels_(labels), rejected_(std::move(rejected)) {}
 
   /// The rows lack what is the same for all of a tile: its image, size, group and scale.
@@ -147,7 +148,9 @@ class TileLabeller {
 
  private:
   static Box in_tile(const Box& box, const CutTile& tile) {
-    return clip(scaled(shifted(box, -tile.window.x, -tile.window.y), pixels_per_slide_pixel(tile)), tile.size);
+    return clip(
+        warp(warp(box, Affine::shift(-tile.window.x, -tile.window.y)), Affine::scale(pixels_per_slide_pixel(tile))),
+        tile.size);
   }
 
   static Box whole(const CutTile& tile) { return {0, 0, 1.0 * tile.size.width, 1.0 * tile.size.height}; }
@@ -180,7 +183,7 @@ class TileLabeller {
   }
 
   const SlideLabels& labels_;
-  std::vector<regions::Region> rejected_;
+  std::vector<Region> rejected_;
   BoxIndex targets_ = index_of(labels_.targets);
   BoxIndex undecided_ = index_of(labels_.undecided);
   BoxIndex rejections_ = index_of(rejected_);
@@ -215,7 +218,7 @@ std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
                           slide::box_of(window & bounds_));
     };
     tile.is_complete = row.unknown.empty() && (row.exhaustive || tile.is_complete);
-    for (const Box& box : row.rejected) earlier_rejected_.push_back({on_slide(box), 1, row.expressions[0]});
+    for (const Box& box : row.rejected) earlier_rejected_.push_back({{on_slide(box)}, row.expressions[0]});
     for (const Box& box : row.unknown) {
       if (std::ranges::count(tile.unknown, box) == 0) tile.unknown.push_back(box);
     }
@@ -240,7 +243,7 @@ std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
 
 void SlideCuts::cut_around(const SlideLabels& labels) {
   WindowChooser targets(boxes_of(labels.targets), side_, bounds_);
-  for (const regions::Region& region : labels.undecided) targets.avoid(region.box);
+  for (const Region& region : labels.undecided) targets.avoid(region.box);
   for (const Box& box : labels.ignored) targets.avoid(box);
   for (const auto& [image, tile] : tiles_) targets.take(tile.window);
   for (size_t index = 0; index < labels.targets.size(); ++index) {
@@ -272,7 +275,7 @@ void SlideCuts::cut_normal_tissue(const slide::Slide& slide, const std::set<std:
 }
 
 std::vector<Annotation> SlideCuts::rows(const SlideLabels& labels) const {
-  std::vector<regions::Region> rejected = labels.rejected;
+  std::vector<Region> rejected = labels.rejected;
   rejected.insert(rejected.end(), earlier_rejected_.begin(), earlier_rejected_.end());
   const TileLabeller labeller(labels, std::move(rejected));
   std::vector<Annotation> rows;

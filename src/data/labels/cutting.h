@@ -50,7 +50,7 @@ class SlideCuts {
   int side_;  // A tile's side in level-0 pixels.
   Random random_;
   std::map<std::string, CutTile> tiles_;
-  std::vector<regions::Region> earlier_rejected_;
+  std::vector<Region> earlier_rejected_;
 };
 
 }  // namespace pathvg::datasets

@@ -3,27 +3,26 @@
 #include "base/core/digest.h"
 #include "base/core/fail.h"
 #include "base/core/log.h"
-#include "data/regions/search_record.h"
-#include "data/regions/viewing_record.h"
+#include "data/regions/region_folder.h"
 
 namespace pathvg::datasets {
 namespace {
 
 bool holds_proposals(const fs::path& folder) {
-  return fs::exists(folder / regions::actions_file) || fs::exists(folder / "regions.json");
+  return fs::exists(folder / regions::actions_file) || regions::RegionFolder{folder}.holds_search();
 }
 
 ProposalFolder read_hits(const fs::path& folder) {
-  const regions::SearchRecord record = regions::SearchRecord::read(folder / "regions.json");
+  const regions::SearchRecord record = regions::RegionFolder{folder}.record();
   ProposalFolder hits{.folder = folder,
                       .slide = record.slide,
                       .size = record.size,
                       .bounds = record.bounds,
                       .mpp = record.mpp,
                       .slide_digest = record.slide_digest};
-  for (const auto& [box, score, text] : record.regions) {
-    if (const Box inside = intersection(box, record.bounds); inside.area() > 0)
-      hits.proposals.push_back({.kind = "hit", .box = inside, .text = text, .score = score});
+  for (Region hit : record.regions) {
+    hit.box = intersection(hit.box, record.bounds);
+    if (hit.box.area() > 0) hits.proposals.push_back(std::move(hit));
   }
   return hits;
 }
@@ -40,18 +39,10 @@ ProposalFolder read_actions(const fs::path& folder) {
                          .drafted_by = record.drafted_by,
                          .slide_digest = record.slide.digest};
   for (const regions::Action& action : record.actions) {
-    actions.proposals.push_back({.kind = name_of(action.kind),
-                                 .box = action.box,
-                                 .text = action.draft.text,
-                                 .reason = action.draft.reason,
-                                 .magnification = action.magnification,
-                                 .seconds = static_cast<double>(action.milliseconds) / 1000,
-                                 .viewing = action.viewing,
-                                 .is_inside_another = action.inside.has_value()});
-  }
-  for (const regions::Action& peek : record.actions) {
-    const size_t around = peek.inside.value_or(record.actions.size());
-    if (around < record.actions.size() && !actions.proposals[around].peek) actions.proposals[around].peek = peek.box;
+    actions.proposals.push_back(action);
+    actions.actions.emplace(action.id, action);
+    if (const size_t around = action.inside.value_or(record.actions.size()); around < record.actions.size())
+      actions.first_peeks.emplace(record.actions[around].id, action.box);
   }
   return actions;
 }
@@ -74,6 +65,14 @@ fs::path find_slide_of(const ProposalFolder& one, bool is_alone, const std::vect
 }
 
 }  // namespace
+
+regions::Action ProposalFolder::action_of(const Region& proposal) const {
+  return actions.contains(proposal.id) ? actions.at(proposal.id) : regions::Action{{}, "", 0, 0, 0, /*viewing=*/0};
+}
+
+Box ProposalFolder::high_power_view_of(const Region& proposal) const {
+  return first_peeks.contains(proposal.id) ? first_peeks.at(proposal.id) : proposal.box;
+}
 
 void ProposalFolder::check(const slide::Slide& opened) const {
   if (opened.size() != size || slide::box_of(opened.bounds()) != bounds)

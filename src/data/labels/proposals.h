@@ -1,29 +1,15 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "data/regions/viewing_record.h"
 #include "data/slide/cohort.h"
 #include "data/slide/slide.h"
 
 namespace pathvg::datasets {
-
-/// A region that awaits a person's verdict: a search's hit, or an action of a viewing.
-struct Proposal {
-  std::string kind;  ///< "hit", "inspect" or "peek".
-  Box box;
-  std::string text = {};    ///< A hit's text, or the draft of what an action shows.
-  std::string reason = {};  ///< The draft of why an action was taken.
-  double score = 0;         ///< Only for a hit. The other members are only for an action.
-  double magnification = 0;
-  double seconds = 0;
-  int viewing = 0;
-  std::optional<Box> peek = {};  ///< The first peek inside an inspect.
-  bool is_inside_another = false;
-
-  [[nodiscard]] bool is_hit() const { return kind == "hit"; }
-};
 
 /// What search or viewing wrote for one slide.
 struct ProposalFolder {
@@ -33,11 +19,18 @@ struct ProposalFolder {
   Box bounds;
   double mpp = 0;  ///< 0 where unknown.
   bool is_viewing = false;
-  std::vector<Proposal> proposals = {};  ///< Hits with the best first, and actions in order of time.
-  std::string impression = {};           ///< A draft about the whole slide.
-  std::string drafted_by = {};           ///< The model that wrote the drafts; empty if there are none.
-  std::string slide_digest = {};         ///< The slide's sampled_digest; empty where unknown.
+  /// The regions that await a person's verdict: hits with the best first, or actions in order of time.
+  std::vector<Region> proposals = {};
+  std::map<std::string, regions::Action> actions = {};  ///< How each action was looked at, by its id.
+  std::map<std::string, Box> first_peeks = {};          ///< By the id of the inspect around each.
+  std::string impression = {};                          ///< A draft about the whole slide.
+  std::string drafted_by = {};                          ///< The model that wrote the drafts; empty if there are none.
+  std::string slide_digest = {};                        ///< The slide's sampled_digest; empty where unknown.
 
+  /// All zero for a hit, and for an action that the folder no longer has.
+  [[nodiscard]] regions::Action action_of(const Region& proposal) const;
+  /// Where the proposal was seen at high power, or else its own box.
+  [[nodiscard]] Box high_power_view_of(const Region& proposal) const;
   /// Refuses another slide than the one on which the regions lie.
   void check(const slide::Slide& opened) const;
 };

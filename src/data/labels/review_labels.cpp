@@ -9,114 +9,107 @@
 namespace pathvg::datasets {
 namespace {
 
-/// An empty text stands for the one of a place that was looked at. Adds nothing if the phrases leave the text out.
-void add_region(const Box& box, const std::string& text, Phrases& phrases, std::vector<regions::Region>& regions) {
-  if (std::string phrase = phrases.of(text.empty() ? regions::attended_text : text); !phrase.empty())
-    regions.push_back({box, 1, std::move(phrase)});
+/// Adds nothing if the phrases leave the region's text out. Without a text, it is a place that was looked at.
+void add_region(Region region, Phrases& phrases, std::vector<Region>& regions) {
+  region.text = phrases.of(region.text.empty() ? regions::attended_text : region.text);
+  if (!region.text.empty()) regions.push_back(std::move(region));
+}
+
+Region looked_at(Region region) {
+  region.text.clear();
+  return region;
 }
 
 /// Regions from different viewings, or from an earlier run, may repeat each other, so each lot is added by itself.
-void add_lots(const std::map<int, std::vector<regions::Region>>& lots, SlideLabels& labels) {
+void add_lots(const std::map<int, std::vector<Region>>& lots, SlideLabels& labels) {
   for (const auto& [lot, regions] : lots) {
     std::vector<Annotation> rows;
-    for (const regions::Region& region : regions) {
-      rows.emplace_back().box = region.box;
-      rows.back().expressions = {region.text};
-    }
+    std::ranges::transform(regions, std::back_inserter(rows), Annotation::of);
     labels.add_targets(std::move(rows));
   }
 }
 
-/// A region of an earlier run has neither a viewing nor a score, and comes first.
-int lot_of(const Proposal& proposal) { return proposal.score != 0 ? 1 : proposal.viewing; }
+int lot_of(const Region& proposal, const Review& review) {
+  if (review.is_of_earlier_run(proposal)) return 0;
+  return proposal.origin == Origin::hit ? 1 : review.folder().action_of(proposal).viewing;
+}
 
-void drop_targets(const std::vector<regions::Region>& regions, SlideLabels& labels) {
-  const RegionFinder dropped(regions);
-  std::erase_if(labels.targets, [&](const Annotation& row) {
-    return dropped.find(row.box, row.expressions[0], untouched_iou).has_value();
-  });
+void drop_targets(std::vector<Region> regions, SlideLabels& labels) {
+  const RegionFinder dropped(std::move(regions));
+  std::erase_if(labels.targets,
+                [&](const Annotation& row) { return dropped.find(row.region(), untouched_iou).has_value(); });
 }
 
 /// The targets that earlier imports may have made of a proposal, and whose place its present decision takes.
-void add_superseded(const Review& review, size_t index, Phrases& phrases, std::vector<regions::Region>& superseded) {
-  const Proposal& proposal = review.proposals()[index];
-  const Decision* decision = review.decision_on(index);
+void add_superseded(const Review& review, const Region& proposal, Phrases& phrases, std::vector<Region>& superseded) {
+  const Decision* decision = review.decision_on(proposal);
+  const bool is_hit = proposal.origin == Origin::hit;
   // A region that is given a text is still a place that was looked at.
   const bool is_attention_decided =
-      !proposal.is_hit() && decision != nullptr && (!decision->is_accepted || decision->text.empty());
-  for (const regions::Region& region : review.ever_accepted(index)) {
-    add_region(region.box, region.text, phrases, superseded);
-    if (is_attention_decided) add_region(region.box, "", phrases, superseded);
+      !is_hit && decision != nullptr && (!decision->is_accepted() || decision->text.empty());
+  for (const Region& region : review.ever_accepted(proposal)) {
+    add_region(region, phrases, superseded);
+    if (is_attention_decided) add_region(looked_at(region), phrases, superseded);
   }
-  if (is_attention_decided) add_region(proposal.box, "", phrases, superseded);
-  if (proposal.is_hit() && decision != nullptr) add_region(proposal.box, proposal.text, phrases, superseded);
-}
-
-/// A hit that is missing from a corrected regions.geojson counts as rejected, unless the review says otherwise.
-void forget_rejections_of_decided(const Review& review, SlideLabels& labels) {
-  std::vector<regions::Region> decided;
-  for (size_t index = 0; const Proposal& proposal : review.proposals()) {
-    if (review.decision_on(index++) != nullptr) decided.push_back({proposal.box, 1, proposal.text});
-  }
-  const RegionFinder finder(decided);
-  std::erase_if(labels.rejected, [&](const regions::Region& region) {
-    return finder.find(region.box, region.text, untouched_iou).has_value();
-  });
+  if (is_attention_decided) add_region(looked_at(proposal), phrases, superseded);
+  if (is_hit && decision != nullptr) add_region(proposal, phrases, superseded);
 }
 
 }  // namespace
 
 void add_decisions(const Review& review, Undecided undecided, Phrases& phrases, SlideLabels& labels) {
-  forget_rejections_of_decided(review, labels);
-  std::vector<regions::Region> superseded;
-  std::map<int, std::vector<regions::Region>> accepted;
-  std::array<size_t, 3> counts{};  // Accepted, rejected and undecided.
-  for (size_t index = 0; const Proposal& proposal : review.proposals()) {
-    add_superseded(review, index, phrases, superseded);
-    const Decision* decision = review.decision_on(index++);
-    ++counts[decision == nullptr ? 2 : decision->is_accepted ? 0 : 1];
-    if (decision != nullptr && !decision->is_accepted) {
+  // A hit that is missing from a corrected GeoJSON file counts as rejected, unless the review says otherwise.
+  std::erase_if(labels.rejected, [&](const Region& region) { return review.decision_on(region) != nullptr; });
+  std::vector<Region> superseded;
+  std::map<int, std::vector<Region>> accepted;
+  std::map<Verdict, size_t> counts;
+  for (const Region& proposal : review.proposals()) {
+    add_superseded(review, proposal, phrases, superseded);
+    const Decision* decision = review.decision_on(proposal);
+    const Region& now = decision != nullptr ? *decision : proposal;
+    const bool is_hit = proposal.origin == Origin::hit;
+    ++counts[now.verdict];
+    if (now.verdict == Verdict::rejected) {
       // What was rejected is the proposal, whatever the reviewer had typed or dragged before.
-      add_region(proposal.box, proposal.text, phrases, labels.rejected);
+      add_region(proposal, phrases, labels.rejected);
       continue;
     }
     // Whatever else an action shows, no row may say that nobody would look there.
-    if (!proposal.is_hit())
-      add_region(decision != nullptr ? decision->box : proposal.box, "", phrases, labels.undecided);
-    if (decision != nullptr) {
-      add_region(decision->box, decision->text, phrases, accepted[lot_of(proposal)]);
+    if (!is_hit) add_region(looked_at(now), phrases, labels.undecided);
+    if (now.verdict == Verdict::accepted) {
+      add_region(now, phrases, accepted[lot_of(proposal, review)]);
       continue;
     }
-    if (undecided != Undecided::settled && !proposal.text.empty())
-      add_region(proposal.box, proposal.text, phrases, labels.undecided);
+    if (undecided != Undecided::settled && !proposal.text.empty()) add_region(proposal, phrases, labels.undecided);
     // A model's draft becomes a label only when a person accepts that very region.
     if (undecided == Undecided::accepted)
-      add_region(proposal.box, proposal.is_hit() ? proposal.text : "", phrases, accepted[lot_of(proposal)]);
+      add_region(is_hit ? proposal : looked_at(proposal), phrases, accepted[lot_of(proposal, review)]);
   }
-  drop_targets(superseded, labels);
+  drop_targets(std::move(superseded), labels);
   add_lots(accepted, labels);
   labels.has_every_target = !review.folder().is_viewing;
-  log_info("{}: {} regions accepted, {} rejected", review.folder().folder.string(), counts[0], counts[1]);
-  if (counts[2] > 0 && undecided == Undecided::unknown)
-    log_info("{}: {} regions have no decision, so nothing is learnt from them", review.folder().folder.string(),
-             counts[2]);
+  const std::string folder = review.folder().folder;
+  log_info("{}: {} regions accepted, {} rejected", folder, counts[Verdict::accepted], counts[Verdict::rejected]);
+  if (counts[Verdict::undecided] > 0 && undecided == Undecided::unknown)
+    log_info("{}: {} regions have no decision, so nothing is learnt from them", folder, counts[Verdict::undecided]);
 }
 
 void add_attention(const Review& review, Phrases& phrases, SlideLabels& labels) {
-  std::vector<regions::Region> superseded;
-  std::map<int, std::vector<regions::Region>> attended;
-  for (size_t index = 0; const Proposal& proposal : review.proposals()) {
-    for (const regions::Region& region : review.ever_accepted(index)) add_region(region.box, "", phrases, superseded);
-    const Decision* decision = review.decision_on(index++);
+  std::vector<Region> superseded;
+  std::map<int, std::vector<Region>> attended;
+  for (const Region& proposal : review.proposals()) {
+    for (const Region& region : review.ever_accepted(proposal)) add_region(looked_at(region), phrases, superseded);
+    const Decision* decision = review.decision_on(proposal);
+    const regions::Action action = review.folder().action_of(proposal);
     if (decision == nullptr) {
-      add_region(proposal.box, "", phrases, proposal.is_inside_another ? labels.undecided : attended[proposal.viewing]);
+      add_region(looked_at(proposal), phrases, action.inside ? labels.undecided : attended[action.viewing]);
       continue;
     }
-    add_region(proposal.box, "", phrases, superseded);
-    decision->is_accepted ? add_region(decision->box, "", phrases, attended[proposal.viewing])
-                          : add_region(proposal.box, "", phrases, labels.rejected);
+    add_region(looked_at(proposal), phrases, superseded);
+    decision->is_accepted() ? add_region(looked_at(*decision), phrases, attended[action.viewing])
+                            : add_region(looked_at(proposal), phrases, labels.rejected);
   }
-  drop_targets(superseded, labels);
+  drop_targets(std::move(superseded), labels);
   add_lots(attended, labels);
   labels.has_every_target = false;
 }

@@ -9,45 +9,22 @@
 #include "base/text/unicode.h"
 #include "data/labels/region_finder.h"
 #include "data/labels/review_labels.h"
-#include "data/regions/search_record.h"
+#include "data/regions/outlines.h"
+#include "data/regions/region_folder.h"
 
 namespace pathvg::datasets {
 namespace {
 
-/// A file of annotations, and the regions.json of the search that it corrects, if there is one.
-struct Corrections {
-  fs::path geojson;
-  fs::path record = {};
-};
+using regions::Corrections;
+using regions::RegionFolder;
 
-/// The record that a search keeps beside its regions.geojson, and beside each file of corrections that it set aside.
-fs::path record_beside(const fs::path& geojson) {
-  const std::string name = geojson.filename();
-  const fs::path record = fs::path(geojson).replace_extension(".json");
-  return (name == "regions.geojson" || name.starts_with("edited-")) && fs::exists(record) ? record : fs::path();
-}
-
-bool is_unreviewed(const Corrections& file) {
-  return !file.record.empty() && regions::SearchRecord::read(file.record).geojson_sha256 == file_sha256(file.geojson);
-}
-
-/// The slide's folder within a search's output folder; empty if it has none.
-fs::path search_folder_in(const fs::path& folder, const slide::ListedSlide& slide) {
-  if (fs::exists(folder / slide.name / "regions.geojson")) return folder / slide.name;
-  const bool is_own = fs::exists(folder / "regions.geojson") && fs::exists(folder / "regions.json") &&
-                      regions::SearchRecord::read(folder / "regions.json").slide.filename() == slide.path.filename();
-  return is_own ? folder : fs::path();
-}
-
-/// The corrections that searches set aside in a folder, oldest first.
-std::vector<Corrections> set_aside_in(const fs::path& folder) {
-  std::multimap<fs::file_time_type, fs::path> by_time;
-  for (const fs::path& file : files_in(folder, {".geojson"})) {
-    if (file.filename().string().starts_with("edited-")) by_time.emplace(fs::last_write_time(file), file);
-  }
-  std::vector<Corrections> files;
-  for (const auto& [time, file] : by_time) files.push_back({file, record_beside(file)});
-  return files;
+/// The slide's own folder within a search's output folder.
+std::optional<RegionFolder> search_folder_in(const fs::path& folder, const slide::ListedSlide& slide) {
+  if (fs::exists(folder / slide.name / regions::geojson_name)) return RegionFolder{folder / slide.name};
+  const RegionFolder whole{folder};
+  const bool is_own = fs::exists(folder / regions::geojson_name) && whole.holds_search() &&
+                      whole.record().slide.filename() == slide.path.filename();
+  return is_own ? std::optional(whole) : std::nullopt;
 }
 
 /// The slide's files of annotations, oldest first.
@@ -55,19 +32,18 @@ std::vector<Corrections> find_corrections(const slide::ListedSlide& slide, const
   const fs::path folder = sources.annotations.empty() ? slide.path.parent_path() : sources.annotations;
   const bool names_file = !sources.annotations.empty() && !fs::is_directory(sources.annotations);
   const fs::path own = names_file ? sources.annotations : slide::annotations_in(folder, slide);
-  const fs::path reviewed_search = sources.found.empty() ? fs::path() : search_folder_in(sources.found, slide);
-  if (!sources.found.empty() && reviewed_search.empty())
+  const auto reviewed_search = sources.found.empty() ? std::nullopt : search_folder_in(sources.found, slide);
+  if (!sources.found.empty() && !reviewed_search)
     log_warning("{}: has no search of {}, so no deleted region is learned", sources.found.string(), slide.name);
 
   std::vector<Corrections> files;
   if (!own.empty())
-    files.push_back({own, reviewed_search.empty() ? record_beside(own) : reviewed_search / "regions.json"});
-  if (const fs::path search = names_file ? fs::path() : search_folder_in(folder, slide); !search.empty()) {
-    std::ranges::move(set_aside_in(search), std::back_inserter(files));
-    files.push_back({search / "regions.geojson", record_beside(search / "regions.geojson")});
-  }
+    files.push_back(reviewed_search ? Corrections{own, reviewed_search->path / regions::record_name}
+                                    : Corrections::of(own));
+  if (const auto search = names_file ? std::nullopt : search_folder_in(folder, slide))
+    std::ranges::move(search->corrections(), std::back_inserter(files));
   std::erase_if(files, [&](const Corrections& file) {
-    if (sources.reviewed || !is_unreviewed(file)) return false;
+    if (sources.reviewed || !file.is_untouched()) return false;
     if (sources.review != nullptr) return true;
     const std::string cause = file.geojson.string() + ": is as the search wrote it, so nobody has corrected it";
     const char* remedy = "if you have checked that every region is right and none is missing, add --reviewed";
@@ -91,7 +67,7 @@ std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& 
     const regions::Outline& outline = outlines[index];
     if (outline.is_ignored()) labels.ignored.push_back(outline.box);
     if (outline.marks_area()) continue;
-    Annotation row;
+    Annotation row = Annotation::of(outline);
     row.box = intersection(outline.box, slide::box_of(slide.bounds()));
     row.expressions = {texts[index]};
     const std::string place = fmt::format("{}: feature {}", geojson.string(), outline.feature);
@@ -112,28 +88,27 @@ std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& 
 }
 
 /// Corrections of one search are the same source under any name. Any other file is known by where it lies.
-std::string source_of(const fs::path& geojson, std::span<const regions::Region> searched) {
+std::string source_of(const fs::path& geojson, std::span<const Region> searched) {
   std::string identity = searched.empty() ? fs::weakly_canonical(geojson).string() : "";
-  for (const auto& [box, score, text] : searched)
-    identity += fmt::format("{} {} {} {} {}\n", box.x1, box.y1, box.x2, box.y2, text);
+  for (const Region& hit : searched)
+    identity += fmt::format("{} {} {} {} {}\n", hit.box.x1, hit.box.y1, hit.box.x2, hit.box.y2, hit.text);
   return sha256(identity).substr(0, 12);
 }
 
 /// Takes back what an earlier round took from this source, since the source now says how those targets are to be.
-void withdraw_earlier(const std::string& source, std::span<const regions::Region> searched,
+void withdraw_earlier(const std::string& source, const std::vector<Region>& searched,
                       const std::vector<Annotation>& now, SlideLabels& labels) {
-  const std::vector<regions::Region> kept_regions = as_regions(now);
-  const RegionFinder kept(kept_regions);
+  const RegionFinder kept(as_regions(now));
   const RegionFinder hits(searched);
   const auto is_from_source = [&](const Annotation& row) {
     // The first sets named no sources, but their copies of a search's hits can be told by their boxes.
-    return row.label_source.empty() ? hits.find(row.box, row.expressions[0], untouched_iou).has_value()
+    return row.label_source.empty() ? hits.find_in_place(row.region(), untouched_iou).has_value()
                                     : row.label_source == source;
   };
-  const auto is_kept = [&](const Annotation& row) {
-    return kept.find(row.box, row.expressions[0], same_target_iou).has_value();
+  const auto is_kept = [&](const Annotation& row) { return kept.find(row.region(), same_target_iou).has_value(); };
+  const auto is_near_one_now = [&](const Annotation& row) {
+    return is_from_source(row) && (kept.touches(row.box) || is_kept(row));
   };
-  const auto is_near_one_now = [&](const Annotation& row) { return is_from_source(row) && kept.touches(row.box); };
   // A file with nothing in the earlier one's places is further work that was saved under the same name.
   if (searched.empty() && std::ranges::none_of(labels.targets, is_near_one_now)) {
     for (Annotation& row : labels.targets) {
@@ -143,8 +118,7 @@ void withdraw_earlier(const std::string& source, std::span<const regions::Region
   }
   std::erase_if(labels.targets, [&](const Annotation& row) {
     if (!is_from_source(row) || is_kept(row)) return false;
-    if (!hits.find(row.box, row.expressions[0], untouched_iou))
-      labels.rejected.push_back({row.box, 1, row.expressions[0]});
+    if (!hits.find_in_place(row.region(), untouched_iou)) labels.rejected.push_back(row.region());
     return true;
   });
 }
@@ -154,7 +128,7 @@ size_t add_corrections(const slide::Slide& slide, const slide::ListedSlide& list
                        const std::vector<Corrections>& files, const LabelSources& sources, SlideLabels& labels) {
   std::set<std::string> read;
   for (const auto& [geojson, record] : files) {
-    std::vector<regions::Region> regions;
+    std::vector<Region> regions;
     if (!record.empty()) {
       regions::SearchRecord search = regions::SearchRecord::read(record);
       if (search.size != slide.size() || !search.may_be_of(slide.path()))
@@ -175,14 +149,13 @@ size_t add_corrections(const slide::Slide& slide, const slide::ListedSlide& list
 
 }  // namespace
 
-void SlideLabels::add_targets(std::vector<Annotation> later, std::span<const regions::Region> untouched) {
-  const std::vector<regions::Region> earlier = as_regions(targets);
-  const RegionFinder earlier_targets(earlier);
-  const RegionFinder predictions(untouched);
+void SlideLabels::add_targets(std::vector<Annotation> later, std::vector<Region> untouched) {
+  const RegionFinder earlier_targets(as_regions(targets));
+  const RegionFinder predictions(std::move(untouched));
   for (Annotation& row : later) {
-    if (const std::optional<size_t> same = earlier_targets.find(row.box, row.expressions[0], same_target_iou); !same) {
+    if (const std::optional<size_t> same = earlier_targets.find(row.region(), same_target_iou); !same) {
       targets.push_back(std::move(row));
-    } else if (!predictions.find(row.box, row.expressions[0], untouched_iou)) {
+    } else if (!predictions.find_in_place(row.region(), untouched_iou)) {
       targets[*same].box = row.box;
     }
   }
@@ -208,18 +181,17 @@ bool read_slide_labels(const slide::Slide& slide, const slide::ListedSlide& list
   if (review != nullptr && sources.is_attention) {
     add_attention(*review, *sources.phrases, labels);
   } else if (review != nullptr) {
-    const bool is_corrected = !files.empty() && files.back().geojson.filename() == "regions.geojson";
+    const bool is_corrected = !files.empty() && files.back().geojson.filename() == regions::geojson_name;
     const Undecided rest = sources.reviewed ? Undecided::accepted : Undecided::unknown;
     add_decisions(*review, is_corrected ? Undecided::settled : rest, *sources.phrases, labels);
     labels.is_only_hits = !review->folder().is_viewing && files.empty() && !sources.reviewed;
   }
   // A deleted region that lies on a known target was a poor box or a repeat, and says nothing against that target.
-  const std::vector<regions::Region> targets = as_regions(labels.targets);
-  const RegionFinder known(targets);
-  for (std::vector<regions::Region>* regions : {&labels.rejected, &labels.undecided}) {
-    std::erase_if(*regions, [&](const regions::Region& region) {
+  const RegionFinder known(as_regions(labels.targets));
+  for (std::vector<Region>* regions : {&labels.rejected, &labels.undecided}) {
+    std::erase_if(*regions, [&](const Region& region) {
       return intersection(region.box, slide::box_of(slide.bounds())) != region.box ||
-             known.find(region.box, region.text, same_target_iou);
+             known.find_in_place(region, same_target_iou);
     });
   }
   if (shown > 0 && review == nullptr)

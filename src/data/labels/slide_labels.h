@@ -1,11 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "data/labels/phrases.h"
-#include "data/regions/geojson.h"
 #include "data/slide/cohort.h"
+#include "data/slide/slide.h"
 #include "data/splits/annotation.h"
 
 namespace pathvg::datasets {
@@ -15,16 +16,16 @@ class Review;
 /// What people have said about one slide. Boxes are in level-0 pixels.
 struct SlideLabels {
   std::vector<Annotation> targets = {};
-  std::vector<regions::Region> rejected = {};   ///< Proposals that were rejected, deleted or given another class.
-  std::vector<regions::Region> undecided = {};  ///< Regions that are no targets, but may hold their text.
-  bool has_every_target = true;   ///< False after a viewing, since nobody looks at every structure of a kind.
+  std::vector<Region> rejected = {};   ///< Proposals that were rejected, deleted or given another class.
+  std::vector<Region> undecided = {};  ///< Regions that are no targets, but may hold their text.
+  bool has_every_target = true;        ///< False after a viewing, since nobody looks at every structure of a kind.
   bool is_only_hits = false;      ///< True after a review of a search, which says nothing of what the search missed.
   std::vector<Box> ignored = {};  ///< Areas such as QuPath's Ignore*, in which nothing was annotated.
   std::vector<std::string> bad_rows = {};
 
   /// Adds targets. One that repeats an earlier target of its text takes that one's place, unless it is among the
   /// `untouched` regions of a search, which are less exact than what was drawn.
-  void add_targets(std::vector<Annotation> later, std::span<const regions::Region> untouched = {});
+  void add_targets(std::vector<Annotation> later, std::vector<Region> untouched = {});
 };
 
 struct LabelSources {

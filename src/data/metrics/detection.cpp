@@ -97,10 +97,9 @@ Json DetectionScores::to_json() const {
   return {{"AP50", ap50}, {"AP50:95", ap50_95}, {"by_text", Json::object_t(texts.begin(), texts.end())}};
 }
 
-std::vector<std::vector<std::string>> DetectionScores::cells() const {
+Cells DetectionScores::cells() const {
   const auto percent = [](std::optional<double> value) { return value ? fmt::format("{:.1f}", 100 * *value) : ""; };
-  std::vector<std::vector<std::string>> rows{
-      {"text", "AP50", "AP50:95", "threshold", "targets", "found", "precision", "recall", "count error"}};
+  Cells rows{{"text", "AP50", "AP50:95", "threshold", "targets", "found", "precision", "recall", "count error"}};
   for (const TextScores& one : by_text) {
     rows.push_back({one.text, percent(one.ap50), percent(one.ap50_95), fmt::format("{:.2f}", one.threshold),
                     std::to_string(one.counts.targets), std::to_string(one.counts.found),

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "base/output/table.h"
 #include "data/metrics/matching.h"
 #include "data/splits/questions.h"
 
@@ -37,7 +38,7 @@ struct DetectionScores {
   /// An object with the keys AP50, AP50:95 and by_text.
   [[nodiscard]] Json to_json() const;
   /// A header, and a row of cells for each text. Scores are in percent.
-  [[nodiscard]] std::vector<std::vector<std::string>> cells() const;
+  [[nodiscard]] Cells cells() const;
 };
 
 /// Fits a threshold to each text that has enough targets, and one to all texts together. A split on which the model

@@ -8,7 +8,7 @@
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "base/core/strings.h"
-#include "base/output/text_table.h"
+#include "base/output/table.h"
 
 namespace pathvg::metrics {
 namespace {
@@ -124,7 +124,7 @@ Json score_diagnoses(const DiagnosisTable& table) {
 
 std::string diagnoses_to_text(const Json& scores) {
   const auto percent = [](const Json& fraction) { return fmt::format("{:.2f}", 100 * fraction.get<double>()); };
-  std::vector<std::vector<std::string>> cells{{"column", "coverage", "empty cells"}};
+  Cells cells{{"column", "coverage", "empty cells"}};
   cells[0].insert(cells[0].end(), diagnosis_figures.begin(), diagnosis_figures.end());
   for (const auto& [name, column] : scores["columns"].items()) {
     for (const char* policy : policies) {

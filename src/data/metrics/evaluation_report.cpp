@@ -19,7 +19,7 @@ std::vector<std::string> score_cells(const std::string& name, size_t rows, const
 }
 
 Html scores_table(std::span<const SplitResult> results) {
-  std::vector<std::vector<std::string>> rows;
+  Cells rows{{"Split", "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}};
   const auto add = [&](const SplitResult& result, const char* suffix, const Headline& figures) {
     rows.push_back(score_cells(result.split->name + suffix, result.split->rows.size(), figures));
   };
@@ -28,13 +28,13 @@ Html scores_table(std::span<const SplitResult> results) {
     if (result.gain) add(result, ", less the other run", *result.gain);
     if (result.text_alone) add(result, ", text alone", result.text_alone->headline);
   }
-  return table({"Split", "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}, rows);
+  return html_table(rows);
 }
 
 Html table_of_breakdown(const Breakdown& breakdown) {
-  std::vector<std::vector<std::string>> rows;
+  Cells rows{{breakdown.key, "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}};
   for (const auto& [label, count, figures] : breakdown.strata) rows.push_back(score_cells(label, count, figures));
-  return table({breakdown.key, "Rows", "Acc@0.50", "Acc@0.70", "Mean IoU"}, rows);
+  return html_table(rows);
 }
 
 Html detection_table(const SplitResult& result) {
@@ -42,7 +42,7 @@ Html detection_table(const SplitResult& result) {
   if (!result.has_many_targets || !result.detection) return {};
   auto cells = result.detection->cells();
   if (cells.size() > most_texts + 2) cells.erase(cells.begin() + 1 + most_texts, cells.end() - 1);
-  Html scores = table(cells[0], {cells.begin() + 1, cells.end()});
+  Html scores = html_table(cells);
   scores += html(
       "<p>Precision and recall are of the boxes that reach the threshold. The count error is how many "
       "boxes too many or too few an image has, on average.</p>");

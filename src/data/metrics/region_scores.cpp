@@ -71,9 +71,8 @@ Json RegionScores::to_json() const {
   return json;
 }
 
-std::vector<std::vector<std::string>> RegionScores::cells() const {
-  std::vector<std::vector<std::string>> rows{
-      {"text", "targets", "found", "hits", "precision", "recall", "F1", "AP", "FROC score"}};
+Cells RegionScores::cells() const {
+  Cells rows{{"text", "targets", "found", "hits", "precision", "recall", "F1", "AP", "FROC score"}};
   for (const auto& [text, ranking] : by_text) {
     const Counts counts = ranking.at(0);
     rows.push_back({text, std::to_string(counts.targets), std::to_string(counts.found), std::to_string(counts.hits)});

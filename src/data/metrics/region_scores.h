@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/core/json.h"
+#include "base/output/table.h"
 #include "data/metrics/matching.h"
 
 namespace pathvg::metrics {
@@ -29,7 +30,7 @@ struct RegionScores {
   [[nodiscard]] double froc_score(const Ranking& ranking) const;
   [[nodiscard]] Json to_json() const;
   /// A header, and a row of cells for each text. Scores are in percent.
-  [[nodiscard]] std::vector<std::vector<std::string>> cells() const;
+  [[nodiscard]] Cells cells() const;
 };
 
 }  // namespace pathvg::metrics

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/core/fail.h"
-#include "base/output/text_table.h"
+#include "base/output/table.h"
 #include "data/splits/audit.h"
 
 namespace pathvg::metrics {
@@ -18,8 +18,7 @@ Scores scores_of(const datasets::Split& split, std::span<const ScoredBox> boxes,
 }
 
 std::string breakdown_table(const std::string& split, const Breakdown& breakdown) {
-  std::vector<std::vector<std::string>> cells{
-      {split + " by " + breakdown.key, "rows", "Acc@0.50", "Acc@0.70", "mean IoU", "95% interval of Acc@0.50"}};
+  Cells cells{{split + " by " + breakdown.key, "rows", "Acc@0.50", "Acc@0.70", "mean IoU", "95% interval of Acc@0.50"}};
   for (const auto& [label, rows, figures] : breakdown.strata) {
     std::vector<std::string>& line = cells.emplace_back(std::vector{label, std::to_string(rows)});
     for (const Estimate& figure : figures) line.push_back(fmt::format("{:.2f}", 100 * figure.value));

@@ -9,7 +9,7 @@ void write_score_report(const fs::path& path, const std::string& source, const R
   Html body = section("Scores",
                       fmt::format("In percent, on {} slides. A region finds a target at an IoU of {} or more.",
                                   scores.slides, scores.least_iou),
-                      table(cells[0], {cells.begin() + 1, cells.end()}));
+                      html_table(cells));
   Html charts;
   for (const auto& [text, ranking] : scores.by_text) {
     Series curve{text, {{0, 0}}};

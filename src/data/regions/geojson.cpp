@@ -13,24 +13,29 @@
 namespace pathvg::regions {
 namespace {
 
-/// Makes a UUID from a hash of `contents`. It is of version 8, which leaves the choice of the hash to the writer.
-std::string uuid_of(const std::string& contents) {
-  const std::string hex = sha256(contents);
-  return fmt::format("{}-{}-8{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 3), hex.substr(15, 3),
-                     hex.substr(18, 12));
+Json closed_ring_of(const Box& box, cv::Point origin) {
+  const auto [x1, y1, x2, y2] = shifted(box, -origin.x, -origin.y);
+  return {{x1, y1}, {x2, y1}, {x2, y2}, {x1, y2}, {x1, y1}};
 }
 
 }  // namespace
+
+// The UUID is of version 8, which leaves the choice of the hash to the writer.
+std::string id_for(const Box& box, const std::string& classification, cv::Point origin) {
+  const std::string hex = sha256(closed_ring_of(box, origin).dump() + classification);
+  return fmt::format("{}-{}-8{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 3), hex.substr(15, 3),
+                     hex.substr(18, 12));
+}
 
 GeoJsonWriter::GeoJsonWriter(const fs::path& path, cv::Point origin) : file_(path), origin_(origin) {
   file_.write("{\"type\":\"FeatureCollection\",\"features\":[\n");
 }
 
-void GeoJsonWriter::add(const Box& box, const std::string& classification, size_t colour, const Json& measurements) {
-  const auto [x1, y1, x2, y2] = shifted(box, -origin_.x, -origin_.y);
-  const Json ring = {{x1, y1}, {x2, y1}, {x2, y2}, {x1, y2}, {x1, y1}};
+void GeoJsonWriter::add(const Region& region, const std::string& classification, size_t colour,
+                        const Json& measurements) {
+  const Json ring = closed_ring_of(region.box, origin_);
   const Json feature = {{"type", "Feature"},
-                        {"id", uuid_of(ring.dump() + classification)},
+                        {"id", region.id.empty() ? id_for(region.box, classification, origin_) : region.id},
                         {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}},
                         {"properties",
                          {{"objectType", "annotation"},
@@ -47,8 +52,8 @@ void GeoJsonWriter::commit() {
 void write_geojson(const fs::path& path, std::span<const Region> regions, cv::Point origin,
                    std::span<const std::string> texts) {
   GeoJsonWriter file(path, origin);
-  for (const auto& [box, score, text] : regions)
-    file.add(box, text, std::ranges::find(texts, text) - texts.begin(), {{"score", score}});
+  for (const Region& region : regions)
+    file.add(region, region.text, std::ranges::find(texts, region.text) - texts.begin(), {{"score", region.score}});
   file.commit();
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/core/json.h"
+#include "base/geometry/region.h"
 #include "data/regions/outlines.h"
 #include "data/slide/slide.h"
 
@@ -11,20 +12,20 @@
 
 namespace pathvg::regions {
 
-struct Region {
-  Box box;
-  double score = 1;
-  std::string text;
-};
+/// The id of a new region, which is the same whenever the same box is given the same class. `origin` is where QuPath's
+/// coordinates start.
+std::string id_for(const Box& box, const std::string& classification, cv::Point origin);
+
+/// Where QuPath's coordinates start on a slide with these bounds.
+inline cv::Point origin_of(const Box& bounds) { return {cvRound(bounds.x1), cvRound(bounds.y1)}; }
 
 /// Writes boxes as QuPath's annotations, one at a time. The file appears on commit().
 class GeoJsonWriter {
  public:
-  /// `origin` is where QuPath's coordinates start.
   GeoJsonWriter(const fs::path& path, cv::Point origin);
 
   /// `colour` is an index for text_colour, and `measurements` an object of numbers.
-  void add(const Box& box, const std::string& classification, size_t colour, const Json& measurements);
+  void add(const Region& region, const std::string& classification, size_t colour, const Json& measurements);
   void commit();
 
  private:

@@ -85,6 +85,10 @@ void add_feature(const Json& feature, size_t number, cv::Point origin, OutlineLi
   const Json& properties = member(feature, "properties");
   Outline labels = labels_of(properties);
   labels.feature = number;
+  // QuPath keeps an object's UUID through every edit. Other programs' ids are running numbers, or kinds of object.
+  if (std::string id = ascii_lower(text_or_nothing(member(feature, "id")));
+      id.size() == 36 && std::ranges::count(id, '-') == 4)
+    labels.id = std::move(id);
   const std::string kind = object_kind(feature);
   labels.is_core = kind == "tmacore";
   if (labels.is_core && member(properties, "isMissing") == true) {

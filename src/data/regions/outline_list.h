@@ -2,12 +2,11 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "data/regions/outlines.h"
 
 namespace pathvg::regions {
-
-using Ring = std::vector<cv::Point2d>;
 
 /// Gathers the outlines of one file, and counts what its reader passes over. In each call, `labels` is an outline with
 /// no shape yet.
@@ -28,6 +27,7 @@ class OutlineList {
  private:
   double box_size_;
   std::vector<Outline> outlines_;
+  std::set<std::string> ids_;
   std::map<std::string, size_t> left_out_;
 };
 

@@ -1,7 +1,5 @@
 #include "data/regions/outlines.h"
 
-#include <opencv2/imgproc.hpp>
-
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "base/core/strings.h"
@@ -10,14 +8,6 @@
 #include "data/regions/outline_list.h"
 
 namespace pathvg::regions {
-
-bool Outline::contains(cv::Point2d point) const {
-  if (point.x < box.x1 || point.x > box.x2 || point.y < box.y1 || point.y > box.y2) return false;
-  const auto is_inside = [&](const std::vector<cv::Point2d>& ring) {
-    return cv::pointPolygonTest(std::vector<cv::Point2f>(ring.begin(), ring.end()), point, false) >= 0;
-  };
-  return is_inside(rings[0]) && std::none_of(rings.begin() + 1, rings.end(), is_inside);
-}
 
 bool Outline::is_ignored() const {
   constexpr std::array words{"ignore", "ignored", "exclude", "excluded", "exclusion"};
@@ -35,11 +25,7 @@ void OutlineList::make_holes(size_t first, const std::function<bool(const Outlin
   // An outline that lies wholly in a hole is an island, which was drawn to take that part back.
   for (Outline& outline : kept) {
     const auto surrounds = [&](const Ring& ring) {
-      const Outline hole{.rings = {ring},
-                         .box = {-HUGE_VAL, -HUGE_VAL, HUGE_VAL, HUGE_VAL},
-                         .name = {},
-                         .description = {},
-                         .classification = {}};
+      const Shape hole = Shape::polygon({ring});
       return std::ranges::all_of(outline.rings[0], [&](cv::Point2d point) { return hole.contains(point); });
     };
     outline.rings.erase(std::remove_if(outline.rings.begin() + 1, outline.rings.end(), surrounds), outline.rings.end());
@@ -47,15 +33,16 @@ void OutlineList::make_holes(size_t first, const std::function<bool(const Outlin
 }
 
 void OutlineList::add_polygon(Outline labels, std::vector<Ring> rings) {
-  // Start from an inverted infinite box, so that the first point replaces it.
-  labels.box = {HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
   for (const Ring& ring : rings) {
     for (const auto& [x, y] : ring) {
       if (std::max(std::abs(x), std::abs(y)) > 1e7) refuse("[{}, {}] is no place on a slide", x, y);
     }
   }
-  for (const auto& [x, y] : rings[0]) labels.box = hull(labels.box, {x, y, x, y});
-  labels.rings = std::move(rings);
+  static_cast<Shape&>(labels) = Shape::polygon(std::move(rings));
+  const bool takes_class = labels.name.empty() || (labels.prefers_class && !labels.classification.empty());
+  labels.text = takes_class ? labels.classification : labels.name;
+  // An id names one region, so further polygons of a feature, and its copies, go without.
+  if (!ids_.insert(labels.id).second) labels.id.clear();
   outlines_.push_back(std::move(labels));
 }
 
@@ -63,7 +50,7 @@ void OutlineList::add_points(const Outline& labels, const Ring& points) {
   const double half = box_size_ / 2;
   for (const auto& [x, y] : points) {
     if (box_size_ > 0) {
-      add_polygon(labels, {{{x - half, y - half}, {x + half, y - half}, {x + half, y + half}, {x - half, y + half}}});
+      add_polygon(labels, Shape::rectangle({x - half, y - half, x + half, y + half}).rings);
     } else {
       leave_out("points (--box_size gives them a box in import and score)");
     }
@@ -101,14 +88,9 @@ void cut_out(std::span<const Outline> holes, std::span<Outline> outlines) {
   }
 }
 
-std::string name_of(const Outline& outline) {
-  const bool takes_class = outline.name.empty() || (outline.prefers_class && !outline.classification.empty());
-  return takes_class ? outline.classification : outline.name;
-}
-
 std::vector<std::string> texts_of(std::span<const Outline> outlines, const std::string& label) {
   const bool has_only_descriptions =
-      std::ranges::all_of(outlines, [](const Outline& one) { return one.marks_area() || name_of(one).empty(); });
+      std::ranges::all_of(outlines, [](const Outline& one) { return one.marks_area() || one.text.empty(); });
   std::vector<std::string> texts;
   for (const Outline& outline : outlines) {
     if (label == "description" || (label == "auto" && has_only_descriptions)) {

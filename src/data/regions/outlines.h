@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "base/core/files.h"
+#include "base/geometry/region.h"
 #include "pathvg/core/box.h"
 
 namespace pathvg::regions {
 
-/// One polygon of an annotation, in level-0 pixels.
-struct Outline {
-  std::vector<std::vector<cv::Point2d>> rings;  ///< The outer ring, then the holes, which may reach beyond it.
-  Box box;
+/// One polygon of a file of annotations, in level-0 pixels, with all that the file calls it. Its `text` is what an area
+/// is called in tables: its name, or else its class. A description is free text, and is never used for that.
+struct Outline : Region {
   // Each of these three labels may be empty.
   std::string name;
   std::string description;
@@ -25,7 +25,6 @@ struct Outline {
 
   bool is_core = false;  ///< Whether it is a core of a tissue microarray.
 
-  [[nodiscard]] bool contains(cv::Point2d point) const;
   /// Whether its class, such as QuPath's Ignore*, says that nothing inside it is to be used.
   [[nodiscard]] bool is_ignored() const;
   /// Whether it marks a part of the slide, as a core and QuPath's starred classes do, and no structure.
@@ -40,9 +39,6 @@ bool is_xml(const fs::path& path);
 
 /// Makes each of the `holes` a hole in every outline that it touches.
 void cut_out(std::span<const Outline> holes, std::span<Outline> outlines);
-
-/// What an area is called in tables: its name, or else its class. A description is free text, and is never used.
-std::string name_of(const Outline& outline);
 
 /// What each outline shows: its name, description or class, whichever `label` says. With "auto" it is the class, or
 /// else the name. Descriptions hold remarks, even about patients, so they then count only in a file that has nothing

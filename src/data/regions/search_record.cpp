@@ -20,19 +20,14 @@ std::string recipe_of(Json run) {
   return run.dump();
 }
 
-Outline outline_from_json(const Json& json) {
-  Outline outline;
-  outline.name = json.value("name", "");
-  outline.box = {HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+Region outline_from_json(const Json& json) {
+  std::vector<Ring> rings;
   for (const auto& ring : json.at("rings").get<std::vector<std::vector<std::array<double, 2>>>>()) {
-    if (ring.empty()) refuse("one of its outlines has no points");
-    outline.rings.emplace_back();
-    for (const auto& [x, y] : ring) {
-      outline.rings.back().emplace_back(x, y);
-      if (outline.rings.size() == 1) outline.box = hull(outline.box, {x, y, x, y});
-    }
+    rings.emplace_back();
+    for (const auto& [x, y] : ring) rings.back().emplace_back(x, y);
   }
-  return outline;
+  if (rings.empty() || std::ranges::any_of(rings, &Ring::empty)) refuse("one of its outlines has no points");
+  return {Shape::polygon(std::move(rings)), json.value("name", "")};
 }
 
 }  // namespace
@@ -51,40 +46,55 @@ bool SearchRecord::may_be_of(const fs::path& file) const {
 
 SearchRecord SearchRecord::read(const fs::path& path) {
   const Json json = read_json(path);
-  return within(path.string(), [&] {
-    try {
-      check_format_version("search result", json.at("version"), regions_format_version);
-      SearchRecord record{.slide = json.at("slide").get<std::string>(),
-                          .size = {json.at("size").at(0), json.at("size").at(1)},
-                          .bounds = parse_box(json.at("bounds"), "bounds"),
-                          .mpp = json.value("mpp", Json()).is_null() ? 0 : json["mpp"].get<double>(),
-                          .tissue_mm2 = json.at("tissue_mm2").is_null() ? 0 : json["tissue_mm2"].get<double>(),
-                          .is_complete = json.at("complete"),
-                          .regions = regions_from_json(json.at("regions")),
-                          .geojson_sha256 = json.value("geojson_sha256", ""),
-                          .slide_digest = json.value("slide_digest", ""),
-                          .recipe = recipe_of(json.value("run", Json()))};
-      for (const auto& text : json.at("texts").items()) record.texts.push_back(text.key());
-      record.outlines = outlines_from_json(json.value("outlines", Json::array()));
-      std::ranges::stable_sort(record.regions, std::greater(), &Region::score);
-      return record;
-    } catch (const Json::exception& error) {
-      refuse("is not the regions.json of a search: {}", error.what());
-    }
-  });
+  return within(path.string(), [&] { return from_json(json); });
 }
 
-std::vector<Region> regions_from_json(const Json& list) {
+SearchRecord SearchRecord::from_json(const Json& json) try {
+  check_format_version("search result", json.at("version"), regions_format_version);
+  SearchRecord record{.slide = json.at("slide").get<std::string>(),
+                      .size = {json.at("size").at(0), json.at("size").at(1)},
+                      .bounds = parse_box(json.at("bounds"), "bounds"),
+                      .mpp = json.value("mpp", Json()).is_null() ? 0 : json["mpp"].get<double>(),
+                      .tissue_mm2 = json.at("tissue_mm2").is_null() ? 0 : json["tissue_mm2"].get<double>(),
+                      .is_complete = json.at("complete"),
+                      .regions = regions_from_json(json),
+                      .geojson_sha256 = json.value("geojson_sha256", ""),
+                      .slide_digest = json.value("slide_digest", ""),
+                      .recipe = recipe_of(json.value("run", Json())),
+                      .round = json.value("round", 0)};
+  for (const auto& text : json.at("texts").items()) record.texts.push_back(text.key());
+  for (const Json& outline : json.value("outlines", Json::array()))
+    record.outlines.push_back(outline_from_json(outline));
+  std::ranges::stable_sort(record.regions, std::greater(), &Region::score);
+  return record;
+} catch (const Json::exception& error) {
+  refuse("is not the regions.json of a search: {}", error.what());
+}
+
+Json regions_to_json(std::span<const Region> regions, double mpp) {
+  Json list = Json::array();
+  for (const Region& region : regions) {
+    list.push_back({{"box", box_to_json(region.box)},
+                    {"score", region.score},
+                    {"text", region.text},
+                    {"box_um", mpp > 0 ? box_to_json(scaled(region.box, mpp)) : Json()},
+                    {"id", region.id}});
+    if (region.verdict != Verdict::undecided) list.back()["verdict"] = name_of(region.verdict);
+  }
+  return list;
+}
+
+std::vector<Region> regions_from_json(const Json& record, const char* key) {
+  const cv::Point origin = origin_of(parse_box(record.at("bounds"), "bounds"));
   std::vector<Region> regions;
-  for (const Json& region : list)
-    regions.push_back({parse_box(region.at("box"), "box"), region.at("score"), region.at("text")});
+  for (const Json& json : record.at(key)) {
+    Region region{
+        {parse_box(json.at("box"), "box")}, json.at("text"), json.at("score"), json.value("id", ""), Origin::hit};
+    if (region.id.empty()) region.id = id_for(region.box, region.text, origin);
+    if (json.value("verdict", "") == name_of(Verdict::accepted)) region.verdict = Verdict::accepted;
+    regions.push_back(std::move(region));
+  }
   return regions;
-}
-
-std::vector<Outline> outlines_from_json(const Json& list) {
-  std::vector<Outline> outlines;
-  std::ranges::transform(list, std::back_inserter(outlines), outline_from_json);
-  return outlines;
 }
 
 }  // namespace pathvg::regions

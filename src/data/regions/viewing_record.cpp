@@ -19,13 +19,14 @@ Json whole_corners(const Box& box) {
 
 Action action_from_json(const Json& json, const SlideFacts& slide) {
   const Json draft = json.value("draft", Json::object());
-  Action action{.kind = json.at("kind") == "peek" ? ActionKind::peek : ActionKind::inspect,
-                .box = intersection(parse_box(json.at("box"), "box"), slide.bounds),
-                .magnification = json.at("magnification"),
-                .start = std::llround(1000 * json.at("start").get<double>()),
-                .milliseconds = std::llround(1000 * json.at("seconds").get<double>()),
-                .viewing = json.value("viewing", 1),
-                .draft = {draft.value("text", ""), draft.value("reason", "")}};
+  const Box box = intersection(parse_box(json.at("box"), "box"), slide.bounds);
+  const Origin origin = json.at("kind") == "peek" ? Origin::peek : Origin::inspect;
+  Action action{{{box}, draft.value("text", ""), 0, id_for(box, class_of(origin), origin_of(slide.bounds)), origin},
+                draft.value("reason", ""),
+                json.at("magnification")};
+  action.start = std::llround(1000 * json.at("start").get<double>());
+  action.milliseconds = std::llround(1000 * json.at("seconds").get<double>());
+  action.viewing = json.value("viewing", 1);
   if (action.box.area() == 0) refuse("the box {} has no area on the slide", excerpt(json["box"]));
   if (json.contains("inside")) action.inside = json["inside"].get<size_t>();
   return action;
@@ -33,18 +34,16 @@ Action action_from_json(const Json& json, const SlideFacts& slide) {
 
 }  // namespace
 
-const char* name_of(ActionKind kind) { return kind == ActionKind::peek ? "peek" : "inspect"; }
-
 Json action_to_json(const Action& action, const std::string& drafted_by) {
-  Json json = {{"kind", name_of(action.kind)},
+  Json json = {{"kind", name_of(action.origin)},
                {"box", whole_corners(action.box)},
                {"magnification", action.magnification},
                {"start", as_seconds(action.start)},
                {"seconds", as_seconds(action.milliseconds)},
                {"viewing", action.viewing}};
   if (action.inside) json["inside"] = *action.inside;
-  if (!action.draft.text.empty() || !action.draft.reason.empty())
-    json["draft"] = {{"text", action.draft.text}, {"reason", action.draft.reason}, {"generated_by", drafted_by}};
+  if (!action.text.empty() || !action.reason.empty())
+    json["draft"] = {{"text", action.text}, {"reason", action.reason}, {"generated_by", drafted_by}};
   return json;
 }
 
@@ -96,10 +95,9 @@ void ViewingRecord::write(const fs::path& path, const fs::path& folder) const {
 }
 
 void ViewingRecord::write_geojson(const fs::path& path) const {
-  GeoJsonWriter file(path, {cvRound(slide.bounds.x1), cvRound(slide.bounds.y1)});
+  GeoJsonWriter file(path, origin_of(slide.bounds));
   for (const Action& action : actions) {
-    const bool is_peek = action.kind == ActionKind::peek;
-    file.add(action.box, is_peek ? "Peek" : "Inspect", is_peek ? 1 : 0,
+    file.add(action, class_of(action.origin), action.origin == Origin::peek ? 1 : 0,
              {{"viewing", action.viewing},
               {"magnification", action.magnification},
               {"start", as_seconds(action.start)},

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/core/json.h"
-#include "pathvg/core/box.h"
+#include "base/geometry/region.h"
 
 namespace pathvg::regions {
 
@@ -22,26 +22,19 @@ struct SlideFacts {
   std::string digest = {};  ///< Its sampled_digest; empty where unknown.
 };
 
-enum class ActionKind : uint8_t { inspect, peek };
-
-const char* name_of(ActionKind kind);
-
-/// What a vision-language model wrote about a region. Either text may be empty.
-struct Draft {
-  std::string text = {};    ///< What the region shows.
+/// An inspect or a peek. Its box is in whole level-0 pixels, within the slide's bounds. Its text, which says what it
+/// shows, and its reason are a vision-language model's drafts, and may be empty.
+struct Action : Region {
   std::string reason = {};  ///< Why it may have been looked at.
-};
-
-struct Action {
-  ActionKind kind = ActionKind::inspect;
-  Box box;  ///< In whole level-0 pixels, within the slide's bounds.
   double magnification = 0;
   int64_t start = 0;  ///< In milliseconds since its viewing's first view.
   int64_t milliseconds = 0;
   int viewing = 1;                    ///< Its viewing's number among those of the slide.
   std::optional<size_t> inside = {};  ///< For a peek, the index of the smallest inspect around its centre.
-  Draft draft = {};
 };
+
+/// The class in QuPath of an inspect or a peek.
+inline const char* class_of(Origin origin) { return origin == Origin::peek ? "Peek" : "Inspect"; }
 
 /// The contents of actions.json.
 struct ViewingRecord {

@@ -37,24 +37,22 @@ std::string identity_of(const fs::path& path, const std::string& vendor) try {
   return path;
 }
 
-/// Whether a file or folder is one that search, predict, import or export wrote, judging by the files beside it.
-bool is_own_result(const fs::path& path) {
-  const std::string name = path.filename();
-  const auto lies_beside = [&](const char* other) { return fs::exists(path.parent_path() / other); };
-  if (name == "crops" || name == "tissue.jpg" || name == "overlay.jpg" ||
-      (name.starts_with("heat") && name.ends_with(".jpg")))
-    return lies_beside("regions.geojson") || lies_beside("regions.json");
-  if (name.ends_with("_overlay.jpg") || name.ends_with("_heat.jpg")) return lies_beside("predictions.jsonl");
-  if (name.ends_with(".jpeg")) return lies_beside("conversation.json");
-  return name == "images" && lies_beside("train.jsonl");
+/// Adds the pictures that commands wrote into a folder, and the images of a data set there. None of them is a slide.
+void note_own_pictures(const fs::path& folder, std::set<fs::path>& pictures) {
+  for (const auto& [name, command] : OutputFolder::writers_in(folder)) pictures.insert(folder / name);
+  if (std::error_code unreachable; fs::exists(folder / "train.jsonl", unreachable)) pictures.insert(folder / "images");
 }
 
 std::vector<ListedSlide> slides_under(const fs::path& folder) try {
   std::set<fs::path> files;
+  std::set<fs::path> own;
+  note_own_pictures(folder, own);
   for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-    if (entry->path().filename().string().starts_with('.') || is_own_result(*entry) || is_part_of_a_slide(*entry)) {
+    if (entry->path().filename().string().starts_with('.') || own.contains(*entry) || is_part_of_a_slide(*entry)) {
       entry.disable_recursion_pending();
-    } else if (!entry->is_directory()) {
+    } else if (entry->is_directory()) {
+      note_own_pictures(*entry, own);
+    } else {
       files.insert(entry->path());
     }
   }

@@ -20,6 +20,10 @@ struct ListedSlide {
   [[nodiscard]] std::string column(const ColumnNames& names) const;
 };
 
+/// The help text of --slide, which several commands share.
+inline constexpr const char* slides_help =
+    "A slide or a large image, a folder with its subfolders, or a CSV manifest; may be repeated";
+
 /// Whether the path stands for any number of slides: it is a folder or a CSV manifest.
 bool is_cohort(const fs::path& path);
 

@@ -104,13 +104,13 @@ cv::Point2d TissueMap::to_map(cv::Point2d point) const {
   return {(point.x - bounds_.x) * mask_.cols / bounds_.width, (point.y - bounds_.y) * mask_.rows / bounds_.height};
 }
 
-TissueMap TissueMap::within(std::span<const regions::Outline> outlines) const {
+TissueMap TissueMap::within(std::span<const Region> outlines) const {
   const auto inside = [&](std::vector<cv::Point2d> ring) {
     for (cv::Point2d& point : ring) point = to_map(point);
     return stretches_inside(ring, mask_.rows);
   };
   Stretches all;
-  for (const regions::Outline& outline : outlines) {
+  for (const Region& outline : outlines) {
     Stretches own = inside(outline.rings[0]);
     for (const std::vector<cv::Point2d>& ring : std::span(outline.rings).subspan(1)) {
       for (const auto& [line, holes] : inside(ring)) own[line] = without(own[line], holes);

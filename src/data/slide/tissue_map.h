@@ -17,7 +17,7 @@ class TissueMap {
   TissueMap(const Slide& slide, const TissueRules& rules);
 
   /// The tissue that lies inside at least one of the outlines.
-  [[nodiscard]] TissueMap within(std::span<const regions::Outline> outlines) const;
+  [[nodiscard]] TissueMap within(std::span<const Region> outlines) const;
 
   [[nodiscard]] bool has_tissue(const Window& window) const;
   [[nodiscard]] bool is_tissue(cv::Point2d point) const;

@@ -2,6 +2,7 @@
 
 #include "base/core/fail.h"
 #include "base/geometry/geometry.h"
+#include "data/regions/outlines.h"
 
 namespace pathvg::slide {
 
@@ -28,7 +29,7 @@ TissueOptions TissueOptions::for_slide(const ListedSlide& slide) const {
   return own;
 }
 
-std::vector<regions::Outline> TissueOptions::read_region(const Slide& slide) const {
+std::vector<Region> TissueOptions::read_region(const Slide& slide) const {
   if (region.empty()) return {};
   std::vector<regions::Outline> outlines = regions::read_outlines(region, slide.bounds().tl());
   std::erase_if(outlines, [&](const regions::Outline& outline) {
@@ -40,12 +41,9 @@ std::vector<regions::Outline> TissueOptions::read_region(const Slide& slide) con
   const std::vector<regions::Outline> ignored(last.begin(), last.end());
   outlines.erase(last.begin(), last.end());
   // A file that says only what to ignore leaves the rest of the slide.
-  if (outlines.empty()) {
-    const auto [x1, y1, x2, y2] = outlines.emplace_back().box = box_of(slide.bounds());
-    outlines[0].rings = {{{x1, y1}, {x2, y1}, {x2, y2}, {x1, y2}}};
-  }
+  if (outlines.empty()) static_cast<Shape&>(outlines.emplace_back()) = Shape::rectangle(box_of(slide.bounds()));
   regions::cut_out(ignored, outlines);
-  return outlines;
+  return {outlines.begin(), outlines.end()};
 }
 
 TissueRules TissueOptions::rules(const Slide& slide, double mpp, int side) const {

@@ -67,8 +67,8 @@ std::string id_text(const Json& id) {
 }
 
 std::vector<std::pair<std::string, std::string>> other_keys_of(const Json& row) {
-  constexpr std::array own_keys{"image",   "bbox",  "expression", "knowledge",  "width",        "height",
-                                "bbox_id", "group", "mpp",        "exhaustive", "slide_digest", "label_source"};
+  constexpr std::array own_keys{"image", "bbox", "expression", "knowledge",    "width",        "height",   "bbox_id",
+                                "group", "mpp",  "exhaustive", "slide_digest", "label_source", "region_id"};
   std::vector<std::pair<std::string, std::string>> others;
   for (const auto& [key, value] : row.items()) {
     // Lists and objects, such as a polygon, name no class of rows, and would only take memory.
@@ -79,6 +79,14 @@ std::vector<std::pair<std::string, std::string>> other_keys_of(const Json& row) 
 }
 
 }  // namespace
+
+Annotation Annotation::of(const Region& region) {
+  Annotation row;
+  row.box = region.box;
+  row.expressions = {region.text};
+  row.region_id = region.id;
+  return row;
+}
 
 bool Annotation::has_knowledge() const { return !std::ranges::all_of(knowledge, is_blank); }
 
@@ -136,6 +144,7 @@ Annotation parse_annotation(const Json& row) {
     annotation.unlabelled = parse_sentences(row["unlabelled_texts"], "unlabelled_texts");
   annotation.slide_digest = parse_id(row, "slide_digest");
   annotation.label_source = parse_id(row, "label_source");
+  annotation.region_id = parse_id(row, "region_id");
   annotation.other_keys = other_keys_of(row);
   return annotation;
 }
@@ -154,6 +163,7 @@ Json annotation_to_json(const Annotation& row) {
   if (!row.unlabelled.empty()) json["unlabelled_texts"] = row.unlabelled;
   if (!row.slide_digest.empty()) json["slide_digest"] = row.slide_digest;
   if (!row.label_source.empty()) json["label_source"] = row.label_source;
+  if (!row.region_id.empty()) json["region_id"] = row.region_id;
   return json;
 }
 

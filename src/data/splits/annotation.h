@@ -5,15 +5,14 @@
 #include <vector>
 
 #include "base/core/json.h"
-#include "pathvg/core/box.h"
+#include "base/geometry/region.h"
 
 namespace pathvg::datasets {
 
-/// One row of a split: a box, and what is said about it. A negative row has no box, and says that its expression is not
-/// in its image.
-struct Annotation {
+/// One row of a split: a shape in an image, and what is said about it. A negative row's box is all zero, and it says
+/// that its expression is not in its image.
+struct Annotation : Shape {
   std::string image;                     ///< The image's path, as the split's file spells it.
-  Box box;                               ///< All zero in a negative row.
   std::vector<std::string> expressions;  ///< There is always at least one.
   std::vector<std::string> knowledge;
   Size size;                ///< The image's size; zero where unknown.
@@ -32,9 +31,13 @@ struct Annotation {
   std::vector<std::string> unlabelled;
   std::string slide_digest;  ///< For a tile that import cut: the sampled_digest of its slide.
   std::string label_source;  ///< For a target that import read: tells the files of annotations apart.
+  std::string region_id;     ///< For such a target: the id of the region that it was, if that had one.
   /// The keys that pathvg does not read, such as an organ or a scanner, with their values as text.
   std::vector<std::pair<std::string, std::string>> other_keys;
 
+  /// The row for a region, in no image yet.
+  static Annotation of(const Region& region);
+  [[nodiscard]] Region region() const { return {*this, expressions[0], 1, region_id}; }
   [[nodiscard]] bool has_box() const { return box != Box{}; }
   [[nodiscard]] bool has_knowledge() const;
 };

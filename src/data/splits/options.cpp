@@ -25,9 +25,6 @@ void DataOptions::declare(OptionSet& set) {
           "not")
       .range(0, 1000);
   set.add("fold", &fold, "The fold, counted from 0, that training leaves out and eval scores as the split \"fold\"");
-  set.add("folded_rows", &folded_rows,
-          "A checksum that train stores with --folds, so that eval notices if the training split has changed since")
-      .incidental();
 }
 
 void CuttingOptions::declare(OptionSet& set) {

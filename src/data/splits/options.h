@@ -18,7 +18,7 @@ struct DataOptions {
   bool patients_from_names = true;
   int folds = 0;
   int fold = 0;
-  std::string folded_rows;  ///< The fingerprint of the training split, as it was when a run divided it.
+  std::string folded_rows;  ///< The fingerprint of the training split, as a run's record has it. It is no setting.
 
   [[nodiscard]] const fs::path& splits_folder() const { return split_root.empty() ? data_root : split_root; }
   void declare(OptionSet& set);

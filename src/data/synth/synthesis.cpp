@@ -165,12 +165,12 @@ void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options
                                         {"val", options.test_images, {high_power, low_power}},
                                         {"testA", options.test_images, {high_power}},
                                         {"testB", options.test_images, {low_power}}}};
-  const bool is_drawn = starts_like(folder / "SYNTHETIC.txt", "Drawn by pathvg synth");
+  const bool is_drawn = OutputFolder::writers_in(folder).contains("SYNTHETIC.txt");
   if (fs::is_directory(folder)) AtomicFile::remove_leftovers(folder);
   if (fs::is_directory(folder) && !fs::is_empty(folder) && !is_drawn)
     refuse("{}: already holds other files; name a new or empty folder", folder.string());
   const char* names = R"(SYNTHETIC\.txt|(train|val|testA|testB)\.jsonl|images/(train|val|testA|testB)_\d{5,}\.jpg)";
-  OutputFolder output(folder, {"synth", names, {}, is_drawn ? names : ""});
+  OutputFolder output(folder, {"synth", names});
   write_file(output.staging() / "SYNTHETIC.txt",
              "Drawn by pathvg synth. The images, boxes and sentences are all generated.\n");
   for (size_t index = 0; index < plans.size(); ++index)

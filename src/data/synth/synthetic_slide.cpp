@@ -28,8 +28,7 @@ std::set<int> tissue_patches(Size patches, double share) {
 
 }  // namespace
 
-std::vector<regions::Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options,
-                                                   uint64_t seed) {
+std::vector<Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options, uint64_t seed) {
   const std::vector<std::string> names = structure_names();
   std::set<std::string> omitted;
   for (const std::string& name : options.omit) {
@@ -40,7 +39,7 @@ std::vector<regions::Region> write_synthetic_slide(const fs::path& path, const S
   const Size patches{(options.slide_width + patch_side - 1) / patch_side,
                      (options.slide_height + patch_side - 1) / patch_side};
   const std::set<int> tissue = tissue_patches(patches, options.tissue_share);
-  std::vector<regions::Region> targets;
+  std::vector<Region> targets;
   write_pyramid(path, patches, synthetic_mpp, [&](int column, int row) {
     stop_if_asked();
     const int index = row * patches.width + column;
@@ -52,7 +51,7 @@ std::vector<regions::Region> write_synthetic_slide(const fs::path& path, const S
     };
     const DrawnPatch patch = draw_patch(patch_side, synthetic_mpp, keeps, random);
     for (const auto& [name, box] : patch.structures)
-      targets.push_back({shifted(box, column * patch_side, row * patch_side), 1, name});
+      targets.push_back({{shifted(box, column * patch_side, row * patch_side)}, name});
     return patch.image;
   });
   return targets;

@@ -6,7 +6,6 @@
 namespace pathvg::synth {
 
 /// Writes a pyramidal TIFF with a round piece of the tissue that synthetic sets show, and returns the structures in it.
-std::vector<regions::Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options,
-                                                   uint64_t seed);
+std::vector<Region> write_synthetic_slide(const fs::path& path, const SyntheticSlideOptions& options, uint64_t seed);
 
 }  // namespace pathvg::synth

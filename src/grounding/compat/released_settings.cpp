@@ -96,7 +96,7 @@ std::vector<std::string> released_train_flags() {
 std::vector<std::string> released_eval_flags() {
   std::vector<std::string> names = released_train_flags();
   names.insert(names.end(), ignored_in_eval.begin(), ignored_in_eval.end());
-  names.emplace_back("batch_size_test");
+  names.insert(names.end(), {"batch_size_test", "resume"});
   return names;
 }
 
@@ -130,6 +130,8 @@ Json from_released_settings(const Json& given) {
 Json from_released_eval_flags(const Json& flags) {
   Json ours = flags;
   ours.erase("eval");
+  if (ours.erase("resume") > 0 && !ours.emplace("checkpoint", last_word(flags["resume"])).second)
+    refuse("give either --checkpoint or --resume");
   ours = from_released_settings(ours);
   if (ours.contains("batch_size_test")) ours.update({{"batch_size", last_word(ours["batch_size_test"])}});
   for (const char* key : {"batch_size_test", "text_encoder", "text_layers"}) ours.erase(key);

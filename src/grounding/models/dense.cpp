@@ -47,8 +47,8 @@ Dense::Dense(const ModelSpec& spec)
           register_module("word_projection", nn::Linear(spec.text_encoder.width, spec.options.hidden_dim))),
       fusion_(register_module("fusion", nn::Encoder(spec.encoder(spec.options.fusion_layers)))),
       narrowing_(register_module("narrowing", nn::Linear(spec.options.hidden_dim, spec.options.head_dim))),
-      to_middle_(register_module("to_stride16", Refiner(visual()->channels().middle, spec.options))),
-      to_fine_(register_module("to_stride8", Refiner(visual()->channels().fine, spec.options))),
+      to_middle_(register_module("to_stride16", Refiner(backbone().levels().at(1).channels, spec.options))),
+      to_fine_(register_module("to_stride8", Refiner(backbone().levels().at(0).channels, spec.options))),
       tower_(register_module(
           "tower", nn::ConvNorm(nn::ConvShape{spec.options.head_dim, spec.options.head_dim, 3}, nn::Norm::group))),
       proposal_(register_module("proposal", nn::Linear(spec.options.head_dim, 5, nn::Bias::zero))),
@@ -57,7 +57,7 @@ Dense::Dense(const ModelSpec& spec)
   torch::nn::init::normal_(proposal_->weight(), 0, 0.01);
   Dense::reset_scoring();
   if (spec.scores_presence)
-    presence_ = register_module("presence", Presence(visual()->channels().summary, spec.options.hidden_dim));
+    presence_ = register_module("presence", Presence(backbone().summary_width(), spec.options.hidden_dim));
 }
 
 void Dense::reset_scoring() {
@@ -83,9 +83,9 @@ std::vector<std::string> Dense::image_feature_names() const {
 
 ImageFeatures Dense::encode_image(const Tensor& images) {
   const auto [maps, tokens] = visual()(images);
-  return {
-      {to_fine_->narrow_map(maps.fine), to_middle_->narrow_map(maps.middle), {}, presence_ ? maps.summary : Tensor()},
-      tokens};
+  return {{{to_fine_->narrow_map(maps.levels[0]), to_middle_->narrow_map(maps.levels[1])},
+           presence_ ? maps.summary : Tensor()},
+          tokens};
 }
 
 TextFeatures Dense::encode_text(const pipeline::TextIds& text) {
@@ -102,9 +102,9 @@ Grounding Dense::ground(const ImageFeatures& image, const TextFeatures& text) {
       at::constant_pad_nd(image.tokens.position, {0, 0, 0, text.words.values.size(1)})});
   // The first text token, which follows the image's tokens, has now seen the image.
   const Tensor phrase = text.phrase + fused.select(1, positions);
-  const Tensor coarse = as_map(narrowing_(fused.narrow(1, 0, positions)), image.maps.middle.size(2) / 2);
-  const Tensor middle = to_middle_(coarse, image.maps.middle, phrase);
-  const Tensor fine = to_fine_(middle, image.maps.fine, phrase);
+  const Tensor coarse = as_map(narrowing_(fused.narrow(1, 0, positions)), image.maps.levels[1].size(2) / 2);
+  const Tensor middle = to_middle_(coarse, image.maps.levels[1], phrase);
+  const Tensor fine = to_fine_(middle, image.maps.levels[0], phrase);
   Grounding grounding = propose(tower_->forward_relu(fine), text.words);
   if (presence_) grounding.presence = presence_(image.maps.summary, text.phrase);
   return grounding;

@@ -13,6 +13,7 @@ class SoftmaxDense final : public Dense {
 
   [[nodiscard]] Losses loss(const Grounding& grounding, const pipeline::Targets& targets) const override;
   [[nodiscard]] std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const override;
+  [[nodiscard]] std::optional<int> most_boxes() const override { return 50; }
   [[nodiscard]] Tensor heat(const Grounding& grounding) const override;
 };
 

@@ -73,6 +73,8 @@ class Model : public torch::nn::Module {
   [[nodiscard]] virtual Losses loss(const Grounding& grounding, const pipeline::Targets& targets) const;
   /// Returns up to `count` boxes for each row, best first. By default, that is the model's single box.
   [[nodiscard]] virtual std::vector<std::vector<Candidate>> rank(const Grounding& grounding, int count) const;
+  /// The most boxes of an image that mean anything. By default each has its own confidence, so there is no limit.
+  [[nodiscard]] virtual std::optional<int> most_boxes() const { return std::nullopt; }
   /// [B, K]: where the model looks. A row sums to at most 1. By default, it is the regression token's attention.
   [[nodiscard]] virtual Tensor heat(const Grounding& grounding) const { return grounding.attention.exp(); }
   /// Forgets how to score boxes, and keeps the other weights. This suits weights that learned another Scoring.
@@ -102,7 +104,7 @@ struct ModelTraits {
   bool has_confidence = false;    ///< It scores its boxes, and can answer that the target is absent.
   bool takes_any_canvas = false;  ///< It has no learned positions, so it runs at another imsize than it was trained at.
   bool takes_any_text_layout = true;  ///< It has no learned position for each token of each sentence.
-  bool reads_finer_maps = false;      ///< It reads the backbone's fine and middle maps, and not only the coarse one.
+  int levels = 1;                     ///< How many of the backbone's maps it reads, counted from the coarsest.
 };
 
 /// A registry entry: one of the values that --model takes.

@@ -21,10 +21,9 @@ std::shared_ptr<Model> construct_dense(const ModelSpec& spec) {
 
 Registry<ModelKind>& models() {
   static Registry<ModelKind> registry(
-      "model",
-      {{"dense", construct_dense, {.has_confidence = true, .takes_any_canvas = true, .reads_finer_maps = true}},
-       {"pknet", construct<PKNet>, {.takes_any_text_layout = false}},
-       {"transcp", construct<TransCP>}});
+      "model", {{"dense", construct_dense, {.has_confidence = true, .takes_any_canvas = true, .levels = 3}},
+                {"pknet", construct<PKNet>, {.takes_any_text_layout = false}},
+                {"transcp", construct<TransCP>}});
   return registry;
 }
 

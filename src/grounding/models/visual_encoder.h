@@ -25,7 +25,6 @@ class VisualEncoderImpl : public torch::nn::Module {
   /// images: [B, 3, H, W]
   ImageFeatures forward(const Tensor& images);
 
-  [[nodiscard]] encoders::MapChannels channels() const { return backbone_->channels(); }
   [[nodiscard]] encoders::Backbone& backbone() const { return *backbone_; }
 
  private:

@@ -33,4 +33,9 @@ device::Runtime choose_rank_runtime(const device::RuntimeOptions& options, const
   return runtime;
 }
 
+slide::Turns turns_of(const Group& group) {
+  return {static_cast<size_t>(group.rank()), static_cast<size_t>(group.size()),
+          std::bind_front(&Group::gather, &group)};
+}
+
 }  // namespace pathvg::dist

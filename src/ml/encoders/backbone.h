@@ -12,20 +12,15 @@
 
 namespace pathvg::encoders {
 
-/// Three feature maps [B, C, H, W] of the same images. Each is twice as wide and high as the next: a ResNet's have the
-/// strides 8, 16 and 32.
 struct FeatureMaps {
-  Tensor fine;
-  Tensor middle;
-  Tensor coarse;
-  Tensor summary = {};  ///< [B, S]: each whole image as one vector, from a backbone that has one.
+  std::vector<Tensor> levels;  ///< [B, C, H, W], the finest first. Each is twice as wide and high as the next.
+  Tensor summary = {};         ///< [B, S]: each whole image as one vector, from a backbone that has one.
 };
 
-struct MapChannels {
-  int64_t fine = 0;
-  int64_t middle = 0;
-  int64_t coarse = 0;
-  int64_t summary = 0;
+/// What a model needs to know of a feature map to build its own layers on it.
+struct Level {
+  int stride = 0;  ///< The image's pixels along one of its positions.
+  int64_t channels = 0;
 };
 
 /// How a backbone's foundation encoder takes part in training.
@@ -39,7 +34,9 @@ class Backbone : public torch::nn::Module {
  public:
   /// images: [B, 3, H, W], normalised, channels last.
   virtual FeatureMaps forward(const Tensor& images) = 0;
-  [[nodiscard]] virtual MapChannels channels() const = 0;
+  /// Those of the maps that forward gives.
+  [[nodiscard]] virtual std::vector<Level> levels() const = 0;
+  [[nodiscard]] virtual int64_t summary_width() const { return 0; }
 
   // The rest is for a backbone that is built on a foundation encoder.
 
@@ -51,9 +48,11 @@ class Backbone : public torch::nn::Module {
 };
 
 struct BackboneOptions {
-  int width = 64;               ///< The channels of a ResNet's first layer, or of the pyramid over a transformer.
-  bool pretrained = true;       ///< Whether pretrained weights will be loaded into it.
-  bool with_finer_maps = true;  ///< If false, only the coarse map is read, and no weights may serve the others alone.
+  int width = 64;          ///< The channels of a ResNet's first layer, or of the pyramid over a transformer.
+  bool pretrained = true;  ///< Whether pretrained weights will be loaded into it.
+  /// How many maps the model reads, counted from the coarsest. No weights may serve only the others. A ResNet has up to
+  /// five, down to stride 2, and a transformer up to three.
+  int levels = 3;
 };
 
 /// A registry entry: one of the values that --backbone takes.

@@ -36,6 +36,7 @@ Tensor ResidualBlockImpl::forward(const Tensor& x) {
 ResNetImpl::ResNetImpl(const ResNetOptions& options)
     : stem_(register_module("stem", nn::ConvNorm(nn::ConvShape{3, options.width, 7, 2}, options.norm))) {
   int64_t channels = options.width;
+  levels_.push_back({2, channels});
   for (size_t stage = 0; stage < stages_.size(); ++stage) {
     const auto layer = register_module("layer" + std::to_string(stage + 1), std::make_shared<torch::nn::Module>());
     for (int block = 0; block < blocks_of_stages(options.depth)[stage]; ++block) {
@@ -44,31 +45,34 @@ ResNetImpl::ResNetImpl(const ResNetOptions& options)
       stages_[stage].emplace_back(layer->register_module(std::to_string(block), ResidualBlock(path, options.norm)));
       channels = path.back().out;
     }
+    levels_.push_back({4 << stage, channels});
     // Only the stem and the first stage have been registered so far, so only they are frozen.
     if (stage == 0 && options.norm == nn::Norm::frozen_batch) {
       for (const Tensor& parameter : parameters()) parameter.set_requires_grad(false);
     }
   }
-  coarse_channels_ = channels;
+  levels_.erase(levels_.begin(), levels_.end() - options.levels);
 }
 
 FeatureMaps ResNetImpl::forward(const Tensor& images) {
-  const Tensor stride4 = run_stage(0, at::max_pool2d(stem_->forward_relu(images), 3, 2, 1));
-  const Tensor fine = run_stage(1, stride4);
-  const Tensor middle = run_stage(2, fine);
-  return {fine, middle, run_stage(3, middle)};
-}
-
-Tensor ResNetImpl::run_stage(size_t stage, Tensor x) {
-  for (ResidualBlock& block : stages_[stage]) x = block(x);
-  return x;
+  FeatureMaps maps;
+  Tensor x = stem_->forward_relu(images);
+  for (int stride = 2; std::vector<ResidualBlock>& stage : stages_) {
+    // A map that nobody reads is not held, since the finest are the largest.
+    if (stride >= levels_[0].stride) maps.levels.push_back(x);
+    if (stride == 2) x = at::max_pool2d(x, 3, 2, 1);
+    for (ResidualBlock& block : stage) x = block(x);
+    stride *= 2;
+  }
+  maps.levels.push_back(x);
+  return maps;
 }
 
 BackboneKind resnet_kind(int depth) {
   const auto make = [depth](const BackboneOptions& options) {
     // Batch norm needs statistics, which only pretrained weights bring.
-    return std::make_shared<ResNetImpl>(
-        ResNetOptions{depth, options.width, options.pretrained ? nn::Norm::frozen_batch : nn::Norm::group});
+    return std::make_shared<ResNetImpl>(ResNetOptions{
+        depth, options.width, options.pretrained ? nn::Norm::frozen_batch : nn::Norm::group, options.levels});
   };
   return {.name = "resnet" + std::to_string(depth), .make = make, .rename_weights = from_visual_names};
 }

@@ -24,6 +24,7 @@ struct ResNetOptions {
   int depth = 50;  ///< 10, 18, 34, 50 or 101.
   int width = 64;  ///< The channels of the stem, which is the first convolution.
   nn::Norm norm = nn::Norm::frozen_batch;
+  int levels = 3;
 };
 
 /// With frozen norms, the stem and the first stage are never trained.
@@ -31,16 +32,12 @@ class ResNetImpl : public Backbone {
  public:
   explicit ResNetImpl(const ResNetOptions& options);
   FeatureMaps forward(const Tensor& images) override;
-  [[nodiscard]] MapChannels channels() const override {
-    return {coarse_channels_ / 4, coarse_channels_ / 2, coarse_channels_};
-  }
+  [[nodiscard]] std::vector<Level> levels() const override { return levels_; }
 
  private:
-  Tensor run_stage(size_t stage, Tensor x);
-
   nn::ConvNorm stem_;
   std::array<std::vector<ResidualBlock>, 4> stages_;
-  int64_t coarse_channels_ = 0;
+  std::vector<Level> levels_;
 };
 TORCH_MODULE(ResNet);
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ml/encoders/image_feature_cache.h"
-#include "ml/encoders/resnet.h"
+#include "ml/encoders/pyramid.h"
 #include "ml/encoders/vit.h"
 
 namespace pathvg::encoders {
@@ -22,51 +22,13 @@ Tensor perturbed(const Tensor& features, double strength) {
   return thinned + strength * at::randn(for_each_channel, features.options()) * variance.clamp_min(0).sqrt();
 }
 
-/// Turns one grid of patch features into three maps of `channels` channels.
-class PyramidImpl : public torch::nn::Module {
- public:
-  PyramidImpl(int64_t feature_width, int64_t channels, int scale, bool with_finer_maps)
-      : narrowing_(register_module("narrowing", nn::Linear(feature_width, channels))),
-        at_patches_(register_module("at_patches", block(channels, 1))),
-        halved_(register_module("halved", block(channels, 2))) {
-    if (scale == 1) quartered_ = register_module("quartered", block(channels, 2));
-    if (scale == 2 && with_finer_maps) doubling_ = register_module("doubling", nn::Linear(channels, 4 * channels));
-  }
-
-  /// features: [B, H, W, feature_width]
-  FeatureMaps forward(const Tensor& features) {
-    const Tensor at_patches = at_patches_(narrowing_(features).permute({0, 3, 1, 2}));
-    const Tensor halved = halved_(at_patches);
-    if (quartered_) return {at_patches, halved, quartered_(halved)};
-    if (!doubling_) return {{}, at_patches, halved};
-    // A linear layer and a shuffle make a transposed convolution with a kernel and a stride of 2.
-    const Tensor doubled = at::pixel_shuffle(doubling_(at_patches.permute({0, 2, 3, 1})).permute({0, 3, 1, 2}), 2);
-    return {doubled, at_patches, halved};
-  }
-
- private:
-  static ResidualBlock block(int64_t channels, int64_t stride) {
-    const std::vector<nn::ConvShape> path{{channels, channels, 3, stride}, {channels, channels, 3, 1}};
-    return ResidualBlock(path, nn::Norm::group);
-  }
-
-  nn::Linear narrowing_;
-  ResidualBlock at_patches_;
-  ResidualBlock halved_;
-  nn::Linear doubling_ = nullptr;
-  ResidualBlock quartered_ = nullptr;
-};
-TORCH_MODULE(Pyramid);
-
 class VitBackbone final : public Backbone {
  public:
   VitBackbone(const VitOptions& vit, const BackboneOptions& options, int pyramid_scale)
-      : channels_(options.width),
-        // The middle block still knows edges and texture, which the last has traded for meaning.
+      :  // The middle block still knows edges and texture, which the last has traded for meaning.
         depths_{(vit.depth + 1) / 2, vit.depth},
         vit_(register_module("vit", Vit(vit))),
-        pyramid_(
-            register_module("pyramid", Pyramid(feature_width(), channels_, pyramid_scale, options.with_finer_maps))) {}
+        pyramid_(register_module("pyramid", Pyramid(feature_width(), options.width, pyramid_scale, options.levels))) {}
 
   FeatureMaps forward(const Tensor& images) override {
     const auto encode = [&](const Tensor& some) { return vit_->patch_features(some, depths_); };
@@ -76,9 +38,8 @@ class VitBackbone final : public Backbone {
     return maps;
   }
 
-  [[nodiscard]] MapChannels channels() const override {
-    return {.fine = channels_, .middle = channels_, .coarse = channels_, .summary = feature_width()};
-  }
+  [[nodiscard]] std::vector<Level> levels() const override { return pyramid_->levels(vit_->options().patch); }
+  [[nodiscard]] int64_t summary_width() const override { return feature_width(); }
 
   void set_training(const EncoderTraining& training) override {
     vit_->train_last_blocks(training.last_blocks);
@@ -95,7 +56,6 @@ class VitBackbone final : public Backbone {
  private:
   [[nodiscard]] int64_t feature_width() const { return std::ssize(depths_) * vit_->options().block.width; }
 
-  int64_t channels_;
   std::array<int, 2> depths_;
   Vit vit_;
   Pyramid pyramid_;

@@ -9,8 +9,7 @@ namespace pathvg::encoders {
 inline constexpr const char* vit_prefix = "vit.";
 inline constexpr const char* pyramid_prefix = "pyramid.";
 
-/// A vision transformer under a simple feature pyramid (Li et al., 2022): its one grid of patches is resampled to the
-/// three scales that the models read. The fine map has `pyramid_scale` positions along each side of a patch.
+/// A vision transformer under a Pyramid.
 BackboneKind vit_backbone_kind(const VitOptions& vit, int pyramid_scale);
 
 }  // namespace pathvg::encoders

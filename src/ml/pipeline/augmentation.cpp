@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "base/geometry/geometry.h"
+#include "base/geometry/affine.h"
 #include "base/text/position_words.h"
 #include "ml/pipeline/colour_jitter.h"
 #include "ml/pipeline/sample.h"
@@ -23,31 +23,31 @@ bool keeps_half(const cv::Rect& window, const Box& box) {
   return intersection(corners_of(window), box).area() >= 0.5 * box.area();
 }
 
-/// Calls `visit` with the list of targets of each of a scene's or a sample's texts.
-template <class SceneOrSample, class Visit>
-void for_each_targets(SceneOrSample& asked, const Visit& visit) {
-  visit(asked.targets);
-  for (auto& further : asked.further) visit(further.targets);
+/// Every list of boxes that has to move with the pixels of a scene or a sample.
+template <class SceneOrSample>
+auto labels_in(SceneOrSample& asked) {
+  std::vector lists{&asked.targets, &asked.unknown, &asked.rejected};
+  for (auto& further : asked.further) lists.insert(lists.end(), {&further.targets, &further.rejected});
+  return lists;
 }
 
-/// The same for every list of boxes that has to move with the pixels.
-template <class SceneOrSample, class Visit>
-void for_each_boxes(SceneOrSample& asked, const Visit& visit) {
-  for_each_targets(asked, visit);
-  visit(asked.unknown);
-  visit(asked.rejected);
-  for (auto& further : asked.further) visit(further.rejected);
+template <class SceneOrSample>
+void warp_labels(SceneOrSample& asked, const Affine& map) {
+  for (auto* boxes : labels_in(asked)) {
+    for (auto& box : *boxes) box = warp(box, map);
+  }
 }
 
 /// Crops the scene to the window, and drops the targets of which less than half remains.
 void cut_scene(Scene& scene, const cv::Rect& window) {
   scene.image = scene.image(window);
-  for_each_targets(scene, [&](std::vector<Box>& targets) {
-    std::erase_if(targets, [&](const Box& box) { return !keeps_half(window, box); });
-  });
-  for_each_boxes(scene, [&](std::vector<Box>& boxes) {
-    for (Box& box : boxes) box = clip(shifted(box, -window.x, -window.y), image::size_of(scene.image));
-  });
+  const auto is_lost = [&](const Box& box) { return !keeps_half(window, box); };
+  std::erase_if(scene.targets, is_lost);
+  for (FurtherText<Box>& further : scene.further) std::erase_if(further.targets, is_lost);
+  warp_labels(scene, Affine::shift(-window.x, -window.y));
+  for (std::vector<Box>* boxes : labels_in(scene)) {
+    for (Box& box : *boxes) box = clip(box, image::size_of(scene.image));
+  }
   // A further text whose boxes are gone may still have an unlabelled look-alike in view.
   std::erase_if(scene.further, [](const auto& further) { return further.targets.empty() && !further.is_complete; });
 }
@@ -79,9 +79,7 @@ void jitter_frame(Scene& scene, Random& random) {
   image::Image framed(window.size(), glass_colour(random));
   scene.image.copyTo(framed(seen - window.tl()));
   scene.image = framed;
-  for_each_boxes(scene, [&](std::vector<Box>& boxes) {
-    for (Box& box : boxes) box = shifted(box, seen.x - window.x, seen.y - window.y);
-  });
+  warp_labels(scene, Affine::shift(seen.x - window.x, seen.y - window.y));
 }
 
 /// Crops to random sides of 384 to 600 pixels, measured as if the image's short side were 400, 500 or 600. The crop
@@ -129,13 +127,7 @@ void turn_sample(Sample& sample, Symmetry symmetry) {
     cv::flip(sample.pixels, sample.pixels, 0);
     place.top = place.canvas - place.top - place.scaled.height;
   }
-  for_each_boxes(sample, [&](std::vector<CanvasBox>& boxes) {
-    for (CanvasBox& box : boxes) {
-      if (symmetry.transpose) box = {box.y1, box.x1, box.y2, box.x2};
-      if (symmetry.flip_x) box = {1 - box.x2, box.y1, 1 - box.x1, box.y2};
-      if (symmetry.flip_y) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
-    }
-  });
+  warp_labels(sample, Affine::turn(symmetry));
   const auto turn_texts = [&](std::vector<std::string>& texts) {
     for (size_t i = 0; i < texts.size(); ++i)
       texts[i] = text::turn_text(texts[i], i == 0 ? symmetry : Symmetry{.flip_x = symmetry.flip_x});
@@ -213,7 +205,7 @@ void surround_window(Scene& scene, Random& random) {
   cut_scene(scene, *window);
   scene.image.copyTo(whole(*window));
   scene.image = whole;
-  for (Box& box : scene.targets) box = shifted(box, window->x, window->y);
+  warp_labels(scene, Affine::shift(window->x, window->y));
 }
 
 }  // namespace

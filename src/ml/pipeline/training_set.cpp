@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/geometry/geometry.h"
+#include "base/geometry/affine.h"
 #include "base/text/glossary.h"
 
 namespace pathvg::pipeline {
@@ -142,7 +142,7 @@ Scene TrainingSet::scene(size_t image, std::span<const Wording> wordings, std::o
   const auto [pixels, reduction] =
       image::read_reduced_image(split_->rows[index_.rows_of_image[image][0]].file, least_side);
   const auto reduced = [&](std::vector<Box> boxes) {
-    for (Box& box : boxes) box = clip(scaled(box, 1.0 / reduction), image::size_of(pixels));
+    for (Box& box : boxes) box = clip(warp(box, Affine::scale(1.0 / reduction)), image::size_of(pixels));
     return boxes;
   };
   const auto texts_of = [&](Wording wording) {

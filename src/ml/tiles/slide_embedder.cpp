@@ -1,5 +1,7 @@
 #include "ml/tiles/slide_embedder.h"
 
+#include <nlohmann/json.hpp>
+
 #include "base/core/digest.h"
 #include "base/core/fail.h"
 #include "base/core/log.h"
@@ -87,11 +89,18 @@ void SlideEmbedder::refuse_other_recipe(const slide::ListedSlide& slide) const {
            file_of(slide).string());
 }
 
-EmbeddedSlide SlideEmbedder::run(const slide::ListedSlide& slide) const {
-  EmbeddedSlide result{.slide = slide.path, .file = file_of(slide), .status = "failed"};
-  if (std::string failure = failure_of_item(slide.path, [&] { embed(slide, result); }); !failure.empty())
-    return {.slide = slide.path, .file = result.file, .status = "failed", .error = std::move(failure)};
-  return result;
+Json EmbeddedSlide::to_json() const {
+  return {{"slide", storable_name(slide)},
+          {"file", storable_name(file)},
+          {"status", status},
+          {"tiles", tiles},
+          {"seconds", seconds},
+          {"error", error}};
+}
+
+EmbeddedSlide EmbeddedSlide::from_json(const Json& json) {
+  return {
+      .status = json.at("status"), .tiles = json.at("tiles"), .seconds = json.at("seconds"), .error = json.at("error")};
 }
 
 FeatureFileHeader SlideEmbedder::header_of(const slide::ListedSlide& listed, const slide::Slide& slide) const {
@@ -117,7 +126,7 @@ FeatureFileHeader SlideEmbedder::header_of(const slide::ListedSlide& listed, con
 std::vector<slide::Tile> SlideEmbedder::choose_tiles(const slide::Slide& slide, const slide::TissueOptions& tissue,
                                                      const FeatureFileHeader& header) const {
   const GridOptions& grid = settings_.grid;
-  const std::vector<regions::Outline> outlines = tissue.read_region(slide);
+  const std::vector<Region> outlines = tissue.read_region(slide);
   if (outlines.empty()) slide::refuse_hopeless_grid(slide.bounds(), header.side, grid.overlap);
   slide::TissueRules rules = tissue.rules(slide, header.mpp, header.side);
   // No boxes are placed within a tile, so on a large slide eight map pixels along its side are enough. The map is the
@@ -128,7 +137,8 @@ std::vector<slide::Tile> SlideEmbedder::choose_tiles(const slide::Slide& slide, 
                                   grid.overlap, grid.tile_tissue);
 }
 
-void SlideEmbedder::embed(const slide::ListedSlide& listed, EmbeddedSlide& result) const {
+EmbeddedSlide SlideEmbedder::embed(const slide::ListedSlide& listed) const {
+  EmbeddedSlide result{listed.path, file_of(listed), "embedded"};
   const slide::Slide slide(listed.path);
   const slide::TissueOptions tissue = settings_.grid.tissue.for_slide(listed);
   const FeatureFileHeader header = header_of(listed, slide);
@@ -150,7 +160,7 @@ void SlideEmbedder::embed(const slide::ListedSlide& listed, EmbeddedSlide& resul
       (!finished.contents.empty() || fs::last_write_time(listed.path) <= fs::last_write_time(result.file))) {
     result.status = earlier->tiles > 0 ? "kept" : "no_tissue";
     result.tiles = earlier->tiles;
-    return;
+    return result;
   }
   const std::string name = result.file.filename();
   OutputFolder output(settings_.folder, {"embed", literal_pattern(name), {listed.path}});
@@ -175,8 +185,9 @@ void SlideEmbedder::embed(const slide::ListedSlide& listed, EmbeddedSlide& resul
   writer.finish(keys);
   output.add_staged();
   result.seconds = watch.seconds();
-  result.status = tiles.empty() ? "no_tissue" : "embedded";
+  if (tiles.empty()) result.status = "no_tissue";
   if (tiles.empty()) log_warning("{}: no tissue was found, so its file has no rows", listed.path.string());
+  return result;
 }
 
 }  // namespace pathvg::tiles

@@ -22,12 +22,16 @@ struct GridOptions {
 
 /// What became of one slide.
 struct EmbeddedSlide {
-  fs::path slide;
-  fs::path file;
+  fs::path slide = {};
+  fs::path file = {};
   std::string status;  ///< embedded, no_tissue or failed; or kept, if an earlier run had finished it.
   int64_t tiles = 0;
   double seconds = 0;      ///< The time that its tiles took to read, encode and write.
   std::string error = {};  ///< Why the slide failed, or why its file lacks some tiles.
+
+  [[nodiscard]] Json to_json() const;
+  /// Leaves out the two paths, which every rank knows.
+  static EmbeddedSlide from_json(const Json& json);
 };
 
 /// The precision in which the features in a folder were computed; empty if pathvg wrote none there.
@@ -57,13 +61,11 @@ class SlideEmbedder {
   /// Refuses if the slide already has features from another encoder or with other settings. They may have taken long to
   /// compute, and a folder with both kinds would be of no use.
   void refuse_other_recipe(const slide::ListedSlide& slide) const;
-  /// Embeds the slide, unless its file is there already. If the slide is at fault, the result says so.
-  [[nodiscard]] EmbeddedSlide run(const slide::ListedSlide& slide) const;
+  /// Embeds the slide, unless its file is there already.
+  [[nodiscard]] EmbeddedSlide embed(const slide::ListedSlide& slide) const;
   [[nodiscard]] fs::path file_of(const slide::ListedSlide& slide) const;
 
  private:
-  /// Fills in the result, which comes with its slide and file.
-  void embed(const slide::ListedSlide& listed, EmbeddedSlide& result) const;
   [[nodiscard]] FeatureFileHeader header_of(const slide::ListedSlide& listed, const slide::Slide& slide) const;
   [[nodiscard]] std::vector<slide::Tile> choose_tiles(const slide::Slide& slide, const slide::TissueOptions& tissue,
                                                       const FeatureFileHeader& header) const;

@@ -12,10 +12,11 @@
 namespace pathvg::train {
 namespace {
 
-/// Refuses settings that differ from a stored run's. `earlier` comes with the defaults, and is given the stored values.
+/// Refuses settings that differ from a stored run's. `earlier` has the former values, and takes the stored ones.
 /// Returns the names of the settings that are newer than the run, and that it had to reset.
-std::vector<std::string> match_stored_settings(const OptionSet& settings, const OptionSet& earlier, const Json& stored,
+std::vector<std::string> match_stored_settings(const OptionSet& settings, const OptionSet& earlier, Json stored,
                                                const fs::path& folder) {
+  stored.erase("record");
   earlier.assign(stored);
   const Json before = earlier.values();
   std::vector<std::string> changes;
@@ -26,7 +27,6 @@ std::vector<std::string> match_stored_settings(const OptionSet& settings, const 
     if (stored.contains(option.name())) {
       changes.push_back(fmt::format("{} was {}, and is now {}", option.name(), original.dump(), option.value().dump()));
     } else {
-      // A new setting's default is the behaviour from before it existed.
       log_warning("this run began before {} was a setting, and goes on with {}", option.name(), original.dump());
       option.assign(original);
       reset.push_back(option.name());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <functional>
 #include <memory>
 #include <optional>
@@ -34,13 +36,13 @@ struct TrainingJob {
 class Run {
  public:
   /// Opens the folder without writing to it. If it holds a run, `settings` must equal that run's, except for the
-  /// incidental ones. A setting that did not exist when the run began is reset to its default, on every rank.
+  /// incidental ones. A setting that did not exist when the run began takes its value in `former`, on every rank.
   template <class Settings>
-  Run(const fs::path& folder, Settings& settings, dist::Group group) : group_(std::move(group)) {
-    Settings defaults;
-    take_over(folder, OptionSet(settings), OptionSet(defaults));
+  Run(const fs::path& folder, Settings& settings, dist::Group group, const Json& former = Json::object())
+      : group_(std::move(group)) {
+    auto earlier = settings_from<Settings>(former);
+    take_over(folder, OptionSet(settings), OptionSet(earlier));
   }
-
   /// On the main rank, the checkpoint that the run goes on from, if there is one. train() loads its weights into the
   /// task's model. In a new run, every rank starts from the main rank's weights.
   [[nodiscard]] std::optional<fs::path> resumes_from() const;
@@ -50,7 +52,7 @@ class Run {
   TrainResult train(TrainingJob job, LogFile& log);
 
  private:
-  /// `earlier` holds the defaults, and takes the stored run's settings.
+  /// `earlier` holds the former values, and takes the stored run's settings.
   void take_over(const fs::path& folder, const OptionSet& settings, const OptionSet& earlier);
 
   dist::Group group_;

@@ -66,14 +66,17 @@ void RunFolder::lock() {
   }
 }
 
-void RunFolder::keep_edited_config(const Json& saved) const {
+void RunFolder::keep_edited_config(Json saved) const {
   if (!fs::exists(config_path())) return;
   const std::string text = read_file(config_path());
   Json settings = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (settings.is_object() && settings.dump(2) + "\n" == text) {
     settings.erase("config_version");
-    settings.erase("record");
-    if (saved.is_null() || with_present_keys(settings) == saved) return;
+    settings = with_present_keys(std::move(settings));
+    for (Json* one : {&settings, &saved}) {
+      if (one->contains("record")) one->erase("record");
+    }
+    if (saved.is_null() || settings == saved) return;
   }
   const fs::path kept = folder_ / fmt::format("edited-{:.8}.json", sha256(text));
   if (!fs::exists(kept)) write_file(kept, text);

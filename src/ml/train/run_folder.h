@@ -37,7 +37,7 @@ class RunFolder {
 
   /// Keeps a copy of config.json if the user has changed it, which shows in its form or against the settings in the
   /// last checkpoint. Those are null if there is no checkpoint yet.
-  void keep_edited_config(const Json& saved) const;
+  void keep_edited_config(Json saved) const;
   /// Writes config.json, and metrics.jsonl and the TensorBoard file as far as the run had been saved.
   void open(Json config, std::string metrics);
   void add_metrics(const Json& row);

@@ -37,10 +37,9 @@ TEST(Counting, GivesDensityAndShareForTheTissueAndEachNamedOutline) {
   pixels.colRange(0, 500) = cv::Vec3b(200, 100, 180);
   image::write_image(scratch / "a.png", pixels);
   const slide::TissueMap tissue(slide::Slide(scratch / "a.png"), {.downsample = 2});
-  const std::vector<regions::Region> regions{
-      {{0, 0, 100, 100}, 1, "Gland"}, {{50, 0, 150, 100}, 1, "Gland"}, {{0, 800, 100, 900}, 1, "Gland"}};
-  const std::vector<regions::Outline> outlines{
-      {{{{0, 0}, {1000, 0}, {1000, 500}, {0, 500}}}, {0, 0, 1000, 500}, "Tumor", "", "", 1}};
+  const std::vector<Region> regions{
+      {{{0, 0, 100, 100}}, "Gland"}, {{{50, 0, 150, 100}}, "Gland"}, {{{0, 800, 100, 900}}, "Gland"}};
+  const std::vector<Region> outlines{{Shape::rectangle({0, 0, 1000, 500}), "Tumor"}};
   const std::vector<Tally> tallies =
       count_regions(regions, std::vector<Tally>{{"Gland", ""}, {"Fat", ""}}, tissue, outlines, {2, 0.25});
   ASSERT_EQ(tallies.size(), 4);
@@ -69,9 +68,8 @@ TEST(OneClass, GoesToTheSurerTextUnlessBothMayHold) {
 
 TEST(Tables, KeepTextsAsTextAndDoNotCountAFailedSlideAsZero) {
   const Scratch scratch;
-  const std::vector<SlideOutcome> outcomes{
-      {.slide = "a", .name = "a", .folder = {}, .status = "no_match", .tallies = {{"=1+1", "", "no_match", 0}}},
-      {.slide = "b", .name = "b", .folder = {}, .status = "failed"}};
+  const std::vector<SlideOutcome> outcomes{{{"a", "a", "no_match"}, {}, {}, {{"=1+1", "", "no_match", 0}}},
+                                           {{"b", "b", "failed"}}};
   write_tables(scratch.path(), outcomes, std::vector<std::string>{"=1+1"});
   EXPECT_THAT(read_file(scratch / "summary.csv"), AllOf(HasSubstr("\"a\",\"'=1+1\",\"\",no_match,true,0,"),
                                                         HasSubstr("\"b\",\"'=1+1\",\"\",failed,false,,")));

@@ -26,7 +26,7 @@ class Search : public TinyRuns {
 
   [[nodiscard]] Words search(const std::string& slide, const std::string& folder, const Words& flags = {}) const {
     return Words{"pathvg",       "search",
-                 "--resume",     best("run"),
+                 "--checkpoint", best("run"),
                  "--slide",      scratch / slide,
                  "--output_dir", scratch / folder,
                  "--text",       "Gland",
@@ -44,8 +44,8 @@ class Search : public TinyRuns {
   /// That importing a search's GeoJSON gives its boxes back.
   void expect_round_trip(const std::string& slide) const {
     run_well(search(slide, slide + "-found", {"--tile_size", "256"}));
-    run_well({"pathvg", "import", "--slide", scratch / slide, "--geojson", scratch / (slide + "-found/regions.geojson"),
-              "--reviewed", "--output_dir", scratch / (slide + "-set")});
+    run_well({"pathvg", "import", "--slide", scratch / slide, "--annotations",
+              scratch / (slide + "-found/regions.geojson"), "--reviewed", "--output_dir", scratch / (slide + "-set")});
     const Json regions = found(slide + "-found")["regions"];
     std::set<std::string> seen;
     for (const Json& row : read_rows(scratch / (slide + "-set/train.jsonl"))) {
@@ -82,7 +82,8 @@ TEST_F(Search, KeepsCorrectionsWhoseSmallOutlinesGetTilesOfTheirOwn) {
   for (const char* text : {"Vessel", "Necrosis"}) run_well(search("a.tif", "found", {"--text", text}));
   const std::vector<fs::path> kept = files_in(scratch / "found", {".geojson"});
   ASSERT_EQ(kept.size(), 2);
-  run_well({"pathvg", "import", "--slide", scratch / "a.tif", "--geojson", kept[0], "--output_dir", scratch / "set"});
+  run_well(
+      {"pathvg", "import", "--slide", scratch / "a.tif", "--annotations", kept[0], "--output_dir", scratch / "set"});
   EXPECT_TRUE(std::ranges::any_of(read_rows(scratch / "set/train.jsonl"),
                                   [](const Json& row) { return datasets::parse_annotation(row).box.width() == 30; }));
   EXPECT_THAT(refusal(search("data/images/val_00000.jpg", "found")), HasSubstr("an earlier search's"));
@@ -183,7 +184,7 @@ TEST_F(Search, AsksForAnUnknownScaleAndRefusesAModelWithoutConfidence) {
   run_well(search(image, "found", {"--mpp", "2", "--min_score", "1"}));
   EXPECT_EQ(found("found")["status"], "no_match");
   run_well(train("token"));
-  EXPECT_THAT(refusal(search("a.tif", "other", {"--resume", best("token")})), HasSubstr("no confidence"));
+  EXPECT_THAT(refusal(search("a.tif", "other", {"--checkpoint", best("token")})), HasSubstr("no confidence"));
 }
 
 }  // namespace

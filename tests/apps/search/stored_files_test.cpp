@@ -14,9 +14,9 @@ namespace {
 TEST(GeoJson, AnyRegionsComeBack) {
   const Scratch scratch;
   Random random(1, Stream::tiling);
-  std::vector<regions::Region> regions(200);
-  for (regions::Region& region : regions)
-    region = {random_box({100'000, 80'000}, random), random.uniform(), random_text(random)};
+  std::vector<Region> regions(200);
+  for (Region& region : regions)
+    region = {{random_box({100'000, 80'000}, random)}, random_text(random), random.uniform()};
   regions::write_geojson(scratch / "a", regions, {300, 700});
   const std::vector<regions::Outline> read = regions::read_outlines(scratch / "a", {300, 700});
   ASSERT_EQ(read.size(), regions.size());
@@ -66,7 +66,7 @@ TEST(Journal, KeepsWholeLinesUnderTheSameKey) {
 TEST(FeatureStore, StaysUnderItsCapByDroppingOtherSlidesFirst) {
   const Scratch scratch;
   const Tensor map = at::ones({1, 10, 10, 10});
-  const TensorMap features = grounding::ImageFeatures{{map, 2 * map, {}}, {map, {}, map}}.to_tensors();
+  const TensorMap features = grounding::ImageFeatures{{{map, 2 * map}}, {map, {}, map}}.to_tensors();
   constexpr uintmax_t room_for_two = 40'000;
   tiles::FeatureStore older(scratch.path(), "older", room_for_two, fs::file_time_type::max());
   older.add(tile_at(0), features);
@@ -78,7 +78,8 @@ TEST(FeatureStore, StaysUnderItsCapByDroppingOtherSlidesFirst) {
   EXPECT_FALSE(store.find(tile_at(2), dense_features, at::kCPU));
   EXPECT_TRUE(
       grounding::ImageFeatures::from_tensors(store.find(tile_at(1), dense_features, at::kCPU).value_or(TensorMap()))
-          .maps.middle.equal(2 * map));
+          .maps.levels.at(1)
+          .equal(2 * map));
 
   tiles::FeatureStore same_run(scratch.path(), "same_run", room_for_two, fs::file_time_type::min());
   same_run.add(tile_at(0), features);
@@ -95,7 +96,8 @@ TEST(SearchFormats, Version1Opens) {
   const tiles::FeatureStore store(scratch.path(), "key", 10'000, {});
   EXPECT_TRUE(
       grounding::ImageFeatures::from_tensors(store.find(tile_at(48), dense_features, at::kCPU).value_or(TensorMap()))
-          .maps.fine.equal(at::ones({1, 3, 1, 2})));
+          .maps.levels.at(0)
+          .equal(at::ones({1, 3, 1, 2})));
 }
 
 TEST(Journal, ReplacesNeitherANewerOneNorAnotherFile) {

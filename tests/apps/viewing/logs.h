@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apps/viewing/actions.h"
 #include "base/core/fail.h"
 #include "data/regions/viewing_record.h"
 #include "support/files.h"
@@ -56,7 +57,7 @@ class ViewingTest : public testing::Test {
     std::vector<std::string> lines;
     for (const regions::Action& action : viewing::find_actions(slides_in(source).at(slide), rules)) {
       const Json json = regions::action_to_json(action, "");
-      lines.push_back(fmt::format("{} {} {}x {} {}", name_of(action.kind), json["box"].dump(), action.magnification,
+      lines.push_back(fmt::format("{} {} {}x {} {}", name_of(action.origin), json["box"].dump(), action.magnification,
                                   json["start"].get<double>(), json["seconds"].get<double>()));
     }
     return lines;

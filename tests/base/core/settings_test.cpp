@@ -68,9 +68,9 @@ TEST(Options, TakePathsEnumsAndListsOfNumbers) {
   std::vector<double> powers;
   OptionSet set;
   set.add("shape", &shape, {"round", "square"}, "");
-  set.add("folder", &folder, "").alias("place");
+  set.add("folder", &folder, "");
   set.add("powers", &powers, "");
-  set.assign({{"shape", "Square"}, {"place", "a/b"}, {"powers", "20X, 2.5"}});
+  set.assign({{"shape", "Square"}, {"folder", "a/b"}, {"powers", "20X, 2.5"}});
   EXPECT_EQ(shape, Shape::square);
   EXPECT_THAT(powers, ElementsAre(20, 2.5));
   EXPECT_EQ(set.values(), (Json{{"shape", "square"}, {"folder", "a/b"}, {"powers", "20,2.5"}}));

@@ -5,6 +5,7 @@
 #include "base/core/strings.h"
 #include "base/geometry/box_json.h"
 #include "base/output/folder_lock.h"
+#include "base/output/output_folder.h"
 #include "commands/served/review_server.h"
 #include "support/server.h"
 #include "support/tiny_runs.h"
@@ -189,7 +190,9 @@ TEST_F(Counts, FineTuningADetectorStaysExhaustive) {
 TEST(StoredSearches, OfEachVersionAreReviewedAndCountedAgain) {
   for (const char* version : {"regions-v1", "regions-v2"}) {
     const Scratch scratch;
-    fs::copy(source_path(std::string("tests/formats/") + version), scratch.path());
+    OutputFolder written(scratch.path(), {"search"});
+    fs::copy(source_path(std::string("tests/formats/") + version), written.staging());
+    written.commit();
     const Json stored = read_json(scratch / "regions.json");
     ReviewServer server({scratch.path(), "--slide", source_path("tests/formats/v1/images/train_00000.jpg")});
     server.decide(1, "rejected");

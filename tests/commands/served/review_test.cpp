@@ -255,7 +255,7 @@ TEST_F(Reviewing, AMovedSlideIsNamedAgainAndAnotherIsRefused) {
   EXPECT_THAT(refusal({"pathvg", "review", out}), HasSubstr("a slide of 5120x3072 pixels"));
   const std::string edited = std::regex_replace(read_file(out + "/review.jsonl"), std::regex("accepted"), "fine");
   for (const auto& [contents, cause] : {std::pair<std::string, std::string>{"My notes\n", "was not written by pathvg"},
-                                        {"{\"version\": 2}\n", "version"},
+                                        {"{\"version\": 3}\n", "version"},
                                         {edited, "line 1: a verdict is"}}) {
     scratch.write("out/review.jsonl", contents);
     EXPECT_THAT(refusal({"pathvg", "review", out, "--slide", scratch / "moved.tif"}), HasSubstr(cause));
@@ -326,6 +326,13 @@ TEST_F(Reviewing, AcceptedRegionsBecomeAConversationUntilTheyAreWithdrawn) {
   for (const int number : {2, 4}) server.decide(number, "rejected");
   EXPECT_THAT(run(export_cases).err, HasSubstr("its conversation is deleted"));
   EXPECT_THAT(names_in(folder), ElementsAre(".pathvg-files", "notes.txt"));
+}
+
+TEST_F(Reviewing, ADecisionOfVersion2FindsItsRegionByIdAlone) {
+  // The decision's copy of the region has another box than the record, so nothing but the id ties them.
+  EXPECT_THAT(imported({"--review", source_path("tests/formats/review-v2"), "--tile_size", "64", "--reviewed",
+                        "--slide", source_path("tests/formats/v1/images/train_00000.jpg")}),
+              UnorderedElementsAre("Gland 14 3 20 9", "Vessel 30 30 44 48", "Gland 52 15 61 25"));
 }
 
 TEST_F(Reviewing, Version1Opens) {

@@ -3,6 +3,7 @@
 #include "base/geometry/box_json.h"
 #include "base/image/image.h"
 #include "data/regions/geojson.h"
+#include "data/regions/region_folder.h"
 #include "data/splits/data_set.h"
 #include "data/splits/split.h"
 #include "data/splits/tile_names.h"
@@ -12,7 +13,7 @@
 namespace pathvg {
 namespace {
 
-regions::Region gland(double x, double y) { return {{x, y, x + 40, y + 40}, 0.9, "Gland"}; }
+Region gland(double x, double y) { return {{{x, y, x + 40, y + 40}}, "Gland", 0.9}; }
 
 class Review : public testing::Test {
  protected:
@@ -21,7 +22,7 @@ class Review : public testing::Test {
       image::write_image(scratch / name, image::Image(1024, 2048, cv::Vec3b(200, green++, 180)));
   }
 
-  void write_search(const std::vector<regions::Region>& regions) const {
+  void write_search(const std::vector<Region>& regions) const {
     regions::write_geojson(scratch / "found/regions.geojson", regions, {});
     Json record = {{"version", 1},
                    {"slide", scratch / "a.png"},
@@ -31,7 +32,7 @@ class Review : public testing::Test {
                    {"tissue_mm2", 2},
                    {"texts", {{"Gland", "found"}}},
                    {"geojson_sha256", file_sha256(scratch / "found/regions.geojson")}};
-    for (const regions::Region& region : regions)
+    for (const Region& region : regions)
       record["regions"].push_back({{"box", box_to_json(region.box)}, {"score", region.score}, {"text", region.text}});
     write_json(scratch / "found/regions.json", record);
   }
@@ -54,7 +55,7 @@ class Review : public testing::Test {
 TEST_F(Review, ADeletedRegionBecomesANegativeRow) {
   write_search({gland(100, 100), gland(900, 600)});
   regions::write_geojson(scratch / "found/regions.geojson", std::vector{gland(100, 100)}, {});
-  run_well(import_slide({"--geojson", scratch / "found"}));
+  run_well(import_slide({"--annotations", scratch / "found"}));
   const datasets::Split split = rows();
   ASSERT_EQ(split.rows.size(), 2);
   ASSERT_EQ(split.rows_with_boxes(), 1);
@@ -67,31 +68,49 @@ TEST_F(Review, ADeletedRegionBecomesANegativeRow) {
 TEST_F(Review, UnreviewedPredictionsAreNotTakenForTruth) {
   write_search({gland(100, 100)});
   for (const char* source : {"found", "found/regions.geojson"}) {
-    const Outcome outcome = run(import_slide({"--geojson", scratch / source}));
+    const Outcome outcome = run(import_slide({"--annotations", scratch / source}));
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("--reviewed"));
   }
-  run_well(import_slide({"--geojson", scratch / "found", "--reviewed"}));
+  run_well(import_slide({"--annotations", scratch / "found", "--reviewed"}));
   EXPECT_EQ(rows().rows.size(), 1);
 }
 
 TEST_F(Review, CorrectionsThatALaterSearchSetAsideAreTaken) {
   write_search({gland(100, 100)});
-  regions::write_geojson(scratch / "found/edited-0.geojson",
-                         std::vector<regions::Region>{{{0, 0, 50, 50}, 1, "Vessel"}}, {});
-  run_well(import_slide({"--geojson", scratch / "found"}));
+  regions::write_geojson(scratch / "found/edited-0.geojson", std::vector<Region>{{{{0, 0, 50, 50}}, "Vessel"}}, {});
+  run_well(import_slide({"--annotations", scratch / "found"}));
   ASSERT_EQ(rows().rows.size(), 1);
   EXPECT_THAT(rows().rows[0].expressions, ElementsAre("Vessel"));
 }
 
+TEST_F(Review, ARegionThatWasMovedFarIsKnownByItsIdAndTheLaterRoundWins) {
+  write_search({gland(100, 100)});
+  const regions::RegionFolder found{scratch / "found"};
+  Region hit = found.record().regions.at(0);
+  auto time = fs::file_time_type::clock::now();
+  for (const double x : {300, 500}) {
+    hit.box = gland(x, 100).box;
+    regions::write_geojson(scratch / "found/regions.geojson", std::vector{hit}, {});
+    // A copy of the folder may have its files' times in any order.
+    fs::last_write_time(found.set_geojson_aside(), time -= std::chrono::hours(1));
+  }
+  write_search({gland(100, 100)});
+  run_well(import_slide({"--annotations", scratch / "found"}));
+  const datasets::Split split = datasets::with_boxes_only(rows());
+  ASSERT_EQ(split.rows.size(), 1);
+  EXPECT_EQ(split.rows[0].box.x1 + window_of(split.rows[0]).x1, 500);
+  EXPECT_EQ(split.rows[0].region_id, hit.id);
+}
+
 TEST_F(Review, ATileHasARowForEveryTargetThatItShows) {
-  std::vector<regions::Region> crowd;
+  std::vector<Region> crowd;
   for (int i = 0; i < 36; ++i) crowd.push_back(gland(50 * (i % 6), 50 * std::floor(i / 6.0)));
   regions::write_geojson(scratch / "a.geojson", crowd, {});
   run_well(import_slide());
   const datasets::Split split = rows();
   for (const datasets::Annotation& row : split.rows) {
-    const auto shown = std::ranges::count_if(crowd, [&](const regions::Region& target) {
+    const auto shown = std::ranges::count_if(crowd, [&](const Region& target) {
       return intersection(target.box, window_of(row)).area() >= target.box.area() / 4;
     });
     EXPECT_EQ(std::ranges::count(split.rows, row.image, &datasets::Annotation::image), shown);
@@ -117,7 +136,7 @@ TEST_F(Review, ALaterRoundAddsToEarlierTilesAndANormalSlideGivesNegativeRows) {
 }
 
 TEST_F(Review, OneSlideIsValidatedOnAnAreaThatTrainingNeverSees) {
-  std::vector<regions::Region> targets;
+  std::vector<Region> targets;
   for (int x = 50; x < 2000; x += 90) targets.insert(targets.end(), {gland(x, 400), gland(x, 490)});
   regions::write_geojson(scratch / "a.geojson", targets, {});
   run_well(import_slide());
@@ -135,7 +154,7 @@ TEST_F(Review, OneSlideIsValidatedOnAnAreaThatTrainingNeverSees) {
 }
 
 TEST_F(Review, AHandfulOfTargetsIsAllKeptForTraining) {
-  std::vector<regions::Region> targets;
+  std::vector<Region> targets;
   for (int x = 50; x < 2000; x += 300) targets.push_back(gland(x, 400));
   regions::write_geojson(scratch / "a.geojson", targets, {});
   run_well(import_slide());

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
+#include "data/regions/outlines.h"
 #include "data/slide/tissue_map.h"
 #include "data/slide/tissue_options.h"
 #include "support/files.h"
@@ -92,7 +93,7 @@ TEST_F(Tissue, InARegionIsMeasuredExactlyAndWithoutItsHolesInEveryFormat) {
       R"(<Annotations><Annotation Name="Layer 1"><Attributes><Attribute Name="Tumor"/></Attributes><Regions>{}{}</Regions></Annotation></Annotations>)",
       pen(0, 101, 402), pen(1, 200, 300));
   EXPECT_NEAR(find("a.xml", layer).area(), expected, 50);
-  EXPECT_THAT(texts_of(read_outlines(scratch / "a.xml", {})), ElementsAre("Tumor"));
+  EXPECT_THAT(texts_of(regions::read_outlines(scratch / "a.xml", {})), ElementsAre("Tumor"));
   EXPECT_THAT(refusal([&] { std::ignore = find("a.ndpa", "<annotations/>"); }), HasSubstr("NDP.view"));
 }
 

@@ -94,8 +94,9 @@ TEST_P(Reference, AgreesAtEveryStage) {
   const grounding::ImageFeatures image = model->encode_image(batch.images);
   const grounding::TextFeatures text = model->encode_text(batch.text);
   const grounding::TransCP::Stages stages = model->stages(image, text);
-  expect_stage("backbone",
-               model->named_children()["visual"]->as<grounding::VisualEncoder>()->forward(batch.images).maps.coarse);
+  expect_stage(
+      "backbone",
+      model->named_children()["visual"]->as<grounding::VisualEncoder>()->forward(batch.images).maps.levels.back());
   expect_stage("position", image.tokens.position.expand({2, -1, -1}));
   expect_stage("visual", image.tokens.values);
   expect_stage("bert",

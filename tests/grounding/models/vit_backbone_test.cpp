@@ -23,7 +23,7 @@ TEST_P(VitBackboneOnDevice, AgreesWithFloat64WithAndWithoutItsCache) {
   const auto fine_map = [&](const at::TensorOptions& floats) {
     backbone->to(floats.device(), floats.dtype().toScalarType());
     backbone->eval();
-    return backbone->forward(images.to(floats)).fine;
+    return backbone->forward(images.to(floats)).levels.at(0);
   };
   const Tensor exact = fine_map(at::TensorOptions(at::kDouble));
   EXPECT_EQ(exact.sizes(), at::IntArrayRef({2, 16, 12, 16}));

@@ -116,7 +116,7 @@ TEST(OneDnn, IsUsedOnlyWithTheExpectedSchemasAndCanBeDoneWithout) {
     const at::NoGradGuard no_gradients;
     encoders::ResNet network(encoders::ResNetOptions{.depth = 10, .width = 16});
     network->eval();
-    return network(at::randn({1, 64, 64, 3}).permute({0, 3, 1, 2})).coarse;
+    return network(at::randn({1, 64, 64, 3}).permute({0, 3, 1, 2})).levels.back();
   };
   const Tensor plain = features(false);
   EXPECT_LT(relative_error(features(true), plain), 1e-5);

@@ -20,7 +20,7 @@ Tensor features_of(encoders::ResNet& network, const device::Runtime& runtime, in
   device::seed_device(at::kCPU, 2);
   const Tensor images = at::randn({2, side, side, 3}).permute({0, 3, 1, 2}).to(runtime.floats());
   const device::Autocast cast(runtime.device, runtime.bfloat16);
-  return device::full_precision(network(images).coarse);
+  return device::full_precision(network(images).levels.back());
 }
 
 Tensor all_gradients(const torch::nn::Module& module) {
@@ -141,6 +141,17 @@ TEST(Encoder, GivesTheSameForItsFirstTokenAloneAndOnItsPathForDropout) {
     encoder->eval();
     EXPECT_LT(relative_error(in_training, encoder(tokens)), 1e-5);
     EXPECT_LT(relative_error(encoder->first(tokens).values, encoder(tokens).select(1, 0)), 1e-5);
+  }
+}
+
+TEST(ResNets, GiveTheMapsThatTheirLevelsDescribeDownToStrideTwo) {
+  for (const int count : {1, 3, 5}) {
+    encoders::ResNet network(encoders::ResNetOptions{10, 8, nn::Norm::group, count});
+    const std::vector<Tensor> maps = network(at::zeros({1, 3, 64, 64})).levels;
+    ASSERT_EQ(maps.size(), count);
+    for (size_t index = 0; const auto& [stride, channels] : network->levels())
+      EXPECT_THAT(maps[index++].sizes().vec(), ElementsAre(1, channels, 64 / stride, 64 / stride));
+    EXPECT_EQ(network->levels()[0].stride, 64 >> count);
   }
 }
 

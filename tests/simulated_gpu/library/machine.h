@@ -1,5 +1,5 @@
 // Two simulated CUDA devices for a program that links the CPU-only LibTorch. With this library in LD_PRELOAD, the
-// program takes its CUDA path, and the CPU's kernels do the arithmetic. docs/testing.md says what that can show.
+// program takes its CUDA path, and the CPU's kernels do the arithmetic. docs/architecture.md says what that can show.
 //
 //   SIMULATED_GPU_REPORT=FILE  At exit, append a line of JSON to FILE with what each device did.
 //   SIMULATED_GPU_BYTES=N      Give each device only N bytes of memory.
