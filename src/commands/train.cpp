@@ -314,21 +314,10 @@ void TrainSettings::declare(OptionSet& set) {
 }
 
 Json former_train_settings() {
-  return {{"exhaustive", false},
-          {"patients_from_names", false},
-          {"folds", 0},
-          {"fold", 0},
-          {"max_minutes", 0},
-          {"lr_head_factor", 1},
-          {"trained_blocks", 0},
-          {"aug_features", 0},
-          {"attention_loss_coef", 0},
-          {"pyramid_scale", 2},
-          {"presence_weight", 0},
-          {"aug_expression", true},
-          {"aug_surround", false},
-          {"aug_stain", 0},
-          {"aug_jitter", 0},
+  return {{"exhaustive", false},    {"patients_from_names", false}, {"folds", 0},          {"fold", 0},
+          {"max_minutes", 0},       {"lr_head_factor", 1},          {"trained_blocks", 0}, {"aug_features", 0},
+          {"feature_cache_gb", 4},  {"attention_loss_coef", 0},     {"pyramid_scale", 2},  {"presence_weight", 0},
+          {"aug_expression", true}, {"aug_surround", false},        {"aug_stain", 0},      {"aug_jitter", 0},
           {"texts_per_image", 1}};
 }
 

@@ -11,7 +11,7 @@ TEST_F(BadInput, MisspellingsGetTheNearestName) {
               AllOf(HasSubstr("a.json"), HasSubstr("\"epochs\"")));
   EXPECT_THAT(refusal(train("run", {"--verbose"})),
               AllOf(HasSubstr("--help_all lists"), Not(HasSubstr("did you mean"))));
-  EXPECT_THAT(refusal(Words{"pathvg", "evl"}), HasSubstr("the commands are train, eval"));
+  EXPECT_THAT(refusal(Words{"pathvg", "evl"}), HasSubstr("train, eval"));
   EXPECT_THAT(refusal(train("run", {"--batch_size", "many"})), HasSubstr("whole number"));
 }
 

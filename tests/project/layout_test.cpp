@@ -2,8 +2,8 @@
 #include <fstream>
 #include <regex>
 
-#include "support/process.h"
 #include "base/core/strings.h"
+#include "support/process.h"
 
 namespace pathvg {
 namespace {
