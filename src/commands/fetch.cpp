@@ -43,7 +43,7 @@ void FetchWeightsSettings::declare(OptionSet& set) {
 
 Json run_fetch_weights(const Call& call) {
   const auto settings = Layered<FetchWeightsSettings>({}, read_training_config(call.flags), call.flags).settings;
-  const std::vector<fs::path> files = grounding::fetch_pretrained({.backbone = settings.backbone}, settings.pretrained);
+  std::vector<fs::path> files = grounding::fetch_pretrained({.backbone = settings.backbone}, settings.pretrained);
   for (const fs::path& file : files) call.print("{}\n", file.string());
   return files;
 }
