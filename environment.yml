@@ -10,6 +10,7 @@ dependencies:
   - cpp-httplib=0.43
   - cxx-compiler=2.0
   - fmt=12.1
+  - geos=3.14
   - gtest=1.18
   - highfive=3.3
   - indicators=2.3

@@ -35,6 +35,7 @@ requirements:
     - cli11 2.7.*
     - cpp-httplib 0.43.*
     - fmt 12.1.*
+    - geos 3.14.*
     - hdf5 2.*
     - highfive 3.3.*
     - indicators 2.3.*

@@ -32,13 +32,13 @@ pack() {
   trap 'rm -rf "$stage"' EXIT
   mkdir -p "$stage/lib/cmake/OpenCV" offline-pack
   for name in opencv_{core,imgproc,imgcodecs} jpeg tiff archive openslide curl crypto ssl z spdlog fmt utf8proc \
-    pugixml yaml-cpp hdf5 {gtest,gmock}{,_main} stdc++; do
+    pugixml yaml-cpp hdf5 geos{,_c} {gtest,gmock}{,_main} stdc++; do
     copy_library "lib$name.so"
   done
   (cd "$prefix" && cp -r --parents -t "$stage" \
     include/{CLI,curl,fmt,gmock,gtest,indicators,nlohmann,opencv4,openslide,openssl,spdlog,archive*.h,httplib.h,tiff*.h,utf8proc.h} \
-    include/{jconfig.h,jerror.h,jmorecfg.h,jpeglib.h,pugi*.hpp,yaml-cpp,highfive,hdf5.h,H5*.h} \
-    lib/cmake/{fmt,GTest,HighFive,indicators,pugixml,spdlog,utf8proc,yaml-cpp} share/cmake/{CLI11,nlohmann_json})
+    include/{jconfig.h,jerror.h,jmorecfg.h,jpeglib.h,geos,geos_c.h,pugi*.hpp,yaml-cpp,highfive,hdf5.h,H5*.h} \
+    lib/cmake/{fmt,GEOS,GTest,HighFive,indicators,pugixml,spdlog,utf8proc,yaml-cpp} share/cmake/{CLI11,nlohmann_json})
   # OpenCV's own package file insists on all of its modules.
   cp "$prefix"/lib/cmake/opencv4/OpenCVConfig-version.cmake "$stage/lib/cmake/OpenCV"
   cp cmake/PackedOpenCVConfig.cmake "$stage/lib/cmake/OpenCV/OpenCVConfig.cmake"

@@ -7,6 +7,8 @@
 #include "grounding/compat/released_file.h"
 #include "grounding/compat/released_settings.h"
 #include "ml/nn/checkpoint_file.h"
+#include "apps/experiments/object_evaluation.h"
+#include "grounding/outlining/network.h"
 
 namespace pathvg::commands {
 namespace {
@@ -65,6 +67,15 @@ Json evaluate_and_write(const Call& call, const EvalSettings& settings, const di
   return {{"results", experiments::evaluation_to_json(settings, result)}, {"predictions", predictions}};
 }
 
+Json evaluate_objects_and_write(const Call& call, const EvalSettings& settings, const dist::Group& group) {
+  warn_of_unused(settings, "vocab imsize max_query_len knowledge_segments batch_size", "on an objects model");
+  const experiments::ObjectEvaluation evaluation = experiments::evaluate_objects(settings, group);
+  if (!group.is_main()) return {};
+  call.print("{}", evaluation.tables);
+  evaluation.write();
+  return {{"results", evaluation.results}, {"predictions", Json::object()}};
+}
+
 Json run_eval(const Call& call) {
   const Json flags = call.is_program ? compat::from_released_eval_flags(call.flags) : call.flags;
   const Json config = read_training_config(flags);
@@ -75,7 +86,8 @@ Json run_eval(const Call& call) {
                    "with --predictions");
   if (settings.checkpoint.empty()) return evaluate_and_write(call, settings, {});
   return call.on_ranks(settings.dist, [&](const dist::Group& group) {
-    return evaluate_and_write(call, settings_for_checkpoint(settings, config, flags, group), group);
+    const bool is_of_objects = !group.from_main([&] { return outlining::is_object_model(settings.checkpoint) ? "yes" : ""; }).empty();
+    return (is_of_objects ? evaluate_objects_and_write : evaluate_and_write)(call, settings_for_checkpoint(settings, config, flags, group), group);
   });
 }
 

@@ -93,6 +93,8 @@ void warn_of_flags_for_other_formats(const ImportSettings& settings) {
   if (settings.coco.empty()) warn_of_unused(settings, "box_format crowds", "without --coco");
   if (settings.csv.empty() && !has_slides(settings)) warn_of_unused(settings, "box_size", "without --csv or --slide");
   if (!settings.yolo.empty()) warn_of_unused(settings, "text_key group_key", "with --yolo");
+  if (!settings.masks.empty()) warn_of_unused(settings, "text_key group_key image_base", "with --masks");
+  if (settings.masks.empty() && settings.csv.empty() && !has_slides(settings)) warn_of_unused(settings, "text", "without --masks, --csv or --slide");
   if (settings.add) warn_of_unused(settings, "val_share test_share", "with --add");
   if (!settings.parquet.empty())
     warn_of_unused(settings,
@@ -127,6 +129,7 @@ void ImportSettings::declare(OptionSet& set) {
   set.add("csv", &csv, "Import a table with a row for each box or point, or a folder with one for each split");
   set.add("voc", &voc, "Import a folder of Pascal VOC files");
   set.add("yolo", &yolo, "Import a YOLO set: its data.yaml, or a folder with classes.txt");
+  set.add("masks", &masks, "Import a folder with images/, and label pictures of the same names in objects/, classes/ or both");
   set.add("parquet", &parquet, "Unpack a parquet shard of images, or a folder of them, into images/");
   set.add("slide", &slide,
           "Import a slide that was annotated in QuPath, ASAP or ImageScope, a folder of them, or a CSV manifest; may "
@@ -140,11 +143,13 @@ void ImportSettings::declare(OptionSet& set) {
   set.add("output_dir", &output_dir, "The data set's folder");
   set.add("add", &add, "Add to the set in output_dir, as a later round of annotations; its tile size and splits stay");
   set.add("image_base", &image_base, "Folder of the images; by default they are looked for beside the annotations");
+  set.add("text", &text, "What to call the objects and points that have no class");
+  set.add("tissue", &tissue, "A class whose outlines are areas of tissue, such as Stroma, and not objects to count; may be repeated");
   set.add("text_key", &text_key, "The column or key that holds the expression; for slides, name, description or class");
   set.add(
       "phrases", &phrases,
       "A table of two columns, or a JSON object, that gives each class a phrase; an empty phrase leaves the class out");
-  set.add("box_size", &box_size, "Take each point as a square of this many pixels; on a slide, level-0 pixels")
+  set.add("box_size", &box_size, "For a model of boxes: take each point as a square of this many pixels; on a slide, level-0 pixels")
       .range(0, 1e5);
   set.add("box_format", &box_format, {"auto", "xywh", "xyxy"},
           "Whether a COCO file's boxes are a corner with width and height, or two corners");
@@ -176,10 +181,10 @@ void ImportSettings::declare(OptionSet& set) {
 }
 
 ImportResult import_data_set(const ImportSettings& settings) {
-  const std::array sources{settings.coco, settings.csv, settings.voc, settings.yolo, settings.parquet};
+  const std::array sources{settings.coco, settings.csv, settings.voc, settings.yolo, settings.masks, settings.parquet};
   const auto is_given = [](const fs::path& path) { return !path.empty(); };
   if (std::ranges::count_if(sources, is_given) + (has_slides(settings) ? 1 : 0) != 1)
-    refuse("give one of --coco, --csv, --voc, --yolo, --parquet and --slide, or --review or --viewing");
+    refuse("give one of --coco, --csv, --voc, --yolo, --masks, --parquet and --slide, or --review or --viewing");
   if (std::ranges::count_if(std::array{settings.annotations, settings.review, settings.viewing}, is_given) > 1)
     refuse("give only one of --annotations, --review and --viewing");
   warn_of_flags_for_other_formats(settings);
@@ -224,9 +229,9 @@ Json run_import(const Call& call) {
 
 Command import_command() {
   return {"import",
-          "Make a data set from annotated slides, a review, COCO, CSV, VOC, YOLO or parquet",
+          "Make a data set from annotated slides, a review, masks, COCO, CSV, VOC, YOLO or parquet",
           "--slide slides --output_dir set",
-          "slide annotations review coco csv voc yolo output_dir add image_base phrases mpp box_size group_pattern",
+          "slide annotations review masks coco csv voc yolo output_dir add image_base phrases text tissue mpp",
           declared<ImportSettings>(),
           run_import};
 }

@@ -55,6 +55,8 @@ Json read_training_config(const Json& flags) {
   return config;
 }
 
+Json read_bundled_config(const std::string& name) { return read_training_config({{"config", bundled_configs() / name}}); }
+
 fs::path as_given_or_under(const fs::path& path, const fs::path& root) {
   std::error_code unreachable;
   return !fs::exists(path, unreachable) && fs::exists(root / path, unreachable) ? root / path : path;

@@ -43,6 +43,9 @@ fs::path& bundled_configs();
 /// The settings in the training config that the flag "config" names; none if there is no such flag.
 Json read_training_config(const Json& flags);
 
+/// The settings of one of the configs that come with the program.
+Json read_bundled_config(const std::string& name);
+
 /// Those of the values that `Options` declares.
 template <class Options>
 Json settings_of(const Json& values) {

@@ -23,6 +23,9 @@
 #include "ml/nn/checkpoint_file.h"
 #include "ml/train/schedule.h"
 #include "ml/train/training_scope.h"
+#include "grounding/outlining/planning.h"
+#include "grounding/outlining/ranks.h"
+#include "grounding/task/object_task.h"
 
 namespace pathvg::commands {
 namespace {
@@ -63,6 +66,7 @@ Json inherited_architecture(const TrainSettings& given) {
   const fs::path source = fs::exists(last) ? last : given.init_from;
   // Only the first machine needs the file. The others learn the architecture from its rank.
   if (given.init_from.empty() || !fs::exists(source)) return Json::object();
+  if (outlining::is_object_model(source)) return {{"model", grounding::objects_model}};
   const grounding::Checkpoint checkpoint = compat::open_checkpoint(source);
   grounding::ModelOptions model = checkpoint.model_options();
   pipeline::InputOptions input = checkpoint.input_options();
@@ -163,6 +167,13 @@ void keep_single_answers(TrainingData& data, pipeline::AugmentationOptions& augm
   augmentation.texts_per_image = 1;
 }
 
+/// `config` is that of the model that the run starts from.
+void refuse_seen_fold(const Json& config, const TrainSettings& settings) {
+  if (config.contains("data_root") && datasets::has_seen_fold(data_of_run(config), settings.data))
+    refuse("{} has learnt from the rows of fold {}, so a score there would be too high; start from a model that has not",
+           settings.init_from.string(), settings.data.fold);
+}
+
 /// For the main rank. A resumed run's weights are left unset, since the run loads them.
 std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, const train::Run& run,
                                                  const pipeline::TrainingSet& set, at::ScalarType dtype, int ranks) {
@@ -179,18 +190,14 @@ std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, 
   if (settings.init_from.empty())
     return tasks::start_from_pretrained(settings.model, settings.input, settings.pretrained, train);
   const grounding::Checkpoint source = compat::open_checkpoint(settings.init_from);
-  if (source.config().contains("data_root") && datasets::has_seen_fold(data_of_run(source.config()), settings.data))
-    refuse(
-        "{} has learnt from the rows of fold {}, so a score there would be too high; start from a model that has not",
-        settings.init_from.string(), settings.data.fold);
+  refuse_seen_fold(source.config(), settings);
   return tasks::start_from_checkpoint(source, settings.vocab, settings.model, settings.input, train, dtype);
 }
 
 /// Keeps report.html up to date. A page that cannot be written must not end a run.
-std::function<void(const std::vector<Json>&)> report_writer(const fs::path& folder, const pipeline::TrainingSet& set,
-                                                            const std::string& summary) {
-  return [folder, &set, summary,
-          report = std::optional<tasks::TrainingReport>()](const std::vector<Json>& metrics) mutable {
+template <class Samples>
+std::function<void(const std::vector<Json>&)> report_writer(const fs::path& folder, const Samples& set, const std::string& summary) {
+  return [folder, &set, summary, report = std::optional<tasks::TrainingReport>()](const std::vector<Json>& metrics) mutable {
     try {
       if (!report) report.emplace(set, summary);
       OutputFolder output(folder, {"train", R"(report\.html)"});
@@ -214,6 +221,9 @@ TrainSettings resolve_train_settings(const Json& flags) {
     stored = resumed_settings(given, flags.contains("output_dir"));
     given.output_dir = stored["output_dir"].get<std::string>();
   }
+  // The built-in defaults are the published recipe's, which suits no objects model.
+  if (given.resume.empty() && Layered<TrainSettings>(stored, config, flags).settings.model.model == grounding::objects_model)
+    stored = read_bundled_config("objects.json");
   Layered<TrainSettings> layers(stored, config, flags);
   auto& [settings, options] = layers;
   settings.output_dir = given.output_dir;
@@ -229,26 +239,19 @@ TrainSettings resolve_train_settings(const Json& flags) {
   return settings;
 }
 
-/// Trains a grounding model, or goes on with the run in the output folder. Every rank of the group calls it.
-train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist::Group& group) {
-  require(!settings.output_dir.empty(), "output_dir");
-  if (!settings.vocab.empty() && settings.init_from.empty())
-    refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
-  for (fs::path* file : {&settings.init_from, &settings.vocab}) {
-    if (!file->empty()) *file = fs::absolute(*file).lexically_normal();
-  }
-  if (!settings.model.has_foundation_encoder())
-    warn_of_unused(settings, "pyramid_scale trained_blocks aug_features feature_cache_gb presence_weight",
-                   "on a ResNet");
-  keep_settled_choices(settings, group);
-  const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
-  const device::RuntimeScope scope(runtime);
-  const train::TrainingScope training(runtime.device);
-  const datasets::DataSet data_set(settings.data, compat::read_pth_or_jsonl_rows);
-  TrainingData data = load_training_data(settings, data_set, group);
-  settings.data.folded_rows = settings.data.folds > 0 ? data_set.folded_rows() : "";
+/// What both kinds of model are trained with.
+struct TrainingParts {
+  const TrainSettings& settings;
+  const train::Run& run;
+  const device::Runtime& runtime;
+  const dist::Group& group;
+  std::function<train::TrainResult(const train::Task&, std::function<void(const std::vector<Json>&)>)> train;
+};
 
-  train::Run run(settings.output_dir, settings, group, former_train_settings());
+train::TrainResult train_boxes(const TrainingParts& parts, TrainingData data) {
+  const auto& [settings, run, runtime, group, train] = parts;
+  warn_of_unused(settings, "working_mpp aug_restain all_text", "on a model of boxes");
+  data = {datasets::without_points(std::move(data.train)), datasets::without_points(std::move(data.validation))};
   pipeline::AugmentationOptions augmentation = settings.augmentation;
   if (!grounding::traits_of(settings.model).has_confidence)
     keep_single_answers(data, augmentation, settings.model.model);
@@ -270,14 +273,66 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
       spec.options.backbone, spec.input.imsize, data.train.rows.size(), datasets::base_name(data.train.source),
       train::Schedule(settings.train, std::ssize(set), group.size()).describe_length());
   log_info("training {} with {} at {} px", spec.options.model, spec.options.backbone, spec.input.imsize);
-  return run.train({.task = task,
-                    .options = settings.train,
-                    .runtime = runtime,
-                    .config = settings_to_store(settings, runtime),
-                    .on_progress = report_writer(settings.output_dir, set, summary)},
-                   log);
+  return train(task, report_writer(settings.output_dir, set, summary));
 }
 
+/// For the main rank.
+std::shared_ptr<outlining::ObjectNetwork> network_to_train(const TrainingParts& parts, const std::vector<datasets::LabelledImage>& images, const std::string& source) {
+  const TrainSettings& settings = parts.settings;
+  if (const std::optional<fs::path> last = parts.run.resumes_from()) return outlining::load_object_model(*last);
+  const auto earlier = settings.init_from.empty() ? nullptr : outlining::load_object_model(settings.init_from);
+  if (earlier) refuse_seen_fold(nn::stored_config(nn::read_checkpoint(nn::checkpoint_file(settings.init_from))), settings);
+  outlining::ObjectSpec spec = within(source, [&] { return outlining::plan_model(images, settings.grounding.working_mpp, earlier ? &earlier->spec : nullptr); });
+  if (spec.image_mpp == 0) log_warning("{}: has no mpp, so this model cannot adapt to a slide's scale, and gives no counts; import with --mpp", source);
+  spec.width = settings.model.backbone_width;
+  for (objects::ObjectClass& one : std::span(spec.classes).first(spec.object_classes())) one.all_text = settings.grounding.all_text;
+  device::seed_device(at::kCPU, settings.train.seed);
+  return tasks::start_object_model(std::move(spec), settings.model.has_foundation_encoder() ? settings.model.backbone : "", earlier.get());
+}
+
+train::TrainResult train_objects(const TrainingParts& parts, const TrainingData& data) {
+  const auto& [settings, run, runtime, group, train] = parts;
+  if (encoders::backbones().contains(settings.model.backbone))
+    refuse("objects has a network of its own, so its backbone is none, or a vision transformer such as facebook/dinov2-small");
+  if (settings.model.backbone_width > 64) refuse("for objects, backbone_width is at most 64");
+  const std::vector<datasets::LabelledImage> images = datasets::labelled_images(data.train);
+  const std::vector<datasets::LabelledImage> validation = datasets::labelled_images(data.validation);
+  const auto network = outlining::share_network(group.is_main() ? network_to_train(parts, images, data.train.source) : nullptr, group, runtime);
+  if (const int unit = network->spec.vit ? outlining::encoder_window : 32; settings.input.imsize % unit != 0)
+    refuse("imsize, the side of a crop, must be a multiple of {}, not {}", unit, settings.input.imsize);
+  const outlining::CropSet crops(images, network->spec, {settings.input.imsize, settings.augmentation.stain, settings.grounding.aug_restain, static_cast<uint64_t>(settings.train.seed)});
+  const tasks::ObjectTask task({network, crops, validation, data.validation.name, settings.train.lr, runtime, group});
+  const std::string summary = fmt::format("objects at {:.3g} microns a pixel, with {} classes, on {} images", network->spec.mpp, network->spec.classes.size(), images.size());
+  log_info("training {}", summary);
+  return train(task, report_writer(settings.output_dir, crops, fmt::format("{}: {}", settings.output_dir.string(), summary)));
+}
+
+/// Trains a grounding model, or goes on with the run in the output folder. Every rank of the group calls it.
+train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist::Group& group) {
+  require(!settings.output_dir.empty(), "output_dir");
+  if (!settings.vocab.empty() && settings.init_from.empty())
+    refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
+  for (fs::path* file : {&settings.init_from, &settings.vocab}) {
+    if (!file->empty()) *file = fs::absolute(*file).lexically_normal();
+  }
+  if (!settings.model.has_foundation_encoder() || settings.model.model == grounding::objects_model)
+    warn_of_unused(settings, "pyramid_scale trained_blocks aug_features feature_cache_gb presence_weight",
+                   settings.model.model == grounding::objects_model ? "on objects" : "on a ResNet");
+  keep_settled_choices(settings, group);
+  const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
+  const device::RuntimeScope scope(runtime);
+  const train::TrainingScope training(runtime.device);
+  const datasets::DataSet data_set(settings.data, compat::read_pth_or_jsonl_rows);
+  TrainingData data = load_training_data(settings, data_set, group);
+  settings.data.folded_rows = settings.data.folds > 0 ? data_set.folded_rows() : "";
+
+  train::Run run(settings.output_dir, settings, group, former_train_settings());
+  const auto train = [&](const train::Task& task, std::function<void(const std::vector<Json>&)> on_progress) {
+    return run.train({task, settings.train, runtime, settings_to_store(settings, runtime), std::move(on_progress)}, log);
+  };
+  const TrainingParts parts{settings, run, runtime, group, train};
+  return settings.model.model == grounding::objects_model ? train_objects(parts, data) : train_boxes(parts, std::move(data));
+}
 Json run_train(const Call& call) {
   // The log starts here, so that train.log also has the warnings about the settings.
   LogFile log(current_observer());
@@ -318,7 +373,7 @@ Json former_train_settings() {
           {"max_minutes", 0},       {"lr_head_factor", 1},          {"trained_blocks", 0}, {"aug_features", 0},
           {"feature_cache_gb", 4},  {"attention_loss_coef", 0},     {"pyramid_scale", 2},  {"presence_weight", 0},
           {"aug_expression", true}, {"aug_surround", false},        {"aug_stain", 0},      {"aug_jitter", 0},
-          {"texts_per_image", 1}};
+          {"texts_per_image", 1}, {"working_mpp", 0}, {"aug_restain", 0}, {"all_text", ""}};
 }
 
 datasets::DataOptions data_of_run(const Json& stored) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "pathvg/core/box.h"
+#include <array>
 
 namespace pathvg {
 
@@ -14,9 +15,14 @@ struct HeatMap {
   std::vector<float> shares;  ///< The probability of each grid position, row by row.
 };
 
+/// The outer ring and then the holes, each a list of x and y in image pixels. A model that was taught only with points
+/// gives one ring of one point.
+using Polygon = std::vector<std::vector<std::array<double, 2>>>;
+
 struct Prediction {
   std::vector<ScoredBox> boxes;  ///< Best first, and at least one, except from Predictor::find_all.
   HeatMap heat = {};             ///< For a model that gives a single box, this is its regression token's attention.
+  std::vector<Polygon> outlines = {};  ///< One for each box from an objects model, and none from the others.
 };
 
 }  // namespace pathvg

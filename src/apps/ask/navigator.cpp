@@ -25,7 +25,7 @@ class GivenRegions final : public Navigator {
     if (file.empty()) refuse("{}: has no {}.geojson", regions_.string(), listed.name);
     const slide::Slide slide(listed.path);
     Proposals proposals;
-    for (const regions::Outline& outline : regions::read_outlines(file, slide.bounds().tl(), /*box_size=*/1)) {
+    for (const regions::Outline& outline : regions::read_annotated_areas(file, slide.bounds().tl(), /*box_size=*/1)) {
       if (outline.is_ignored()) continue;
       const Box box = intersection(outline.box, slide::box_of(slide.bounds()));
       if (box.area() == 0)

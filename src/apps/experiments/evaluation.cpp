@@ -16,53 +16,20 @@
 #include "ml/device/runtime_scope.h"
 #include "ml/dist/rank_runtime.h"
 #include "ml/nn/checkpoint_file.h"
+#include "apps/experiments/test_splits.h"
 
 namespace pathvg::experiments {
 namespace {
 
 constexpr size_t fewest_units_to_trust = 10;
 constexpr int eval_batch_on_cpu = 8;
-constexpr const char* seen_key = "patient_in_training";
 
 using SplitPredictions = std::vector<std::vector<ScoredBox>>;
-
-std::vector<std::string> breakdown_keys(const EvalSettings& settings) {
-  std::vector<std::string> keys;
-  for (const std::string& list : settings.by) {
-    for (const std::string& key : split(list, ',')) keys.emplace_back(trim(key));
-  }
-  return keys;
-}
-
-void refuse_changed_folds(const datasets::DataSet& data) {
-  const datasets::DataOptions& options = data.options();
-  if (options.folds > 0 && !options.folded_rows.empty() && options.folded_rows != data.folded_rows())
-    refuse(
-        "the training split or the number of folds has changed since the run, so the fold may hold rows that the model "
-        "learnt from; restore them, or train again");
-}
-
-std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data,
-                                              const std::function<datasets::Split(const std::string&)>& open) {
-  std::vector<datasets::Split> splits;
-  for (const std::string& name : data.test_split_names()) {
-    if (name == datasets::fold_split_name) refuse_changed_folds(data);
-    datasets::Split split = open(name);
-    if (std::ranges::find(splits, split.name, &datasets::Split::name) != splits.end())
-      refuse("two of the splits are called {}; evaluate them in turn", split.name);
-    if (split.rows_with_boxes() == 0) refuse("{}: has no row with a box to score against", split.source);
-    splits.push_back(std::move(split));
-  }
-  if (splits.empty())
-    refuse("no split testA, testB or test is in {}; set --data_root or --test_split",
-           data.options().splits_folder().string());
-  return splits;
-}
 
 /// Scoring a file of predictions needs no images. Those that are there give their true sizes, and the report's
 /// pictures.
 datasets::Split open_without_images(const datasets::DataSet& data, const std::string& name) {
-  datasets::Split split = datasets::with_boxes_only(data.open_split(name));
+  datasets::Split split = datasets::with_boxes_only(datasets::without_points(data.open_split(name)));
   datasets::log_split(split);
   datasets::measure_images_at_hand(split, data.options());
   datasets::clip_boxes(split);
@@ -71,11 +38,6 @@ datasets::Split open_without_images(const datasets::DataSet& data, const std::st
 
 fs::path predictions_file(const fs::path& folder, const datasets::Split& split) {
   return folder / fmt::format("predictions_{}.jsonl", split.name);
-}
-
-/// In a run's folder, report.html is the training's.
-const char* report_name(const fs::path& folder) {
-  return fs::exists(folder / "metrics.jsonl") ? "eval_report.html" : "report.html";
 }
 
 OutputFolder::Claim claim_of(const EvalSettings& settings, std::span<const datasets::Split> splits) {
@@ -120,38 +82,6 @@ void score_text_alone(const EvalSettings& settings, const datasets::DataSet& dat
     if (settings.text_alone) throw;
     log_warning("the report has no score for the text alone: {}", error.what());
   }
-}
-
-/// The rows that the model learnt from, if they are still where its run found them or where this command looks.
-datasets::Split training_rows(const EvalSettings& settings) {
-  for (datasets::DataOptions options : {settings.trained_on.value_or(settings.data), settings.data}) {
-    datasets::Split train;
-    options.patients_from_names = settings.data.patients_from_names;
-    failure_of_item("", [&] {
-      train = datasets::DataSet(options, compat::read_pth_or_jsonl_rows).open_split(options.train_split);
-      datasets::locate_images(train, options);
-    });
-    if (!train.rows.empty()) return train;
-  }
-  return {};
-}
-
-/// Marks each row with whether its patient or its image is among the training rows. Returns whether any is.
-bool mark_training_patients(datasets::Split& split, datasets::Split train) {
-  datasets::Split named = split;
-  for (datasets::Split* rows : {&named, &train}) {
-    datasets::group_by_known_names(*rows);
-    for (datasets::Annotation& row : rows->rows) {
-      if (!row.file.empty()) row.file = fs::absolute(row.file).lexically_normal();
-    }
-  }
-  const std::vector<bool> is_shared = datasets::shared_with(named, train);
-  if (std::ranges::count(is_shared, true) == 0) return false;
-  for (size_t row = 0; row < is_shared.size(); ++row)
-    split.rows[row].other_keys.emplace_back(seen_key, is_shared[row] ? "yes" : "no");
-  log_warning("{} of the {} rows of {} are of patients or images in the training split, so they are also scored apart",
-              std::ranges::count(is_shared, true), is_shared.size(), split.name);
-  return true;
 }
 
 /// What a model or a file predicts for one split.
@@ -209,7 +139,7 @@ EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet&
   const device::RuntimeScope scope(runtime);
   const datasets::ImageHeaders headers = group.is_main() ? datasets::ImageHeaders::read : datasets::ImageHeaders::skip;
   std::vector<datasets::Split> splits =
-      open_test_splits(data, [&](const std::string& name) { return data.load_split(name, headers); });
+      open_test_splits(data, [&](const std::string& name) { return datasets::without_points(data.load_split(name, headers)); });
   const SplitPredictions other = group.is_main() ? prepare_scoring(settings, data, splits) : SplitPredictions();
   auto model = group.is_main()
                    ? compat::open_checkpoint(settings.checkpoint).load_for_inference(settings.load, runtime.dtype)

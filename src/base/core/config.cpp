@@ -45,7 +45,8 @@ void write_config(const fs::path& path, const Json& settings, const Json& record
 Json with_present_keys(Json settings) {
   // This was a switch at first, which varied each stain by a fifth.
   if (settings.value("aug_stain", Json()).is_boolean()) settings["aug_stain"] = settings["aug_stain"] == true ? 0.2 : 0;
-  if (const std::string rows = settings.value("folded_rows", ""); settings.erase("folded_rows") > 0 && !rows.empty())
+  if (const Json rows = settings.value("folded_rows", Json());
+      settings.erase("folded_rows") > 0 && rows.is_string() && !rows.get<std::string>().empty())
     settings["record"] = {{"folded_rows", rows}};
   return settings;
 }

@@ -38,10 +38,12 @@ BasicBox<Space> warp(const BasicBox<Space>& box, const Affine& map) {
 }
 
 inline Shape warp(Shape shape, const Affine& map) {
+  if (shape.kind == Kind::point) return Shape::point(warp(centre_of(shape.box), map));
   for (Ring& ring : shape.rings) {
     for (cv::Point2d& point : ring) point = warp(point, map);
   }
-  return shape.rings.empty() ? Shape{warp(shape.box, map)} : Shape::polygon(std::move(shape.rings));
+  shape.box = shape.rings.empty() ? warp(shape.box, map) : Shape::polygon({shape.rings[0]}).box;
+  return shape;
 }
 
 }  // namespace pathvg

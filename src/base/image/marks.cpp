@@ -22,4 +22,19 @@ Image outlined(const Image& image, const Box& extent, const std::vector<Box>& bo
   return drawn;
 }
 
+void draw_shape(Image& image, const Shape& shape, const cv::Scalar& colour) {
+  if (shape.kind == Kind::point || longer_side(shape.box) < 3) {
+    cv::circle(image, centre_of(shape.box), shape.kind == Kind::point ? 3 : 0, colour, cv::FILLED);
+    return;
+  }
+  if (shape.rings.empty()) return draw_box(image, shape.box, colour);
+  // OpenCV takes corners in sixteenths of a pixel, counted from the first pixel's centre.
+  constexpr int fraction_bits = 4;
+  for (const Ring& ring : shape.rings) {
+    std::vector<cv::Point> corners;
+    for (const cv::Point2d& corner : ring) corners.emplace_back((corner - cv::Point2d(0.5, 0.5)) * (1 << fraction_bits));
+    cv::polylines(image, corners, true, colour, longer_side(shape.box) > 60 ? 2 : 1, cv::LINE_AA, fraction_bits);
+  }
+}
+
 }  // namespace pathvg::image

@@ -37,6 +37,21 @@ image::Image with_boxes(const image::Image& image, const std::vector<ScoredBox>&
   return drawn;
 }
 
+image::Image with_shapes(const image::Image& image, const std::vector<Shape>& shapes) {
+  image::Image drawn = image.clone();
+  for (const Shape& shape : shapes) image::draw_shape(drawn, shape, {0, 230, 118});
+  return drawn;
+}
+
+Shape shape_of(const Polygon& outline) {
+  std::vector<Ring> rings;
+  for (const auto& corners : outline) {
+    rings.emplace_back();
+    for (const auto& [x, y] : corners) rings.back().emplace_back(x, y);
+  }
+  return rings.at(0).size() == 1 ? Shape::point(rings[0][0]) : Shape::polygon(std::move(rings));
+}
+
 image::Image with_heat(const image::Image& image, const cv::Mat1f& heat) {
   cv::Mat1b levels;
   heat.convertTo(levels, CV_8U, 255);

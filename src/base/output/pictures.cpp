@@ -38,6 +38,20 @@ Html box_mark(const Box& box, std::string_view colour, double width) {
               path, width + 1.5, colour, width);
 }
 
+Html shape_mark(const Shape& shape, std::string_view colour, double width) {
+  if (shape.kind == Kind::point)
+    return html(R"(<circle class="mark" cx="{:.1f}" cy="{:.1f}" r="4" stroke="{}" stroke-width="{}"/>)",
+                centre_of(shape.box).x, centre_of(shape.box).y, colour, width);
+  if (shape.rings.empty()) return box_mark(shape.box, colour, width);
+  std::string path;
+  for (const Ring& ring : shape.rings) {
+    for (const cv::Point2d& corner : ring) path += fmt::format("{}{:.1f} {:.1f}", &corner == ring.data() ? "M" : " ", corner.x, corner.y);
+    path += 'z';
+  }
+  return html(R"(<path class="mark" d="{}" stroke="{}" stroke-width="{}"{}/>)", path, colour, width,
+              shape.kind == Kind::tissue ? html(R"( style="fill:{};fill-opacity:.25;fill-rule:evenodd")", colour) : Html());
+}
+
 Html path_mark(const std::vector<cv::Point2d>& points) {
   std::string path;
   for (const auto& [x, y] : points) path += fmt::format("{}{:.0f} {:.0f}", path.empty() ? "M" : "L", x, y);

@@ -4,6 +4,7 @@
 
 #include "base/image/image.h"
 #include "base/output/html.h"
+#include "base/geometry/region.h"
 
 namespace pathvg {
 
@@ -20,6 +21,8 @@ std::string css_colour(size_t index);
 /// covers in the marks' coordinates.
 Html picture(const image::Image& image, int long_side, const Box& extent, const Html& marks);
 Html box_mark(const Box& box, std::string_view colour, double width = 2);
+/// An outline, a box, or a small circle for a point. Tissue is also tinted.
+Html shape_mark(const Shape& shape, std::string_view colour, double width = 1.5);
 Html path_mark(const std::vector<cv::Point2d>& points);
 /// A number in a disc. `em` is the number's height, in the marks' coordinates.
 Html number_mark(cv::Point2d centre, size_t number, std::string_view colour, double em);

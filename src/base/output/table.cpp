@@ -56,18 +56,25 @@ void Table::add(const Json& row) {
   for (const Column& column : columns_) rows_.back().push_back(row.value(column.name, Json()));
 }
 
-std::string Table::to_csv() const {
+std::string Table::csv_header() const {
   std::vector<std::string> cells;
   // A heading may be the user's text, from a manifest.
   for (const Column& column : columns_) {
     const bool is_plain = column.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
     cells.push_back(is_plain ? column.name : csv_text(column.name));
   }
-  std::string text = fmt::format("{}\n", fmt::join(cells, ","));
-  for (const std::vector<Json>& row : rows_) {
-    std::ranges::transform(columns_, row, cells.begin(), csv_cell);
-    text += fmt::format("{}\n", fmt::join(cells, ","));
-  }
+  return fmt::format("{}\n", fmt::join(cells, ","));
+}
+
+std::string Table::csv_line(const std::vector<Json>& row) const {
+  std::vector<std::string> cells(columns_.size());
+  std::ranges::transform(columns_, row, cells.begin(), csv_cell);
+  return fmt::format("{}\n", fmt::join(cells, ","));
+}
+
+std::string Table::to_csv() const {
+  std::string text = csv_header();
+  for (const std::vector<Json>& row : rows_) text += csv_line(row);
   return text;
 }
 

@@ -34,6 +34,10 @@ class Table {
   [[nodiscard]] std::string to_csv() const;
   [[nodiscard]] Json to_json() const;
 
+  // For a table that is too long to hold: its first line, and the line of a row that is not added.
+  [[nodiscard]] std::string csv_header() const;
+  [[nodiscard]] std::string csv_line(const std::vector<Json>& row) const;
+
  private:
   std::vector<Column> columns_;
   std::vector<std::vector<Json>> rows_;

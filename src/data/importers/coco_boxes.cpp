@@ -8,6 +8,7 @@
 #include "base/core/strings.h"
 #include "base/geometry/box_json.h"
 #include "data/importers/foreign_boxes.h"
+#include "data/importers/coco_outlines.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -221,6 +222,7 @@ class CocoReader {
       if (const Json value = unquoted(image.value(key, Json())); value != 0) row[key] = value;
     }
     Annotation parsed = parse_annotation(row);
+    parsed.rings = rings_of_segmentation(annotation.value("segmentation", Json()));
     if (const Json split = first_field(image, {"split"}); split.is_string()) parsed.split = split;
     return parsed;
   }

@@ -36,13 +36,14 @@ constexpr std::array<BoxColumns, 3> point_layouts{
      {{"cx", "cy", "cx", "cy"}, false},
      {{"centroidxpx", "centroidypx", "centroidxpx", "centroidypx"}, false}}};
 
-/// With a box size, the table is one of points, and otherwise one of boxes.
+/// Without a box size, columns that could be either are a box's.
 const BoxColumns* layout_of(const CsvRecord& header, bool wants_points) {
   const std::span<const BoxColumns> layouts = wants_points ? std::span<const BoxColumns>(point_layouts) : box_layouts;
   const auto found = std::ranges::find_if(layouts, [&](const BoxColumns& layout) {
     return std::ranges::all_of(layout.names, [&](const char* name) { return find_column(header, {name}).has_value(); });
   });
-  return found == layouts.end() ? nullptr : &*found;
+  if (found != layouts.end()) return &*found;
+  return wants_points ? nullptr : layout_of(header, true);
 }
 
 /// Turns a table's records into rows, using the columns that its header names.
@@ -54,11 +55,11 @@ class BoxTable {
         layout_(*layout_of(header_, keys.box_size > 0)),
         reach_(keys.box_size / 2),
         image_(required({"image", "imagepath", "imagename", "filename", "file", "path"})),
-        text_(required(keys.text_names())),
+        text_(keys.only_text.empty() ? required(keys.text_names()) : find_column(header_, keys.text_names())), only_text_(keys.only_text),
         group_(keys.group.empty() ? find_column(header_, keys.group_names()) : required(keys.group_names())),
         mpp_(find_column(header_, {"mpp"})),
         split_(find_column(header_, split_columns)) {
-    if (keys.box_size > 0 && layout_of(header_, false) != nullptr)
+    if (keys.box_size > 0 && layout_of(header_, false) != layout_of(header_, true))
       log_warning("--box_size takes {} and {} for centres, although the table's columns could also be boxes",
                   layout_.names[0], layout_.names[1]);
     for (size_t side = 0; side < 4; ++side) box_[side] = required({layout_.names[side]});
@@ -75,9 +76,14 @@ class BoxTable {
     for (size_t side = 0; side < 4; ++side) box[side] = number(record, box_[side]);
     if (layout_.has_sides) box = {box[0], box[1], box[0] + box[2], box[1] + box[3]};
     box = {box[0] - reach_, box[1] - reach_, box[2] + reach_, box[3] + reach_};
-    if (record[text_] == "NA" || record[text_] == "#N/A" || ascii_lower(record[text_]) == "nan")
-      refuse("its {} is missing", header_[text_]);
-    Json json = {{"image", record[image_]}, {"bbox", box}, {"expression", without_zero_fraction(record[text_])}};
+    const std::string& text = text_ && !record[*text_].empty() ? record[*text_] : only_text_;
+    if (text_ && (text == "NA" || text == "#N/A" || ascii_lower(text) == "nan")) refuse("its {} is missing", header_[*text_]);
+    Json json = {{"image", record[image_]}, {"expression", without_zero_fraction(text)}};
+    if (reach_ == 0 && box_[0] == box_[2]) {
+      json["point"] = {box[0], box[1]};
+    } else {
+      json["bbox"] = box;
+    }
     if (group_ && is_missing_cell(record[*group_])) refuse("its {} is empty", header_[*group_]);
     if (group_) json["group"] = without_zero_fraction(record[*group_]);
     if (mpp_ && !is_missing_cell(record[*mpp_])) json["mpp"] = number(record, *mpp_);
@@ -108,7 +114,8 @@ class BoxTable {
   BoxColumns layout_;
   double reach_;  // How far a point's box reaches to each side; 0 for boxes.
   size_t image_;
-  size_t text_;
+  Column text_;
+  std::string only_text_;
   Column group_;
   Column mpp_;
   Column split_;
@@ -121,8 +128,7 @@ TableText find_box_table(std::string_view bytes, bool wants_points) {
   if (const std::optional<TableText> table = find_header(bytes, names_boxes)) return *table;
   if (wants_points) refuse("--box_size is for points, and no header names the columns x and y");
   refuse(
-      "no header names a box's columns: x1, y1, x2, y2, or xmin, ymin, xmax, ymax, or x, y, w, h; for points in x and "
-      "y, give --box_size");
+      "no header names a box's columns: x1, y1, x2, y2, or xmin, ymin, xmax, ymax, or x, y, w, h; nor a point's: x, y");
 }
 
 }  // namespace

@@ -16,10 +16,11 @@ struct ForeignKeys {
   // names that the file has is used.
   std::string group = {};
   std::string text = {};
-  double box_size = 0;  ///< The side of the square around each point; 0 refuses points.
+  double box_size = 0;  ///< The side of the square around each point; with 0, points stay points.
   BoxFormat box_format = BoxFormat::automatic;
   bool crowds = false;  ///< Whether boxes marked iscrowd are kept.
   fs::path image_base = {};
+  std::string only_text = {};  ///< For a table without a column of texts.
 
   // These give the field names to try, in the form of letters_and_digits, so that "Patient ID" matches patient_id.
   [[nodiscard]] std::vector<std::string> group_names() const;

@@ -19,6 +19,9 @@
 #include "data/importers/foreign_boxes.h"
 #include "data/labels/phrases.h"
 #include "data/splits/image_files.h"
+#include "base/text/trained_texts.h"
+#include "base/geometry/affine.h"
+#include "data/importers/masks.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -85,7 +88,12 @@ std::vector<std::pair<fs::path, std::string>> parts_of_set(const fs::path& sourc
   return parts;
 }
 
-Split read_foreign_set(const ImportOptions& options) {
+Split read_foreign_set(const ImportOptions& options, Phrases& phrases) {
+  if (!options.masks.empty()) {
+    Split split = read_masks(options.masks, options.text, phrases);
+    point_at_images(split, options);
+    return split;
+  }
   struct Format {
     fs::path source;
     std::string extension;
@@ -106,7 +114,7 @@ Split read_foreign_set(const ImportOptions& options) {
         fs::is_directory(inner))
       own.image_base = inner;
     Split part = format.read(path, {options.group_key, options.text_key, options.box_size, options.box_format,
-                                    options.crowds, own.image_base});
+                                    options.crowds, own.image_base, options.text});
     point_at_images(part, own);
     for (Annotation& row : part.rows) {
       if (row.split.empty()) row.split = name;
@@ -141,6 +149,7 @@ void fit_to_images(Split& split) {
     const Size size = sizes[row.file];
     const double factor = drawn_on_image.contains(row.file) ? 1 : 1.0 * size.width / row.size.width;
     row.box = scaled(row.box, factor);
+    row.rings = warp(Shape(row), Affine::scale(factor)).rings;
     for (Box& box : row.unknown) box = scaled(box, factor);
     row.mpp /= factor;
     row.size = size;
@@ -150,7 +159,9 @@ void fit_to_images(Split& split) {
 /// Gives each image that the set lists without a box a negative row for each class.
 void add_absences(Split& split, const std::vector<Annotation>& empty_images) {
   std::set<std::string> texts;
-  for (const Annotation& row : split.rows) texts.insert(row.expressions[0]);
+  for (const Annotation& row : split.rows) {
+    if (row.kind != Kind::tissue) texts.insert(row.expressions[0]);
+  }
   if (!empty_images.empty() && !names_classes(texts, split.rows.size())) {
     log_info("left out {} images without a box, since the texts are no classes", empty_images.size());
     return;
@@ -161,6 +172,10 @@ void add_absences(Split& split, const std::vector<Annotation>& empty_images) {
 }
 
 }  // namespace
+
+bool ImportOptions::is_tissue(const std::string& class_text) const {
+  return std::ranges::count(tissue, text::text_key(class_text), text::text_key) > 0;
+}
 
 void refuse_or_skip_bad_rows(const Split& split, bool skip_invalid) {
   if (!split.bad_rows.empty() && !skip_invalid)
@@ -186,13 +201,14 @@ void group_by_pattern(Split& split, const std::string& pattern, std::string (*na
 
 Split import_boxes(const ImportOptions& options) {
   Phrases phrases(options.phrases);
-  Split split = read_foreign_set(options);
+  Split split = read_foreign_set(options, phrases);
   fit_to_images(split);
   std::vector<Annotation> empty_images;
   for (Annotation& row : split.rows) {
     if (row.mpp == 0 || options.cutting.mpp > 0) row.mpp = options.cutting.mpp;
     if (row.expressions.empty()) empty_images.push_back(row);
-    for (std::string& expression : row.expressions) expression = phrases.of(expression);
+    for (std::string& expression : row.expressions) expression = options.masks.empty() ? phrases.of(expression) : expression;
+    if (row.kind == Kind::object && row.has_box() && options.is_tissue(row.expressions[0])) row.kind = Kind::tissue;
     std::erase(row.expressions, "");
   }
   std::erase_if(split.rows, [](const Annotation& row) { return row.expressions.empty(); });

@@ -17,10 +17,13 @@ struct ImportOptions {
   fs::path csv;
   fs::path voc;
   fs::path yolo;
+  fs::path masks;
   std::vector<std::string> slide;
   std::vector<std::string> normal;
   fs::path output_dir;
   fs::path image_base;
+  std::string text;
+  std::vector<std::string> tissue;
   std::string text_key;
   std::string group_key;
   std::string group_pattern;
@@ -40,9 +43,12 @@ struct ImportOptions {
   int seed = 0;
   bool skip_invalid = false;
   CuttingOptions cutting;
+
+  /// Whether `tissue` names the text.
+  [[nodiscard]] bool is_tissue(const std::string& class_text) const;
 };
 
-/// Reads the rows of a COCO, CSV, VOC or YOLO set. The images are not copied: their paths are made relative to the
+/// Reads the rows of a COCO, CSV, VOC or YOLO set, or of a folder of masks. The images are not copied: their paths are made relative to the
 /// output folder.
 Split import_boxes(const ImportOptions& options);
 

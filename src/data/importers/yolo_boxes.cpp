@@ -152,7 +152,10 @@ Annotation yolo_row(const std::string& line, const YoloSet& set, const fs::path&
   if (std::max(box.x2, box.y2) > 2) refuse("its numbers must be fractions of the image, and not pixels");
   // The fractions have about six digits, and rounding takes away their noise.
   const auto pixels = [](double fraction, int side) { return std::round(100 * fraction * side) / 100; };
-  return parse_annotation({{"image", image.string()},
+  Json outline;
+  for (size_t i = 1; is_polygon && i < numbers.size(); i += 2)
+    outline[0].push_back({pixels(numbers[i], size.width), pixels(numbers[i + 1], size.height)});
+  return parse_annotation({{"image", image.string()}, {"outline", outline},
                            {"bbox",
                             {pixels(box.x1, size.width), pixels(box.y1, size.height), pixels(box.x2, size.width),
                              pixels(box.y2, size.height)}},

@@ -7,6 +7,7 @@
 #include "base/text/trained_texts.h"
 #include "data/slide/tiling.h"
 #include "data/splits/tile_names.h"
+#include "base/geometry/polygons.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -82,6 +83,25 @@ class WindowChooser {
   std::vector<bool> is_held_;
 };
 
+std::vector<Annotation> with_tissue_in_squares(std::vector<Annotation> targets, int side, const slide::Window& bounds) {
+  std::vector<Annotation> divided;
+  for (Annotation& target : targets) {
+    const slide::Window all = tight_window(target.box);
+    if (target.kind != Kind::tissue || (longer_side(all) <= side && (all & bounds) == all)) {
+      divided.push_back(std::move(target));
+      continue;
+    }
+    const Shape whole = std::exchange(static_cast<Shape&>(target), {});
+    for (int y = all.y / side * side; y < all.br().y; y += side) {
+      for (int x = all.x / side * side; x < all.br().x; x += side) {
+        const Shape square{slide::box_of(slide::Window(x, y, side, side) & bounds)};
+        for (const Shape& part : parts_within(whole, {&square, 1})) static_cast<Shape&>(divided.emplace_back(target)) = part;
+      }
+    }
+  }
+  return divided;
+}
+
 /// A tile shows a target if it has a quarter of it, or is half filled by it. A sliver would not be recognisable.
 bool shows(const Box& window, const Box& target) {
   const double visible = intersection(window, target).area();
@@ -128,12 +148,12 @@ class TileLabeller {
     std::vector<Annotation> rows;
     for (const size_t target : targets_.near(window)) {
       Annotation row = labels_.targets[target];
-      const bool is_shown = shows(window, row.box);
+      const bool is_shown = row.kind == Kind::tissue || shows(window, row.box);
       if (is_shown || (!is_partial && intersection(row.box, window).area() > 0))
         present.insert(text::text_key(row.expressions[0]));
-      row.box = in_tile(row.box, tile);
       row.bbox_id = std::to_string(target);
-      if (is_shown && row.box.area() > 0) rows.push_back(std::move(row));
+      for (const Shape& part : is_shown ? shapes_in_tile(row, tile) : std::vector<Shape>())
+        static_cast<Shape&>(rows.emplace_back(row)) = part;
     }
     for (const std::string& text : tile.absent) {
       if (present.insert(text::text_key(text)).second) rows.emplace_back().expressions = {text};
@@ -151,6 +171,18 @@ class TileLabeller {
     return clip(
         warp(warp(box, Affine::shift(-tile.window.x, -tile.window.y)), Affine::scale(pixels_per_slide_pixel(tile))),
         tile.size);
+  }
+
+  /// Where the tile's edge cuts an object in two, only the larger part keeps its outline.
+  static std::vector<Shape> shapes_in_tile(const Shape& target, const CutTile& tile) {
+    const Shape moved = warp(warp(target, Affine::shift(-tile.window.x, -tile.window.y)), Affine::scale(pixels_per_slide_pixel(tile)));
+    const Shape boxed{in_tile(target.box, tile), {}, target.kind};
+    if (boxed.box.area() == 0) return {};
+    if (target.rings.empty()) return {target.kind == Kind::point ? moved : boxed};
+    const Shape frame{whole(tile)};
+    std::vector<Shape> parts = clip(moved.box, tile.size) == moved.box ? std::vector{moved} : parts_within(moved, {&frame, 1});
+    if (target.kind == Kind::tissue || parts.empty()) return parts;
+    return {{boxed.box, std::move(parts[0].rings)}};
   }
 
   static Box whole(const CutTile& tile) { return {0, 0, 1.0 * tile.size.width, 1.0 * tile.size.height}; }
@@ -227,21 +259,23 @@ std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
       continue;
     }
     // Some tile holds each target whole, and the others hold parts of it under the same id.
-    const Box box = on_slide(row.box);
+    Shape shape = warp(warp(Shape(row), Affine::scale(1.0 * window.width / tile.size.width)), Affine::shift(window.x, window.y));
+    if (shape.kind != Kind::point) shape.box = on_slide(row.box);
     const auto [entry, is_new] = target_with_id.try_emplace(row.bbox_id, targets.size());
     if (is_new || row.bbox_id.empty()) {
       Annotation& target = targets.emplace_back(row);
-      target.box = box;
+      static_cast<Shape&>(target) = shape;
       target.unknown = target.rejected = {};
       target.unlabelled = {};
-    } else if (box.area() > targets[entry->second].box.area()) {
-      targets[entry->second].box = box;
+    } else if (shape.box.area() > targets[entry->second].box.area()) {
+      static_cast<Shape&>(targets[entry->second]) = shape;
     }
   }
   return targets;
 }
 
-void SlideCuts::cut_around(const SlideLabels& labels) {
+void SlideCuts::cut_around(SlideLabels& labels) {
+  labels.targets = with_tissue_in_squares(std::move(labels.targets), side_, bounds_);
   WindowChooser targets(boxes_of(labels.targets), side_, bounds_);
   for (const Region& region : labels.undecided) targets.avoid(region.box);
   for (const Box& box : labels.ignored) targets.avoid(box);

@@ -30,7 +30,8 @@ class SlideCuts {
 
   /// Adds tiles until each target and each rejected region lies whole in one, at a seeded place so that a model cannot
   /// learn to look in the middle. A box that is too large for a tile gets one that covers more of the slide.
-  void cut_around(const SlideLabels& labels);
+  /// Tissue is first divided into squares, which replace it among the labels, so that it keeps the tiles' scale.
+  void cut_around(SlideLabels& labels);
   /// Adds up to `count` tiles of tissue, from which all the texts are absent. They keep clear of the targets.
   void cut_normal_tissue(const slide::Slide& slide, const std::set<std::string>& texts, size_t count,
                          std::span<const Annotation> targets = {});

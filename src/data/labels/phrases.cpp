@@ -60,6 +60,8 @@ std::string Phrases::of(const std::string& name) {
   return found->second.phrase;
 }
 
+bool Phrases::has(const std::string& name) const { return entries_.contains(text::text_key(name)); }
+
 void Phrases::warn_of_unused() const {
   std::vector<std::string> unused;
   for (const auto& [key, entry] : entries_) {

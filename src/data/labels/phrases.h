@@ -15,6 +15,9 @@ class Phrases {
 
   /// The class's phrase, or the class itself if the map lacks it. An empty phrase means that the class is left out.
   std::string of(const std::string& name);
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] bool has(const std::string& name) const;
+
   /// Warns of the map's classes that were never asked for, which are probably misspelt.
   void warn_of_unused() const;
 

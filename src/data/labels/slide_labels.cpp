@@ -11,6 +11,7 @@
 #include "data/labels/review_labels.h"
 #include "data/regions/outlines.h"
 #include "data/regions/region_folder.h"
+#include "base/geometry/polygons.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -56,20 +57,42 @@ std::vector<Corrections> find_corrections(const slide::ListedSlide& slide, const
   return files;
 }
 
-std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const LabelSources& sources,
-                                     SlideLabels& labels) {
+/// The rectangle in which QuPath was told to detect cells is exported with them, and is no cell itself.
+bool frames_detections(const regions::Outline& outline, std::span<const regions::Outline> all) {
+  return !outline.is_detection && outline.classification.empty() && std::ranges::any_of(all, [&](const regions::Outline& other) {
+    return other.is_detection && outline.contains(other.centroid());
+  });
+}
+
+/// An object is one row, but each part of a piece of tissue has its own.
+void add_valid_rows(Annotation row, std::vector<Annotation>& rows) {
+  if (row.kind == Kind::tissue) {
+    for (const Shape& part : repaired(row)) static_cast<Shape&>(rows.emplace_back(row)) = part;
+  } else {
+    row.rings = label_rings(row);
+    rows.push_back(std::move(row));
+  }
+}
+
+std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const LabelSources& sources, SlideLabels& labels) {
   std::vector<Annotation> rows;
   std::vector<std::string>& bad_rows = labels.bad_rows;
   const std::string& label = sources.label;
   const std::vector<regions::Outline> outlines = regions::read_outlines(geojson, slide.bounds().tl(), sources.box_size);
   const std::vector<std::string> texts = regions::texts_of(outlines, label);
+  const bool has_detections = std::ranges::any_of(outlines, &regions::Outline::is_detection);
+  size_t unnamed = 0;
   for (size_t index = 0; index < outlines.size(); ++index) {
     const regions::Outline& outline = outlines[index];
     if (outline.is_ignored()) labels.ignored.push_back(outline.box);
-    if (outline.marks_area()) continue;
+    if (outline.marks_area() || (has_detections && frames_detections(outline, outlines))) continue;
     Annotation row = Annotation::of(outline);
     row.box = intersection(outline.box, slide::box_of(slide.bounds()));
-    row.expressions = {texts[index]};
+    row.expressions = {texts[index].empty() ? sources.text : texts[index]};
+    if (row.expressions[0].empty() && (outline.is_detection || outline.kind == Kind::point)) {
+      ++unnamed;
+      continue;
+    }
     const std::string place = fmt::format("{}: feature {}", geojson.string(), outline.feature);
     if (!text::is_utf8(row.expressions[0])) {
       bad_rows.push_back(place + ": its text is not UTF-8; save the file as UTF-8");
@@ -79,9 +102,11 @@ std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& 
     } else if (row.expressions[0].empty()) {
       bad_rows.push_back(fmt::format("{}: has no {}", place, label == "auto" ? "class or name" : label));
     } else if (row.expressions[0] = sources.phrases->of(row.expressions[0]); !row.expressions[0].empty()) {
-      rows.push_back(row);
+      if (sources.is_tissue(row.expressions[0]) && row.kind != Kind::point) row.kind = Kind::tissue;
+      within(place, [&] { add_valid_rows(row, rows); });
     }
   }
+  if (unnamed > 0) log_warning("{}: left out {} points and detections without a class; --text names them", geojson.string(), unnamed);
   if (const auto areas = std::ranges::count_if(outlines, &regions::Outline::marks_area); areas > 0)
     log_info("{}: {} annotations, of classes such as Ignore* and Region*, are no targets", geojson.string(), areas);
   return rows;
@@ -156,7 +181,7 @@ void SlideLabels::add_targets(std::vector<Annotation> later, std::vector<Region>
     if (const std::optional<size_t> same = earlier_targets.find(row.region(), same_target_iou); !same) {
       targets.push_back(std::move(row));
     } else if (!predictions.find_in_place(row.region(), untouched_iou)) {
-      targets[*same].box = row.box;
+      static_cast<Shape&>(targets[*same]) = row;
     }
   }
 }

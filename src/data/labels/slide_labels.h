@@ -8,6 +8,7 @@
 #include "data/slide/cohort.h"
 #include "data/slide/slide.h"
 #include "data/splits/annotation.h"
+#include <functional>
 
 namespace pathvg::datasets {
 
@@ -34,6 +35,8 @@ struct LabelSources {
   std::string label = "auto";  ///< Which label is the text: auto, name, description or class.
   bool reviewed = false;       ///< Whether a search's regions.geojson counts even if nobody has changed it.
   double box_size = 0;         ///< The side of the square around each point.
+  std::string text = {};       ///< For what has no class.
+  std::function<bool(const std::string&)> is_tissue;  ///< Whether a text is a class of tissue, and not of objects.
   Phrases* phrases = nullptr;
   const Review* review = nullptr;  ///< The slide's review on pathvg's page, or with `is_attention`, its viewing.
   bool is_attention = false;       ///< Whether the targets are the places that were looked at, whatever they show.

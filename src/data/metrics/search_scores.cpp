@@ -47,7 +47,7 @@ ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_s
       refuse("{}: has no {}.geojson; a slide without targets needs one with no features", folder.string(),
              search.slide.stem().string());
   }
-  for (regions::Outline& outline : regions::read_outlines(truth, regions::origin_of(search.bounds), box_size)) {
+  for (regions::Outline& outline : regions::read_annotated_areas(truth, regions::origin_of(search.bounds), box_size)) {
     outline.box = intersection(outline.box, search.bounds);
     if (outline.box.area() == 0)
       refuse("{}: feature {} has no area on {}; was it drawn on another slide?", truth.string(), outline.feature,

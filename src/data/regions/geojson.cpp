@@ -9,6 +9,7 @@
 #include "base/core/json.h"
 #include "base/geometry/geometry.h"
 #include "base/output/pictures.h"
+#include <fmt/compile.h>
 
 namespace pathvg::regions {
 namespace {
@@ -16,6 +17,21 @@ namespace {
 Json closed_ring_of(const Box& box, cv::Point origin) {
   const auto [x1, y1, x2, y2] = shifted(box, -origin.x, -origin.y);
   return {{x1, y1}, {x2, y1}, {x2, y2}, {x1, y2}, {x1, y1}};
+}
+
+/// It is put together by hand, since JSON values for the corners of a million cells would take longer than the rest.
+std::string geometry_text(const Shape& shape, cv::Point origin) {
+  if (shape.kind == Kind::point) {
+    const cv::Point2d place = centre_of(shape.box) - cv::Point2d(origin);
+    return fmt::format(R"({{"type":"Point","coordinates":[{},{}]}})", place.x, place.y);
+  }
+  std::string rings = shape.rings.empty() ? closed_ring_of(shape.box, origin).dump() : "";
+  for (const Ring& ring : shape.rings) {
+    rings += rings.empty() ? "[" : ",[";
+    for (const auto& [x, y] : ring) fmt::format_to(std::back_inserter(rings), FMT_COMPILE("[{},{}],"), x - origin.x, y - origin.y);
+    rings += fmt::format("[{},{}]]", ring[0].x - origin.x, ring[0].y - origin.y);
+  }
+  return fmt::format(R"({{"type":"Polygon","coordinates":[{}]}})", rings);
 }
 
 }  // namespace
@@ -31,17 +47,17 @@ GeoJsonWriter::GeoJsonWriter(const fs::path& path, cv::Point origin) : file_(pat
   file_.write("{\"type\":\"FeatureCollection\",\"features\":[\n");
 }
 
-void GeoJsonWriter::add(const Region& region, const std::string& classification, size_t colour,
-                        const Json& measurements) {
-  const Json ring = closed_ring_of(region.box, origin_);
-  const Json feature = {{"type", "Feature"},
-                        {"id", region.id.empty() ? id_for(region.box, classification, origin_) : region.id},
-                        {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}},
-                        {"properties",
-                         {{"objectType", "annotation"},
-                          {"classification", {{"name", classification}, {"color", text_colour(colour)}}},
-                          {"measurements", measurements}}}};
-  file_.write((std::exchange(is_empty_, false) ? "" : ",") + json_line(feature));
+void GeoJsonWriter::add(const Region& region, const std::string& classification, size_t colour, const Json& measurements) {
+  const bool is_detection = region.kind == Kind::point || (region.kind == Kind::object && !region.rings.empty());
+  Json properties = {{"objectType", is_detection ? "detection" : "annotation"},
+                     {"classification", {{"name", classification}, {"color", text_colour(colour)}}},
+                     {"measurements", measurements}};
+  if (region.kind == Kind::tissue) properties["metadata"] = {{"pathvg", "tissue"}};
+  std::string rest = json_line(properties);
+  rest.pop_back();
+  file_.write(fmt::format(R"({}{{"type":"Feature","id":{},"geometry":{},"properties":{}}})" "\n", std::exchange(is_empty_, false) ? "" : ",",
+                          Json(region.id.empty() ? id_for(region.box, classification, origin_) : region.id).dump(),
+                          geometry_text(region, origin_), rest));
 }
 
 void GeoJsonWriter::commit() {

@@ -19,7 +19,8 @@ std::string id_for(const Box& box, const std::string& classification, cv::Point 
 /// Where QuPath's coordinates start on a slide with these bounds.
 inline cv::Point origin_of(const Box& bounds) { return {cvRound(bounds.x1), cvRound(bounds.y1)}; }
 
-/// Writes boxes as QuPath's annotations, one at a time. The file appears on commit().
+/// Writes regions for QuPath, one at a time. The file appears on commit(). Objects with outlines, and points, are
+/// detections, since QuPath is slow with many annotations. Boxes and tissue are annotations.
 class GeoJsonWriter {
  public:
   GeoJsonWriter(const fs::path& path, cv::Point origin);

@@ -54,7 +54,8 @@ std::string object_kind(const Json& feature) {
   }
   const std::string id = text_or_nothing(member(feature, "id"));
   if (id == "TMACoreObject") return "tmacore";
-  return id == "PathDetectionObject" || id == "PathCellObject" || id == "PathTileObject" ? "detection" : "annotation";
+  if (id == "PathTileObject") return "tile";
+  return id == "PathDetectionObject" || id == "PathCellObject" ? "detection" : "annotation";
 }
 
 void add_geometry(const Json& geometry, const Outline& labels, cv::Point origin, OutlineList& list) {
@@ -91,12 +92,16 @@ void add_feature(const Json& feature, size_t number, cv::Point origin, OutlineLi
     labels.id = std::move(id);
   const std::string kind = object_kind(feature);
   labels.is_core = kind == "tmacore";
+  labels.is_detection = kind == "detection" || kind == "cell";
+  if (member(member(properties, "metadata"), "pathvg") == "tissue") labels.kind = Kind::tissue;
   if (labels.is_core && member(properties, "isMissing") == true) {
     list.leave_out("cores that are marked as missing");
-  } else if (kind == "annotation" || labels.is_core) {
-    add_geometry(member(feature, "geometry"), labels, origin, list);
+  } else if (kind == "annotation" || labels.is_core || labels.is_detection) {
+    // A cell's own outline is only its nucleus, grown by a fixed distance.
+    const Json& nucleus = member(feature, "nucleusGeometry");
+    add_geometry(nucleus.is_object() ? nucleus : member(feature, "geometry"), labels, origin, list);
   } else {
-    list.leave_out("features that are detections or other objects than annotations");
+    list.leave_out("features that are tiles or other objects than annotations and detections");
   }
   for (const Json& child : member(properties, "childObjects")) add_feature(child, number, origin, list);
 }

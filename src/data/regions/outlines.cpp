@@ -11,9 +11,9 @@ namespace pathvg::regions {
 
 bool Outline::is_ignored() const {
   constexpr std::array words{"ignore", "ignored", "exclude", "excluded", "exclusion"};
-  const std::string kind = letters_and_digits(classification.empty() ? name : classification);
+  const std::string word = letters_and_digits(classification.empty() ? name : classification);
   // QuPath leaves every class that ends in a star out of its measurements. Its own Region* marks what to analyse.
-  return std::ranges::count(words, kind) > 0 || (classification.ends_with('*') && kind != "region");
+  return std::ranges::count(words, word) > 0 || (classification.ends_with('*') && word != "region");
 }
 
 void OutlineList::make_holes(size_t first, const std::function<bool(const Outline&)>& is_hole) {
@@ -26,8 +26,8 @@ void OutlineList::make_holes(size_t first, const std::function<bool(const Outlin
   for (Outline& outline : kept) {
     const auto surrounds = [&](const Ring& ring) {
       const Shape hole = Shape::polygon({ring});
-      return std::ranges::all_of(outline.rings[0], [&](cv::Point2d point) { return hole.contains(point); });
-    };
+      return std::ranges::all_of(outline.rings[0], [&](cv::Point2d point) { return hole.contains(point); }); };
+    if (outline.rings.empty()) continue;
     outline.rings.erase(std::remove_if(outline.rings.begin() + 1, outline.rings.end(), surrounds), outline.rings.end());
   }
 }
@@ -38,7 +38,8 @@ void OutlineList::add_polygon(Outline labels, std::vector<Ring> rings) {
       if (std::max(std::abs(x), std::abs(y)) > 1e7) refuse("[{}, {}] is no place on a slide", x, y);
     }
   }
-  static_cast<Shape&>(labels) = Shape::polygon(std::move(rings));
+  labels.box = Shape::polygon({rings[0]}).box;
+  labels.rings = std::move(rings);
   const bool takes_class = labels.name.empty() || (labels.prefers_class && !labels.classification.empty());
   labels.text = takes_class ? labels.classification : labels.name;
   // An id names one region, so further polygons of a feature, and its copies, go without.
@@ -49,11 +50,8 @@ void OutlineList::add_polygon(Outline labels, std::vector<Ring> rings) {
 void OutlineList::add_points(const Outline& labels, const Ring& points) {
   const double half = box_size_ / 2;
   for (const auto& [x, y] : points) {
-    if (box_size_ > 0) {
-      add_polygon(labels, Shape::rectangle({x - half, y - half, x + half, y + half}).rings);
-    } else {
-      leave_out("points (--box_size gives them a box in import and score)");
-    }
+    add_polygon(labels, Shape::rectangle({x - half, y - half, x + half, y + half}).rings);
+    if (box_size_ == 0) static_cast<Shape&>(outlines_.back()) = Shape::point({x, y});
   }
 }
 
@@ -78,12 +76,21 @@ std::vector<Outline> read_outlines(const fs::path& path, cv::Point origin, doubl
   return list.finish(path);
 }
 
+std::vector<Outline> read_annotated_areas(const fs::path& path, cv::Point origin, double box_size) {
+  std::vector<Outline> outlines = read_outlines(path, origin, box_size);
+  if (const size_t count = std::erase_if(outlines, [](const Outline& one) { return one.is_detection; }); count > 0)
+    log_warning("{}: left out {} features that are detections", path.string(), count);
+  if (const size_t count = std::erase_if(outlines, [](const Outline& one) { return one.kind == Kind::point; }); count > 0)
+    log_warning("{}: left out {} points (--box_size gives them a box in import and score)", path.string(), count);
+  return outlines;
+}
+
 void cut_out(std::span<const Outline> holes, std::span<Outline> outlines) {
   BoxIndex index;
   for (size_t i = 0; i < outlines.size() && !holes.empty(); ++i) index.insert(outlines[i].box, i);
   for (const Outline& hole : holes) {
     for (const size_t i : index.near(hole.box)) {
-      if (intersection(hole.box, outlines[i].box).area() > 0) outlines[i].rings.push_back(hole.rings[0]);
+      if (!hole.rings.empty() && !outlines[i].rings.empty() && intersection(hole.box, outlines[i].box).area() > 0) outlines[i].rings.push_back(hole.rings[0]);
     }
   }
 }

@@ -24,6 +24,7 @@ struct Outline : Region {
   bool prefers_class = false;  ///< Whether its name is only a serial number, as ASAP gives.
 
   bool is_core = false;  ///< Whether it is a core of a tissue microarray.
+  bool is_detection = false;  ///< Whether a program found it, as QuPath's cells are.
 
   /// Whether its class, such as QuPath's Ignore*, says that nothing inside it is to be used.
   [[nodiscard]] bool is_ignored() const;
@@ -32,9 +33,13 @@ struct Outline : Region {
 };
 
 /// Reads QuPath's GeoJSON or, from a file that ends in .xml, ASAP's or ImageScope's annotations. `origin` is where
-/// QuPath's coordinates start. A point becomes a square of `box_size` pixels; without that, it is left out with a
-/// warning, as lines and QuPath's detected cells are.
+/// QuPath's coordinates start. With a `box_size`, a point becomes a square of that many pixels. Lines are left out with
+/// a warning.
 std::vector<Outline> read_outlines(const fs::path& path, cv::Point origin, double box_size = 0);
+
+/// The same without points and detections, which are left out with a warning too.
+std::vector<Outline> read_annotated_areas(const fs::path& path, cv::Point origin, double box_size = 0);
+
 bool is_xml(const fs::path& path);
 
 /// Makes each of the `holes` a hole in every outline that it touches.

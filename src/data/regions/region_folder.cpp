@@ -27,7 +27,7 @@ Corrections Corrections::of(const fs::path& geojson) {
 }
 
 bool Corrections::is_untouched() const {
-  return !record.empty() && SearchRecord::read(record).geojson_sha256 == file_sha256(geojson);
+  return !record.empty() && SearchRecord::read_head(record).geojson_sha256 == file_sha256(geojson);
 }
 
 std::vector<Corrections> RegionFolder::corrections() const {
@@ -35,7 +35,7 @@ std::vector<Corrections> RegionFolder::corrections() const {
   std::multimap<std::pair<int, fs::file_time_type>, Corrections> by_age;
   for (const fs::path& file : files_set_aside(path)) {
     const Corrections one = Corrections::of(file);
-    by_age.insert({{one.record.empty() ? 0 : SearchRecord::read(one.record).round, fs::last_write_time(file)}, one});
+    by_age.insert({{one.record.empty() ? 0 : SearchRecord::read_head(one.record).round, fs::last_write_time(file)}, one});
   }
   std::vector<Corrections> files;
   for (const auto& [age, one] : by_age) files.push_back(one);

@@ -6,6 +6,7 @@
 #include "base/core/fail.h"
 #include "base/geometry/box_json.h"
 #include "base/geometry/geometry.h"
+#include "data/regions/record_file.h"
 
 namespace pathvg::regions {
 namespace {
@@ -30,6 +31,13 @@ Region outline_from_json(const Json& json) {
   return {Shape::polygon(std::move(rings)), json.value("name", "")};
 }
 
+Region region_from_json(const Json& json, cv::Point origin) {
+  Region region{{parse_box(json.at("box"), "box")}, json.at("text"), json.at("score"), json.value("id", ""), Origin::hit};
+  if (region.id.empty()) region.id = id_for(region.box, region.text, origin);
+  if (json.value("verdict", "") == name_of(Verdict::accepted)) region.verdict = Verdict::accepted;
+  return region;
+}
+
 }  // namespace
 
 void SearchRecord::refuse_other_search(const SearchRecord& other) const {
@@ -44,9 +52,18 @@ bool SearchRecord::may_be_of(const fs::path& file) const {
   return slide_digest.empty() || slide_digest == sampled_digest(file);
 }
 
-SearchRecord SearchRecord::read(const fs::path& path) {
-  const Json json = read_json(path);
+SearchRecord SearchRecord::read_head(const fs::path& path) {
+  const Json json = read_record(path);
   return within(path.string(), [&] { return from_json(json); });
+}
+
+SearchRecord SearchRecord::read(const fs::path& path) try {
+  SearchRecord record = read_head(path);
+  if (record.is_of_objects && record.regions.empty())
+    read_record(path, [&](const Json& json) { record.regions.push_back(region_from_json(json, origin_of(record.bounds))); });
+  return record;
+} catch (const Json::exception& error) {
+  refuse("{}: is not the regions.json of a search: {}", path.string(), error.what());
 }
 
 SearchRecord SearchRecord::from_json(const Json& json) try {
@@ -61,7 +78,7 @@ SearchRecord SearchRecord::from_json(const Json& json) try {
                       .geojson_sha256 = json.value("geojson_sha256", ""),
                       .slide_digest = json.value("slide_digest", ""),
                       .recipe = recipe_of(json.value("run", Json())),
-                      .round = json.value("round", 0)};
+                      .round = json.value("round", 0), .is_of_objects = json.value("scores", "") == "objects"};
   for (const auto& text : json.at("texts").items()) record.texts.push_back(text.key());
   for (const Json& outline : json.value("outlines", Json::array()))
     record.outlines.push_back(outline_from_json(outline));
@@ -87,13 +104,7 @@ Json regions_to_json(std::span<const Region> regions, double mpp) {
 std::vector<Region> regions_from_json(const Json& record, const char* key) {
   const cv::Point origin = origin_of(parse_box(record.at("bounds"), "bounds"));
   std::vector<Region> regions;
-  for (const Json& json : record.at(key)) {
-    Region region{
-        {parse_box(json.at("box"), "box")}, json.at("text"), json.at("score"), json.value("id", ""), Origin::hit};
-    if (region.id.empty()) region.id = id_for(region.box, region.text, origin);
-    if (json.value("verdict", "") == name_of(Verdict::accepted)) region.verdict = Verdict::accepted;
-    regions.push_back(std::move(region));
-  }
+  for (const Json& json : record.at(key)) regions.push_back(region_from_json(json, origin));
   return regions;
 }
 

@@ -25,6 +25,7 @@ struct SearchRecord {
   std::string slide_digest = {};  ///< The slide's sampled_digest; empty in a record of version 1.
   std::string recipe = {};        ///< The model and the settings, without those that are each slide's own.
   int round = 0;  ///< In a copy that was set aside with corrections: their number among those of the folder.
+  bool is_of_objects = false;  ///< Whether objects models made it, whose outlines are in the folder too.
 
   /// Refuses to be put beside a slide that was searched with another model, other texts or other settings.
   void refuse_other_search(const SearchRecord& other) const;
@@ -32,6 +33,8 @@ struct SearchRecord {
   [[nodiscard]] bool may_be_of(const fs::path& file) const;
 
   static SearchRecord read(const fs::path& path);
+  /// Leaves out the regions of a search of objects, which may be very many.
+  static SearchRecord read_head(const fs::path& path);
   static SearchRecord from_json(const Json& json);
 };
 

@@ -24,6 +24,8 @@ class Pyramid;
 class Slide {
  public:
   explicit Slide(fs::path path);
+  /// An image in memory, whose pixels are not copied. It has no file to take a digest of.
+  explicit Slide(const image::Image& pixels);
   Slide(const Slide&) = delete;
   Slide& operator=(const Slide&) = delete;
   ~Slide();

@@ -31,7 +31,7 @@ TissueOptions TissueOptions::for_slide(const ListedSlide& slide) const {
 
 std::vector<Region> TissueOptions::read_region(const Slide& slide) const {
   if (region.empty()) return {};
-  std::vector<regions::Outline> outlines = regions::read_outlines(region, slide.bounds().tl());
+  std::vector<regions::Outline> outlines = regions::read_annotated_areas(region, slide.bounds().tl());
   std::erase_if(outlines, [&](const regions::Outline& outline) {
     return intersection(outline.box, box_of(slide.bounds())).area() == 0;
   });

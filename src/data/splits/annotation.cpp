@@ -9,6 +9,7 @@
 #include "base/core/fail.h"
 #include "base/core/strings.h"
 #include "base/geometry/box_json.h"
+#include "base/geometry/polygons.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -53,6 +54,25 @@ void check_corners(const Box& box, const Json& written) {
   if (box.area() == 0) refuse("bbox {} is empty; boxes are [x1, y1, x2, y2]", spelling());
 }
 
+Shape parse_shape(const Json& row) {
+  // Other tools' rows may have these keys with another meaning, beside a box.
+  const bool has_box = has_field(row, "bbox");
+  if (has_field(row, "point") && !has_box) return Shape::point(parse_point(row["point"], "point"));
+  Shape shape;
+  if (has_field(row, "outline") && (!has_box || row["outline"].is_array())) {
+    shape = Shape::polygon(parse_rings(row["outline"], "outline"));
+    if (shape.box.area() == 0) refuse("the outline encloses nothing");
+    shape.rings = label_rings(shape);
+  }
+  if (has_box || (shape.box == Box{} && !row.contains("bbox"))) {
+    const Json& box = required_field(row, "bbox");
+    shape.box = parse_box(box, "bbox");
+    check_corners(shape.box, box);
+  }
+  if (row.value("tissue", Json()) == true) shape.kind = Kind::tissue;
+  return shape;
+}
+
 std::vector<Box> parse_boxes(const Json& row, const char* key) {
   std::vector<Box> boxes;
   if (!has_field(row, key) || !row[key].is_array()) return boxes;
@@ -82,7 +102,7 @@ std::vector<std::pair<std::string, std::string>> other_keys_of(const Json& row) 
 
 Annotation Annotation::of(const Region& region) {
   Annotation row;
-  row.box = region.box;
+  static_cast<Shape&>(row) = region;
   row.expressions = {region.text};
   row.region_id = region.id;
   return row;
@@ -121,12 +141,7 @@ Annotation parse_annotation(const Json& row) {
     refuse("image must name a file, not {}", excerpt(image));
   annotation.image = image.get<std::string>();
 
-  if (!row.contains("bbox") || !row["bbox"].is_null()) {
-    const Json& box = required_field(row, "bbox");
-    annotation.box = parse_box(box, "bbox");
-    check_corners(annotation.box, box);
-  }
-
+  static_cast<Shape&>(annotation) = parse_shape(row);
   annotation.expressions = parse_sentences(required_field(row, "expression"), "expression");
   std::erase_if(annotation.expressions, is_blank);
   if (annotation.expressions.empty()) refuse("the expression is empty");
@@ -152,6 +167,11 @@ Annotation parse_annotation(const Json& row) {
 Json annotation_to_json(const Annotation& row) {
   Json json = {
       {"image", row.image}, {"bbox", row.has_box() ? box_to_json(row.box) : Json()}, {"expression", row.expressions}};
+  if (row.kind == Kind::point) {
+    json.erase("bbox");
+    json["point"] = {centre_of(row.box).x, centre_of(row.box).y};
+  }
+  if (row.kind == Kind::tissue) json["tissue"] = true;
   if (row.has_knowledge()) json["knowledge"] = row.knowledge;
   if (row.size != Size{}) json.update({{"width", row.size.width}, {"height", row.size.height}});
   if (!row.bbox_id.empty()) json["bbox_id"] = row.bbox_id;
@@ -164,6 +184,7 @@ Json annotation_to_json(const Annotation& row) {
   if (!row.slide_digest.empty()) json["slide_digest"] = row.slide_digest;
   if (!row.label_source.empty()) json["label_source"] = row.label_source;
   if (!row.region_id.empty()) json["region_id"] = row.region_id;
+  if (!row.rings.empty()) json["outline"] = rings_to_json(row.rings);
   return json;
 }
 

@@ -115,7 +115,7 @@ BoxFaults fit_boxes(Split& split) {
     const Box inside = row.size == Size{} ? row.box : clip(row.box, row.size);
     if (inside.area() == 0) {
       faults.outside.push_back(index);
-    } else if (inside != row.box) {
+    } else if (inside != row.box && row.kind != Kind::point) {
       faults.overhanging.push_back(index);
       row.box = inside;
     }

@@ -7,6 +7,7 @@
 #include "base/core/digest.h"
 #include "base/core/fail.h"
 #include "base/core/strings.h"
+#include "base/core/log.h"
 
 namespace pathvg::datasets {
 
@@ -41,6 +42,15 @@ Split read_split(const fs::path& path, RowReader read_rows, BadRows bad_rows) {
 
 Split with_boxes_only(Split split) {
   std::erase_if(split.rows, [](const Annotation& row) { return !row.has_box(); });
+  return split;
+}
+
+Split without_points(Split split) {
+  const size_t points = std::erase_if(split.rows, [](const Annotation& row) { return row.kind == Kind::point; });
+  if (points == 0) return split;
+  const char* remedy = "train with --config objects.json, or import them with --box_size";
+  if (split.rows_with_boxes() == 0) refuse("{}: has only points, and this model needs boxes; {}", split.source, remedy);
+  log_warning("{}: left out {} points, since this model needs boxes; {}", split.source, points, remedy);
   return split;
 }
 

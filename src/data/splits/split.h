@@ -41,6 +41,9 @@ Split read_split(const fs::path& path, RowReader read_rows = read_jsonl_rows, Ba
 /// The split without its negative rows.
 Split with_boxes_only(Split split);
 
+/// For a model of boxes, which cannot use points. Warns if there are some, and refuses a split with nothing else.
+Split without_points(Split split);
+
 /// Every expression of the split, and with `with_knowledge` every knowledge sentence too.
 std::vector<std::string> all_texts(const Split& split, bool with_knowledge);
 

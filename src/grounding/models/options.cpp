@@ -12,13 +12,15 @@ bool names_a_source(const std::string& value) { return !value.empty() && ascii_l
 
 void ModelOptions::declare(OptionSet& set) {
   set.begin_group("Model");
-  set.add("model", &model, "The kind of model").choices(models().names());
+  std::vector<std::string> kinds = models().names();
+  kinds.emplace_back(objects_model);
+  set.add("model", &model, "The kind of model; objects gives outlines, and the others boxes").choices(kinds);
   set.add("backbone", &backbone, "The network that reads the image")
       .choices(encoders::backbones().names())
-      .or_else("the Hugging Face id or the folder of a vision transformer, such as facebook/dinov2-small");
+      .or_else("the Hugging Face id or the folder of a vision transformer, such as facebook/dinov2-small; for objects, that or none");
   set.add("backbone_width", &backbone_width,
           "Channels of a ResNet's first layer, where pretrained ones have 64, or of the feature pyramid over a vision "
-          "transformer")
+          "transformer, or of the first layer of objects")
       .range(1, 256);
   set.add(
          "pyramid_scale", &pyramid_scale,
@@ -65,7 +67,7 @@ void LoadOptions::declare(OptionSet& set) {
       .range(-1, 16);
 }
 
-bool ModelOptions::has_foundation_encoder() const { return !encoders::backbones().contains(backbone); }
+bool ModelOptions::has_foundation_encoder() const { return !encoders::backbones().contains(backbone) && names_a_source(backbone); }
 
 bool PretrainedOptions::has_visual_weights() const { return names_a_source(load_weights_path); }
 

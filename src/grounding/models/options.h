@@ -7,6 +7,9 @@
 
 namespace pathvg::grounding {
 
+/// The value of --model that is no model of boxes. The room outlining has it.
+inline constexpr const char* objects_model = "objects";
+
 /// The architecture, apart from the text encoder's. Saved with the model.
 struct ModelOptions {
   std::string model = "transcp";

@@ -22,6 +22,9 @@ struct GroundingOptions {
   double giou_loss_coef = 2;
   double attention_loss_coef = 0;
 
+  double working_mpp = 0;
+  double aug_restain = 0;
+  std::string all_text;
   std::string val_split = "auto";
   int holdout_seed = 3407;
   int batch_size_test = 8;

@@ -3,6 +3,7 @@
 #include "base/core/json.h"
 #include "base/output/html.h"
 #include "ml/pipeline/training_set.h"
+#include "grounding/outlining/crops.h"
 
 namespace pathvg::tasks {
 
@@ -10,6 +11,7 @@ namespace pathvg::tasks {
 class TrainingReport {
  public:
   TrainingReport(const pipeline::TrainingSet& set, std::string summary);
+  TrainingReport(const outlining::CropSet& crops, std::string summary);
 
   /// `metrics` are the rows of the run's metrics.jsonl.
   void write(const fs::path& path, const std::vector<Json>& metrics) const;
@@ -17,6 +19,7 @@ class TrainingReport {
  private:
   std::string summary_;
   Html samples_;
+  bool is_of_objects_ = false;
 };
 
 }  // namespace pathvg::tasks

@@ -33,7 +33,7 @@ struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
     const auto& [x, weight, rectified] = std::tie(saved[0], saved[1], saved[2]);
     const Tensor of_sum = rectified.defined() ? at::threshold_backward(gradients[0], rectified, 0) : gradients[0];
     const auto [of_x, of_weight, of_bias] = at::convolution_backward(
-        of_sum, x, weight, std::nullopt, context->saved_data["stride"].toInt(), weight.size(2) / 2, /*dilation=*/1,
+        of_sum, x, weight, std::nullopt, context->saved_data["stride"].toInt(), (weight.size(2) - 1) / 2, /*dilation=*/1,
         /*transposed=*/false, /*output_padding=*/0, /*groups=*/1,
         {context->needs_input_grad(0), context->needs_input_grad(1), false});
     return {of_x, of_weight, {}, context->saved_data["has_residual"].toBool() ? of_sum : Tensor(), {}};
@@ -57,15 +57,14 @@ bool subsamples_first(const ConvShape& shape) {
 ConvNormImpl::ConvNormImpl(ConvShape shape, Norm norm) : shape_(shape), norm_(norm) {
   const double kaiming = std::sqrt(2 / static_cast<double>(shape.out * shape.kernel * shape.kernel));
   weight_ = register_parameter("weight", normal_weights({shape.out, shape.in, shape.kernel, shape.kernel}, kaiming));
-  if (norm == Norm::group) {
-    scale_ = register_parameter("scale", torch::ones({shape.out}));
-    shift_ = register_parameter("shift", torch::zeros({shape.out}));
-  } else {
-    scale_ = register_buffer("scale", torch::ones({shape.out}));
-    shift_ = register_buffer("shift", torch::zeros({shape.out}));
-    mean_ = register_buffer("mean", torch::zeros({shape.out}));
-    variance_ = register_buffer("variance", torch::ones({shape.out}));
-  }
+  const auto add = [&](const char* name, const Tensor& values) {
+    return norm == Norm::frozen_batch ? register_buffer(name, values) : register_parameter(name, values);
+  };
+  scale_ = add("scale", torch::ones({shape.out}));
+  shift_ = add("shift", torch::zeros({shape.out}));
+  if (norm == Norm::group) return;
+  mean_ = register_buffer("mean", torch::zeros({shape.out}));
+  variance_ = register_buffer("variance", torch::ones({shape.out}));
 }
 
 device::Weights ConvNormImpl::folded(at::ScalarType type) const {
@@ -78,13 +77,17 @@ Tensor ConvNormImpl::run(const Tensor& input, const Tensor& residual, device::Ac
   const bool subsamples = subsamples_first(shape_);
   // Pooling with a 1x1 kernel only picks every stride-th pixel.
   const Tensor x = subsamples ? at::avg_pool2d(input, /*kernel_size=*/1, shape_.stride) : input;
-  const device::onednn::Convolution how{subsamples ? 1 : shape_.stride, shape_.kernel / 2, activation};
+  const device::onednn::Convolution how{subsamples ? 1 : shape_.stride, (shape_.kernel - 1) / 2, activation};
   if (norm_ == Norm::group) {
     const Tensor y = at::conv2d(x, weight_, {}, how.stride, how.padding);
     return add_and_activate(at::group_norm(y, std::gcd(shape_.out, norm_groups), scale_, shift_, norm_epsilon),
                             residual, activation);
   }
 
+  if (norm_ == Norm::batch && is_training()) {
+    const Tensor y = at::conv2d(x, weight_, {}, how.stride, how.padding);
+    return add_and_activate(at::batch_norm(y, scale_, shift_, mean_, variance_, /*training=*/true, /*momentum=*/0.05, norm_epsilon, /*cudnn_enabled=*/true), residual, activation);
+  }
   const at::ScalarType type = device::arithmetic_type(weight_);
   const bool fuses = device::onednn::supports(x.device(), type);
   const bool packs = can_pack(weight_, x);

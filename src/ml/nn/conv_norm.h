@@ -7,6 +7,7 @@ namespace pathvg::nn {
 enum class Norm : uint8_t {
   frozen_batch,  ///< Batch norm with pretrained statistics, scale and shift, none of which is trained.
   group,
+  batch,  ///< Learns its statistics in training. Afterwards no pixel's answer depends on the rest of the tile.
 };
 
 struct ConvShape {

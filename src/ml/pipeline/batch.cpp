@@ -8,13 +8,10 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/DeviceGuard.h>
-#include <c10/core/StreamGuard.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
 
 #include <algorithm>
 #include <array>
-#include <mutex>
-#include <unordered_map>
+#include "ml/device/upload.h"
 
 namespace pathvg::pipeline {
 namespace {
@@ -74,15 +71,6 @@ Targets stack_targets(std::span<const Sample> samples) {
   return targets;
 }
 
-/// The stream for uploads to a device. It is always the same one, because the GPU allocator keeps separate memory for
-/// each stream. It comes from the high-priority pool, so that it is never one of NCCL's streams.
-c10::Stream copy_stream(const c10::impl::VirtualGuardImpl& backend, at::Device device) {
-  static std::mutex mutex;
-  static std::unordered_map<at::Device, c10::Stream> streams;
-  const std::scoped_lock lock(mutex);
-  return streams.try_emplace(device, backend.getStreamFromGlobalPool(device, /*isHighPriority=*/true)).first->second;
-}
-
 }  // namespace
 
 Tensor Batch::normalized_images() const {
@@ -126,7 +114,8 @@ Batch Collator::operator()(std::span<const Sample> samples) const {
   batch.targets = stack_targets(samples);
   batch.targets.boxes = batch.targets.boxes.to(floats_.dtype());
   batch.targets.is_known = known_places(samples, input_.imsize);
-  if (!floats_.device().is_cpu()) move_to_device(batch);
+  device::upload(std::array{&batch.images, &batch.pending.extents, &batch.pending.colours, &batch.image_of_row, &batch.text.ids,
+                            &batch.targets.boxes, &batch.targets.valid, &batch.targets.is_known}, floats_.device());
   batch.targets.image_of_row = batch.image_of_row;
   return batch;
 }
@@ -154,19 +143,5 @@ TextIds Collator::tokenize(std::span<const Sample> samples) const {
   return text;
 }
 
-void Collator::move_to_device(Batch& batch) const {
-  const at::Device device = floats_.device();
-  const c10::impl::VirtualGuardImpl backend(device.type());
-  const c10::Stream side = copy_stream(backend, device);
-  const c10::StreamGuard guard(side);
-  for (Tensor* tensor : {&batch.images, &batch.pending.extents, &batch.pending.colours, &batch.image_of_row,
-                         &batch.text.ids, &batch.targets.boxes, &batch.targets.valid, &batch.targets.is_known}) {
-    if (!tensor->defined()) continue;
-    *tensor = tensor->to(device, /*non_blocking=*/true);
-    // Without this, the allocator could reuse the memory for a later copy while the model still reads it.
-    tensor->record_stream(backend.getDefaultStream(device));
-  }
-  side.synchronize();
-}
 
 }  // namespace pathvg::pipeline

@@ -70,7 +70,6 @@ class Collator {
  private:
   void add_images(std::span<const Sample> samples, Batch& batch) const;
   [[nodiscard]] TextIds tokenize(std::span<const Sample> samples) const;
-  void move_to_device(Batch& batch) const;
 
   const text::Tokenizer* tokenizer_ = nullptr;
   InputOptions input_;

@@ -7,7 +7,7 @@
 
 namespace pathvg::train {
 
-/// AdamW with gradient clipping, in fused kernels that never make the host wait for the device.
+/// AdamW or Muon, with gradient clipping. It never makes the host wait for the device.
 class Optimizer {
  public:
   /// Freezes the groups whose rate is 0.
@@ -26,16 +26,18 @@ class Optimizer {
   [[nodiscard]] const TensorMap& state() const { return state_; }
 
  private:
-  /// A parameter group, with Adam's first moments (`means`) and second moments (`squares`).
+  /// A parameter group, with Adam's first moments (`means`) and second moments (`squares`). Muon has only the first.
   struct Part {
     double rate = 0;
     bool starts_frozen = false;
+    bool uses_muon = false;
     int64_t first_step = 0;
     std::vector<Tensor> parameters = {};
     std::vector<Tensor> means = {};
     std::vector<Tensor> squares = {};
   };
 
+  void update_by_muon(const Part& part, double rate, const std::optional<Tensor>& divisor, const Tensor& skip) const;
   [[nodiscard]] Tensor gradient_norm(int64_t step) const;
 
   TrainOptions options_;

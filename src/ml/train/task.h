@@ -19,6 +19,7 @@ struct ParameterGroup {
   std::vector<std::pair<std::string, Tensor>> parameters;  ///< By their names in the model.
   double rate = 0;                                         ///< 0 leaves them untrained.
   bool starts_frozen = false;                              ///< Whether they wait for freeze_epochs before they learn.
+  bool uses_muon = false;  ///< Whether Muon updates them, in place of AdamW. They must be matrices or kernels.
 };
 
 /// A batch that has been loaded. Calling it runs the model, and gives one scalar for each of the task's loss names.

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include "base/geometry/region.h"
+
+namespace pathvg {
+
+/// Whether QuPath takes the shape: no ring crosses itself or another, and the holes lie inside.
+bool is_valid(const Shape& shape);
+
+/// What a drawn shape encloses, as valid polygons, the largest first. A valid one keeps its corners. The loops of one
+/// that crosses itself stay joined.
+std::vector<Shape> repaired(const Shape& shape);
+
+/// The parts of a valid shape that lie in any of the areas, the largest first.
+std::vector<Shape> parts_within(const Shape& shape, std::span<const Shape> areas);
+
+/// The rings that a label keeps of a drawn shape: those of its largest valid polygon, and none for an upright
+/// rectangle, which is only a box.
+std::vector<Ring> label_rings(const Shape& drawn);
+
+}  // namespace pathvg
