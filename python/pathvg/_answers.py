@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathvg import _core
+from pathvg._errors import InputError
 from pathvg._images import Source
 
 MOST_PICTURES = 12
@@ -23,6 +24,8 @@ class Answer:
         scores: [K]: each box's confidence, from 0 to 1. A model that gives a single box always gives 1.
         heat: [rows, columns]: where the model looks, as a probability for each position of its grid.
         heat_extent: The x1, y1, x2, y2 that the grid covers. It overhangs an image that is not square.
+        outlines: From an objects model, a list of rings for each box: the outer one and then the holes, each [N, 2].
+            A model that was taught only with points gives one ring of one point.
     """
 
     text: str
@@ -30,18 +33,30 @@ class Answer:
     scores: NDArray[np.float64]
     heat: NDArray[np.float32] = field(repr=False)
     heat_extent: tuple[float, float, float, float] = field(repr=False)
+    outlines: list[list[NDArray[np.float64]]] = field(repr=False)
     _image: Source = field(repr=False)
 
     def picture(self) -> NDArray[np.uint8]:
-        """The image with the boxes on it, as RGB.
+        """The image with the outlines or the boxes on it, as RGB.
 
         An answer refers to its image and holds no copy, so this shows the array or the file as it is now.
         """
+        if self.outlines:
+            return _core.draw_outlines(self._image, self._polygons())
         return _core.draw_boxes(self._image, list(zip(self.boxes.tolist(), self.scores.tolist(), strict=True)))
+
+    def labels(self) -> NDArray[np.int32]:
+        """A label picture of the image's size: 0 is background, and outline number k, counted from 1, has k."""
+        if len(self.outlines) != len(self.boxes):
+            raise InputError("a model of boxes gives no outlines; train one with objects.json")
+        return _core.draw_labels(self._image, self._polygons())
 
     def heat_picture(self) -> NDArray[np.uint8]:
         """The image in grey, coloured where the model looks, as RGB."""
         return _core.draw_heat(self._image, self.heat, self.heat_extent)
+
+    def _polygons(self) -> list[list[list[list[float]]]]:
+        return [[ring.tolist() for ring in rings] for rings in self.outlines]
 
     def _repr_png_(self) -> bytes:
         return _core.encode_picture(self.picture(), 512, ".png")

@@ -54,6 +54,7 @@ class Predictor:
         threads: CPU threads of each call; 0 is all cores.
         max_query_len: Tokens kept of each sentence; 0 is as in training.
         knowledge_segments: 0 for a text-only checkpoint that does not say so; -1 is as in training.
+        mpp: For an objects model: the images' microns per pixel; 0 is the file's own, or else as in training.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class Predictor:
         threads: int = 0,
         max_query_len: int = 0,
         knowledge_segments: int = -1,
+        mpp: float = 0,
     ) -> None:
         self._arguments = (
             os.path.abspath(as_path("checkpoint", checkpoint)),
@@ -77,6 +79,7 @@ class Predictor:
             as_integer("threads", threads),
             as_integer("max_query_len", max_query_len),
             as_integer("knowledge_segments", knowledge_segments),
+            as_number("mpp", mpp),
         )
         self._model = _core.Predictor(*self._arguments)
         self._doubts: set[str] = set()
@@ -103,7 +106,7 @@ class Predictor:
     @overload
     def find_all(self, image: Batch, texts: Texts) -> list[Answers]: ...
     def find_all(self, image: Any, texts: Texts) -> Answers | list[Answers]:
-        """Gives an Answer for each text, with every box that reaches the text's threshold. It needs a dense model."""
+        """Gives an Answer for each text, with every box that reaches the text's threshold, from dense or objects."""
         return self._ask(image, texts, None)
 
     def locate(self, image: Image, text: str | Query) -> Answer:
@@ -167,6 +170,13 @@ def as_integer(name: str, value: Any) -> int:
     if abs(number) >= 2**31:
         raise InputError(f"{name} is too large: {number}")
     return number
+
+
+def as_number(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number, not {value!r}") from None
 
 
 def as_text(text: object) -> str:

@@ -58,8 +58,8 @@ def corners_of(box: Sequence[float], prefix: str = "") -> Row:
     return {prefix + name: value for name, value in zip(("x1", "y1", "x2", "y2"), box, strict=True)}
 
 
-def interval_of(interval: Sequence[float]) -> Row:
-    return {"Acc@0.50_low": interval[0], "Acc@0.50_high": interval[1]}
+def interval_of(interval: Sequence[float] | None, name: str = "Acc@0.50") -> Row:
+    return {f"{name}_low": interval[0], f"{name}_high": interval[1]} if interval else {}
 
 
 def rows_of_scores(result: Row) -> list[Row]:
@@ -104,7 +104,7 @@ class Training(Table):
 
 
 class Evaluation(Table):
-    """A row for each split, with its scores as fractions and the 95% interval of its Acc@0.50.
+    """A row for each split, with its scores as fractions and the 95% interval of its Acc@0.50, or of PQ and F1.
 
     Attributes:
         predictions: A row for each row of the splits, with the true box, the predicted one and their IoU.
@@ -117,7 +117,9 @@ class Evaluation(Table):
         super().__init__(details=results)
         for split, scores in results["splits"].items():
             text_alone = scalars_of(results.get("text_alone", {}).get(split, {}), "text_alone/")
-            interval = interval_of(results["intervals"][split]["Acc@0.50"])
+            interval = {}
+            for name in ("Acc@0.50", "PQ", "F1"):
+                interval |= interval_of(results["intervals"][split].get(name), name)
             self.append({"split": split} | scalars_of(scores) | interval | text_alone)
         self.predictions = Table(
             {"split": split} | scalars_of(row) | corners_of(row["bbox"]) | corners_of(row["pred_box"], "pred_")
@@ -125,7 +127,7 @@ class Evaluation(Table):
             for row in rows
         )
         self.by = Table(
-            {"split": split, "key": key, "value": value} | scalars_of(scores) | interval_of(scores["interval"])
+            {"split": split, "key": key, "value": value} | scalars_of(scores) | interval_of(scores.get("interval"))
             for key, splits in results.get("by", {}).items()
             for split, strata in splits.items()
             for value, scores in strata.items()

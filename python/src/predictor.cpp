@@ -14,6 +14,7 @@
 #include "base/core/fail.h"
 #include "base/output/drawing.h"
 #include "observers.h"
+#include "base/geometry/patch.h"
 
 namespace pathvg::python {
 namespace {
@@ -58,10 +59,16 @@ nb::tuple prediction_to_python(const Prediction& prediction) {
     corners.insert(corners.end(), {box.x1, box.y1, box.x2, box.y2});
     scores.push_back(score);
   }
+  nb::list outlines;
+  for (const Polygon& polygon : prediction.outlines) {
+    nb::list rings;
+    for (const auto& ring : polygon) rings.append(numpy_array(ring[0].data(), {ring.size(), 2}));
+    outlines.append(rings);
+  }
   const auto& [grid, extent, shares] = prediction.heat;
   return nb::make_tuple(numpy_array(corners.data(), {scores.size(), 4}), numpy_array(scores.data(), {scores.size()}),
                         numpy_array(shares.data(), {static_cast<size_t>(grid.height), static_cast<size_t>(grid.width)}),
-                        nb::make_tuple(extent.x1, extent.y1, extent.x2, extent.y2));
+                        nb::make_tuple(extent.x1, extent.y1, extent.x2, extent.y2), outlines);
 }
 
 /// Without a `count`, it finds all the boxes that reach their thresholds.
@@ -97,6 +104,18 @@ nb::object draw_boxes(const PixelsOrFile& source, const std::vector<std::pair<Co
   return picture_to_python(with_boxes(pixels_of(source), boxes));
 }
 
+nb::object draw_outlines(const PixelsOrFile& source, const std::vector<Polygon>& outlines) {
+  std::vector<Shape> shapes;
+  std::ranges::transform(outlines, std::back_inserter(shapes), shape_of);
+  return picture_to_python(with_shapes(pixels_of(source), shapes));
+}
+
+nb::object draw_labels(const PixelsOrFile& source, const std::vector<Polygon>& outlines) {
+  cv::Mat1i labels = cv::Mat1i::zeros(pixels_of(source).size());
+  for (int number = 0; const Polygon& outline : outlines) paint(labels, pathvg::pixels_of(shape_of(outline), {{0, 0}, labels.size()}), ++number);
+  return numpy_array(labels[0], {static_cast<size_t>(labels.rows), static_cast<size_t>(labels.cols)});
+}
+
 nb::object draw_heat(const PixelsOrFile& source, const nb::ndarray<const float, nb::ndim<2>, nb::c_contig>& heat,
                      const Corners& extent) {
   const HeatMap map{.cells = {static_cast<int>(heat.shape(1)), static_cast<int>(heat.shape(0))},
@@ -116,7 +135,7 @@ void bind_predictor(nb::module_& module) {
   nb::class_<Predictor>(module, "Predictor")
       .def("__init__",
            [](Predictor* self, const fs::path& checkpoint, const std::string& device, const std::string& precision,
-              const fs::path& vocab, int imsize, int threads, int max_query_len, int knowledge_segments) {
+              const fs::path& vocab, int imsize, int threads, int max_query_len, int knowledge_segments, double mpp) {
              const OutsidePython outside;
              new (self) Predictor(checkpoint, {.device = device,
                                                .precision = precision,
@@ -124,12 +143,14 @@ void bind_predictor(nb::module_& module) {
                                                .imsize = imsize,
                                                .threads = threads,
                                                .max_query_len = max_query_len,
-                                               .knowledge_segments = knowledge_segments});
+                                               .knowledge_segments = knowledge_segments, .mpp = mpp});
            })
       .def("answer", answer, nb::arg("image"), nb::arg("texts"), nb::arg("count").none())
       .def("threshold", &Predictor::threshold)
       .def("doubt_about", &Predictor::doubt_about);
   module.def("draw_boxes", draw_boxes);
+  module.def("draw_outlines", draw_outlines);
+  module.def("draw_labels", draw_labels);
   module.def("draw_heat", draw_heat);
   module.def("encode_picture", encode_picture);
 }

@@ -36,6 +36,9 @@ struct CheckedSplit {
   size_t images = 0;
   size_t rows_with_knowledge = 0;
   size_t rows_with_several_expressions = 0;
+  size_t outlines = 0;  ///< Of objects.
+  size_t points = 0;
+  size_t tissue = 0;
   datasets::Ambiguity ambiguity;
   Percentiles box_side_px{};                  ///< Of the side of a square with each box's area.
   std::optional<Percentiles> box_side_share;  ///< The same over the image's long side, where all sizes are known.
@@ -100,7 +103,9 @@ CheckedSplit describe_split(const datasets::Split& split, const datasets::Split*
           .images = images.size(),
           .rows_with_knowledge = split.rows_with_knowledge(),
           .rows_with_several_expressions = static_cast<size_t>(std::ranges::count_if(split.rows, has_several)),
-          .ambiguity = datasets::measure_ambiguity(boxed),
+          .outlines = static_cast<size_t>(std::ranges::count_if(split.rows, [](const datasets::Annotation& row) { return row.kind == Kind::object && !row.rings.empty(); })),
+.points = static_cast<size_t>(std::ranges::count(split.rows, Kind::point, &Shape::kind)),
+.tissue = static_cast<size_t>(std::ranges::count(split.rows, Kind::tissue, &Shape::kind)), .ambiguity = datasets::measure_ambiguity(boxed),
           .box_side_px = box_sides(boxed, false),
           .box_side_share = split.knows_sizes() ? std::optional(box_sides(boxed, true)) : std::nullopt,
           .text_alone =
@@ -136,7 +141,7 @@ Json CheckResult::to_json() const {
                   {"rows", split.rows},
                   {"images", split.images},
                   {"rows_with_knowledge", split.rows_with_knowledge},
-                  {"ambiguous_groups", split.ambiguity.groups},
+                  {"outlines", split.outlines}, {"points", split.points}, {"tissue", split.tissue}, {"ambiguous_groups", split.ambiguity.groups},
                   {"ambiguous_rows", split.ambiguity.rows},
                   {"ceiling", split.ambiguity.ceiling},
                   {"box_side_px", split.box_side_px},
@@ -180,6 +185,8 @@ CheckResult check_data_set(const CheckSettings& settings) {
 void print_checked_split(const Call& call, const CheckedSplit& split) {
   call.print("{}: {} rows on {} images, {} with knowledge, from {}\n", split.name, split.rows, split.images,
              split.rows_with_knowledge, split.source);
+  if (split.outlines + split.points + split.tissue > 0)
+    call.print("  {} outlines, {} points and {} pieces of tissue\n", split.outlines, split.points, split.tissue);
   const auto [small, median, large] = split.box_side_px;
   call.print("  box side: median {:.0f} px{}, and 80% are from {:.0f} to {:.0f}\n", median,
              split.box_side_share ? fmt::format(" ({:.2f} of the image's)", (*split.box_side_share)[1]) : "", small,

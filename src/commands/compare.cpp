@@ -67,7 +67,7 @@ void CompareSettings::declare(OptionSet& set) {
   set.add("run", &run,
           "The folders of runs that have been evaluated; the first one's recipe is the baseline for the differences")
       .positional();
-  set.add("metrics", &metrics, "The scores to show, with commas: any of eval_results.json, such as AP50");
+  set.add("metrics", &metrics, "The scores to show, with commas: any of eval_results.json, such as AP50; for objects, by default PQ and its like");
   set.add("format", &format, {"text", "csv", "markdown", "latex"}, "The form of the table");
   set.add("json", &json, "Print a JSON object in place of the table");
 }
@@ -81,6 +81,10 @@ Json run_compare(const Call& call) {
   require(!metrics.empty(), "metrics");
   std::vector<experiments::ScoredRun> runs;
   for (const std::string& folder : settings.run) runs.push_back(read_scored_run(folder));
+  if (!call.flags.contains("metrics") && runs[0].settings["model"] == grounding::objects_model) {
+    metrics = {"PQ", "F1", "point_F1", "mIoU"};
+    std::erase_if(metrics, [&](const std::string& name) { return !runs[0].results["splits"].front().contains(name); });
+  }
   const experiments::Comparison comparison(experiments::group_by_recipe(std::move(runs)), metrics);
   call.print("{}", settings.json ? json_line(comparison.to_json()) : format_comparison(comparison, settings.format));
   using enum experiments::TableFormat;

@@ -11,6 +11,7 @@
 #include "ml/device/options.h"
 #include "pathvg/core/box.h"
 #include "pathvg/infer/predictor.h"
+#include "grounding/outlining/network.h"
 
 namespace pathvg::commands {
 namespace {
@@ -24,6 +25,7 @@ struct PredictSettings {
   fs::path config;
   fs::path data_root = ".";
   int top_k = 1;
+  double mpp = 0;
   bool all = false;
   bool json = false;
   grounding::LoadOptions load;
@@ -39,6 +41,7 @@ struct Answer {
   std::optional<double> threshold = {};  ///< With `all`, the confidence that the boxes reach.
   std::string overlay = {};              ///< The pictures' names in the output folder; empty without one.
   std::string heat_map = {};
+  std::optional<std::vector<Polygon>> outlines = {};  ///< From an objects model, one for each box.
 
   /// A row of predictions.jsonl.
   [[nodiscard]] Json to_json() const;
@@ -129,9 +132,11 @@ class AnswerFolder {
   void add(Answer& answer, const fs::path& image_file, const image::Image& pixels, const HeatMap& heat) {
     constexpr int widest_jpeg = 65'500;
     const std::string stem = fmt::format("{:04}_{:.60}", ++count_, storable_name(image_file.stem()));
+    std::vector<Shape> shapes;
+    if (answer.outlines) std::ranges::transform(*answer.outlines, std::back_inserter(shapes), shape_of);
     answer.overlay = stem + "_overlay.jpg";
     answer.heat_map = stem + "_heat.jpg";
-    image::write_image(output_.staging() / answer.overlay, shrunk(with_boxes(pixels, answer.boxes), widest_jpeg));
+    image::write_image(output_.staging() / answer.overlay, shrunk(answer.outlines ? with_shapes(pixels, shapes) : with_boxes(pixels, answer.boxes), widest_jpeg));
     image::write_image(output_.staging() / answer.heat_map, shrunk(with_heat(pixels, heat), widest_jpeg));
     file_.write(json_line(answer.to_json()));
   }
@@ -169,11 +174,12 @@ PredictorOptions predictor_options(const PredictSettings& settings) {
           .imsize = settings.load.imsize,
           .threads = runtime.threads,
           .max_query_len = settings.load.max_query_len,
-          .knowledge_segments = settings.load.knowledge_segments};
+          .knowledge_segments = settings.load.knowledge_segments, .mpp = settings.mpp};
 }
 
 void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor,
                     const std::vector<ImageQueries>& images) {
+  warn_of_unused(settings, "mpp", "on a model of boxes");
   constexpr size_t most_warnings = 5;
   std::set<std::string> doubts;
   for (const ImageQueries& image : images) {
@@ -201,7 +207,8 @@ void PredictSettings::declare(OptionSet& set) {
   set.add("config", &config, "A training config, from which to take data_root");
   set.add("top_k", &top_k, "For dense: how many boxes to give for each query").range(1, 1000);
   set.add("all", &all,
-          "For dense: give every box that reaches the checkpoint's threshold for the text, which may be none");
+          "For dense and objects: give every box that reaches the checkpoint's threshold for the text, which may be none");
+  set.add("mpp", &mpp, "For objects: the images' microns per pixel; 0 is the file's own, or else as in training").range(0, 20);
   set.add("json", &json, "Print a JSON object for each query in place of a table");
   load.declare(set);
   runtime.declare(set);
@@ -212,6 +219,7 @@ Json Answer::to_json() const {
   if (!boxes.empty()) row.update({{"pred_box", box_to_json(boxes[0].box)}, {"score", boxes[0].score}});
   if (threshold) row["threshold"] = *threshold;
   for (const auto& [box, score] : boxes) row["boxes"].push_back({{"box", box_to_json(box)}, {"score", score}});
+  if (outlines) row["outlines"] = *outlines;
   if (!overlay.empty()) row.update({{"overlay", overlay}, {"heat_map", heat_map}});
   return row;
 }
@@ -230,7 +238,8 @@ Json run_predict(const Call& call) {
   if (settings.all && settings.top_k > 1) refuse("give either --all or --top_k");
   const std::vector<ImageQueries> images = gather_queries(settings);
   const Predictor predictor(settings.checkpoint, predictor_options(settings));
-  warn_of_doubts(settings, predictor, images);
+  const bool gives_outlines = outlining::is_object_model(settings.checkpoint);
+  if (!gives_outlines) warn_of_doubts(settings, predictor, images);
   std::optional<AnswerFolder> folder;
   if (!settings.output_dir.empty()) folder.emplace(settings, images);
 
@@ -245,6 +254,7 @@ Json run_predict(const Call& call) {
       const image::Image pixels = folder ? image::read_image(image.file) : image::Image();
       for (size_t i = 0; i < predictions.size(); ++i) {
         Answer answer{image.name, image.queries[i].text, predictions[i].boxes};
+        if (gives_outlines) answer.outlines = predictions[i].outlines;
         if (settings.all) answer.threshold = predictor.threshold(answer.text);
         if (folder) folder->add(answer, image.file, pixels, predictions[i].heat);
         answers.push_back(answer.to_json());
@@ -269,7 +279,7 @@ Command predict_command() {
   return {"predict",
           "Find what a text describes in an image",
           "--checkpoint runs/first --image field.jpg --text \"Tumor cell\" --all",
-          "checkpoint image text queries all top_k output_dir json device",
+          "checkpoint image text queries all top_k mpp output_dir json device",
           declared<PredictSettings>(),
           run_predict};
 }

@@ -34,7 +34,7 @@ Json run_synth(const Call& call) {
     return settings.output_dir;
   }
   if (!settings.output_dir.empty()) refuse("give either --output_dir or --slide");
-  warn_of_unused(settings, "train_images test_images image_size stain coined_terms", "with --slide");
+  warn_of_unused(settings, "train_images test_images image_size stain coined_terms outlines", "with --slide");
   const fs::path truth = fs::path(settings.slide).replace_extension(".geojson");
   for (const fs::path& file : {settings.slide, truth}) {
     if (fs::exists(file)) refuse("{}: exists; remove it, or name another --slide", file.string());
@@ -52,7 +52,7 @@ Command synth_command() {
   return {"synth",
           "Draw a synthetic data set or slide",
           "--output_dir drawn",
-          "output_dir train_images test_images image_size seed slide slide_width slide_height",
+          "output_dir train_images test_images image_size outlines seed slide slide_width slide_height",
           declared<SynthSettings>(),
           run_synth};
 }

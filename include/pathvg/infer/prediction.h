@@ -20,7 +20,7 @@ struct HeatMap {
 using Polygon = std::vector<std::vector<std::array<double, 2>>>;
 
 struct Prediction {
-  std::vector<ScoredBox> boxes;  ///< Best first, and at least one, except from Predictor::find_all.
+  std::vector<ScoredBox> boxes;  ///< Best first, and at least one, except from find_all or an objects model.
   HeatMap heat = {};             ///< For a model that gives a single box, this is its regression token's attention.
   std::vector<Polygon> outlines = {};  ///< One for each box from an objects model, and none from the others.
 };

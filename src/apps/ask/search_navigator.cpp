@@ -6,6 +6,8 @@
 #include "apps/search/slide_job.h"
 #include "base/core/fail.h"
 #include "ml/device/runtime_scope.h"
+#include "apps/ask/object_navigator.h"
+#include "grounding/outlining/network.h"
 
 namespace pathvg::ask {
 namespace {
@@ -137,6 +139,7 @@ class SearchNavigator final : public Navigator {
 }  // namespace
 
 std::unique_ptr<Navigator> search_navigator(const NavigatorSettings& settings) {
+  if (settings.model.encoder.empty() && outlining::is_object_model(settings.model.checkpoint)) return object_navigator(settings);
   return std::make_unique<SearchNavigator>(settings);
 }
 

@@ -10,6 +10,7 @@
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "data/regions/search_record.h"
+#include "data/regions/record_file.h"
 
 namespace pathvg::search {
 namespace {
@@ -28,7 +29,7 @@ bool is_in_cohort(const fs::path& folder) {
 CohortFolder::CohortFolder(fs::path folder, std::vector<fs::path> inputs)
     : folder_(std::move(folder)),
       lock_(folder_),
-      output_(folder_, {"search on a cohort", R"(summary\.(json|csv)|regions\.csv|cohort\.html)", std::move(inputs)}) {}
+      output_(folder_, {"search on a cohort", R"(summary\.(json|csv)|(regions|patients)\.csv|cohort\.html)", std::move(inputs)}) {}
 
 void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> texts) {
   Json summary = {{"version", summary_format_version}};
@@ -36,13 +37,14 @@ void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<co
     Json line = {{"slide", outcome.slide.string()},
                  {"folder", outcome.name},
                  {"status", outcome.status},
-                 {"regions", outcome.regions.size()}};
+                 {"regions", outcome.region_count}};
     if (!outcome.error.empty()) line["error"] = outcome.error;
     for (const auto& [heading, value] : outcome.columns) line["columns"][heading] = value;
     summary["slides"].push_back(line);
   }
   write_json(output_.staging() / regions::cohort_summary_name, summary);
   write_tables(output_.staging(), outcomes, texts);
+  if (const std::optional<Table> patients = patient_table(outcomes, texts)) write_file(output_.staging() / "patients.csv", patients->to_csv());
   write_cohort_report(output_.staging() / "cohort.html", outcomes, texts);
   output_.commit(regions::cohort_summary_name);
 }
@@ -53,9 +55,9 @@ void CohortFolder::refresh() {
   for (const regions::SearchedSlide& slide : regions::read_cohort_summary(folder_)) {
     SlideOutcome& outcome = outcomes.emplace_back(SlideOutcome{slide, folder_ / slide.name});
     if (outcome.status == "failed") continue;
-    const regions::SearchRecord record = regions::RegionFolder{outcome.folder}.record();
+    const regions::SearchRecord record = regions::SearchRecord::read_head(outcome.folder / regions::record_name);
     record.refuse_other_search(first ? *first : first.emplace(record));
-    outcome.take_answer(read_json(outcome.folder / regions::record_name));
+    outcome.take_answer(regions::read_record(outcome.folder / regions::record_name));
   }
   if (first) write(outcomes, first->texts);
 }

@@ -11,7 +11,7 @@
 namespace pathvg::search {
 
 inline const std::vector<std::string> count_header{
-    "Count", "Tissue (mm²)", "Per mm²", "Tissue in boxes (%)", "Hot spot", "Precision and recall in validation",
+    "Count", "Tissue (mm²)", "Per mm²", "Tissue covered (%)", "Hot spot", "Precision and recall in validation",
     "Review"};
 
 /// A tally's cells under count_header. Those that are unknown are empty.

@@ -32,8 +32,14 @@ struct Tally {
   std::optional<size_t> model_count = {};          ///< The count before any review.
   size_t accepted = 0;
   size_t rejected = 0;  ///< With the regions that the review gave another text.
+  // Only a search of objects has the rest.
+  bool is_of_objects = false;
+  bool is_tissue = false;  ///< Whether the text is a class of tissue, whose pieces have no density.
+  std::optional<double> area_mm2 = {};
+  size_t all_objects = 0;  ///< Those of any class in that part of the slide.
 
   [[nodiscard]] std::optional<double> per_mm2() const;
+  [[nodiscard]] std::optional<double> object_share() const;
 };
 
 Json tallies_to_json(std::span<const Tally> tallies);

@@ -11,6 +11,8 @@
 #include "base/core/log.h"
 #include "data/labels/review.h"
 #include "data/regions/search_record.h"
+#include "data/regions/record_file.h"
+#include "data/objects/object_file.h"
 
 namespace pathvg::search {
 namespace {
@@ -22,7 +24,7 @@ constexpr const char* error_file = "error.txt";
 
 /// An earlier regions.json. It has no keys if that file is absent or damaged.
 Json earlier_record(const fs::path& folder) try {
-  Json earlier = read_json(folder / record_name);
+  Json earlier = regions::read_record(folder / record_name);
   return earlier.is_object() ? earlier : Json::object();
 } catch (const InputError&) {
   return Json::object();
@@ -56,7 +58,7 @@ OutputFolder::Claim ResultFolder::claim() const {
   return {
       "search",
       fmt::format(
-          R"(regions\.(json|csv{})|summary\.csv|report\.html|error\.txt|(tissue|overlay|heat|heat_\d+|crops/region_\d\d+)\.jpg)",
+          R"(regions\.(json|csv|parquet{})|objects_\d+\.bin|summary\.csv|report\.html|error\.txt|(tissue|overlay|heat|heat_\d+|crops/region_\d\d+)\.jpg)",
           has_record ? "" : "|geojson"),
       inputs_};
 }
@@ -105,11 +107,25 @@ void ResultFolder::write(const slide::Slide& slide, SearchResult result, Json re
   output_->commit(record_name);
 }
 
+void ResultFolder::write(const slide::Slide& slide, ObjectResult result, SlideOutcome& outcome, const ObjectVisitor& visit) {
+  result.record["review_sha256"] = digest_of_review(folder_);
+  Json earlier = earlier_record(folder_);
+  const bool keeps_geojson = has_edited_geojson() && earlier["key"] == result.record["key"];
+  std::move(result).publish(slide, folder_, staging(), keeps_geojson ? earlier.value("geojson_sha256", "") : "", outcome, visit);
+  if (!keeps_geojson) set_corrections_aside();
+  output_->commit(record_name);
+}
+
 void ResultFolder::follow_review(const slide::Slide& slide, SlideOutcome& outcome) try {
-  Json record = read_json(folder_ / record_name);
+  Json record = regions::read_record(folder_ / record_name);
   if (record.value("review_sha256", "") == digest_of_review(folder_)) {
     if (output_->owns(error_file) && record.at("complete") == true) fs::remove(folder_ / error_file);
     return outcome.take_answer(record);
+  }
+  if (record.value("scores", "") == "objects") {
+    for (size_t model = 0; fs::exists(objects::findings_file(folder_, model)); ++model)
+      fs::copy_file(objects::findings_file(folder_, model), objects::findings_file(staging(), model));
+    return write(slide, ObjectResult::read(slide, folder_, std::move(record)), outcome, {});
   }
   SearchResult result = search_from_json(slide, record);
   result.heat_maps = folder_;
@@ -126,6 +142,18 @@ void ResultFolder::write_error(const std::string& message) {
   output_ = std::make_unique<OutputFolder>(folder_, claim());
   write_file(output_->staging() / error_file, message + "\n");
   output_->add_staged();
+}
+
+SlideOutcome search_into(const slide::ListedSlide& slide, const fs::path& folder, const fs::path& region,
+                         const std::function<void(ResultFolder*, SlideOutcome&)>& search) {
+  SlideOutcome outcome{{slide.path, slide.name, "", "", slide.columns}, folder};
+  std::optional<ResultFolder> results;
+  if (!folder.empty()) results.emplace(folder, std::vector{slide.path, region, slide.region});
+  std::string failure = failure_of_item(slide.path, [&] { search(results ? &*results : nullptr, outcome); });
+  if (failure.empty()) return outcome;
+  if (results && regions::RegionFolder{folder}.holds_search()) failure += "; the regions in " + folder.string() + " are an earlier search's";
+  if (results) results->write_error(failure);
+  refuse("{}", failure);
 }
 
 }  // namespace pathvg::search

@@ -25,16 +25,7 @@ std::string describe_unreadable(const std::vector<tiles::UnreadableTile>& tiles,
 }  // namespace
 
 SlideOutcome SlideJob::run(const slide::ListedSlide& slide, const fs::path& folder) const {
-  SlideOutcome outcome{{slide.path, slide.name, "", "", slide.columns}, folder};
-  std::optional<ResultFolder> results;
-  if (!folder.empty()) results.emplace(folder, std::vector{slide.path, settings_.search.tissue.region, slide.region});
-  std::string failure =
-      failure_of_item(slide.path, [&] { search(options_for(slide), results ? &*results : nullptr, outcome); });
-  if (failure.empty()) return outcome;
-  if (results && regions::RegionFolder{folder}.holds_search())
-    failure += "; the regions in " + folder.string() + " are an earlier search's";
-  if (results) results->write_error(failure);
-  refuse("{}", failure);
+  return search_into(slide, folder, settings_.search.tissue.region, [&](ResultFolder* results, SlideOutcome& outcome) { search(options_for(slide), results, outcome); });
 }
 
 SearchOptions SlideJob::options_for(const slide::ListedSlide& slide) const {

@@ -7,7 +7,8 @@ namespace pathvg::search {
 void SlideOutcome::take_answer(const Json& record) {
   status = record.at("status");
   regions = regions::regions_from_json(record, record.contains("reviewed_regions") ? "reviewed_regions" : "regions");
-  if (regions.empty() && status == "found") status = "no_match";
+  region_count = record.value("region_count", regions.size());
+  if (region_count == 0 && status == "found") status = "no_match";
   columns.clear();
   for (const Json stored = record.value("columns", Json::object()); const auto& [heading, value] : stored.items())
     columns.emplace_back(heading, value);

@@ -37,11 +37,11 @@ cv::Mat1f tile_heat(const std::vector<ScoredBox>& tiles, const image::Image& pic
 }
 
 /// A white strip with a line for each of the first texts, and one for the scale bar. `mpp` is the picture's.
-image::Image legend_strip(const SearchResult& result, int width, double mpp) {
+image::Image legend_strip(std::span<const Tally> tallies, int width, double mpp) {
   const int line = std::max(20, width / 32);
   const cv::Scalar ink(29, 36, 48);
-  const size_t listed = std::min(result.texts.size(), most_legend_texts);
-  const size_t unlisted = result.texts.size() - listed;
+  const size_t listed = std::min(tallies.size(), most_legend_texts);
+  const size_t unlisted = tallies.size() - listed;
   const int lines = static_cast<int>(listed) + (unlisted > 0 ? 1 : 0) + (mpp > 0 ? 1 : 0);
   image::Image strip(lines * line + line / 2, width, cv::Vec3b::all(255));
   const auto write = [&](const std::string& text, int x, int baseline) {
@@ -50,9 +50,10 @@ image::Image legend_strip(const SearchResult& result, int width, double mpp) {
   int baseline = line;
   for (size_t text = 0; text < listed; ++text, baseline += line) {
     cv::rectangle(strip, {line / 2, baseline - line / 2, line / 2, line / 2}, scalar_colour(text), cv::FILLED);
-    const std::optional<size_t> count = result.tallies[text].count;
-    write(fmt::format("{:.50}{}", result.texts[text], count ? fmt::format(": {}", *count) : ", ranked and not counted"),
-          3 * line / 2, baseline);
+    const Tally& tally = tallies[text];
+    std::string figure = tally.count ? fmt::format(": {}", *tally.count) : ", ranked and not counted";
+    if (tally.is_tissue) figure = tally.tissue_share ? fmt::format(": {:.1f}%", 100 * *tally.tissue_share) : "";
+    write(fmt::format("{:.50}{}", tally.text, figure), 3 * line / 2, baseline);
   }
   if (unlisted > 0) {
     write(fmt::format("and {} more in summary.csv", unlisted), 3 * line / 2, baseline);
@@ -114,14 +115,18 @@ image::Image confidence_map(const image::Image& picture, const SearchResult& res
   return with_heat(picture, heat);
 }
 
+image::Image with_legend(image::Image picture, std::span<const Tally> tallies, double mpp) {
+  picture.push_back(legend_strip(tallies, picture.cols, mpp));
+  return picture;
+}
+
 image::Image overlay_picture(const image::Image& picture, const SearchResult& result, const slide::Window& bounds) {
   image::Image drawn = picture.clone();
   for (const Region& region : result.regions) {
     const size_t text = std::ranges::find(result.texts, region.text) - result.texts.begin();
     image::draw_box(drawn, on_picture(region.box, picture, bounds), scalar_colour(text));
   }
-  drawn.push_back(legend_strip(result, drawn.cols, result.scale.mpp * bounds.width / picture.cols));
-  return drawn;
+  return with_legend(drawn, std::span(result.tallies).first(result.texts.size()), result.scale.mpp * bounds.width / picture.cols);
 }
 
 }  // namespace pathvg::search

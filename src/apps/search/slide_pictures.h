@@ -18,6 +18,9 @@ image::Image outlined_tissue(const image::Image& picture, const slide::TissueMap
 image::Image confidence_map(const image::Image& picture, const SearchResult& result, const slide::Window& bounds,
                             std::optional<size_t> text);
 
+/// The picture with a line below it for each text's count, and a scale bar. `mpp` is the picture's.
+image::Image with_legend(image::Image picture, std::span<const Tally> tallies, double mpp);
+
 /// The picture with every region in its text's colour, and below it a legend with the counts and a scale bar.
 image::Image overlay_picture(const image::Image& picture, const SearchResult& result, const slide::Window& bounds);
 

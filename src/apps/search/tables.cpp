@@ -1,6 +1,10 @@
 #include "apps/search/tables.h"
 
 #include <nlohmann/json.hpp>
+#include "base/core/patients.h"
+#include "data/slide/cohort.h"
+#include <set>
+#include <map>
 
 namespace pathvg::search {
 namespace {
@@ -26,8 +30,8 @@ Json summary_cells(const SlideOutcome& outcome, const Tally& tally) {
 constexpr const char* whole_pixels = "{:.0f}";
 constexpr const char* six_digits = "{:.6g}";
 
-std::vector<Column> summary_columns() {
-  return {{"slide"},
+std::vector<Column> summary_columns(bool of_objects) {
+  std::vector<Column> columns{{"slide"},
           {"text"},
           {"outline"},
           {.name = "status", .holds_keywords = true},
@@ -49,21 +53,41 @@ std::vector<Column> summary_columns() {
           {"model_count"},
           {"accepted"},
           {"rejected"}};
+  if (of_objects) columns.insert(columns.end(), {{"object_share", six_digits}, {"area_mm2", six_digits}});
+  return columns;
 }
 
 /// The manifest's own columns follow ours, and one that has the name of one of ours is told apart from it.
 Json manifest_cells(const SlideOutcome& outcome) {
-  static const Table ours(summary_columns());
+  static const Table ours(summary_columns(true));
   Json cells = Json::object();
   for (const auto& [heading, value] : outcome.columns)
     cells[ours.has_column(heading) ? "manifest_" + heading : heading] = value.empty() ? Json() : Json(value);
   return cells;
 }
 
+Tally sum_of(const std::vector<const SlideOutcome*>& slides, const std::string& text, const std::string& outline) {
+  if (std::ranges::any_of(slides, [](const SlideOutcome* slide) { return !slide->error.empty(); })) return {text, outline};
+  Tally sum{.text = text, .outline = outline, .count = 0, .tissue_mm2 = 0, .is_of_objects = true, .area_mm2 = 0};
+  const auto add = [](auto& total, const auto& more) { total = total && more ? std::optional(*total + *more) : std::nullopt; };
+  for (const SlideOutcome* slide : slides) {
+    for (const Tally& tally : slide->tallies) {
+      if (tally.text != text || tally.outline != outline) continue;
+      add(sum.count, tally.count);
+      add(sum.tissue_mm2, tally.tissue_mm2);
+      add(sum.area_mm2, tally.area_mm2);
+      sum.all_objects += tally.all_objects;
+      sum.is_tissue = tally.is_tissue;
+    }
+  }
+  return sum;
+}
+
 }  // namespace
 
 Table summary_table(std::span<const SlideOutcome> outcomes, std::span<const std::string> texts) {
-  std::vector<Column> columns = summary_columns();
+  const auto is_of_objects = [](const SlideOutcome& outcome) { return outcome.is_of_objects(); };
+  std::vector<Column> columns = summary_columns(std::ranges::any_of(outcomes, is_of_objects));
   for (const SlideOutcome& outcome : outcomes) {
     for (const Json cells = manifest_cells(outcome); const auto& cell : cells.items()) {
       if (std::ranges::count(columns, cell.key(), &Column::name) == 0) columns.push_back({cell.key()});
@@ -112,9 +136,44 @@ Table regions_table(std::span<const SlideOutcome> outcomes) {
   return table;
 }
 
+std::optional<Table> patient_table(std::span<const SlideOutcome> outcomes, std::span<const std::string> texts) {
+  std::map<std::string, std::vector<const SlideOutcome*>> slides_of;
+  for (const SlideOutcome& outcome : outcomes) {
+    const std::string patient = slide::ListedSlide{.path = {}, .columns = outcome.columns}.column(patient_columns);
+    if (!is_missing_cell(patient)) slides_of[patient].push_back(&outcome);
+  }
+  if (slides_of.empty()) return std::nullopt;
+  Table table({{"patient"}, {"text"}, {"outline"}, {"slides"}, {"count"}, {"tissue_mm2", six_digits}, {"per_mm2", six_digits},
+               {"object_share", six_digits}, {"area_mm2", six_digits}});
+  for (const auto& [patient, slides] : slides_of) {
+    std::set<std::string> outlines{""};
+    for (const SlideOutcome* slide : slides) {
+      for (const Tally& tally : slide->tallies) outlines.insert(tally.outline);
+    }
+    for (const std::string& outline : outlines) {
+      for (const std::string& text : texts) {
+        Json row = tallies_to_json(std::array{sum_of(slides, text, outline)})[0];
+        row.update({{"patient", patient}, {"slides", slides.size()}});
+        table.add(row);
+      }
+    }
+  }
+  return table;
+}
+
 void write_tables(const fs::path& folder, std::span<const SlideOutcome> outcomes, std::span<const std::string> texts) {
   write_file(folder / "summary.csv", summary_table(outcomes, texts).to_csv());
-  write_file(folder / "regions.csv", regions_table(outcomes).to_csv());
+  if (std::ranges::none_of(outcomes, &SlideOutcome::is_of_objects)) return write_file(folder / "regions.csv", regions_table(outcomes).to_csv());
+  AtomicFile all(folder / "regions.csv");
+  for (bool has_header = false; const SlideOutcome& outcome : outcomes) {
+    if (!outcome.is_of_objects()) continue;
+    const File file = open_input(outcome.folder / "regions.csv");
+    std::string block(1 << 20, '\0');
+    for (bool is_start = true; const size_t length = std::fread(block.data(), 1, block.size(), file.get()); is_start = false)
+      all.write(std::string_view(block).substr(0, length).substr(is_start && has_header ? std::min(length, block.find('\n') + 1) : 0));
+    has_header = true;
+  }
+  all.commit();
 }
 
 }  // namespace pathvg::search

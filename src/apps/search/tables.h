@@ -15,7 +15,11 @@ Table summary_table(std::span<const SlideOutcome> outcomes, std::span<const std:
 /// A row for each region.
 Table regions_table(std::span<const SlideOutcome> outcomes);
 
-/// Writes the two tables as summary.csv and regions.csv.
+/// A row for each patient, text and outline, if a manifest names the patients. A figure is null unless every slide of
+/// the patient has it.
+std::optional<Table> patient_table(std::span<const SlideOutcome> outcomes, std::span<const std::string> texts);
+
+/// Writes summary.csv and regions.csv. For objects, the second is put together from the slides' own.
 void write_tables(const fs::path& folder, std::span<const SlideOutcome> outcomes, std::span<const std::string> texts);
 
 }  // namespace pathvg::search

@@ -19,19 +19,6 @@ struct ScoredSlide {
   std::vector<regions::Outline> truth = {};
 };
 
-/// The regions.json of one search, or those of a cohort's slides.
-std::vector<fs::path> search_files(const fs::path& found) {
-  if (!fs::is_directory(found)) return {found};
-  if (!fs::exists(found / regions::cohort_summary_name)) return {found / regions::record_name};
-  std::vector<fs::path> files;
-  for (const regions::SearchedSlide& slide : regions::read_cohort_summary(found)) {
-    if (slide.status == "failed")
-      refuse("the search of {} failed, so the cohort cannot be scored", slide.slide.string());
-    files.push_back(found / slide.name / regions::record_name);
-  }
-  return files;
-}
-
 /// Reads a search with its annotations, leaving out those outside the outlines that were searched.
 ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_size, datasets::Phrases& phrases) {
   ScoredSlide scored{regions::SearchRecord::read(file)};
@@ -40,13 +27,7 @@ ScoredSlide read_scored_slide(const fs::path& file, fs::path truth, double box_s
   if (!search.is_complete)
     refuse("{}: some tiles could not be read, and their targets would count as missed; search a whole copy",
            file.string());
-  if (const fs::path folder = truth; fs::is_directory(folder)) {
-    truth = slide::annotations_in(folder, {search.slide, fs::absolute(file).parent_path().filename()});
-    if (truth.empty()) truth = slide::annotations_in(folder, {search.slide, slide::stem_of(search.slide)});
-    if (truth.empty())
-      refuse("{}: has no {}.geojson; a slide without targets needs one with no features", folder.string(),
-             search.slide.stem().string());
-  }
+  truth = truth_file_of(file, search, truth);
   for (regions::Outline& outline : regions::read_annotated_areas(truth, regions::origin_of(search.bounds), box_size)) {
     outline.box = intersection(outline.box, search.bounds);
     if (outline.box.area() == 0)
@@ -95,6 +76,26 @@ Ranking rank_regions_of(const std::string& text, const std::vector<ScoredSlide>&
 }
 
 }  // namespace
+
+std::vector<fs::path> search_files(const fs::path& found) {
+  if (!fs::is_directory(found)) return {found};
+  if (!fs::exists(found / regions::cohort_summary_name)) return {found / regions::record_name};
+  std::vector<fs::path> files;
+  for (const regions::SearchedSlide& slide : regions::read_cohort_summary(found)) {
+    if (slide.status == "failed")
+      refuse("the search of {} failed, so the cohort cannot be scored", slide.slide.string());
+    files.push_back(found / slide.name / regions::record_name);
+  }
+  return files;
+}
+
+fs::path truth_file_of(const fs::path& record, const regions::SearchRecord& search, const fs::path& truth) {
+  if (!fs::is_directory(truth)) return truth;
+  fs::path file = slide::annotations_in(truth, {search.slide, fs::absolute(record).parent_path().filename()});
+  if (file.empty()) file = slide::annotations_in(truth, {search.slide, slide::stem_of(search.slide)});
+  if (file.empty()) refuse("{}: has no {}.geojson; a slide without targets needs one with no features", truth.string(), search.slide.stem().string());
+  return file;
+}
 
 RegionScores score_search(const SearchAndTruth& settings) {
   const std::vector<fs::path> files = search_files(settings.regions);

@@ -124,4 +124,12 @@ void Findings::append(Findings other) {
   std::ranges::move(other.objects, std::back_inserter(objects));
 }
 
+int Findings::number_of(const std::string& text, Kind kind) {
+  const auto same = std::ranges::find(classes, text::text_key(text), [](const ObjectClass& one) { return text::text_key(one.text); });
+  const auto number = static_cast<int>(same - classes.begin());
+  const auto alike = std::ranges::find(classes, kind, &ObjectClass::kind);
+  if (same == classes.end()) classes.push_back({text, kind, alike == classes.end() ? "" : alike->all_text});
+  return number;
+}
+
 }  // namespace pathvg::objects

@@ -52,6 +52,8 @@ struct Findings {
 
   /// Adds another model's.
   void append(Findings other);
+  /// The number of a class, which is added if it is new.
+  int number_of(const std::string& text, Kind kind);
 };
 
 }  // namespace pathvg::objects

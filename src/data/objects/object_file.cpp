@@ -129,6 +129,12 @@ Findings read_findings(const fs::path& path) try {
   refuse("{}: does not hold the objects of a search", path.string());
 }
 
+Findings read_all_findings(const fs::path& folder) {
+  Findings all = read_findings(findings_file(folder, 0));
+  for (size_t model = 1; fs::exists(findings_file(folder, model)); ++model) all.append(read_findings(findings_file(folder, model)));
+  return all;
+}
+
 TileJournal::TileJournal(fs::path path, const std::string& key) : path_(std::move(path)) {
   const Json head = read_notes(path_);
   if (head.empty() && fs::exists(path_))

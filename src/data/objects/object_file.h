@@ -23,6 +23,9 @@ void write_findings(const fs::path& path, const Findings& findings, const Json& 
 Json read_notes(const fs::path& path);
 Findings read_findings(const fs::path& path);
 
+/// Those of all the models of a search's folder.
+Findings read_all_findings(const fs::path& folder);
+
 /// Records each finished tile, so that a killed search loses only those that it was working on.
 class TileJournal {
  public:

@@ -10,13 +10,13 @@
 
 namespace pathvg::datasets {
 
-std::vector<LabelledImage> labelled_images(const Split& split) {
+std::vector<LabelledImage> labelled_images(const Split& split, std::optional<Size> size) {
   std::vector<LabelledImage> images;
   std::unordered_map<std::string, size_t> numbers;
   for (const Annotation& row : split.rows) {
     const auto [number, is_new] = numbers.try_emplace(row.file, images.size());
     if (is_new)
-      images.push_back({row.file, row.image, row.group.empty() ? row.image : row.group, image::probe_image(row.file), row.mpp});
+      images.push_back({row.file, row.image, row.group.empty() ? row.image : row.group, size ? *size : image::probe_image(row.file), row.mpp});
     LabelledImage& image = images[number->second];
     if (std::abs(row.mpp - image.mpp) > 0.01 * image.mpp)
       refuse("{}: its mpp differs from that of an earlier row of {}", split.place(row), row.image);

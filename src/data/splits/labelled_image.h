@@ -19,8 +19,8 @@ struct LabelledImage {
   std::set<std::string> unlabelled = {};  ///< The text_key of each text that nobody looked for here.
 };
 
-/// Gathers the rows by image. The images must have been located.
-std::vector<LabelledImage> labelled_images(const Split& split);
+/// Gathers the rows by image. The images must have been located. Without `size`, each is measured.
+std::vector<LabelledImage> labelled_images(const Split& split, std::optional<Size> size = {});
 
 /// Like the split's fingerprint, but it also changes when an outline or a scale does.
 std::string fingerprint(const std::vector<LabelledImage>& images);

@@ -16,6 +16,7 @@ struct SynthesisOptions {
   int seed = 0;
   Stain stain = Stain::he;
   bool coined_terms = false;
+  bool outlines = false;
 
   void declare(OptionSet& set);
 };

@@ -10,6 +10,8 @@
 #include "base/output/output_folder.h"
 #include "data/synth/stain.h"
 #include "data/synth/tissue.h"
+#include "data/synth/cells.h"
+#include "data/splits/annotation.h"
 
 namespace pathvg::synth {
 namespace {
@@ -134,6 +136,24 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
   file.commit();
 }
 
+void write_outlined_split(const fs::path& folder, const SplitPlan& plan, uint64_t split_index, const SynthesisOptions& options) {
+  AtomicFile file(folder / fmt::format("{}.jsonl", plan.name));
+  for (int index = 0; index < plan.images; ++index) {
+    stop_if_asked();
+    Random random(options.seed, Stream::synthesis, split_index, index);
+    const std::string image = fmt::format("images/{}_{:05}.jpg", plan.name, index);
+    DrawnCells drawn = draw_cells(options.image_size, random);
+    for (const Region& region : drawn.regions) {
+      Json row = datasets::annotation_to_json(datasets::Annotation::of(region));
+      row.update({{"image", image}, {"mpp", cells_mpp}, {"exhaustive", true}});
+      file.write(json_line(row));
+    }
+    if (options.stain == Stain::ihc) restain_as_ihc(drawn.image);
+    image::write_image(folder / image, drawn.image);
+  }
+  file.commit();
+}
+
 }  // namespace
 
 std::vector<std::string> structure_names() {
@@ -174,7 +194,7 @@ void write_synthetic_set(const fs::path& folder, const SynthesisOptions& options
   write_file(output.staging() / "SYNTHETIC.txt",
              "Drawn by pathvg synth. The images, boxes and sentences are all generated.\n");
   for (size_t index = 0; index < plans.size(); ++index)
-    write_synthetic_split(output.staging(), plans[index], index, options);
+    (options.outlines ? write_outlined_split : write_synthetic_split)(output.staging(), plans[index], index, options);
   output.commit();
 }
 

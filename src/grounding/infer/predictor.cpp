@@ -8,6 +8,10 @@
 #include "grounding/infer/inference.h"
 #include "grounding/infer/one_class.h"
 #include "ml/device/runtime_scope.h"
+#include "grounding/infer/object_answers.h"
+#include "grounding/outlining/network.h"
+#include "data/slide/scale.h"
+#include "base/image/tiff_file.h"
 
 namespace pathvg {
 namespace {
@@ -64,11 +68,31 @@ std::vector<Prediction> all_boxes_in(const image::Image& pixels, std::vector<Que
   return predictions;
 }
 
+ScoredBox best_of(const Prediction& prediction, const std::string& text) {
+  if (prediction.boxes.empty()) refuse(R"(the model finds no "{}" in this image)", text);
+  return prediction.boxes[0];
+}
+
 }  // namespace
 
+/// A model of boxes with its inference, or else a finder of objects.
 struct Predictor::Parts {
-  std::shared_ptr<grounding::Model> model;
-  infer::Inference inference;
+  /// Without a count, it gives all that reach their thresholds.
+  [[nodiscard]] std::vector<Prediction> answer(const image::Image& pixels, const std::vector<Query>& queries, std::optional<int> count, double scale) const {
+    if (finder) return infer::answer_with_objects(*finder, slide::Slide(pixels), scale, queries, count);
+    return count ? best_boxes_in(pixels, queries, *count, *inference) : all_boxes_in(pixels, queries, *inference);
+  }
+
+  [[nodiscard]] std::vector<Prediction> answer(const fs::path& file, const std::vector<Query>& queries, std::optional<int> count) const {
+    const image::Image pixels = image::read_image(file);
+    const bool may_know_scale = finder && mpp == 0 && image::open_tiff(file, "r");
+    return answer(pixels, queries, count, may_know_scale ? slide::find_scale(slide::Slide(file), 0).mpp : mpp);
+  }
+
+  std::shared_ptr<grounding::Model> model = {};
+  std::unique_ptr<infer::Inference> inference = {};
+  std::unique_ptr<outlining::ObjectFinder> finder = {};
+  double mpp = 0;
 };
 
 Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options) {
@@ -77,43 +101,48 @@ Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options
       {{"device", options.device}, {"precision", options.precision}, {"threads", options.threads}});
   const device::Runtime runtime = device::choose_runtime(hardware);
   const device::RuntimeScope scope(runtime);
+  if (outlining::is_object_model(checkpoint)) {
+    if (options.mpp != 0 && !(options.mpp >= 0.02 && options.mpp <= 20)) refuse("mpp must be from 0.02 to 20, not {}", options.mpp);
+    const auto network = outlining::load_object_model(checkpoint, runtime.dtype);
+    network->to(runtime.device);
+    parts_ = std::make_shared<Parts>(Parts{.finder = std::make_unique<outlining::ObjectFinder>(network, runtime), .mpp = options.mpp});
+    return;
+  }
   const grounding::LoadOptions load{.vocab = options.vocab,
                                     .imsize = options.imsize,
                                     .max_query_len = options.max_query_len,
                                     .knowledge_segments = options.knowledge_segments};
   const auto model = compat::open_checkpoint(checkpoint).load_for_inference(load, runtime.dtype);
   model->to(runtime.device);
-  parts_ = std::make_shared<Parts>(Parts{model, infer::Inference(*model, runtime)});
+  parts_ = std::make_shared<Parts>(Parts{model, std::make_unique<infer::Inference>(*model, runtime)});
 }
 
-ScoredBox Predictor::locate(const fs::path& image, const std::string& text) const {
-  return predict(image, {{text}})[0].boxes[0];
-}
+ScoredBox Predictor::locate(const fs::path& image, const std::string& text) const { return best_of(predict(image, {{text}})[0], text); }
 
-ScoredBox Predictor::locate(const ImageView& image, const std::string& text) const {
-  return predict(image, {{text}})[0].boxes[0];
-}
+ScoredBox Predictor::locate(const ImageView& image, const std::string& text) const { return best_of(predict(image, {{text}})[0], text); }
 
 std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vector<Query>& queries, int count) const {
-  return best_boxes_in(image::read_image(image), queries, count, parts_->inference);
+  return parts_->answer(image, queries, count);
 }
 
 std::vector<Prediction> Predictor::predict(const ImageView& image, const std::vector<Query>& queries, int count) const {
-  return best_boxes_in(image::image_of(image), queries, count, parts_->inference);
+  return parts_->answer(image::image_of(image), queries, count, parts_->mpp);
 }
 
 std::vector<Prediction> Predictor::find_all(const fs::path& image, const std::vector<Query>& queries) const {
-  return all_boxes_in(image::read_image(image), queries, parts_->inference);
+  return parts_->answer(image, queries, std::nullopt);
 }
 
 std::vector<Prediction> Predictor::find_all(const ImageView& image, const std::vector<Query>& queries) const {
-  return all_boxes_in(image::image_of(image), queries, parts_->inference);
+  return parts_->answer(image::image_of(image), queries, std::nullopt, parts_->mpp);
 }
 
-double Predictor::threshold(const std::string& text) const { return parts_->model->spec().threshold_for(text); }
+double Predictor::threshold(const std::string& text) const {
+  return parts_->finder ? parts_->finder->spec().limits.least_score : parts_->model->spec().threshold_for(text);
+}
 
 std::string Predictor::doubt_about(const std::string& text) const {
-  return parts_->model->spec().trained_texts.doubt_about(text).value_or("");
+  return parts_->finder ? "" : parts_->model->spec().trained_texts.doubt_about(text).value_or("");
 }
 
 }  // namespace pathvg
