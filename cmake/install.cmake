@@ -18,11 +18,13 @@ endforeach()
 install(TARGETS pathvg jsonl2pth)
 install(TARGETS pathvg_library EXPORT pathvg FILE_SET HEADERS)
 
-# The programs look for configs in ../share, also in the build folder.
-install(DIRECTORY configs examples DESTINATION share/pathvg)
+# The programs look for configs and models in ../share, also in the build folder.
+install(DIRECTORY configs examples models DESTINATION share/pathvg)
 install(FILES LICENSE DESTINATION share/pathvg)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/pathvg)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/pathvg/configs SYMBOLIC)
+foreach(folder configs models)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/pathvg/${folder} SYMBOLIC)
+endforeach()
 
 install(EXPORT pathvg NAMESPACE pathvg:: FILE pathvgConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/pathvg)
 write_basic_package_version_file(pathvgConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -16,6 +16,10 @@ dependencies:
   - datasets
   - pytest
   - pycocotools
+  - geopandas
+  - scikit-image
+  - scikit-learn
+  - torchmetrics
   - h5py
   - tensorboard
   - setuptools<81  # TensorBoard 2.20 imports pkg_resources, which later versions lack.

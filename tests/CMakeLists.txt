@@ -29,7 +29,7 @@ function(pathvg_tests name)
 endfunction()
 
 # plain_tests takes every object of the tiers that do without LibTorch, so that its link proves that they do.
-pathvg_tests(plain_tests FOLDERS base/core base/geometry base/text base/image base/output data/regions data/slide
+pathvg_tests(plain_tests FOLDERS base/core base/geometry base/text base/image base/output data/regions data/slide data/objects
   data/metrics project LINK pathvg_synth opencv_imgcodecs opencv_imgproc)
 foreach(room core geometry net text image output regions slide objects splits labels importers metrics synth)
   target_sources(plain_tests PRIVATE $<TARGET_OBJECTS:pathvg_${room}>)

@@ -32,12 +32,13 @@ from pathvg._commands import (
     score,
     search,
     synth,
+    teach,
     train,
     viewing,
 )
 from pathvg._errors import Error, InputError
 from pathvg._predictor import Predictor, Query, keep_freed_memory
-from pathvg._results import Comparison, Evaluation, Search, Table, Training
+from pathvg._results import Comparison, Evaluation, Search, Table, Teaching, Training
 
 __version__ = _core.version
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "Query",
     "Search",
     "Table",
+    "Teaching",
     "Training",
     "ask",
     "bench",
@@ -73,8 +75,9 @@ __all__ = [
     "score",
     "search",
     "synth",
+    "teach",
     "train",
     "viewing",
 ]
 
-_core.set_bundled_configs(_Path(__file__).absolute().with_name("configs"))
+_core.set_package_folder(_Path(__file__).absolute().parent)

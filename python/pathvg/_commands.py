@@ -9,7 +9,7 @@ from typing import Unpack
 from pathvg import _settings
 from pathvg._errors import InputError
 from pathvg._options import with_options_of
-from pathvg._results import Comparison, Evaluation, Row, Search, Table, Training, corners_of, rows_of_scores, scalars_of
+from pathvg._results import Comparison, Evaluation, Row, Search, Table, Teaching, Training, corners_of, rows_of_scores, scalars_of
 from pathvg._running import run
 
 logger = logging.getLogger("pathvg")
@@ -129,6 +129,12 @@ def review(
     `callback` gets the page's address. Pass `webbrowser.open` to open it at once. The result has a row for each slide.
     """
     return Table(run("review", {**settings, "folder": folder}, lambda row: callback(row["address"])))
+
+
+@with_options_of("teach")
+def teach(**settings: Unpack[_settings.Teach]) -> Teaching:
+    """Teaches a model new classes from a few examples. The result stands for the taught model wherever a path does."""
+    return Teaching(run("teach", settings))
 
 
 @with_options_of("score")

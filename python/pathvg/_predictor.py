@@ -71,7 +71,7 @@ class Predictor:
         mpp: float = 0,
     ) -> None:
         self._arguments = (
-            os.path.abspath(as_path("checkpoint", checkpoint)),
+            _core.checkpoint_path(as_path("checkpoint", checkpoint)),
             str(device),  # This lets a torch.device stand for its name.
             str(precision),
             as_path("vocab", vocab),

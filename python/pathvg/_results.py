@@ -54,6 +54,10 @@ def flat_metrics(row: Row) -> Row:
     return scalars_of(row) | scalars_of(row.get("val", {}), "val/")
 
 
+def rows_of(table: Row) -> list[Row]:
+    return [dict(zip(table["columns"], values, strict=True)) for values in table["rows"]]
+
+
 def corners_of(box: Sequence[float], prefix: str = "") -> Row:
     return {prefix + name: value for name, value in zip(("x1", "y1", "x2", "y2"), box, strict=True)}
 
@@ -143,12 +147,28 @@ class Search(Table):
     """
 
     def __init__(self, result: Row) -> None:
-        def rows_of(table: Row) -> list[Row]:
-            return [dict(zip(table["columns"], values, strict=True)) for values in table["rows"]]
-
         super().__init__(rows_of(result["regions"]), result["regions"]["columns"])
         self.summary = Table(rows_of(result["summary"]))
         self.slides = Table(result["slides"])
+
+
+class Teaching(Table):
+    """A row for each class, with its number of examples. It also stands for the taught model's path.
+
+    Attributes:
+        checkpoint: The taught model.
+        accuracy: The share of the examples that are named rightly when they are left out.
+        unmatched: A row for each example that matches no object, with the reason.
+    """
+
+    def __init__(self, result: Row) -> None:
+        super().__init__(result["classes"], details=result)
+        self.checkpoint = Path(result["checkpoint"])
+        self.accuracy: float = result["accuracy"]
+        self.unmatched = Table(rows_of(result["unmatched"]), result["unmatched"]["columns"])
+
+    def __fspath__(self) -> str:
+        return str(self.checkpoint)
 
 
 class Comparison(Table):

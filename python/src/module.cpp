@@ -6,6 +6,7 @@
 #include "commands/settings.h"
 #include "ml/device/allocator.h"
 #include "pathvg/core/version.h"
+#include "ml/nn/checkpoint_file.h"
 
 namespace pathvg::python {
 namespace {
@@ -39,7 +40,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::raise_in_python);
   module.attr("version") = python::as_python_text(version());
-  module.def("set_bundled_configs", [](const fs::path& folder) { commands::bundled_configs() = folder; });
+  module.def("set_package_folder", [](const fs::path& folder) {
+    commands::bundled_configs() = folder / "configs";
+    nn::bundled_models() = folder / "models";
+  });
   module.def("keep_freed_memory", device::keep_freed_memory);
   python::bind_observer(module);
   python::bind_commands(module);

@@ -15,6 +15,7 @@
 #include "base/output/drawing.h"
 #include "observers.h"
 #include "base/geometry/patch.h"
+#include "ml/nn/checkpoint_file.h"
 
 namespace pathvg::python {
 namespace {
@@ -148,6 +149,7 @@ void bind_predictor(nb::module_& module) {
       .def("answer", answer, nb::arg("image"), nb::arg("texts"), nb::arg("count").none())
       .def("threshold", &Predictor::threshold)
       .def("doubt_about", &Predictor::doubt_about);
+  module.def("checkpoint_path", [](const fs::path& path) { return fs::absolute(nn::checkpoint_file(path)); });
   module.def("draw_boxes", draw_boxes);
   module.def("draw_outlines", draw_outlines);
   module.def("draw_labels", draw_labels);

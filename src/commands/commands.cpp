@@ -32,7 +32,7 @@ namespace commands {
 
 std::vector<CommandGroup> command_groups() {
   return {{"Find and count things in slides and images",
-           {search_command(), predict_command(), review_command(), score_command()}},
+           {search_command(), predict_command(), review_command(), teach_command(), score_command()}},
           {"Make a data set",
            {import_command(), check_command(), viewing_command(), knowledge_command(), synth_command(),
             fetch_refpath_command()}},

@@ -15,6 +15,7 @@ Command import_command();
 Command check_command();
 Command knowledge_command();
 Command synth_command();
+Command teach_command();
 Command train_command();
 Command eval_command();
 Command compare_command();

@@ -47,8 +47,8 @@ EvalSettings settings_for_checkpoint(const EvalSettings& given, const Json& conf
                                  : fmt::format("left out fold {} of {}", trained_on.fold, trained_on.folds),
            settings.data.fold, settings.data.folds);
   }
-  if (settings.output_dir.empty())
-    settings.output_dir = nn::checkpoint_file(given.checkpoint).parent_path() / "eval_results";
+  const fs::path beside = nn::checkpoint_file(given.checkpoint).parent_path();
+  if (settings.output_dir.empty()) settings.output_dir = (beside == nn::bundled_models() ? "" : beside) / "eval_results";
   return settings;
 }
 

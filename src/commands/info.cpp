@@ -83,7 +83,7 @@ Description describe_report_model(const fs::path& file, const tensors::Safetenso
 Description describe_object_model(const fs::path& file, const tensors::Safetensors& contents) {
   const auto spec = within(file.string(), [&] { return outlining::ObjectSpec::from_metadata(contents.metadata); });
   Cells rows{{"text", "gives", "precision", "recall", "held-out objects"}};
-  for (const auto& [text, kind, all_text, validation] : spec.classes) {
+  for (const auto& [text, kind, all_text, validation, model] : spec.taught_classes()) {
     rows.push_back({text, std::array{"outlines", "points", "tissue"}[static_cast<size_t>(kind)]});
     if (validation)
       rows.back().insert(rows.back().end(), {fmt::format("{:.1f}", 100 * validation->precision), fmt::format("{:.1f}", 100 * validation->recall), std::to_string(validation->targets)});
@@ -91,7 +91,7 @@ Description describe_object_model(const fs::path& file, const tensors::Safetenso
   if (const std::string& all_text = spec.classes[0].all_text; !all_text.empty()) rows.push_back({all_text, "all of them"});
   const Json json = {{"version", info_format_version}, {"checkpoint", file.string()}, {"model", grounding::objects_model},
       {"backbone", spec.vit ? spec.backbone : "none"}, {"working_mpp", spec.mpp}, {"image_mpp", spec.image_mpp > 0 ? Json(spec.image_mpp) : Json()},
-      {"classes", objects::classes_to_json(spec.classes)}, {"config", nn::stored_config(contents)}};
+      {"classes", objects::classes_to_json(spec.taught_classes())}, {"config", nn::stored_config(contents)}};
   const std::string scale = spec.image_mpp > 0 ? fmt::format("it reads at {:.3g} microns a pixel, and learnt from images of {:.3g}", spec.mpp, spec.image_mpp)
                                                : "unknown, since its training rows had no mpp";
   return {json, fmt::format("{}\nmodel: objects{}\nscale: {}\n\n{}", file.string(), spec.vit ? " with " + spec.backbone : "", scale, text_table(rows))};

@@ -12,6 +12,7 @@ struct ReviewSettings {
   fs::path folder;
   std::vector<std::string> slide;
   int port = 0;
+  bool one_at_a_time = false;
 
   void declare(OptionSet& set);
 };
@@ -19,31 +20,47 @@ struct ReviewSettings {
 void ReviewSettings::declare(OptionSet& set) {
   set.add("folder", &folder, "The output folder of pathvg viewing or pathvg search").positional();
   set.add("slide", &slide, moved_slides_help);
+  set.add("one_at_a_time", &one_at_a_time, "Show a search's objects one at a time, as boxes and tissue are, in place of whole fields");
   set.add("port", &port, "The port to listen on, on this machine only; 0 takes a free one").range(0, 65'535);
 }
 
 /// Serves the page until the reviewer presses Finish, or the observer asks for a stop.
+void serve(const Call& call, const review::Server& server, const std::string& what_is_left) {
+  // A stop now waits for the request that is under way, and is the usual way to end.
+  current_observer().on_unsaved_work();
+  // The address holds the page's token, so it is never logged. Python's callback gets it as it gets a training's rows.
+  call.print("{}\n", server.address());
+  call.is_program ? flush_standard_output() : current_observer().on_metrics({{"address", server.address()}});
+  log_info("{}Open that address in a browser; Finish or Ctrl-C ends this command", what_is_left);
+  while (!server.is_finished() && current_observer().stop_signal() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
+Json review_fields(const Call& call, const ReviewSettings& settings, const std::vector<datasets::ProposalFolder>& folders) {
+  Json slides = Json::array();
+  Cells cells{{"folder", "clicks"}};
+  {
+    review::FieldSession session(settings.folder, folders);
+    serve(call, {session, settings.port}, "");
+    for (const auto& [folder, clicks] : session.tallies()) {
+      slides.push_back({{"folder", folder}, {"clicks", clicks}});
+      cells.push_back({folder, std::to_string(clicks)});
+    }
+  }
+  search::follow_reviews(folders);
+  return call.show(false, slides, text_table(cells));
+}
+
 Json run_review(const Call& call) {
   const auto settings = settings_from<ReviewSettings>(call.flags);
   require(!settings.folder.empty(), "folder");
   std::ranges::for_each(settings.slide, require_readable);
-  const std::vector<datasets::ProposalFolder> folders = datasets::read_proposal_folders(
-      settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()}));
+  const bool shows_fields = !settings.one_at_a_time && review::has_clickable_objects(settings.folder);
+  const std::vector<datasets::ProposalFolder> folders =
+      datasets::read_proposal_folders(settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()}), !shows_fields);
+  if (shows_fields) return review_fields(call, settings, folders);
   review::Session session(settings.folder, folders);
-  {
-    const review::Server server(session, settings.port);
-    // A stop now waits for the request that is under way, and is the usual way to end.
-    current_observer().on_unsaved_work();
-    // The address holds the page's token, so it is never logged. Python's callback gets it as it gets a training's
-    // rows.
-    call.print("{}\n", server.address());
-    call.is_program ? flush_standard_output() : current_observer().on_metrics({{"address", server.address()}});
-    const auto [regions, accepted, rejected] = session.tally();
-    log_info("{} of {} regions are left to review. Open that address in a browser; Finish or Ctrl-C ends this command",
-             regions - accepted - rejected, regions);
-    while (!server.is_finished() && current_observer().stop_signal() == 0)
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
+  const review::Tally start = session.tally();
+  serve(call, {session, settings.port}, fmt::format("{} of {} regions are left to review. ", start.regions - start.accepted - start.rejected, start.regions));
   search::follow_reviews(folders);
   Json slides = Json::array();
   Cells cells{{"folder", "regions", "accepted", "rejected"}};
@@ -59,7 +76,7 @@ Json run_review(const Call& call) {
 
 Command review_command() {
   return {
-      "review",  "Serve a page on which to accept, correct or reject regions", "found", "", declared<ReviewSettings>(),
+      "review",  "Serve a page on which to correct regions, and teach classes by clicks", "found", "", declared<ReviewSettings>(),
       run_review};
 }
 

@@ -60,10 +60,12 @@ bool continues_detector(const grounding::Checkpoint& checkpoint, const datasets:
   return false;  // Training meets the same fault, and reports it.
 }
 
+fs::path with_bundled_model(const fs::path& path) { return path == nn::bundled_model_name ? nn::checkpoint_file(path) : path; }
+
 /// A run that starts from weights takes their architecture. Once it has been saved, it no longer needs that file.
 Json inherited_architecture(const TrainSettings& given) {
   const fs::path last = given.output_dir / nn::last_checkpoint_name;
-  const fs::path source = fs::exists(last) ? last : given.init_from;
+  const fs::path source = fs::exists(last) ? last : with_bundled_model(given.init_from);
   // Only the first machine needs the file. The others learn the architecture from its rank.
   if (given.init_from.empty() || !fs::exists(source)) return Json::object();
   if (outlining::is_object_model(source)) return {{"model", grounding::objects_model}};
@@ -312,6 +314,7 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
   require(!settings.output_dir.empty(), "output_dir");
   if (!settings.vocab.empty() && settings.init_from.empty())
     refuse("--vocab goes with --init_from and a released checkpoint; a new model takes its text encoder's");
+  settings.init_from = with_bundled_model(settings.init_from);
   for (fs::path* file : {&settings.init_from, &settings.vocab}) {
     if (!file->empty()) *file = fs::absolute(*file).lexically_normal();
   }

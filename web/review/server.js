@@ -15,13 +15,17 @@ async function request(path, parameters = {}, options = {}) {
   return response;
 }
 
-export async function get(path) {
-  return (await request(path)).json();
+export async function get(path, parameters = {}) {
+  return (await request(path, parameters)).json();
 }
 
 export async function post(path, body = {}) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   return (await request(path, {}, options)).json();
+}
+
+export async function bitmap(path) {
+  return createImageBitmap(await (await request(path)).blob());
 }
 
 // Tissue stays out of the browser's cache on disk, so the latest pictures are kept here.

@@ -90,7 +90,7 @@ ObjectEvaluation evaluate_objects(const EvalSettings& settings, const dist::Grou
   ObjectEvaluation evaluation{{{"version", object_results_version}}, "", {}};
   const auto splits = std::make_shared<std::vector<metrics::ScoredObjects>>();
   for (const datasets::Split& one : rows) {
-    metrics::ScoredObjects& split = splits->emplace_back(one.name, datasets::labelled_images(one), decltype(split.found)(), metrics::ObjectScores(finder.spec().classes));
+    metrics::ScoredObjects& split = splits->emplace_back(one.name, datasets::labelled_images(one), decltype(split.found)(), metrics::ObjectScores(finder.spec().taught_classes()));
     split.found = outlining::find_in_images(finder, split.images, group, stop_if_asked);
     if (!group.is_main()) continue;
     for (size_t image = 0; image < split.images.size(); ++image) split.scores.add(split.images[image], split.found[image]);

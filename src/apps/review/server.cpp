@@ -52,7 +52,7 @@ void answer_with_error(const Request& /*request*/, Response& response, const std
   answer_plainly(response, httplib::InternalServerError_500, plain_message(error));
 }
 
-size_t region_in(const Request& request) { return std::stoul(request.matches[1]); }
+size_t number_in(const Request& request) { return std::stoul(request.matches[1]); }
 
 double coordinate_in(const Request& request, const char* name) {
   const std::optional<double> value = parse_number(request.get_param_value(name));
@@ -76,9 +76,11 @@ httplib::Server::Handler as_picture(Make make) {
 
 class Server::Implementation {
  public:
-  Implementation(Session& session, int port) {
+  template <class AnySession>
+  Implementation(AnySession& session, const std::string& first_page, int port) {
     configure();
-    add_page();
+    add_page(first_page);
+    http_.Post("/finish", as_json([this](const Request&) { return Json(is_finished_ = true); }));
     add_routes(session);
     port_ = port == 0 ? http_.bind_to_any_port(loopback) : http_.bind_to_port(loopback, port) ? port : -1;
     if (port_ < 0) refuse("cannot listen on port {}; choose another --port, or 0 for any free one", port);
@@ -123,7 +125,7 @@ class Server::Implementation {
     return nullptr;
   }
 
-  void add_page() {
+  void add_page(const std::string& first_page) {
     for (const auto& [name, contents] : web_files()) {
       const std::string type = name.ends_with(".html")  ? "text/html"
                                : name.ends_with(".css") ? "text/css"
@@ -132,7 +134,7 @@ class Server::Implementation {
       const std::string text =
           std::regex_replace(std::string(contents), std::regex(R"(\?token=TOKEN)"), "?token=" + token_);
       http_.Get(
-          name == "index.html" ? "/" : "/" + literal_pattern(name),
+          name == first_page ? "/" : "/" + literal_pattern(name),
           [text, type](const Request&, Response& response) { response.set_content(text, type + "; charset=utf-8"); });
     }
   }
@@ -140,26 +142,46 @@ class Server::Implementation {
   void add_routes(Session& session) {
     const std::string region = R"(/regions/(\d{1,9}))";
     http_.Get("/resume", as_json([&](const Request&) { return session.resume(); }));
-    http_.Get(region, as_json([&](const Request& request) { return session.show(region_in(request)); }));
+    http_.Get(region, as_json([&](const Request& request) { return session.show(number_in(request)); }));
     http_.Post(region, as_json([&](const Request& request) {
-                 return session.decide(region_in(request), parse_json(request.body));
+                 return session.decide(number_in(request), parse_json(request.body));
                }));
     http_.Post(region + "/impression", as_json([&](const Request& request) {
                  const Json text = parse_json(request.body);
                  if (!text.is_string()) refuse("an impression is a text");
-                 session.set_impression(region_in(request), text);
+                 session.set_impression(number_in(request), text);
                  return Json(true);
                }));
     http_.Post("/undo", as_json([&](const Request&) { return session.undo(); }));
-    http_.Post("/finish", as_json([this](const Request&) { return Json(is_finished_ = true); }));
     http_.Get(region + R"(/slide\.jpg)",
-              as_picture([&](const Request& request) { return session.slide_picture(region_in(request)); }));
+              as_picture([&](const Request& request) { return session.slide_picture(number_in(request)); }));
     http_.Get(region + R"(/region\.jpg)",
-              as_picture([&](const Request& request) { return session.region_picture(region_in(request)); }));
+              as_picture([&](const Request& request) { return session.region_picture(number_in(request)); }));
     http_.Get(region + R"(/high_power\.jpg)", as_picture([&](const Request& request) {
-                return session.high_power_picture(region_in(request), coordinate_in(request, "x"),
+                return session.high_power_picture(number_in(request), coordinate_in(request, "x"),
                                                   coordinate_in(request, "y"));
               }));
+  }
+
+  void add_routes(FieldSession& session) {
+    const std::string slide = R"(/slides/(\d{1,9}))";
+    http_.Get("/state", as_json([&](const Request&) { return session.state(); }));
+    http_.Get(slide + "/objects", as_json([&](const Request& request) {
+      return session.objects_in(number_in(request), {coordinate_in(request, "x1"), coordinate_in(request, "y1"), coordinate_in(request, "x2"), coordinate_in(request, "y2")});
+    }));
+    http_.Get(slide + "/counts", as_json([&](const Request& request) { return session.counts(number_in(request)); }));
+    http_.Get(slide + R"(/tiles/(\d{1,2})/(\d{1,7})/(\d{1,7})\.jpg)", as_picture([&](const Request& request) {
+      return session.tile(number_in(request), std::stoi(request.matches[2]), std::stoi(request.matches[3]), std::stoi(request.matches[4]));
+    }));
+    http_.Post(slide + "/next", as_json([&](const Request& request) { return session.next_field(number_in(request)); }));
+    http_.Post(slide + "/clicks", as_json([&](const Request& request) { return session.click(number_in(request), objects::Click::from_json(parse_json(request.body))); }));
+    http_.Post("/undo", as_json([&](const Request&) { return session.undo(); }));
+    http_.Post("/rename", as_json([&](const Request& request) {
+      const Json names = parse_json(request.body);
+      if (!names.is_array() || names.size() != 2 || !std::ranges::all_of(names, &Json::is_string)) refuse("renaming takes the old name and the new");
+      return session.rename(names[0], names[1]);
+    }));
+    http_.Post("/save", as_json([&](const Request&) { return Json(storable_name(session.save())); }));
   }
 
   std::string token_ = new_token();
@@ -169,7 +191,9 @@ class Server::Implementation {
   std::jthread thread_;  // Declared last, so that it ends before the members that it uses are destroyed.
 };
 
-Server::Server(Session& session, int port) : implementation_(std::make_unique<Implementation>(session, port)) {}
+Server::Server(Session& session, int port) : implementation_(std::make_unique<Implementation>(session, "index.html", port)) {}
+
+Server::Server(FieldSession& session, int port) : implementation_(std::make_unique<Implementation>(session, "field.html", port)) {}
 
 Server::~Server() = default;
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "apps/review/session.h"
+#include "apps/review/field_session.h"
 
 namespace pathvg::review {
 
@@ -16,6 +17,7 @@ class Server {
  public:
   /// With port 0, the system chooses a free one. Refuses a port that is taken.
   Server(Session& session, int port);
+  Server(FieldSession& session, int port);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

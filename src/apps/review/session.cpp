@@ -6,11 +6,11 @@
 #include "base/geometry/box_json.h"
 #include "base/geometry/geometry.h"
 #include "data/slide/scale.h"
+#include "apps/review/review_lock.h"
 
 namespace pathvg::review {
 namespace {
 
-constexpr const char* review_lock = ".review-lock";
 constexpr int slide_picture_side = 640;
 constexpr int region_picture_side = 1200;
 constexpr int high_power_side = 512;
@@ -31,22 +31,6 @@ Box surroundings_of(const Box& box, const Box& bounds) {
 double high_power_width(const Region& proposal, double mpp) {
   const double at_40x = high_power_side * (mpp > 0 ? std::max(1.0, slide::mpp_at(40) / mpp) : 1);
   return std::clamp(0.75 * longer_side(proposal.box), 96.0, at_40x);
-}
-
-/// A cohort has one lock, since thousands would use up the process's open files. So a session also looks at the locks
-/// of the folders above and below its own.
-void take_review_lock(FileLock& lock, const fs::path& folder, const std::vector<datasets::ProposalFolder>& slides) {
-  const auto refuse_as_open = [](const fs::path& open) {
-    refuse("{}: another pathvg review has it open; use that one's page, or stop it", open.string());
-  };
-  if (!lock.try_lock()) refuse_as_open(folder);
-  std::vector<fs::path> others{fs::canonical(folder).parent_path()};
-  for (const datasets::ProposalFolder& slide : slides) {
-    if (slide.folder != folder) others.push_back(slide.folder);
-  }
-  for (const fs::path& other : others) {
-    if (fs::exists(other / review_lock) && !FileLock(other / review_lock).try_lock()) refuse_as_open(other);
-  }
 }
 
 }  // namespace

@@ -11,6 +11,8 @@
 #include "base/core/log.h"
 #include "data/regions/search_record.h"
 #include "data/regions/record_file.h"
+#include "apps/search/reviewed.h"
+#include "apps/search/question.h"
 
 namespace pathvg::search {
 namespace {
@@ -31,7 +33,11 @@ CohortFolder::CohortFolder(fs::path folder, std::vector<fs::path> inputs)
       lock_(folder_),
       output_(folder_, {"search on a cohort", R"(summary\.(json|csv)|(regions|patients)\.csv|cohort\.html)", std::move(inputs)}) {}
 
-void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> texts) {
+void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> asked) {
+  // A review by clicks may have put other classes in the place of those that were asked for.
+  std::vector<std::string> texts;
+  for (const SlideOutcome& outcome : outcomes) std::ranges::transform(outcome.tallies, std::back_inserter(texts), &Tally::text);
+  texts = distinct_texts(texts.empty() ? asked : texts);
   Json summary = {{"version", summary_format_version}};
   for (const SlideOutcome& outcome : outcomes) {
     Json line = {{"slide", outcome.slide.string()},
@@ -65,7 +71,7 @@ void CohortFolder::refresh() {
 void follow_reviews(const std::vector<datasets::ProposalFolder>& folders) {
   std::set<fs::path> cohorts;
   for (const datasets::ProposalFolder& one : folders) {
-    if (one.is_viewing || !fs::exists(one.folder / regions::review_name)) continue;
+    if (one.is_viewing || digest_of_review(one.folder).empty()) continue;
     if (!OutputFolder::writers_in(one.folder).contains(regions::record_name)) {
       log_warning(
           "{}: has no list of the files that the search wrote, so none is replaced, and its counts stay the model's; "

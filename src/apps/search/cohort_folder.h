@@ -12,7 +12,7 @@ class CohortFolder {
  public:
   CohortFolder(fs::path folder, std::vector<fs::path> inputs);
 
-  void write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> texts);
+  void write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> asked);
   /// Writes the files again from what the slides' own folders now hold.
   void refresh();
 

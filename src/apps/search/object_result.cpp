@@ -27,12 +27,13 @@ std::vector<std::string> texts_in(const Json& record) {
   return texts;
 }
 
-/// A review may add classes after the `asked` texts.
-void note_counts(const Listing& listing, size_t asked, Json& record) {
+void note_counts(const Listing& listing, Json& record) {
   record["counts"] = tallies_to_json(listing.tallies);
   record["region_count"] = listing.rows.size();
   record["status"] = listing.rows.empty() ? listing.tallies.at(0).status : "found";
-  for (const Tally& tally : std::span(listing.tallies).first(asked)) record["texts"][tally.text] = tally.status;
+  for (const Tally& tally : listing.tallies) {
+    if (tally.outline.empty() && record["texts"].contains(tally.text)) record["texts"][tally.text] = tally.status;
+  }
 }
 
 /// Starts the work on a thread of its own.
@@ -80,7 +81,7 @@ void ObjectResult::publish(const slide::Slide& opened, const fs::path& folder, c
   const ListedObjects listed{outcome.name, slide, reviewed ? reviewed->findings : findings, reviewed ? reviewed->listing : own};
   record["name"] = outcome.name;
   if (reviewed) record["model_counts"] = tallies_to_json(own.tallies);
-  note_counts(listed.listing, own.sentences.size(), record);
+  note_counts(listed.listing, record);
   record["regions"] = Json::array();
   outcome.take_answer(record);
   record.erase("regions");

@@ -61,10 +61,11 @@ ObjectSearch::ObjectSearch(std::span<const fs::path> checkpoints, std::span<cons
     objects::Limits limits = network->spec.limits;
     if (options_.min_score >= 0) limits.least_score = options_.min_score;
     models_.push_back({{network, runtime, limits}, file, fmt::format("{} {} {}", file_sha256(file), device::precision_name(runtime), limits.least_score)});
-    for (objects::ObjectClass one : network->spec.classes) {
+    for (objects::ObjectClass one : network->spec.taught_classes()) {
       if (std::ranges::count(classes_, text::text_key(one.text), [](const auto& other) { return text::text_key(other.text); }) > 0)
         refuse(R"(two of the checkpoints know "{}", so it would be counted twice; search with one at a time)", one.text);
       if (limits.least_score != network->spec.limits.least_score) one.validation.reset();
+      one.model = static_cast<int>(models_.size()) - 1;
       classes_.push_back(one);
       if (texts.empty()) texts_.push_back(one.text);
     }
@@ -104,10 +105,10 @@ void ObjectSearch::add_findings(size_t model, const slide::Slide& slide, const s
   note_tiles(found, watch.seconds(), result.record);
   keep_searched(found.objects, result.slide);
   objects::Findings findings{{}, std::move(found.objects)};
-  findings.classes.assign(classes_.begin() + std::ssize(result.findings.classes), classes_.begin() + std::ssize(result.findings.classes) + std::ssize(finder.spec().classes));
+  std::ranges::copy_if(classes_, std::back_inserter(findings.classes), [&](const auto& one) { return std::cmp_equal(one.model, model); });
   if (results != nullptr)
     objects::write_findings(staged, findings, {{"key", found.unreadable.empty() ? key : ""}, {"tiles", found.read + found.resumed},
-                                               {"checkpoint", fs::absolute(models_[model].name)}, {"checkpoint_sha256", models_[model].key.substr(0, 64)}});
+                                               {"checkpoint", fs::absolute(models_[model].name)}, {"checkpoint_sha256", models_[model].key.substr(0, 64)}, {"namer", finder.spec().namer ? finder.spec().namer->to_json() : Json()}});
   result.findings.append(std::move(findings));
 }
 

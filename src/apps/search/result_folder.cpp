@@ -37,9 +37,6 @@ std::vector<std::string> ids_in(const Json& record) {
   return ids;
 }
 
-std::string digest_of_review(const fs::path& folder) {
-  return fs::exists(folder / regions::review_name) ? file_sha256(folder / regions::review_name) : "";
-}
 
 }  // namespace
 

@@ -3,6 +3,11 @@
 #include <map>
 
 #include "data/labels/review.h"
+#include "data/objects/clicks.h"
+#include "data/objects/object_file.h"
+#include "base/core/digest.h"
+#include <nlohmann/json.hpp>
+#include "data/regions/region_folder.h"
 
 namespace pathvg::search {
 namespace {
@@ -33,6 +38,26 @@ SortedRegions sort_by_decision(const fs::path& folder, const slide::Slide& slide
     if (now.verdict != Verdict::rejected) sorted.standing.push_back(now);
   }
   return sorted;
+}
+
+/// A review of a cohort keeps one namer for all its slides. Of that and the slide's own, the later counts.
+fs::path namer_file(const fs::path& folder) {
+  const fs::path own = folder / objects::namer_name;
+  const fs::path above = fs::absolute(own).lexically_normal().parent_path().parent_path();
+  const fs::path shared = above / objects::namer_name;
+  if (!fs::exists(shared) || !fs::exists(above / regions::cohort_summary_name)) return fs::exists(own) ? own : fs::path();
+  return fs::exists(own) && read_json(own).value("time", "") > read_json(shared).value("time", "") ? own : shared;
+}
+
+void apply_clicks(const fs::path& folder, const slide::Slide& slide, objects::Findings& findings, double mpp) {
+  const int model = objects::clicked_model(findings.classes);
+  if (model < 0) return;
+  const objects::Corrections corrections(objects::ClickJournal(folder, sampled_digest(slide.path())).clicks(), findings, mpp);
+  if (const fs::path file = namer_file(folder); !file.empty()) {
+    const Json checkpoint = objects::read_notes(objects::findings_file(folder, model))["checkpoint_sha256"];
+    if (const std::optional<objects::Namer> namer = objects::read_namer(file, checkpoint)) namer->rename(findings, model);
+  }
+  corrections.apply(findings, mpp);
 }
 
 /// A decision is about the object, whichever of its sentences it was shown under.
@@ -88,21 +113,36 @@ void apply_review(const fs::path& folder, const slide::Slide& slide, SearchResul
   result.regions = std::move(sorted.standing);
 }
 
+std::string digest_of_review(const fs::path& folder) {
+  std::string digests;
+  for (const fs::path& file : {folder / regions::review_name, folder / objects::clicks_name, namer_file(folder)}) {
+    if (fs::exists(file)) digests += file_sha256(file);
+  }
+  return digests;
+}
+
 std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slide::Slide& opened, const objects::Findings& findings, const Listing& own, const ObjectSlide& slide) {
-  if (!fs::exists(folder / regions::review_name)) return std::nullopt;
+  if (digest_of_review(folder).empty()) return std::nullopt;
   ReviewedObjects reviewed{findings, {}};
+  apply_clicks(folder, opened, reviewed.findings, slide.scale.mpp);
   apply_decisions(datasets::Review({.folder = folder, .slide = opened.path(), .size = opened.size(), .bounds = slide::box_of(opened.bounds())}), reviewed.findings, slide.scale.mpp);
-  std::vector<std::string> texts;
-  for (const objects::Sentence& sentence : own.sentences) texts.push_back(sentence.text);
-  std::vector<size_t> rejected(texts.size());
-  for (const Listing::Row& row : own.rows) rejected[row.sentence] += reviewed.findings.objects[row.object].verdict == Verdict::rejected ? 1 : 0;
+  std::map<std::string, size_t> rejected;
+  for (const Listing::Row& row : own.rows) rejected[own.sentences[row.sentence].text] += reviewed.findings.objects[row.object].verdict == Verdict::rejected ? 1 : 0;
   std::erase_if(reviewed.findings.objects, [](const objects::Object& object) { return object.verdict == Verdict::rejected; });
-  for (const objects::ObjectClass& added : std::span(reviewed.findings.classes).subspan(findings.classes.size())) texts.push_back(added.text);
+  // A text about a class that the reviewer's own have replaced has no answer any more, and the new classes get one.
+  std::vector<std::string> texts;
+  for (const objects::Sentence& sentence : own.sentences) {
+    if (failure_of_item("", [&] { objects::parse_sentence(sentence.text, reviewed.findings.classes, slide.outlines); }).empty()) texts.push_back(sentence.text);
+  }
+  for (const objects::ObjectClass& one : reviewed.findings.classes) {
+    const auto key_of = [](const objects::ObjectClass& other) { return text::text_key(other.text); };
+    if (std::ranges::count(findings.classes, key_of(one), key_of) == 0) texts.push_back(one.text);
+  }
   reviewed.listing = list_objects(reviewed.findings, texts, slide);
   for (Tally& tally : reviewed.listing.tallies) {
     const auto same = std::ranges::find_if(own.tallies, [&](const Tally& one) { return one.text == tally.text && one.outline == tally.outline; });
     tally.model_count = same == own.tallies.end() ? std::nullopt : same->model_count;
-    if (const auto text = same - own.tallies.begin(); text < std::ssize(rejected)) tally.rejected = rejected[text];
+    if (tally.outline.empty()) tally.rejected = rejected[tally.text];
   }
   return reviewed;
 }

@@ -14,7 +14,10 @@ struct ReviewedObjects {
   Listing listing;
 };
 
-/// The same for a search of objects, whose model's listing is `own`. Nothing if the folder has no review.
+/// Changes whenever the folder's review does. Empty if it has none.
+std::string digest_of_review(const fs::path& folder);
+
+/// The same for a search of objects, with its clicks and what was learnt from them, and whose model's listing is `own`. Nothing if the folder has no review.
 std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slide::Slide& opened, const objects::Findings& findings, const Listing& own, const ObjectSlide& slide);
 
 }  // namespace pathvg::search

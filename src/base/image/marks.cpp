@@ -33,7 +33,7 @@ void draw_shape(Image& image, const Shape& shape, const cv::Scalar& colour) {
   for (const Ring& ring : shape.rings) {
     std::vector<cv::Point> corners;
     for (const cv::Point2d& corner : ring) corners.emplace_back((corner - cv::Point2d(0.5, 0.5)) * (1 << fraction_bits));
-    cv::polylines(image, corners, true, colour, longer_side(shape.box) > 60 ? 2 : 1, cv::LINE_AA, fraction_bits);
+    cv::polylines(image, corners, true, colour, shape.kind == Kind::tissue ? 2 : 1, cv::LINE_AA, fraction_bits);
   }
 }
 

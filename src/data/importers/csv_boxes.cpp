@@ -54,7 +54,7 @@ class BoxTable {
         separator_(separator),
         layout_(*layout_of(header_, keys.box_size > 0)),
         reach_(keys.box_size / 2),
-        image_(required({"image", "imagepath", "imagename", "filename", "file", "path"})),
+        image_(required({"image", "imagepath", "imagename", "filename", "file", "path", "slide"})),
         text_(keys.only_text.empty() ? required(keys.text_names()) : find_column(header_, keys.text_names())), only_text_(keys.only_text),
         group_(keys.group.empty() ? find_column(header_, keys.group_names()) : required(keys.group_names())),
         mpp_(find_column(header_, {"mpp"})),

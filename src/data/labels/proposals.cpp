@@ -12,8 +12,8 @@ bool holds_proposals(const fs::path& folder) {
   return fs::exists(folder / regions::actions_file) || regions::RegionFolder{folder}.holds_search();
 }
 
-ProposalFolder read_hits(const fs::path& folder) {
-  const regions::SearchRecord record = regions::RegionFolder{folder}.record();
+ProposalFolder read_hits(const fs::path& folder, bool with_objects) {
+  const regions::SearchRecord record = (with_objects ? regions::SearchRecord::read : regions::SearchRecord::read_head)(folder / regions::record_name);
   ProposalFolder hits{.folder = folder,
                       .slide = record.slide,
                       .size = record.size,
@@ -93,14 +93,13 @@ std::vector<fs::path> list_proposal_folders(const fs::path& folder) {
   return folders;
 }
 
-std::vector<ProposalFolder> read_proposal_folders(const fs::path& folder,
-                                                  const std::vector<slide::ListedSlide>& slides) {
+std::vector<ProposalFolder> read_proposal_folders(const fs::path& folder, const std::vector<slide::ListedSlide>& slides, bool with_objects) {
   const std::vector<fs::path> folders = list_proposal_folders(folder);
   if (folders.empty()) refuse("{}: is not a folder that pathvg viewing or pathvg search has written", folder.string());
   std::vector<ProposalFolder> found;
   std::vector<std::string> lost;
   for (const fs::path& path : folders) {
-    ProposalFolder one = fs::exists(path / regions::actions_file) ? read_actions(path) : read_hits(path);
+    ProposalFolder one = fs::exists(path / regions::actions_file) ? read_actions(path) : read_hits(path, with_objects);
     if (const fs::path slide = find_slide_of(one, folders.size() == 1, slides); !slide.empty()) {
       one.slide = slide;
       found.push_back(std::move(one));

@@ -95,7 +95,7 @@ void Object::set_shape(const Shape& shape, double mpp) {
 
 Json classes_to_json(const std::vector<ObjectClass>& classes) {
   Json list = Json::array();
-  for (const auto& [text, kind, all_text, validation] : classes) {
+  for (const auto& [text, kind, all_text, validation, model] : classes) {
     list.push_back({{"text", text}, {"kind", kind_names[static_cast<size_t>(kind)]}, {"all_text", all_text}});
     if (validation)
       list.back()["validation"] = {{"threshold", validation->value}, {"precision", validation->precision},
@@ -118,6 +118,7 @@ std::vector<ObjectClass> classes_from_json(const Json& list) {
 
 void Findings::append(Findings other) {
   for (Object& object : other.objects) object.class_number += static_cast<int>(classes.size());
+  for (ObjectClass& one : other.classes) one.model = classes.empty() ? 0 : classes.back().model + 1;
   std::ranges::move(other.classes, std::back_inserter(classes));
   // The longer list stays where it is, so that memory never holds two copies of it.
   if (objects.size() < other.objects.size()) std::swap(objects, other.objects);
@@ -128,7 +129,7 @@ int Findings::number_of(const std::string& text, Kind kind) {
   const auto same = std::ranges::find(classes, text::text_key(text), [](const ObjectClass& one) { return text::text_key(one.text); });
   const auto number = static_cast<int>(same - classes.begin());
   const auto alike = std::ranges::find(classes, kind, &ObjectClass::kind);
-  if (same == classes.end()) classes.push_back({text, kind, alike == classes.end() ? "" : alike->all_text});
+  if (same == classes.end()) classes.push_back(alike == classes.end() ? ObjectClass{text, kind} : ObjectClass{text, kind, alike->all_text, {}, alike->model});
   return number;
 }
 

@@ -38,6 +38,7 @@ struct ObjectClass {
   Kind kind = Kind::object;
   std::string all_text = {};  ///< What all the objects of its model are called, such as Nucleus; may be empty.
   std::optional<text::Threshold> validation = {};  ///< How it did on held-out images.
+  int model = 0;  ///< Among the models of one search.
 
   [[nodiscard]] bool is_called(const std::string& name) const { return name == text || name == all_text; }
 };

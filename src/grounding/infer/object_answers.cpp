@@ -36,10 +36,10 @@ std::vector<Prediction> answer_with_objects(const outlining::ObjectFinder& finde
   if (count < 1 && count) refuse("the number of boxes must be at least 1, not {}", *count);
   std::vector<objects::Sentence> sentences;
   for (const Query& query : queries) {
-    if (sentences.emplace_back(objects::parse_sentence(query.text, finder.spec().classes)).has_microns() && mpp == 0)
+    if (sentences.emplace_back(objects::parse_sentence(query.text, finder.spec().taught_classes())).has_microns() && mpp == 0)
       refuse(R"("{}" measures in microns, and the image's scale is unknown; give it as mpp)", query.text);
   }
-  const objects::Findings findings{finder.spec().classes, finder.find_in_image(image, mpp)};
+  const objects::Findings findings{finder.spec().taught_classes(), finder.find_in_image(image, mpp)};
   objects::Selector selector(findings, {}, mpp);
   std::vector<Prediction> predictions;
   for (const objects::Sentence& sentence : sentences) {

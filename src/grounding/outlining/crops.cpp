@@ -76,13 +76,16 @@ CropSet::CropSet(const std::vector<datasets::LabelledImage>& images, ObjectSpec 
     const double downsample = downsample_of(image);
     const Box whole{0, 0, 1.0 * images[image].size.width, 1.0 * images[image].size.height};
     const double inset = std::min({0.3 * options.side * downsample, whole.x2 / 2, whole.y2 / 2});
-    anywhere_.add(image, {inset, inset, whole.x2 - inset, whole.y2 - inset}, whole.area() / (downsample * downsample));
+    // Beside outlines, points teach less, and so get fewer crops.
+    const bool has_points = std::ranges::count(images[image].regions, Kind::point, &Shape::kind) > 0;
+    const double worth = has_points && !spec_.gives_points() ? 0.2 : 1;
+    anywhere_.add(image, {inset, inset, whole.x2 - inset, whole.y2 - inset}, worth * whole.area() / (downsample * downsample));
     class_numbers_.emplace_back();
     for (const Region& region : images[image].regions) {
       Places& places = of_class_[class_numbers_.back().emplace_back(numbers.at(text::text_key(region.text)))];
       const auto [x, y] = centre_of(region.box);
       const Box around = intersection({x - inset, y - inset, x + inset, y + inset}, whole);
-      region.kind == Kind::tissue ? places.add(image, region.box, region.area()) : places.add(image, around, 1);
+      region.kind == Kind::tissue ? places.add(image, region.box, region.area()) : places.add(image, around, worth);
     }
   }
 }

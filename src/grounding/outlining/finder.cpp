@@ -155,7 +155,9 @@ Found ObjectFinder::find(const slide::Slide& slide, const FindRequest& request) 
     ++found.read;
     if (progress) progress->update(std::ssize(tiles));
   }
-  found.objects = objects::gather_tiles(std::move(tiles), assembly);
+  objects::Findings findings{spec().classes, objects::gather_tiles(std::move(tiles), assembly)};
+  if (const std::optional<objects::Namer>& namer = spec().namer) namer->rename(findings);
+  found.objects = std::move(findings.objects);
   return found;
 }
 

@@ -75,7 +75,7 @@ NetworkMaps ObjectNetwork::forward(const Tensor& pixels) {
     }
     skips.push_back(x);
   }
-  NetworkMaps maps{.features = {channels_last(x)}};
+  NetworkMaps maps;
   for (Join& join : joins_) {
     skips.pop_back();
     const Tensor& skip = skips.back();

@@ -16,7 +16,7 @@ struct NetworkMaps {
   Tensor direction = {};  ///< [B, H, W, 2]: x and y towards its object's centre. Learning it sharpens the borders.
   Tensor names = {};      ///< [B, H / 4, W / 4, classes of objects]
   Tensor tissue = {};     ///< [B, H / 8, W / 8, 1 + classes of tissue]; the first is glass.
-  std::vector<Tensor> features = {};  ///< At strides of 4, 8 and 16.
+  std::vector<Tensor> features = {};  ///< At strides of 4 and 8.
 };
 
 /// A small U-Net that reads no text. A frozen foundation encoder may add to its coarsest map.

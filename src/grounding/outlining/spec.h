@@ -4,6 +4,7 @@
 #include "data/objects/pieces.h"
 #include "ml/encoders/vit_options.h"
 #include "ml/tensors/safetensors.h"
+#include "data/objects/namer.h"
 
 namespace pathvg::outlining {
 
@@ -18,7 +19,10 @@ struct ObjectSpec {
   std::string backbone = {};  ///< Where its foundation encoder came from, if it has one.
   std::optional<encoders::VitOptions> vit = {};
   image::ColourStatistics vit_colours = {};
+  std::optional<objects::Namer> namer = {};  ///< What it was taught by examples, after the network had learnt.
 
+  /// The classes that it answers with, which are the network's unless it has a namer.
+  [[nodiscard]] std::vector<objects::ObjectClass> taught_classes() const;
   [[nodiscard]] int object_classes() const;
   [[nodiscard]] int tissue_classes() const { return static_cast<int>(classes.size()) - object_classes(); }
   [[nodiscard]] bool gives_points() const { return classes[0].kind == Kind::point; }

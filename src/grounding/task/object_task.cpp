@@ -106,7 +106,8 @@ std::optional<train::Validation> ObjectTask::validate(const std::function<void()
   spec.limits = limits;
   metrics::ObjectScores scores(spec.classes);
   for (size_t image = 0; image < found.size(); ++image) scores.add(parts_.validation[image], found[image]);
-  train::Validation validation{.metrics = scores.to_json(), .summary = parts_.validation_name + ":"};
+  // On a few held-out images, weights from before the rate has fallen win only by chance.
+  train::Validation validation{.metrics = scores.to_json(), .summary = parts_.validation_name + ":", .is_always_best = true};
   for (objects::ObjectClass& one : spec.classes) {
     const Json& own = validation.metrics["by_text"][one.text];
     if (own.value("targets", 0) > 0) one.validation = {spec.limits.least_score, own["precision"], own["recall"], own["targets"]};
@@ -114,7 +115,6 @@ std::optional<train::Validation> ObjectTask::validate(const std::function<void()
   validation.metrics.erase("by_text");
   for (const char* key : {"PQ", "class_PQ", "point_F1", "class_point_F1", "mIoU"}) {
     if (!validation.metrics.contains(key)) continue;
-    validation.score[0] += validation.metrics[key].get<double>();
     validation.summary += fmt::format("{} {} {:.1f}", validation.summary.ends_with(':') ? "" : ",", key, 100 * validation.metrics[key].get<double>());
   }
   return validation;

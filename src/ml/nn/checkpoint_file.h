@@ -12,8 +12,15 @@ namespace pathvg::nn {
 inline constexpr const char* best_checkpoint_name = "checkpoint_best.safetensors";
 inline constexpr const char* last_checkpoint_name = "checkpoint_last.safetensors";
 
+/// The model that comes with the program.
+inline constexpr const char* bundled_model_name = "nuclei";
+
+/// Its folder. At first that is ../share/pathvg/models, seen from the running program. A host that keeps it elsewhere
+/// assigns to this before its first command.
+fs::path& bundled_models();
+
 /// Returns `path` unless it is a folder. For a run's folder, returns its best checkpoint, or its last one if there is
-/// no best yet.
+/// no best yet. The bundled model's name stands for that model, unless a checkpoint or a run has the name.
 fs::path checkpoint_file(const fs::path& path);
 
 /// Reads the checkpoint of any release, with its tensors as this one names them.

@@ -30,6 +30,7 @@ struct Validation {
   std::array<double, 2> score{};
   Json metrics;         ///< For metrics.jsonl.
   std::string summary;  ///< For the log.
+  bool is_always_best = false;  ///< For a task whose latest weights are the best, whatever they score.
 };
 
 /// Defines what is trained: the model, the rows, the losses and the validation. The training loop supplies the order of

@@ -189,9 +189,9 @@ class Trainer {
     if (!has_checkpoint_) save();
     check_weights();
     if (const std::optional<Validation> validation = job_.task.validate([this] { poll_signals(); })) {
-      const bool is_best = validation->score > state_.best;
+      const bool is_best = validation->is_always_best || validation->score > state_.best;
       row["val"] = validation->metrics;
-      log_info("{}{}", validation->summary, is_best ? ", the best so far" : "");
+      log_info("{}{}", validation->summary, is_best && !validation->is_always_best ? ", the best so far" : "");
       if (!is_best) return;
       state_.best = validation->score;
     }

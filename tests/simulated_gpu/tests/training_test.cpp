@@ -56,6 +56,23 @@ TEST_P(SimulatedTraining, LearnsOnTwoRanksWhatOneLearnsByAccumulating) {
   expect_same_tensors(last("ranks"), last("alone"));
 }
 
+TEST_F(SimulatedGpus, TrainAnObjectsModelWithoutWaitingAndSearchWithIt) {
+  run_well({"pathvg", "synth", "--outlines", "--output_dir", scratch / "cells", "--train_images", "2", "--test_images", "2", "--image_size", "96"});
+  const auto training = [&](const std::string& name, const std::string& steps) {
+    return Words{"pathvg", "train", "--config", source_path("tests/support/tiny_objects.json"), "--data_root", scratch / "cells", "--output_dir", scratch / name,
+                 "--max_steps", steps, "--precision", "bf16", "--log_every", "100"};
+  };
+  const auto after = [&](const std::string& steps) {
+    on_both(training(steps, steps));
+    return std::array{total("kernels"), total("waits"), total("blocking_uploads")};
+  };
+  const auto [kernels, waits, blocking_uploads] = after("2");
+  EXPECT_THAT(after("5"), ElementsAre(testing::Gt(kernels), waits, blocking_uploads));
+  on_gpu(1, training("run", "3"));
+  on_both({"pathvg", "eval", "--checkpoint", scratch / "run"});
+  on_gpu(1, {"pathvg", "search", "--checkpoint", scratch / "run", "--slide", scratch / "cells/images/val_00000.jpg", "--mpp", "0.5", "--output_dir", scratch / "found"});
+}
+
 INSTANTIATE_TEST_SUITE_P(, SimulatedTraining, testing::Values("transcp", "pknet", "dense"),
                          [](const auto& model) { return model.param; });
 
