@@ -107,7 +107,9 @@ def speed(options: argparse.Namespace) -> None:
     peer = instanseg_cpu_seconds_a_mm2()
     print(f"{summary['count'].sum()} nuclei in {mm2:.2f} mm2 of tissue")
     print(f"pathvg: {one.cpu_seconds / mm2:.2f} CPU-seconds a mm2; InstanSeg's network: {peer:.1f}")
-    print(f"{peer * mm2 / one.cpu_seconds:.1f} times less; two threads are {one.seconds / two.seconds:.2f} times as fast")
+    print(
+        f"{peer * mm2 / one.cpu_seconds:.1f} times less; two threads are {one.seconds / two.seconds:.2f} times as fast"
+    )
 
 
 def million(options: argparse.Namespace) -> None:
@@ -132,10 +134,14 @@ def borders(options: argparse.Namespace) -> None:
     found = []
     for shift in (100, 237, 411, 590):
         slide = options.work / f"shifted{shift}.png"
-        Image.fromarray(np.pad(tissue, ((shift, 700 - shift),) * 2 + ((0, 0),), constant_values=245)).save(slide, compress_level=1)
+        Image.fromarray(np.pad(tissue, ((shift, 700 - shift),) * 2 + ((0, 0),), constant_values=245)).save(
+            slide, compress_level=1
+        )
         search(options, slide, "--mpp", options.mpp)
         side = json.loads((options.work / slide.stem / "regions.json").read_text())["tiles"]["sides"][0]
-        found.append((shift, side, pandas.read_csv(options.work / slide.stem / "regions.csv")[["x", "y"]].to_numpy() - shift))
+        found.append(
+            (shift, side, pandas.read_csv(options.work / slide.stem / "regions.csv")[["x", "y"]].to_numpy() - shift)
+        )
     print("counts:", [len(places) for _, _, places in found])
     own, others = 0.0, 0.0
     for shift, side, _ in found:

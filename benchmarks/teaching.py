@@ -29,7 +29,9 @@ def macro_f1(truth: pandas.DataFrame, found: pandas.DataFrame) -> float:
         is_near = distances[rows, columns] <= REACH_PIXELS
         true_names += list(labels["class"].iloc[rows[is_near]])
         given_names += list(own["text"].iloc[columns[is_near]])
-    table = pandas.crosstab(np.array(true_names), np.array(given_names)).reindex(columns=sorted(set(true_names)), fill_value=0)
+    table = pandas.crosstab(np.array(true_names), np.array(given_names)).reindex(
+        columns=sorted(set(true_names)), fill_value=0
+    )
     return float(np.mean(2 * np.diag(table) / (table.sum(axis=0).to_numpy() + table.sum(axis=1).to_numpy())))
 
 
@@ -53,7 +55,16 @@ def main() -> None:
             train.groupby("class").sample(clicks, random_state=draw).to_csv(options.work / "clicks.csv", index=False)
             examples = ["--examples", options.work / "clicks.csv", "--image_base", images, "--mpp", 0.5]
             pathvg("teach", "--checkpoint", options.checkpoint, *examples, "--output_dir", options.work / "taught")
-            pathvg("search", "--checkpoint", options.work / "taught", *slides, "--mpp", 0.5, "--output_dir", options.work / "found")
+            pathvg(
+                "search",
+                "--checkpoint",
+                options.work / "taught",
+                *slides,
+                "--mpp",
+                0.5,
+                "--output_dir",
+                options.work / "found",
+            )
             scores.append(macro_f1(test, pandas.read_csv(options.work / "found/regions.csv")))
         print(json.dumps({"clicks": clicks, "macro_F1": np.mean(scores), "draws": scores}))
 

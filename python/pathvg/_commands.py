@@ -9,7 +9,18 @@ from typing import Unpack
 from pathvg import _settings
 from pathvg._errors import InputError
 from pathvg._options import with_options_of
-from pathvg._results import Comparison, Evaluation, Row, Search, Table, Teaching, Training, corners_of, rows_of_scores, scalars_of
+from pathvg._results import (
+    Comparison,
+    Evaluation,
+    Row,
+    Search,
+    Table,
+    Teaching,
+    Training,
+    corners_of,
+    rows_of_scores,
+    scalars_of,
+)
 from pathvg._running import run
 
 logger = logging.getLogger("pathvg")

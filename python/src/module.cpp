@@ -5,8 +5,8 @@
 #include "bindings.h"
 #include "commands/settings.h"
 #include "ml/device/allocator.h"
-#include "pathvg/core/version.h"
 #include "ml/nn/checkpoint_file.h"
+#include "pathvg/core/version.h"
 
 namespace pathvg::python {
 namespace {

@@ -12,10 +12,10 @@
 #include <limits>
 
 #include "base/core/fail.h"
-#include "base/output/drawing.h"
-#include "observers.h"
 #include "base/geometry/patch.h"
+#include "base/output/drawing.h"
 #include "ml/nn/checkpoint_file.h"
+#include "observers.h"
 
 namespace pathvg::python {
 namespace {
@@ -113,7 +113,8 @@ nb::object draw_outlines(const PixelsOrFile& source, const std::vector<Polygon>&
 
 nb::object draw_labels(const PixelsOrFile& source, const std::vector<Polygon>& outlines) {
   cv::Mat1i labels = cv::Mat1i::zeros(pixels_of(source).size());
-  for (int number = 0; const Polygon& outline : outlines) paint(labels, pathvg::pixels_of(shape_of(outline), {{0, 0}, labels.size()}), ++number);
+  for (int number = 0; const Polygon& outline : outlines)
+    paint(labels, pathvg::pixels_of(shape_of(outline), {{0, 0}, labels.size()}), ++number);
   return numpy_array(labels[0], {static_cast<size_t>(labels.rows), static_cast<size_t>(labels.cols)});
 }
 
@@ -144,7 +145,8 @@ void bind_predictor(nb::module_& module) {
                                                .imsize = imsize,
                                                .threads = threads,
                                                .max_query_len = max_query_len,
-                                               .knowledge_segments = knowledge_segments, .mpp = mpp});
+                                               .knowledge_segments = knowledge_segments,
+                                               .mpp = mpp});
            })
       .def("answer", answer, nb::arg("image"), nb::arg("texts"), nb::arg("count").none())
       .def("threshold", &Predictor::threshold)

@@ -97,22 +97,25 @@ CheckedSplit describe_split(const datasets::Split& split, const datasets::Split*
   const auto has_several = [](const datasets::Annotation& row) { return row.expressions.size() > 1; };
   const datasets::Split boxed = datasets::with_boxes_only(split);
   const bool has_baseline = train != nullptr && train != &split && !boxed.rows.empty();
-  return {.name = split.name,
-          .source = split.source,
-          .rows = split.rows.size(),
-          .images = images.size(),
-          .rows_with_knowledge = split.rows_with_knowledge(),
-          .rows_with_several_expressions = static_cast<size_t>(std::ranges::count_if(split.rows, has_several)),
-          .outlines = static_cast<size_t>(std::ranges::count_if(split.rows, [](const datasets::Annotation& row) { return row.kind == Kind::object && !row.rings.empty(); })),
-.points = static_cast<size_t>(std::ranges::count(split.rows, Kind::point, &Shape::kind)),
-.tissue = static_cast<size_t>(std::ranges::count(split.rows, Kind::tissue, &Shape::kind)), .ambiguity = datasets::measure_ambiguity(boxed),
-          .box_side_px = box_sides(boxed, false),
-          .box_side_share = split.knows_sizes() ? std::optional(box_sides(boxed, true)) : std::nullopt,
-          .text_alone =
-              has_baseline ? std::optional(
-                                 metrics::Metrics(boxed, metrics::predict_from_text_alone(*train, boxed)).accuracy(0.5))
-                           : std::nullopt,
-          .findings = std::move(findings)};
+  return {
+      .name = split.name,
+      .source = split.source,
+      .rows = split.rows.size(),
+      .images = images.size(),
+      .rows_with_knowledge = split.rows_with_knowledge(),
+      .rows_with_several_expressions = static_cast<size_t>(std::ranges::count_if(split.rows, has_several)),
+      .outlines = static_cast<size_t>(std::ranges::count_if(
+          split.rows, [](const datasets::Annotation& row) { return row.kind == Kind::object && !row.rings.empty(); })),
+      .points = static_cast<size_t>(std::ranges::count(split.rows, Kind::point, &Shape::kind)),
+      .tissue = static_cast<size_t>(std::ranges::count(split.rows, Kind::tissue, &Shape::kind)),
+      .ambiguity = datasets::measure_ambiguity(boxed),
+      .box_side_px = box_sides(boxed, false),
+      .box_side_share = split.knows_sizes() ? std::optional(box_sides(boxed, true)) : std::nullopt,
+      .text_alone =
+          has_baseline
+              ? std::optional(metrics::Metrics(boxed, metrics::predict_from_text_alone(*train, boxed)).accuracy(0.5))
+              : std::nullopt,
+      .findings = std::move(findings)};
 }
 
 void CheckSettings::declare(OptionSet& set) {
@@ -141,7 +144,10 @@ Json CheckResult::to_json() const {
                   {"rows", split.rows},
                   {"images", split.images},
                   {"rows_with_knowledge", split.rows_with_knowledge},
-                  {"outlines", split.outlines}, {"points", split.points}, {"tissue", split.tissue}, {"ambiguous_groups", split.ambiguity.groups},
+                  {"outlines", split.outlines},
+                  {"points", split.points},
+                  {"tissue", split.tissue},
+                  {"ambiguous_groups", split.ambiguity.groups},
                   {"ambiguous_rows", split.ambiguity.rows},
                   {"ceiling", split.ambiguity.ceiling},
                   {"box_side_px", split.box_side_px},

@@ -67,7 +67,9 @@ void CompareSettings::declare(OptionSet& set) {
   set.add("run", &run,
           "The folders of runs that have been evaluated; the first one's recipe is the baseline for the differences")
       .positional();
-  set.add("metrics", &metrics, "The scores to show, with commas: any of eval_results.json, such as AP50; for objects, by default PQ and its like");
+  set.add("metrics", &metrics,
+          "The scores to show, with commas: any of eval_results.json, such as AP50; for objects, by default PQ and its "
+          "like");
   set.add("format", &format, {"text", "csv", "markdown", "latex"}, "The form of the table");
   set.add("json", &json, "Print a JSON object in place of the table");
 }

@@ -1,4 +1,5 @@
 #include "apps/experiments/evaluation.h"
+#include "apps/experiments/object_evaluation.h"
 #include "commands/settings.h"
 #include "commands/train.h"
 #include "data/metrics/prediction_files.h"
@@ -6,9 +7,8 @@
 #include "data/splits/folds.h"
 #include "grounding/compat/released_file.h"
 #include "grounding/compat/released_settings.h"
-#include "ml/nn/checkpoint_file.h"
-#include "apps/experiments/object_evaluation.h"
 #include "grounding/outlining/network.h"
+#include "ml/nn/checkpoint_file.h"
 
 namespace pathvg::commands {
 namespace {
@@ -48,7 +48,8 @@ EvalSettings settings_for_checkpoint(const EvalSettings& given, const Json& conf
            settings.data.fold, settings.data.folds);
   }
   const fs::path beside = nn::checkpoint_file(given.checkpoint).parent_path();
-  if (settings.output_dir.empty()) settings.output_dir = (beside == nn::bundled_models() ? "" : beside) / "eval_results";
+  if (settings.output_dir.empty())
+    settings.output_dir = (beside == nn::bundled_models() ? "" : beside) / "eval_results";
   return settings;
 }
 
@@ -86,8 +87,10 @@ Json run_eval(const Call& call) {
                    "with --predictions");
   if (settings.checkpoint.empty()) return evaluate_and_write(call, settings, {});
   return call.on_ranks(settings.dist, [&](const dist::Group& group) {
-    const bool is_of_objects = !group.from_main([&] { return outlining::is_object_model(settings.checkpoint) ? "yes" : ""; }).empty();
-    return (is_of_objects ? evaluate_objects_and_write : evaluate_and_write)(call, settings_for_checkpoint(settings, config, flags, group), group);
+    const bool is_of_objects =
+        !group.from_main([&] { return outlining::is_object_model(settings.checkpoint) ? "yes" : ""; }).empty();
+    return (is_of_objects ? evaluate_objects_and_write : evaluate_and_write)(
+        call, settings_for_checkpoint(settings, config, flags, group), group);
   });
 }
 

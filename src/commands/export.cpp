@@ -3,9 +3,9 @@
 #include "commands/settings.h"
 #include "data/splits/options.h"
 #include "grounding/compat/released_file.h"
+#include "grounding/outlining/network.h"
 #include "ml/nn/checkpoint_file.h"
 #include "ml/tensors/pth.h"
-#include "grounding/outlining/network.h"
 
 namespace pathvg::commands {
 namespace {
@@ -43,10 +43,12 @@ void export_model(const ExportSettings& settings) {
     return reports::export_report_model(file, settings.output);
   }
   if (outlining::is_object_model(settings.checkpoint)) {
-    if (extension == ".pth") refuse("{}: an objects model can be exported only as .safetensors", settings.output.string());
+    if (extension == ".pth")
+      refuse("{}: an objects model can be exported only as .safetensors", settings.output.string());
     const auto network = outlining::load_object_model(settings.checkpoint);
     const Json config = nn::stored_config(nn::read_checkpoint(nn::checkpoint_file(settings.checkpoint)));
-    return tensors::write_safetensors(settings.output, nn::checkpoint_contents(*network, network->spec.to_metadata(), shareable_config(config)));
+    return tensors::write_safetensors(
+        settings.output, nn::checkpoint_contents(*network, network->spec.to_metadata(), shareable_config(config)));
   }
   const grounding::Checkpoint checkpoint = compat::open_checkpoint(settings.checkpoint);
   grounding::ModelSpec spec = checkpoint.spec(settings.vocab);

@@ -94,7 +94,8 @@ void warn_of_flags_for_other_formats(const ImportSettings& settings) {
   if (settings.csv.empty() && !has_slides(settings)) warn_of_unused(settings, "box_size", "without --csv or --slide");
   if (!settings.yolo.empty()) warn_of_unused(settings, "text_key group_key", "with --yolo");
   if (!settings.masks.empty()) warn_of_unused(settings, "text_key group_key image_base", "with --masks");
-  if (settings.masks.empty() && settings.csv.empty() && !has_slides(settings)) warn_of_unused(settings, "text", "without --masks, --csv or --slide");
+  if (settings.masks.empty() && settings.csv.empty() && !has_slides(settings))
+    warn_of_unused(settings, "text", "without --masks, --csv or --slide");
   if (settings.add) warn_of_unused(settings, "val_share test_share", "with --add");
   if (!settings.parquet.empty())
     warn_of_unused(settings,
@@ -129,7 +130,8 @@ void ImportSettings::declare(OptionSet& set) {
   set.add("csv", &csv, "Import a table with a row for each box or point, or a folder with one for each split");
   set.add("voc", &voc, "Import a folder of Pascal VOC files");
   set.add("yolo", &yolo, "Import a YOLO set: its data.yaml, or a folder with classes.txt");
-  set.add("masks", &masks, "Import a folder with images/, and label pictures of the same names in objects/, classes/ or both");
+  set.add("masks", &masks,
+          "Import a folder with images/, and label pictures of the same names in objects/, classes/ or both");
   set.add("parquet", &parquet, "Unpack a parquet shard of images, or a folder of them, into images/");
   set.add("slide", &slide,
           "Import a slide that was annotated in QuPath, ASAP or ImageScope, a folder of them, or a CSV manifest; may "
@@ -144,12 +146,14 @@ void ImportSettings::declare(OptionSet& set) {
   set.add("add", &add, "Add to the set in output_dir, as a later round of annotations; its tile size and splits stay");
   set.add("image_base", &image_base, "Folder of the images; by default they are looked for beside the annotations");
   set.add("text", &text, "What to call the objects and points that have no class");
-  set.add("tissue", &tissue, "A class whose outlines are areas of tissue, such as Stroma, and not objects to count; may be repeated");
+  set.add("tissue", &tissue,
+          "A class whose outlines are areas of tissue, such as Stroma, and not objects to count; may be repeated");
   set.add("text_key", &text_key, "The column or key that holds the expression; for slides, name, description or class");
   set.add(
       "phrases", &phrases,
       "A table of two columns, or a JSON object, that gives each class a phrase; an empty phrase leaves the class out");
-  set.add("box_size", &box_size, "For a model of boxes: take each point as a square of this many pixels; on a slide, level-0 pixels")
+  set.add("box_size", &box_size,
+          "For a model of boxes: take each point as a square of this many pixels; on a slide, level-0 pixels")
       .range(0, 1e5);
   set.add("box_format", &box_format, {"auto", "xywh", "xyxy"},
           "Whether a COCO file's boxes are a corner with width and height, or two corners");

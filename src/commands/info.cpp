@@ -5,10 +5,10 @@
 #include "commands/settings.h"
 #include "grounding/compat/released_file.h"
 #include "grounding/models/spec.h"
+#include "grounding/outlining/spec.h"
 #include "ml/nn/checkpoint_file.h"
 #include "ml/tensors/pth.h"
 #include "ml/tiles/feature_file.h"
-#include "grounding/outlining/spec.h"
 
 namespace pathvg::commands {
 namespace {
@@ -86,15 +86,26 @@ Description describe_object_model(const fs::path& file, const tensors::Safetenso
   for (const auto& [text, kind, all_text, validation, model] : spec.taught_classes()) {
     rows.push_back({text, std::array{"outlines", "points", "tissue"}[static_cast<size_t>(kind)]});
     if (validation)
-      rows.back().insert(rows.back().end(), {fmt::format("{:.1f}", 100 * validation->precision), fmt::format("{:.1f}", 100 * validation->recall), std::to_string(validation->targets)});
+      rows.back().insert(rows.back().end(),
+                         {fmt::format("{:.1f}", 100 * validation->precision),
+                          fmt::format("{:.1f}", 100 * validation->recall), std::to_string(validation->targets)});
   }
-  if (const std::string& all_text = spec.classes[0].all_text; !all_text.empty()) rows.push_back({all_text, "all of them"});
-  const Json json = {{"version", info_format_version}, {"checkpoint", file.string()}, {"model", grounding::objects_model},
-      {"backbone", spec.vit ? spec.backbone : "none"}, {"working_mpp", spec.mpp}, {"image_mpp", spec.image_mpp > 0 ? Json(spec.image_mpp) : Json()},
-      {"classes", objects::classes_to_json(spec.taught_classes())}, {"config", nn::stored_config(contents)}};
-  const std::string scale = spec.image_mpp > 0 ? fmt::format("it reads at {:.3g} microns a pixel, and learnt from images of {:.3g}", spec.mpp, spec.image_mpp)
-                                               : "unknown, since its training rows had no mpp";
-  return {json, fmt::format("{}\nmodel: objects{}\nscale: {}\n\n{}", file.string(), spec.vit ? " with " + spec.backbone : "", scale, text_table(rows))};
+  if (const std::string& all_text = spec.classes[0].all_text; !all_text.empty())
+    rows.push_back({all_text, "all of them"});
+  const Json json = {{"version", info_format_version},
+                     {"checkpoint", file.string()},
+                     {"model", grounding::objects_model},
+                     {"backbone", spec.vit ? spec.backbone : "none"},
+                     {"working_mpp", spec.mpp},
+                     {"image_mpp", spec.image_mpp > 0 ? Json(spec.image_mpp) : Json()},
+                     {"classes", objects::classes_to_json(spec.taught_classes())},
+                     {"config", nn::stored_config(contents)}};
+  const std::string scale = spec.image_mpp > 0
+                                ? fmt::format("it reads at {:.3g} microns a pixel, and learnt from images of {:.3g}",
+                                              spec.mpp, spec.image_mpp)
+                                : "unknown, since its training rows had no mpp";
+  return {json, fmt::format("{}\nmodel: objects{}\nscale: {}\n\n{}", file.string(),
+                            spec.vit ? " with " + spec.backbone : "", scale, text_table(rows))};
 }
 
 void InfoSettings::declare(OptionSet& set) {

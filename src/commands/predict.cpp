@@ -8,10 +8,10 @@
 #include "data/splits/image_files.h"
 #include "grounding/compat/released_file.h"
 #include "grounding/models/options.h"
+#include "grounding/outlining/network.h"
 #include "ml/device/options.h"
 #include "pathvg/core/box.h"
 #include "pathvg/infer/predictor.h"
-#include "grounding/outlining/network.h"
 
 namespace pathvg::commands {
 namespace {
@@ -136,7 +136,9 @@ class AnswerFolder {
     if (answer.outlines) std::ranges::transform(*answer.outlines, std::back_inserter(shapes), shape_of);
     answer.overlay = stem + "_overlay.jpg";
     answer.heat_map = stem + "_heat.jpg";
-    image::write_image(output_.staging() / answer.overlay, shrunk(answer.outlines ? with_shapes(pixels, shapes) : with_boxes(pixels, answer.boxes), widest_jpeg));
+    image::write_image(
+        output_.staging() / answer.overlay,
+        shrunk(answer.outlines ? with_shapes(pixels, shapes) : with_boxes(pixels, answer.boxes), widest_jpeg));
     image::write_image(output_.staging() / answer.heat_map, shrunk(with_heat(pixels, heat), widest_jpeg));
     file_.write(json_line(answer.to_json()));
   }
@@ -174,7 +176,8 @@ PredictorOptions predictor_options(const PredictSettings& settings) {
           .imsize = settings.load.imsize,
           .threads = runtime.threads,
           .max_query_len = settings.load.max_query_len,
-          .knowledge_segments = settings.load.knowledge_segments, .mpp = settings.mpp};
+          .knowledge_segments = settings.load.knowledge_segments,
+          .mpp = settings.mpp};
 }
 
 void warn_of_doubts(const PredictSettings& settings, const Predictor& predictor,
@@ -206,9 +209,11 @@ void PredictSettings::declare(OptionSet& set) {
   set.add("data_root", &data_root, "Look for an image in this folder if it is not at the path given");
   set.add("config", &config, "A training config, from which to take data_root");
   set.add("top_k", &top_k, "For dense: how many boxes to give for each query").range(1, 1000);
-  set.add("all", &all,
-          "For dense and objects: give every box that reaches the checkpoint's threshold for the text, which may be none");
-  set.add("mpp", &mpp, "For objects: the images' microns per pixel; 0 is the file's own, or else as in training").range(0, 20);
+  set.add(
+      "all", &all,
+      "For dense and objects: give every box that reaches the checkpoint's threshold for the text, which may be none");
+  set.add("mpp", &mpp, "For objects: the images' microns per pixel; 0 is the file's own, or else as in training")
+      .range(0, 20);
   set.add("json", &json, "Print a JSON object for each query in place of a table");
   load.declare(set);
   runtime.declare(set);

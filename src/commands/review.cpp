@@ -20,7 +20,8 @@ struct ReviewSettings {
 void ReviewSettings::declare(OptionSet& set) {
   set.add("folder", &folder, "The output folder of pathvg viewing or pathvg search").positional();
   set.add("slide", &slide, moved_slides_help);
-  set.add("one_at_a_time", &one_at_a_time, "Show a search's objects one at a time, as boxes and tissue are, in place of whole fields");
+  set.add("one_at_a_time", &one_at_a_time,
+          "Show a search's objects one at a time, as boxes and tissue are, in place of whole fields");
   set.add("port", &port, "The port to listen on, on this machine only; 0 takes a free one").range(0, 65'535);
 }
 
@@ -32,10 +33,12 @@ void serve(const Call& call, const review::Server& server, const std::string& wh
   call.print("{}\n", server.address());
   call.is_program ? flush_standard_output() : current_observer().on_metrics({{"address", server.address()}});
   log_info("{}Open that address in a browser; Finish or Ctrl-C ends this command", what_is_left);
-  while (!server.is_finished() && current_observer().stop_signal() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  while (!server.is_finished() && current_observer().stop_signal() == 0)
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
-Json review_fields(const Call& call, const ReviewSettings& settings, const std::vector<datasets::ProposalFolder>& folders) {
+Json review_fields(const Call& call, const ReviewSettings& settings,
+                   const std::vector<datasets::ProposalFolder>& folders) {
   Json slides = Json::array();
   Cells cells{{"folder", "clicks"}};
   {
@@ -55,12 +58,14 @@ Json run_review(const Call& call) {
   require(!settings.folder.empty(), "folder");
   std::ranges::for_each(settings.slide, require_readable);
   const bool shows_fields = !settings.one_at_a_time && review::has_clickable_objects(settings.folder);
-  const std::vector<datasets::ProposalFolder> folders =
-      datasets::read_proposal_folders(settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()}), !shows_fields);
+  const std::vector<datasets::ProposalFolder> folders = datasets::read_proposal_folders(
+      settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()}), !shows_fields);
   if (shows_fields) return review_fields(call, settings, folders);
   review::Session session(settings.folder, folders);
   const review::Tally start = session.tally();
-  serve(call, {session, settings.port}, fmt::format("{} of {} regions are left to review. ", start.regions - start.accepted - start.rejected, start.regions));
+  serve(call, {session, settings.port},
+        fmt::format("{} of {} regions are left to review. ", start.regions - start.accepted - start.rejected,
+                    start.regions));
   search::follow_reviews(folders);
   Json slides = Json::array();
   Cells cells{{"folder", "regions", "accepted", "rejected"}};
@@ -75,9 +80,12 @@ Json run_review(const Call& call) {
 }  // namespace
 
 Command review_command() {
-  return {
-      "review",  "Serve a page on which to correct regions, and teach classes by clicks", "found", "", declared<ReviewSettings>(),
-      run_review};
+  return {"review",
+          "Serve a page on which to correct regions, and teach classes by clicks",
+          "found",
+          "",
+          declared<ReviewSettings>(),
+          run_review};
 }
 
 }  // namespace pathvg::commands

@@ -51,12 +51,16 @@ Json score_objects(const Call& call, const ScoreSettings& settings) {
   const metrics::ScoredObjects scored = metrics::score_searched_objects(settings);
   if (!settings.output_dir.empty()) {
     OutputFolder output(settings.output_dir, {"score", R"(score\.html)"});
-    metrics::write_object_report(output.staging() / "score.html", fmt::format("{} against {}", settings.regions.string(), settings.truth.string()), {&scored, 1});
+    metrics::write_object_report(output.staging() / "score.html",
+                                 fmt::format("{} against {}", settings.regions.string(), settings.truth.string()),
+                                 {&scored, 1});
     output.commit();
   }
   Json json = {{"version", object_scores_version}, {"slides", scored.images.size()}};
   json.update(scored.scores.to_json());
-  return call.show(settings.json, json, text_table(scored.scores.summary_cells(scored.name)) + "\n" + text_table(scored.scores.text_cells()));
+  return call.show(
+      settings.json, json,
+      text_table(scored.scores.summary_cells(scored.name)) + "\n" + text_table(scored.scores.text_cells()));
 }
 
 Json score_regions(const Call& call, const ScoreSettings& settings) {
@@ -77,7 +81,8 @@ void ScoreSettings::declare(OptionSet& set) {
   set.begin_group("Regions of a search");
   set.add("regions", &regions, "A search's regions.json, or its output folder, which may be a cohort's");
   set.add("truth", &truth,
-          "A GeoJSON, ASAP or ImageScope file with every target outlined, or a folder of them named after the slides; for objects, also a folder of masks, a split or a table of points");
+          "A GeoJSON, ASAP or ImageScope file with every target outlined, or a folder of them named after the slides; "
+          "for objects, also a folder of masks, a split or a table of points");
   set.add("phrases", &phrases, "The table that gave each class its phrase in import");
   set.add("box_size", &box_size, "Take each annotated point as a square of this many level-0 pixels").range(0, 1e5);
   set.add("iou", &iou, "The least IoU at which a region counts as finding a target").range(0.05, 1);

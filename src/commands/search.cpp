@@ -2,20 +2,20 @@
 #include <set>
 
 #include "apps/search/cohort_folder.h"
+#include "apps/search/object_search.h"
 #include "apps/search/options.h"
 #include "apps/search/search_model.h"
 #include "apps/search/slide_job.h"
 #include "apps/search/slide_outcome.h"
 #include "apps/search/tables.h"
 #include "commands/settings.h"
+#include "data/regions/record_file.h"
+#include "grounding/outlining/network.h"
 #include "ml/device/options.h"
 #include "ml/device/runtime_scope.h"
 #include "ml/dist/group.h"
 #include "ml/dist/options.h"
 #include "ml/dist/rank_runtime.h"
-#include "apps/search/object_search.h"
-#include "grounding/outlining/network.h"
-#include "data/regions/record_file.h"
 
 namespace pathvg::commands {
 namespace {
@@ -77,7 +77,8 @@ std::vector<search::SlideOutcome> search_in_turn(const SlideSearch& search_slide
     // The slide failed, or another rank searched it.
     if (const slide::ListedSlide& slide = slides[outcomes.size()]; outcome.status.empty()) {
       outcome = {{slide.path, slide.name, "failed", failure + outcome.error, slide.columns}, folder_of(slide)};
-      if (failure.empty() && group.is_main()) outcome.take_answer(regions::read_record(outcome.folder / regions::record_name));
+      if (failure.empty() && group.is_main())
+        outcome.take_answer(regions::read_record(outcome.folder / regions::record_name));
     }
     outcomes.push_back(std::move(outcome));
   }
@@ -86,12 +87,15 @@ std::vector<search::SlideOutcome> search_in_turn(const SlideSearch& search_slide
 
 void SearchSettings::declare(OptionSet& set) {
   set.begin_group("Search");
-  set.add("checkpoint", &checkpoint, "An objects model or a dense one: its checkpoint, or its run's folder. Objects models may be repeated");
+  set.add("checkpoint", &checkpoint,
+          "An objects model or a dense one: its checkpoint, or its run's folder. Objects models may be repeated");
   set.add("encoder", &encoder,
           "In place of --checkpoint: a CLIP-shaped model such as vinid/plip, by its Hugging Face id or its folder. It "
           "needs no training, and ranks whole tiles");
   set.add("slide", &slide, slide::slides_help);
-  set.add("text", &text, "What to find; may be repeated. An objects model takes sentences, such as \"Lymphocyte within 50 um of Tumor\", and by default finds all its classes");
+  set.add("text", &text,
+          "What to find; may be repeated. An objects model takes sentences, such as \"Lymphocyte within 50 um of "
+          "Tumor\", and by default finds all its classes");
   set.add("output_dir", &output_dir, "Folder for the results; with several slides, each gets a subfolder");
   set.add("data_root", &data_root, "Look for the slide in this folder if it is not at the path given");
   set.add("config", &config, "A training config, from which to take data_root");
@@ -111,7 +115,8 @@ void SearchSettings::declare(OptionSet& set) {
 std::string describe_count(const search::Tally& tally) {
   if (!tally.count) return "no count, since " + tally.why_no_count;
   if (tally.is_tissue)
-    return fmt::format("{:.1f}% of the tissue{}", 100 * tally.tissue_share.value_or(0), tally.area_mm2 ? fmt::format(", {:.4g} mm2", *tally.area_mm2) : "");
+    return fmt::format("{:.1f}% of the tissue{}", 100 * tally.tissue_share.value_or(0),
+                       tally.area_mm2 ? fmt::format(", {:.4g} mm2", *tally.area_mm2) : "");
   std::string words = fmt::format("count {}", *tally.count);
   if (const std::optional<double> share = tally.object_share()) words += fmt::format(", {:.1f}% of all", 100 * *share);
   if (const std::optional<double> density = tally.per_mm2()) words += fmt::format(", {:.4g} per mm2", *density);
@@ -174,26 +179,39 @@ struct Searcher {
 };
 
 bool is_object_search(const SearchSettings& settings) {
-  return settings.checkpoint.size() > 1 || (!settings.checkpoint.empty() && outlining::is_object_model(settings.checkpoint[0]));
+  return settings.checkpoint.size() > 1 ||
+         (!settings.checkpoint.empty() && outlining::is_object_model(settings.checkpoint[0]));
 }
 
 Searcher box_searcher(const SearchSettings& settings, const device::Runtime& runtime, const dist::Group& group) {
   if (!settings.checkpoint.empty()) require_readable(settings.checkpoint[0]);
   require(!settings.text.empty(), "text");
-  const search::SearchModel model = search::load_search_model(
-      {settings.checkpoint.empty() ? "" : settings.checkpoint[0], settings.encoder, settings.imsize, settings.batch_size}, runtime, group);
+  const search::SearchModel model =
+      search::load_search_model({settings.checkpoint.empty() ? "" : settings.checkpoint[0], settings.encoder,
+                                 settings.imsize, settings.batch_size},
+                                runtime, group);
   const auto question = std::make_shared<search::Question>(model.question(settings.text, settings.search));
   for (const std::string& caution : question->cautions) log_warning("{}", caution);
-  const search::SlideJob job({.search = options_with_limit(settings), .model = model.name, .features = settings.features,
-                              .feature_bytes = static_cast<uintmax_t>(settings.features_gb * 1e9), .model_key = model.features_key(*question)}, *question);
-  return {[job, question](const slide::ListedSlide& slide, const fs::path& folder) { return job.run(slide, folder); }, question->texts};
+  const search::SlideJob job({.search = options_with_limit(settings),
+                              .model = model.name,
+                              .features = settings.features,
+                              .feature_bytes = static_cast<uintmax_t>(settings.features_gb * 1e9),
+                              .model_key = model.features_key(*question)},
+                             *question);
+  return {[job, question](const slide::ListedSlide& slide, const fs::path& folder) { return job.run(slide, folder); },
+          question->texts};
 }
 
-Searcher object_searcher(const SearchSettings& settings, const std::vector<slide::ListedSlide>& slides, const device::Runtime& runtime, bool keeps_rows) {
-  warn_of_unused(settings, "features batch_size imsize overlap coarse_to_fine field_of_view magnification tile_size", "on an objects model");
-  const auto job = std::make_shared<search::ObjectSearch>(std::vector<fs::path>(settings.checkpoint.begin(), settings.checkpoint.end()), settings.text, settings.search, runtime);
+Searcher object_searcher(const SearchSettings& settings, const std::vector<slide::ListedSlide>& slides,
+                         const device::Runtime& runtime, bool keeps_rows) {
+  warn_of_unused(settings, "features batch_size imsize overlap coarse_to_fine field_of_view magnification tile_size",
+                 "on an objects model");
+  const auto job = std::make_shared<search::ObjectSearch>(
+      std::vector<fs::path>(settings.checkpoint.begin(), settings.checkpoint.end()), settings.text, settings.search,
+      runtime);
   // Only the names of a slide's outlines could make sense of a sentence that the classes do not.
-  if (settings.search.tissue.region.empty() && std::ranges::count(slides, fs::path(), &slide::ListedSlide::region) == std::ssize(slides)) {
+  if (settings.search.tissue.region.empty() &&
+      std::ranges::count(slides, fs::path(), &slide::ListedSlide::region) == std::ssize(slides)) {
     for (const std::string& text : job->texts()) objects::parse_sentence(text, job->classes());
   }
   const auto table = keeps_rows ? std::make_shared<Json>(Table(search::ListedObjects::columns()).to_json()) : nullptr;
@@ -201,7 +219,9 @@ Searcher object_searcher(const SearchSettings& settings, const std::vector<slide
     for (size_t row = 0; row < listed.listing.rows.size(); ++row) (*table)["rows"].push_back(listed.cells(row));
   };
   const search::ObjectVisitor visit = keeps_rows ? keep_rows : search::ObjectVisitor();
-  return {[job, visit](const slide::ListedSlide& slide, const fs::path& folder) { return job->run(slide, folder, visit); }, job->texts(), table};
+  return {
+      [job, visit](const slide::ListedSlide& slide, const fs::path& folder) { return job->run(slide, folder, visit); },
+      job->texts(), table};
 }
 
 Json search_slides(const Call& call, const SearchSettings& settings, const dist::Group& group) {
@@ -214,7 +234,8 @@ Json search_slides(const Call& call, const SearchSettings& settings, const dist:
   if (writes_cohort && group.is_main()) cohort.emplace(settings.output_dir, sources);
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
-  const Searcher searcher = is_object_search(settings) ? object_searcher(settings, slides, runtime, !call.is_program) : box_searcher(settings, runtime, group);
+  const Searcher searcher = is_object_search(settings) ? object_searcher(settings, slides, runtime, !call.is_program)
+                                                       : box_searcher(settings, runtime, group);
   const auto outcomes = search_in_turn(searcher.search_slide, slides, settings.output_dir, writes_cohort, group);
   if (cohort) cohort->write(outcomes, searcher.texts);
   if (!call.is_program) {

@@ -55,7 +55,9 @@ Json read_training_config(const Json& flags) {
   return config;
 }
 
-Json read_bundled_config(const std::string& name) { return read_training_config({{"config", bundled_configs() / name}}); }
+Json read_bundled_config(const std::string& name) {
+  return read_training_config({{"config", bundled_configs() / name}});
+}
 
 fs::path as_given_or_under(const fs::path& path, const fs::path& root) {
   std::error_code unreachable;

@@ -15,7 +15,10 @@
 #include "grounding/compat/released_file.h"
 #include "grounding/compat/released_settings.h"
 #include "grounding/infer/sharded.h"
+#include "grounding/outlining/planning.h"
+#include "grounding/outlining/ranks.h"
 #include "grounding/task/grounding_task.h"
+#include "grounding/task/object_task.h"
 #include "grounding/task/starting_model.h"
 #include "grounding/task/training_report.h"
 #include "ml/device/runtime_scope.h"
@@ -23,9 +26,6 @@
 #include "ml/nn/checkpoint_file.h"
 #include "ml/train/schedule.h"
 #include "ml/train/training_scope.h"
-#include "grounding/outlining/planning.h"
-#include "grounding/outlining/ranks.h"
-#include "grounding/task/object_task.h"
 
 namespace pathvg::commands {
 namespace {
@@ -60,7 +60,9 @@ bool continues_detector(const grounding::Checkpoint& checkpoint, const datasets:
   return false;  // Training meets the same fault, and reports it.
 }
 
-fs::path with_bundled_model(const fs::path& path) { return path == nn::bundled_model_name ? nn::checkpoint_file(path) : path; }
+fs::path with_bundled_model(const fs::path& path) {
+  return path == nn::bundled_model_name ? nn::checkpoint_file(path) : path;
+}
 
 /// A run that starts from weights takes their architecture. Once it has been saved, it no longer needs that file.
 Json inherited_architecture(const TrainSettings& given) {
@@ -172,8 +174,9 @@ void keep_single_answers(TrainingData& data, pipeline::AugmentationOptions& augm
 /// `config` is that of the model that the run starts from.
 void refuse_seen_fold(const Json& config, const TrainSettings& settings) {
   if (config.contains("data_root") && datasets::has_seen_fold(data_of_run(config), settings.data))
-    refuse("{} has learnt from the rows of fold {}, so a score there would be too high; start from a model that has not",
-           settings.init_from.string(), settings.data.fold);
+    refuse(
+        "{} has learnt from the rows of fold {}, so a score there would be too high; start from a model that has not",
+        settings.init_from.string(), settings.data.fold);
 }
 
 /// For the main rank. A resumed run's weights are left unset, since the run loads them.
@@ -198,8 +201,10 @@ std::shared_ptr<grounding::Model> model_to_train(const TrainSettings& settings, 
 
 /// Keeps report.html up to date. A page that cannot be written must not end a run.
 template <class Samples>
-std::function<void(const std::vector<Json>&)> report_writer(const fs::path& folder, const Samples& set, const std::string& summary) {
-  return [folder, &set, summary, report = std::optional<tasks::TrainingReport>()](const std::vector<Json>& metrics) mutable {
+std::function<void(const std::vector<Json>&)> report_writer(const fs::path& folder, const Samples& set,
+                                                            const std::string& summary) {
+  return [folder, &set, summary,
+          report = std::optional<tasks::TrainingReport>()](const std::vector<Json>& metrics) mutable {
     try {
       if (!report) report.emplace(set, summary);
       OutputFolder output(folder, {"train", R"(report\.html)"});
@@ -224,7 +229,8 @@ TrainSettings resolve_train_settings(const Json& flags) {
     given.output_dir = stored["output_dir"].get<std::string>();
   }
   // The built-in defaults are the published recipe's, which suits no objects model.
-  if (given.resume.empty() && Layered<TrainSettings>(stored, config, flags).settings.model.model == grounding::objects_model)
+  if (given.resume.empty() &&
+      Layered<TrainSettings>(stored, config, flags).settings.model.model == grounding::objects_model)
     stored = read_bundled_config("objects.json");
   Layered<TrainSettings> layers(stored, config, flags);
   auto& [settings, options] = layers;
@@ -279,34 +285,50 @@ train::TrainResult train_boxes(const TrainingParts& parts, TrainingData data) {
 }
 
 /// For the main rank.
-std::shared_ptr<outlining::ObjectNetwork> network_to_train(const TrainingParts& parts, const std::vector<datasets::LabelledImage>& images, const std::string& source) {
+std::shared_ptr<outlining::ObjectNetwork> network_to_train(const TrainingParts& parts,
+                                                           const std::vector<datasets::LabelledImage>& images,
+                                                           const std::string& source) {
   const TrainSettings& settings = parts.settings;
   if (const std::optional<fs::path> last = parts.run.resumes_from()) return outlining::load_object_model(*last);
   const auto earlier = settings.init_from.empty() ? nullptr : outlining::load_object_model(settings.init_from);
-  if (earlier) refuse_seen_fold(nn::stored_config(nn::read_checkpoint(nn::checkpoint_file(settings.init_from))), settings);
-  outlining::ObjectSpec spec = within(source, [&] { return outlining::plan_model(images, settings.grounding.working_mpp, earlier ? &earlier->spec : nullptr); });
-  if (spec.image_mpp == 0) log_warning("{}: has no mpp, so this model cannot adapt to a slide's scale, and gives no counts; import with --mpp", source);
+  if (earlier)
+    refuse_seen_fold(nn::stored_config(nn::read_checkpoint(nn::checkpoint_file(settings.init_from))), settings);
+  outlining::ObjectSpec spec = within(source, [&] {
+    return outlining::plan_model(images, settings.grounding.working_mpp, earlier ? &earlier->spec : nullptr);
+  });
+  if (spec.image_mpp == 0)
+    log_warning("{}: has no mpp, so this model cannot adapt to a slide's scale, and gives no counts; import with --mpp",
+                source);
   spec.width = settings.model.backbone_width;
-  for (objects::ObjectClass& one : std::span(spec.classes).first(spec.object_classes())) one.all_text = settings.grounding.all_text;
+  for (objects::ObjectClass& one : std::span(spec.classes).first(spec.object_classes()))
+    one.all_text = settings.grounding.all_text;
   device::seed_device(at::kCPU, settings.train.seed);
-  return tasks::start_object_model(std::move(spec), settings.model.has_foundation_encoder() ? settings.model.backbone : "", earlier.get());
+  return tasks::start_object_model(
+      std::move(spec), settings.model.has_foundation_encoder() ? settings.model.backbone : "", earlier.get());
 }
 
 train::TrainResult train_objects(const TrainingParts& parts, const TrainingData& data) {
   const auto& [settings, run, runtime, group, train] = parts;
   if (encoders::backbones().contains(settings.model.backbone))
-    refuse("objects has a network of its own, so its backbone is none, or a vision transformer such as facebook/dinov2-small");
+    refuse(
+        "objects has a network of its own, so its backbone is none, or a vision transformer such as "
+        "facebook/dinov2-small");
   if (settings.model.backbone_width > 64) refuse("for objects, backbone_width is at most 64");
   const std::vector<datasets::LabelledImage> images = datasets::labelled_images(data.train);
   const std::vector<datasets::LabelledImage> validation = datasets::labelled_images(data.validation);
-  const auto network = outlining::share_network(group.is_main() ? network_to_train(parts, images, data.train.source) : nullptr, group, runtime);
+  const auto network = outlining::share_network(
+      group.is_main() ? network_to_train(parts, images, data.train.source) : nullptr, group, runtime);
   if (const int unit = network->spec.vit ? outlining::encoder_window : 32; settings.input.imsize % unit != 0)
     refuse("imsize, the side of a crop, must be a multiple of {}, not {}", unit, settings.input.imsize);
-  const outlining::CropSet crops(images, network->spec, {settings.input.imsize, settings.augmentation.stain, settings.grounding.aug_restain, static_cast<uint64_t>(settings.train.seed)});
+  const outlining::CropSet crops(images, network->spec,
+                                 {settings.input.imsize, settings.augmentation.stain, settings.grounding.aug_restain,
+                                  static_cast<uint64_t>(settings.train.seed)});
   const tasks::ObjectTask task({network, crops, validation, data.validation.name, settings.train.lr, runtime, group});
-  const std::string summary = fmt::format("objects at {:.3g} microns a pixel, with {} classes, on {} images", network->spec.mpp, network->spec.classes.size(), images.size());
+  const std::string summary = fmt::format("objects at {:.3g} microns a pixel, with {} classes, on {} images",
+                                          network->spec.mpp, network->spec.classes.size(), images.size());
   log_info("training {}", summary);
-  return train(task, report_writer(settings.output_dir, crops, fmt::format("{}: {}", settings.output_dir.string(), summary)));
+  return train(task,
+               report_writer(settings.output_dir, crops, fmt::format("{}: {}", settings.output_dir.string(), summary)));
 }
 
 /// Trains a grounding model, or goes on with the run in the output folder. Every rank of the group calls it.
@@ -331,10 +353,12 @@ train::TrainResult train_model(TrainSettings settings, LogFile& log, const dist:
 
   train::Run run(settings.output_dir, settings, group, former_train_settings());
   const auto train = [&](const train::Task& task, std::function<void(const std::vector<Json>&)> on_progress) {
-    return run.train({task, settings.train, runtime, settings_to_store(settings, runtime), std::move(on_progress)}, log);
+    return run.train({task, settings.train, runtime, settings_to_store(settings, runtime), std::move(on_progress)},
+                     log);
   };
   const TrainingParts parts{settings, run, runtime, group, train};
-  return settings.model.model == grounding::objects_model ? train_objects(parts, data) : train_boxes(parts, std::move(data));
+  return settings.model.model == grounding::objects_model ? train_objects(parts, data)
+                                                          : train_boxes(parts, std::move(data));
 }
 Json run_train(const Call& call) {
   // The log starts here, so that train.log also has the warnings about the settings.
@@ -372,11 +396,26 @@ void TrainSettings::declare(OptionSet& set) {
 }
 
 Json former_train_settings() {
-  return {{"exhaustive", false},    {"patients_from_names", false}, {"folds", 0},          {"fold", 0},
-          {"max_minutes", 0},       {"lr_head_factor", 1},          {"trained_blocks", 0}, {"aug_features", 0},
-          {"feature_cache_gb", 4},  {"attention_loss_coef", 0},     {"pyramid_scale", 2},  {"presence_weight", 0},
-          {"aug_expression", true}, {"aug_surround", false},        {"aug_stain", 0},      {"aug_jitter", 0},
-          {"texts_per_image", 1}, {"working_mpp", 0}, {"aug_restain", 0}, {"all_text", ""}};
+  return {{"exhaustive", false},
+          {"patients_from_names", false},
+          {"folds", 0},
+          {"fold", 0},
+          {"max_minutes", 0},
+          {"lr_head_factor", 1},
+          {"trained_blocks", 0},
+          {"aug_features", 0},
+          {"feature_cache_gb", 4},
+          {"attention_loss_coef", 0},
+          {"pyramid_scale", 2},
+          {"presence_weight", 0},
+          {"aug_expression", true},
+          {"aug_surround", false},
+          {"aug_stain", 0},
+          {"aug_jitter", 0},
+          {"texts_per_image", 1},
+          {"working_mpp", 0},
+          {"aug_restain", 0},
+          {"all_text", ""}};
 }
 
 datasets::DataOptions data_of_run(const Json& stored) {

@@ -101,7 +101,9 @@ def test_clicks_teach_classes_outlast_a_kill_and_reach_the_tables_and_the_saved_
     assert [summary["train_00000", text] for text in ("Small", "Large")] == [counts["Small"], counts["Large"]]
     other = ["--slide", tmp_path / "cells/images/train_00001.jpg", "--mpp", 0.5, "--output_dir", tmp_path / "other"]
     pathvg("search", "--checkpoint", found / "taught", *other)
-    assert all(summary["train_00001", row["text"]] == int(row["count"]) for row in read_table(tmp_path / "other/summary.csv"))
+    assert all(
+        summary["train_00001", row["text"]] == int(row["count"]) for row in read_table(tmp_path / "other/summary.csv")
+    )
     pathvg("teach", "--examples", found, "--output_dir", tmp_path / "mine")
 
 

@@ -24,7 +24,19 @@ TISSUE = ["Stroma", "Tumor"]
 @pytest.fixture
 def work(tmp_path):
     """A half-trained model, whose errors give the scores something to count, and images of several tiles."""
-    run("pathvg", "synth", "--outlines", "--output_dir", tmp_path, "--train_images", 1, "--test_images", 2, "--image_size", SIDE)
+    run(
+        "pathvg",
+        "synth",
+        "--outlines",
+        "--output_dir",
+        tmp_path,
+        "--train_images",
+        1,
+        "--test_images",
+        2,
+        "--image_size",
+        SIDE,
+    )
     recipe = ["--config", TESTS / "support/tiny_objects.json", "--max_steps", 80, "--val_split", "none"]
     run("pathvg", "train", *recipe, "--data_root", tmp_path, "--output_dir", tmp_path / "run")
     return tmp_path
@@ -95,7 +107,9 @@ def test_point_f1(work):
 
 def search(work, *texts):
     slide = ["--slide", work / "images/testA_00000.jpg", "--mpp", 0.5, "--output_dir", work / "found"]
-    run("pathvg", "search", "--checkpoint", work / "run", *slide, *(word for text in texts for word in ("--text", text)))
+    run(
+        "pathvg", "search", "--checkpoint", work / "run", *slide, *(word for text in texts for word in ("--text", text))
+    )
     return geopandas.read_parquet(work / "found/regions.parquet")
 
 
@@ -110,7 +124,9 @@ def test_measurements(work):
     for ours, region in zip(found.itertuples(), theirs, strict=True):
         assert [ours.hematoxylin, ours.eosin, ours.dab] == pytest.approx(region.intensity_mean, abs=1e-3)
         contours = measure.find_contours(np.pad(region.image, 1), 0.5)
-        assert ours.perimeter_um == pytest.approx(sum(shapely.LineString(ring).length for ring in contours) / 2, abs=1e-3)
+        assert ours.perimeter_um == pytest.approx(
+            sum(shapely.LineString(ring).length for ring in contours) / 2, abs=1e-3
+        )
         assert ours.solidity == pytest.approx(ours.geometry.area / ours.geometry.convex_hull.area, abs=1e-3)
         # scikit-image counts whole pixels, whose outer corners an outline cuts.
         assert ours.area_um2 == pytest.approx(region.area, abs=0.13)
@@ -129,7 +145,8 @@ def test_sentences(work):
         "Lymphocyte outside Tumor": ~places.intersects(of["Tumor"].union_all()),
         "Lymphocyte within 20 um of Tumor cell": places.distance(of["Tumor cell"].union_all()) <= 40,
         "Lymphocyte beyond 15 um of Tumor": places.distance(of["Tumor"].union_all()) > 30,
-        "Lymphocyte within 8 um of Lymphocyte and larger than 20 um2": (np.array(to_own) <= 16) & (of["Lymphocyte"].area > 80),
+        "Lymphocyte within 8 um of Lymphocyte and larger than 20 um2": (np.array(to_own) <= 16)
+        & (of["Lymphocyte"].area > 80),
     }
     kept = search(work, *expected)
     for text, is_kept in expected.items():

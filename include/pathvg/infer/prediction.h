@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "pathvg/core/box.h"
-#include <array>
 
 namespace pathvg {
 

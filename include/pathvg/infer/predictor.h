@@ -19,7 +19,8 @@ struct PredictorOptions {
   int threads = 0;                 ///< CPU threads of each call; 0 is all cores.
   int max_query_len = 0;           ///< Tokens kept of each sentence; 0 is as in training.
   int knowledge_segments = -1;     ///< 0 for a text-only checkpoint that does not say so; -1 is as in training.
-  double mpp = 0;  ///< For an objects model: the images' microns per pixel; 0 is the file's own, or else as in training.
+  double mpp =
+      0;  ///< For an objects model: the images' microns per pixel; 0 is the file's own, or else as in training.
 };
 
 struct Query {

@@ -2,12 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include "apps/ask/object_navigator.h"
 #include "apps/search/search_model.h"
 #include "apps/search/slide_job.h"
 #include "base/core/fail.h"
-#include "ml/device/runtime_scope.h"
-#include "apps/ask/object_navigator.h"
 #include "grounding/outlining/network.h"
+#include "ml/device/runtime_scope.h"
 
 namespace pathvg::ask {
 namespace {
@@ -139,7 +139,8 @@ class SearchNavigator final : public Navigator {
 }  // namespace
 
 std::unique_ptr<Navigator> search_navigator(const NavigatorSettings& settings) {
-  if (settings.model.encoder.empty() && outlining::is_object_model(settings.model.checkpoint)) return object_navigator(settings);
+  if (settings.model.encoder.empty() && outlining::is_object_model(settings.model.checkpoint))
+    return object_navigator(settings);
   return std::make_unique<SearchNavigator>(settings);
 }
 

@@ -1,5 +1,6 @@
 #include "apps/experiments/evaluation.h"
 
+#include "apps/experiments/test_splits.h"
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "base/core/strings.h"
@@ -16,7 +17,6 @@
 #include "ml/device/runtime_scope.h"
 #include "ml/dist/rank_runtime.h"
 #include "ml/nn/checkpoint_file.h"
-#include "apps/experiments/test_splits.h"
 
 namespace pathvg::experiments {
 namespace {
@@ -138,8 +138,8 @@ EvalResult evaluate_model(const EvalSettings& settings, const datasets::DataSet&
   const device::Runtime runtime = dist::choose_rank_runtime(settings.runtime, group);
   const device::RuntimeScope scope(runtime);
   const datasets::ImageHeaders headers = group.is_main() ? datasets::ImageHeaders::read : datasets::ImageHeaders::skip;
-  std::vector<datasets::Split> splits =
-      open_test_splits(data, [&](const std::string& name) { return datasets::without_points(data.load_split(name, headers)); });
+  std::vector<datasets::Split> splits = open_test_splits(
+      data, [&](const std::string& name) { return datasets::without_points(data.load_split(name, headers)); });
   const SplitPredictions other = group.is_main() ? prepare_scoring(settings, data, splits) : SplitPredictions();
   auto model = group.is_main()
                    ? compat::open_checkpoint(settings.checkpoint).load_for_inference(settings.load, runtime.dtype)

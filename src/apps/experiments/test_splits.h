@@ -12,7 +12,8 @@ inline constexpr const char* seen_key = "patient_in_training";
 /// The keys that --by names.
 std::vector<std::string> breakdown_keys(const EvalSettings& settings);
 
-std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data, const std::function<datasets::Split(const std::string&)>& open);
+std::vector<datasets::Split> open_test_splits(const datasets::DataSet& data,
+                                              const std::function<datasets::Split(const std::string&)>& open);
 
 /// In a run's folder, report.html is the training's.
 const char* report_name(const fs::path& folder);

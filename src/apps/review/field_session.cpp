@@ -1,6 +1,7 @@
 #include "apps/review/field_session.h"
 
 #include <nlohmann/json.hpp>
+
 #include "apps/review/review_lock.h"
 #include "base/core/digest.h"
 #include "base/core/fail.h"
@@ -21,7 +22,8 @@ constexpr size_t most_clicked_classes = 40;
 /// The first line of each model's file of objects.
 std::vector<Json> notes_in(const fs::path& folder) {
   std::vector<Json> notes;
-  while (fs::exists(objects::findings_file(folder, notes.size()))) notes.push_back(objects::read_notes(objects::findings_file(folder, notes.size())));
+  while (fs::exists(objects::findings_file(folder, notes.size())))
+    notes.push_back(objects::read_notes(objects::findings_file(folder, notes.size())));
   return notes;
 }
 
@@ -78,10 +80,12 @@ void FieldSession::fit_namer() {
   // A class that has only just been begun waits, and the others go on learning.
   std::map<std::string, size_t> counts;
   for (const objects::Example& example : all) ++counts[example.text];
-  std::erase_if(all, [&](const objects::Example& example) { return counts[example.text] < objects::Namer::fewest_examples; });
+  std::erase_if(
+      all, [&](const objects::Example& example) { return counts[example.text] < objects::Namer::fewest_examples; });
   namer_ = has_new && objects::Namer::can_learn(all) ? std::optional(objects::Namer(std::move(all))) : std::nullopt;
   if (open_) open_->set_namer(namer_);
-  if (namer_ || fs::exists(folder_ / objects::namer_name)) objects::write_namer(folder_ / objects::namer_name, namer_, checkpoint_sha256_);
+  if (namer_ || fs::exists(folder_ / objects::namer_name))
+    objects::write_namer(folder_ / objects::namer_name, namer_, checkpoint_sha256_);
 }
 
 void FieldSession::learn_from(size_t slide) {
@@ -103,27 +107,37 @@ std::vector<std::string> FieldSession::class_texts() const {
 
 std::string FieldSession::as_known(const std::string& text) const {
   const std::vector<std::string> texts = class_texts();
-  const auto number = static_cast<size_t>(std::ranges::find(texts, text::text_key(text), text::text_key) - texts.begin());
+  const auto number =
+      static_cast<size_t>(std::ranges::find(texts, text::text_key(text), text::text_key) - texts.begin());
   const int model = objects::clicked_model(model_classes_);
-  const bool is_foreign = number < model_classes_.size() && (model_classes_[number].kind == Kind::tissue || model_classes_[number].model != model);
-  if (is_foreign || std::ranges::count(model_classes_, text::text_key(text), [](const auto& one) { return text::text_key(one.all_text); }) > 0)
+  const bool is_foreign = number < model_classes_.size() &&
+                          (model_classes_[number].kind == Kind::tissue || model_classes_[number].model != model);
+  if (is_foreign || std::ranges::count(model_classes_, text::text_key(text),
+                                       [](const auto& one) { return text::text_key(one.all_text); }) > 0)
     refuse(R"("{}" already means something else in this search; choose another name)", text);
-  if (number == texts.size() && texts.size() >= model_classes_.size() + most_clicked_classes) refuse("there can be at most {} classes of your own", most_clicked_classes);
+  if (number == texts.size() && texts.size() >= model_classes_.size() + most_clicked_classes)
+    refuse("there can be at most {} classes of your own", most_clicked_classes);
   return number < texts.size() ? texts[number] : text;
 }
 
 Json FieldSession::state() const {
   const std::scoped_lock lock(mutex_);
-  Json json = {{"is_learning", namer_.has_value()}, {"fewest_examples", objects::Namer::fewest_examples}, {"tile_pixels", tile_pixels},
+  Json json = {{"is_learning", namer_.has_value()},
+               {"fewest_examples", objects::Namer::fewest_examples},
+               {"tile_pixels", tile_pixels},
                {"recent", {{"right", std::ranges::count(recent_guesses_, true)}, {"clicks", recent_guesses_.size()}}}};
   for (const datasets::ProposalFolder& slide : slides_)
-    json["slides"].push_back({{"name", storable_name(slide.slide.filename())}, {"bounds", box_to_json(slide.bounds)}, {"mpp", slide.mpp}});
+    json["slides"].push_back(
+        {{"name", storable_name(slide.slide.filename())}, {"bounds", box_to_json(slide.bounds)}, {"mpp", slide.mpp}});
   for (size_t number = 0; const std::string& text : class_texts()) {
     size_t examples = std::ranges::count(earlier_examples_, text, &objects::Example::text);
-    for (const std::vector<objects::Example>& own : examples_) examples += std::ranges::count(own, text, &objects::Example::text);
-    const bool is_clickable = number >= model_classes_.size() ||
-        (model_classes_[number].kind != Kind::tissue && model_classes_[number].model == objects::clicked_model(model_classes_));
-    json["classes"].push_back({{"text", text}, {"colour", css_colour(number++)}, {"examples", examples}, {"is_clickable", is_clickable}});
+    for (const std::vector<objects::Example>& own : examples_)
+      examples += std::ranges::count(own, text, &objects::Example::text);
+    const bool is_clickable =
+        number >= model_classes_.size() || (model_classes_[number].kind != Kind::tissue &&
+                                            model_classes_[number].model == objects::clicked_model(model_classes_));
+    json["classes"].push_back(
+        {{"text", text}, {"colour", css_colour(number++)}, {"examples", examples}, {"is_clickable", is_clickable}});
   }
   return json;
 }
@@ -146,7 +160,9 @@ Json FieldSession::next_field(size_t slide) {
   const std::shared_ptr<FieldSlide> opened = open(slide);
   const double side = opened->field_side();
   const std::vector<cv::Point2d> fields = opened->fields_by_doubt(side);
-  const auto is_new = [&](cv::Point2d middle) { return shown_fields_.emplace(slide, cvFloor(middle.x / side), cvFloor(middle.y / side)).second; };
+  const auto is_new = [&](cv::Point2d middle) {
+    return shown_fields_.emplace(slide, cvFloor(middle.x / side), cvFloor(middle.y / side)).second;
+  };
   auto found = std::ranges::find_if(fields, is_new);
   if (found == fields.end()) {
     std::erase_if(shown_fields_, [&](const auto& field) { return std::get<0>(field) == slide; });
@@ -157,7 +173,8 @@ Json FieldSession::next_field(size_t slide) {
 }
 
 std::string FieldSession::tile(size_t slide, int level, int column, int row) {
-  if (level < 0 || level > 10 || std::min(column, row) < 0 || std::max(column, row) > (1 << 20) >> level) refuse("there is no such tile");
+  if (level < 0 || level > 10 || std::min(column, row) < 0 || std::max(column, row) > (1 << 20) >> level)
+    refuse("there is no such tile");
   const std::shared_ptr<FieldSlide> opened = open(slide);
   const int side = tile_pixels << level;
   const slide::Window& bounds = opened->slide().bounds();
@@ -185,7 +202,9 @@ Json FieldSession::click(size_t slide, objects::Click click) {
 
 Json FieldSession::undo() {
   const std::scoped_lock lock(mutex_);
-  const auto latest = std::ranges::max_element(journals_, {}, [](const objects::ClickJournal& one) { return one.clicks().empty() ? "" : one.clicks().back().time; });
+  const auto latest = std::ranges::max_element(journals_, {}, [](const objects::ClickJournal& one) {
+    return one.clicks().empty() ? "" : one.clicks().back().time;
+  });
   if (latest->clicks().empty()) refuse("There is no click to undo.");
   const objects::Click undone = latest->clicks().back();
   latest->undo();
@@ -214,13 +233,19 @@ Json FieldSession::rename(const std::string& from, const std::string& to) {
 
 fs::path FieldSession::save() {
   const std::scoped_lock lock(mutex_);
-  if (!namer_) refuse("Nothing has been learnt yet. Name at least {} objects of each of two classes.", objects::Namer::fewest_examples);
+  if (!namer_)
+    refuse("Nothing has been learnt yet. Name at least {} objects of each of two classes.",
+           objects::Namer::fewest_examples);
   if (!fs::is_regular_file(checkpoint_) || file_sha256(checkpoint_) != checkpoint_sha256_)
-    refuse("{} has moved or changed since the search. Your clicks are kept; give this folder to pathvg teach as --examples.", checkpoint_.string());
+    refuse(
+        "{} has moved or changed since the search. Your clicks are kept; give this folder to pathvg teach as "
+        "--examples.",
+        checkpoint_.string());
   // The model that the search used is never replaced, since a later Save starts from it.
   fs::path folder = folder_ / "taught";
   std::error_code absent;
-  for (int number = 2; fs::equivalent(folder, checkpoint_.parent_path(), absent); ++number) folder = folder_ / fmt::format("taught{}", number);
+  for (int number = 2; fs::equivalent(folder, checkpoint_.parent_path(), absent); ++number)
+    folder = folder_ / fmt::format("taught{}", number);
   OutputFolder output(folder, {"review", R"(checkpoint_best\.safetensors)"});
   outlining::write_taught_model(checkpoint_, *namer_, output.staging() / "checkpoint_best.safetensors");
   output.commit();
@@ -230,7 +255,8 @@ fs::path FieldSession::save() {
 std::vector<std::pair<fs::path, size_t>> FieldSession::tallies() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::pair<fs::path, size_t>> counts;
-  for (size_t slide = 0; slide < slides_.size(); ++slide) counts.emplace_back(slides_[slide].folder, journals_[slide].clicks().size());
+  for (size_t slide = 0; slide < slides_.size(); ++slide)
+    counts.emplace_back(slides_[slide].folder, journals_[slide].clicks().size());
   return counts;
 }
 

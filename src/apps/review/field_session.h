@@ -3,8 +3,9 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include "apps/review/field_slide.h"
 #include <set>
+
+#include "apps/review/field_slide.h"
 
 namespace pathvg::review {
 

@@ -1,9 +1,11 @@
 #include "apps/review/field_slide.h"
 
 #include <nlohmann/json.hpp>
+
+#include <ranges>
+
 #include "base/geometry/geometry.h"
 #include "data/objects/object_file.h"
-#include <ranges>
 
 namespace pathvg::review {
 namespace {
@@ -24,7 +26,10 @@ Json outline_of(const objects::Object& object) {
 }  // namespace
 
 FieldSlide::FieldSlide(const datasets::ProposalFolder& folder)
-    : slide_(std::make_shared<slide::Slide>(folder.slide)), mpp_(folder.mpp), findings_(std::make_shared<objects::Findings>(objects::read_all_findings(folder.folder))), is_replaced_(findings_->classes.size()) {
+    : slide_(std::make_shared<slide::Slide>(folder.slide)),
+      mpp_(folder.mpp),
+      findings_(std::make_shared<objects::Findings>(objects::read_all_findings(folder.folder))),
+      is_replaced_(findings_->classes.size()) {
   folder.check(*slide_);
 }
 
@@ -45,11 +50,13 @@ void FieldSlide::set_clicks(std::span<const objects::Click> clicks) { correction
 void FieldSlide::set_namer(const std::optional<objects::Namer>& namer) {
   namer_ = namer;
   for (size_t number = 0; const objects::ObjectClass& one : findings_->classes)
-    is_replaced_[number++] = namer && one.model == objects::clicked_model(findings_->classes) && namer->replaces(one, findings_->classes);
+    is_replaced_[number++] =
+        namer && one.model == objects::clicked_model(findings_->classes) && namer->replaces(one, findings_->classes);
 }
 
 FieldSlide::Naming FieldSlide::naming_of(size_t number) const {
-  if (const auto clicked = corrections_.names.find(number); clicked != corrections_.names.end()) return {&clicked->second, 0, true};
+  if (const auto clicked = corrections_.names.find(number); clicked != corrections_.names.end())
+    return {&clicked->second, 0, true};
   const objects::Object& object = findings_->objects[number];
   if (!namer_ || !is_replaced_[object.class_number]) return {&findings_->classes[object.class_number].text};
   const auto [text, doubt] = namer_->guess(objects::describe(object));
@@ -87,11 +94,15 @@ Json FieldSlide::objects_in(const Box& window) const {
     const objects::Object& object = findings_->objects[numbers[index]];
     const Naming naming = naming_of(numbers[index]);
     if (object.kind == Kind::tissue && numbers.size() > most_outlines) continue;
-    shown.push_back({{"x", object.centre.x}, {"y", object.centre.y}, {"text", *naming.text}, {"clicked", naming.is_clicked},
+    shown.push_back({{"x", object.centre.x},
+                     {"y", object.centre.y},
+                     {"text", *naming.text},
+                     {"clicked", naming.is_clicked},
                      {"rings", numbers.size() > most_outlines ? Json::array() : outline_of(object)}});
   }
   for (const objects::Click& mark : corrections_.added)
-    shown.push_back({{"x", mark.place.x}, {"y", mark.place.y}, {"text", mark.text}, {"clicked", true}, {"rings", Json::array()}});
+    shown.push_back(
+        {{"x", mark.place.x}, {"y", mark.place.y}, {"text", mark.text}, {"clicked", true}, {"rings", Json::array()}});
   return shown;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "data/labels/proposals.h"
 #include "data/objects/clicks.h"
-#include <memory>
 
 namespace pathvg::review {
 

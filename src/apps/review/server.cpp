@@ -167,20 +167,27 @@ class Server::Implementation {
     const std::string slide = R"(/slides/(\d{1,9}))";
     http_.Get("/state", as_json([&](const Request&) { return session.state(); }));
     http_.Get(slide + "/objects", as_json([&](const Request& request) {
-      return session.objects_in(number_in(request), {coordinate_in(request, "x1"), coordinate_in(request, "y1"), coordinate_in(request, "x2"), coordinate_in(request, "y2")});
-    }));
+                return session.objects_in(number_in(request),
+                                          {coordinate_in(request, "x1"), coordinate_in(request, "y1"),
+                                           coordinate_in(request, "x2"), coordinate_in(request, "y2")});
+              }));
     http_.Get(slide + "/counts", as_json([&](const Request& request) { return session.counts(number_in(request)); }));
     http_.Get(slide + R"(/tiles/(\d{1,2})/(\d{1,7})/(\d{1,7})\.jpg)", as_picture([&](const Request& request) {
-      return session.tile(number_in(request), std::stoi(request.matches[2]), std::stoi(request.matches[3]), std::stoi(request.matches[4]));
-    }));
-    http_.Post(slide + "/next", as_json([&](const Request& request) { return session.next_field(number_in(request)); }));
-    http_.Post(slide + "/clicks", as_json([&](const Request& request) { return session.click(number_in(request), objects::Click::from_json(parse_json(request.body))); }));
+                return session.tile(number_in(request), std::stoi(request.matches[2]), std::stoi(request.matches[3]),
+                                    std::stoi(request.matches[4]));
+              }));
+    http_.Post(slide + "/next",
+               as_json([&](const Request& request) { return session.next_field(number_in(request)); }));
+    http_.Post(slide + "/clicks", as_json([&](const Request& request) {
+                 return session.click(number_in(request), objects::Click::from_json(parse_json(request.body)));
+               }));
     http_.Post("/undo", as_json([&](const Request&) { return session.undo(); }));
     http_.Post("/rename", as_json([&](const Request& request) {
-      const Json names = parse_json(request.body);
-      if (!names.is_array() || names.size() != 2 || !std::ranges::all_of(names, &Json::is_string)) refuse("renaming takes the old name and the new");
-      return session.rename(names[0], names[1]);
-    }));
+                 const Json names = parse_json(request.body);
+                 if (!names.is_array() || names.size() != 2 || !std::ranges::all_of(names, &Json::is_string))
+                   refuse("renaming takes the old name and the new");
+                 return session.rename(names[0], names[1]);
+               }));
     http_.Post("/save", as_json([&](const Request&) { return Json(storable_name(session.save())); }));
   }
 
@@ -191,9 +198,11 @@ class Server::Implementation {
   std::jthread thread_;  // Declared last, so that it ends before the members that it uses are destroyed.
 };
 
-Server::Server(Session& session, int port) : implementation_(std::make_unique<Implementation>(session, "index.html", port)) {}
+Server::Server(Session& session, int port)
+    : implementation_(std::make_unique<Implementation>(session, "index.html", port)) {}
 
-Server::Server(FieldSession& session, int port) : implementation_(std::make_unique<Implementation>(session, "field.html", port)) {}
+Server::Server(FieldSession& session, int port)
+    : implementation_(std::make_unique<Implementation>(session, "field.html", port)) {}
 
 Server::~Server() = default;
 

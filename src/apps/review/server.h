@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "apps/review/session.h"
 #include "apps/review/field_session.h"
+#include "apps/review/session.h"
 
 namespace pathvg::review {
 

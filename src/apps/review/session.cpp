@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "apps/review/review_lock.h"
 #include "base/core/fail.h"
 #include "base/geometry/box_json.h"
 #include "base/geometry/geometry.h"
 #include "data/slide/scale.h"
-#include "apps/review/review_lock.h"
 
 namespace pathvg::review {
 namespace {

@@ -5,14 +5,14 @@
 #include <set>
 
 #include "apps/search/cohort_report.h"
+#include "apps/search/question.h"
 #include "apps/search/result_folder.h"
+#include "apps/search/reviewed.h"
 #include "apps/search/tables.h"
 #include "base/core/fail.h"
 #include "base/core/log.h"
-#include "data/regions/search_record.h"
 #include "data/regions/record_file.h"
-#include "apps/search/reviewed.h"
-#include "apps/search/question.h"
+#include "data/regions/search_record.h"
 
 namespace pathvg::search {
 namespace {
@@ -31,12 +31,14 @@ bool is_in_cohort(const fs::path& folder) {
 CohortFolder::CohortFolder(fs::path folder, std::vector<fs::path> inputs)
     : folder_(std::move(folder)),
       lock_(folder_),
-      output_(folder_, {"search on a cohort", R"(summary\.(json|csv)|(regions|patients)\.csv|cohort\.html)", std::move(inputs)}) {}
+      output_(folder_, {"search on a cohort", R"(summary\.(json|csv)|(regions|patients)\.csv|cohort\.html)",
+                        std::move(inputs)}) {}
 
 void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<const std::string> asked) {
   // A review by clicks may have put other classes in the place of those that were asked for.
   std::vector<std::string> texts;
-  for (const SlideOutcome& outcome : outcomes) std::ranges::transform(outcome.tallies, std::back_inserter(texts), &Tally::text);
+  for (const SlideOutcome& outcome : outcomes)
+    std::ranges::transform(outcome.tallies, std::back_inserter(texts), &Tally::text);
   texts = distinct_texts(texts.empty() ? asked : texts);
   Json summary = {{"version", summary_format_version}};
   for (const SlideOutcome& outcome : outcomes) {
@@ -50,7 +52,8 @@ void CohortFolder::write(const std::vector<SlideOutcome>& outcomes, std::span<co
   }
   write_json(output_.staging() / regions::cohort_summary_name, summary);
   write_tables(output_.staging(), outcomes, texts);
-  if (const std::optional<Table> patients = patient_table(outcomes, texts)) write_file(output_.staging() / "patients.csv", patients->to_csv());
+  if (const std::optional<Table> patients = patient_table(outcomes, texts))
+    write_file(output_.staging() / "patients.csv", patients->to_csv());
   write_cohort_report(output_.staging() / "cohort.html", outcomes, texts);
   output_.commit(regions::cohort_summary_name);
 }

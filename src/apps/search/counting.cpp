@@ -148,8 +148,10 @@ Json tallies_to_json(std::span<const Tally> tallies) {
                     {"accepted", tally.accepted},
                     {"rejected", tally.rejected}});
     if (tally.is_of_objects)
-      list.back().update({{"is_tissue", tally.is_tissue}, {"area_mm2", number_or_null(tally.area_mm2)},
-                          {"all_objects", tally.all_objects}, {"object_share", number_or_null(tally.object_share())}});
+      list.back().update({{"is_tissue", tally.is_tissue},
+                          {"area_mm2", number_or_null(tally.area_mm2)},
+                          {"all_objects", tally.all_objects},
+                          {"object_share", number_or_null(tally.object_share())}});
   }
   return list;
 }
@@ -172,8 +174,11 @@ std::vector<Tally> tallies_from_json(const Json& list) {
                                    .threshold = json.value("threshold", 0.0),
                                    .model_count = optional_number<size_t>(json.value("model_count", json.at("count"))),
                                    .accepted = json.value("accepted", size_t{0}),
-                                   .rejected = json.value("rejected", size_t{0}), .is_of_objects = json.contains("all_objects"), .is_tissue = json.value("is_tissue", false),
- .area_mm2 = optional_number<double>(json.value("area_mm2", Json())), .all_objects = json.value("all_objects", size_t{0})});
+                                   .rejected = json.value("rejected", size_t{0}),
+                                   .is_of_objects = json.contains("all_objects"),
+                                   .is_tissue = json.value("is_tissue", false),
+                                   .area_mm2 = optional_number<double>(json.value("area_mm2", Json())),
+                                   .all_objects = json.value("all_objects", size_t{0})});
     if (const Json& spot = json.at("hot_spot"); !spot.is_null())
       tally.hot_spot = {parse_box(spot.at("box"), "box"), spot.at("count")};
     if (const Json measured = json.value("validation", Json()); !measured.is_null())

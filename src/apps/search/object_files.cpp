@@ -1,6 +1,7 @@
 #include "apps/search/object_files.h"
 
 #include <nlohmann/json.hpp>
+
 #include "data/objects/geoparquet.h"
 #include "data/regions/geojson.h"
 #include "data/regions/record_file.h"
@@ -21,8 +22,10 @@ objects::CellType type_of_column(const std::string& name) {
 }  // namespace
 
 std::vector<Column> ListedObjects::columns() {
-  std::vector<Column> all{{"slide"}, {"text"}, {"rank"}, {"score"}, {"x1"}, {"y1"}, {"x2"}, {"y2"}, {"width_um"}, {"height_um"}, {"verdict"},
-                          {.name = "id", .holds_keywords = true}, {"class"}, {"x"}, {"y"}};
+  std::vector<Column> all{{"slide"},    {"text"},      {"rank"},    {"score"},
+                          {"x1"},       {"y1"},        {"x2"},      {"y2"},
+                          {"width_um"}, {"height_um"}, {"verdict"}, {.name = "id", .holds_keywords = true},
+                          {"class"},    {"x"},         {"y"}};
   for (const char* name : objects::measure_names) all.push_back({name});
   all.push_back({.name = "parent", .holds_keywords = true});
   return all;
@@ -32,8 +35,14 @@ Region ListedObjects::region(size_t row, bool with_outline) const {
   const objects::Object& object = findings.objects[listing.rows[row].object];
   const objects::Sentence& sentence = listing.sentences[listing.rows[row].sentence];
   // A class's own row has the id by which its children know it, however the class was spelt.
-  const std::string id = regions::id_for(object.box, sentence.clauses.empty() ? sentence.subject : sentence.text, slide.bounds.tl());
-  return {with_outline ? object.shape() : Shape{object.box}, sentence.text, measured(object.score), id, Origin::hit, object.verdict};
+  const std::string id =
+      regions::id_for(object.box, sentence.clauses.empty() ? sentence.subject : sentence.text, slide.bounds.tl());
+  return {with_outline ? object.shape() : Shape{object.box},
+          sentence.text,
+          measured(object.score),
+          id,
+          Origin::hit,
+          object.verdict};
 }
 
 std::vector<Json> ListedObjects::cells(size_t row) const {
@@ -41,9 +50,21 @@ std::vector<Json> ListedObjects::cells(size_t row) const {
   const Region own = region(row, false);
   const Box& box = object.box;
   const double mpp = slide.scale.mpp > 0 && object.kind != Kind::point ? slide.scale.mpp : NAN;
-  std::vector<Json> values{slide_name, own.text, row + 1, own.score, box.x1, box.y1, box.x2, box.y2, measured(box.width() * mpp),
-      measured(box.height() * mpp), own.verdict == Verdict::undecided ? Json() : Json(name_of(own.verdict)), own.id,
-      findings.classes[object.class_number].text, measured(object.centre.x), measured(object.centre.y)};
+  std::vector<Json> values{slide_name,
+                           own.text,
+                           row + 1,
+                           own.score,
+                           box.x1,
+                           box.y1,
+                           box.x2,
+                           box.y2,
+                           measured(box.width() * mpp),
+                           measured(box.height() * mpp),
+                           own.verdict == Verdict::undecided ? Json() : Json(name_of(own.verdict)),
+                           own.id,
+                           findings.classes[object.class_number].text,
+                           measured(object.centre.x),
+                           measured(object.centre.y)};
   std::ranges::transform(object.measurements, std::back_inserter(values), measured);
   values.emplace_back();
   if (const std::optional<uint32_t> parent = listing.rows[row].parent) {
@@ -55,7 +76,8 @@ std::vector<Json> ListedObjects::cells(size_t row) const {
 
 void ListedObjects::write_record(const fs::path& path, const Json& head) const {
   regions::RecordWriter file(path, head);
-  for (size_t row = 0; row < listing.rows.size(); ++row) file.add(regions::regions_to_json(std::array{region(row, false)}, slide.scale.mpp)[0]);
+  for (size_t row = 0; row < listing.rows.size(); ++row)
+    file.add(regions::regions_to_json(std::array{region(row, false)}, slide.scale.mpp)[0]);
   file.commit();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+
 #include "base/core/fail.h"
 #include "base/geometry/affine.h"
 #include "base/geometry/patch.h"
@@ -14,7 +15,8 @@ using objects::Clause;
 using objects::Object;
 using objects::Sentence;
 
-/// Measures unions and differences of areas, on a grid of the slide's own pixels or, for a large slide, of 16,384 a side.
+/// Measures unions and differences of areas, on a grid of the slide's own pixels or, for a large slide, of 16,384 a
+/// side.
 class AreaGrid {
  public:
   explicit AreaGrid(const slide::Window& bounds)
@@ -25,7 +27,9 @@ class AreaGrid {
   /// `for_each` calls its argument with each shape.
   [[nodiscard]] Patch under(const std::function<void(const std::function<void(const Shape&)>&)>& for_each) const {
     std::vector<Run> runs;
-    for_each([&](const Shape& shape) { std::ranges::copy(pixels_of(warp(shape, to_grid_), all_), std::back_inserter(runs)); });
+    for_each([&](const Shape& shape) {
+      std::ranges::copy(pixels_of(warp(shape, to_grid_), all_), std::back_inserter(runs));
+    });
     return merged(std::move(runs));
   }
 
@@ -53,20 +57,34 @@ class AreaGrid {
 /// Counts in all that was searched, or in the outlines of one name.
 class PartCounter {
  public:
-  PartCounter(const objects::Findings& findings, objects::Selector& selector, const ObjectSlide& slide, std::string name)
-      : findings_(findings), selector_(selector), slide_(slide), name_(std::move(name)), grid_(slide.bounds), tissue_(slide.tissue) {
-    std::ranges::copy_if(slide.outlines, std::back_inserter(outlines_), [&](const Region& one) { return name_.empty() || one.text == name_; });
+  PartCounter(const objects::Findings& findings, objects::Selector& selector, const ObjectSlide& slide,
+              std::string name)
+      : findings_(findings),
+        selector_(selector),
+        slide_(slide),
+        name_(std::move(name)),
+        grid_(slide.bounds),
+        tissue_(slide.tissue) {
+    std::ranges::copy_if(slide.outlines, std::back_inserter(outlines_),
+                         [&](const Region& one) { return name_.empty() || one.text == name_; });
     if (!name_.empty()) tissue_ = tissue_.within(outlines_);
     for (const Object& object : findings.objects) {
-      is_inside_.push_back(name_.empty() || std::ranges::any_of(outlines_, [&](const Region& one) { return one.contains(object.centre); }));
+      is_inside_.push_back(name_.empty() || std::ranges::any_of(outlines_, [&](const Region& one) {
+                             return one.contains(object.centre);
+                           }));
       if (is_inside_.back() && object.kind != Kind::tissue) ++all_objects_;
     }
   }
 
   [[nodiscard]] Tally count(const Sentence& sentence, const std::vector<size_t>& kept) const {
-    const objects::ObjectClass& subject = *std::ranges::find_if(findings_.classes, [&](const auto& one) { return one.is_called(sentence.subject); });
-    Tally tally{.text = sentence.text, .outline = name_, .why_no_count = slide_.why_no_count, .is_of_objects = true,
-                .is_tissue = subject.kind == Kind::tissue, .all_objects = all_objects_};
+    const objects::ObjectClass& subject =
+        *std::ranges::find_if(findings_.classes, [&](const auto& one) { return one.is_called(sentence.subject); });
+    Tally tally{.text = sentence.text,
+                .outline = name_,
+                .why_no_count = slide_.why_no_count,
+                .is_of_objects = true,
+                .is_tissue = subject.kind == Kind::tissue,
+                .all_objects = all_objects_};
     std::vector<cv::Point2d> centres;
     double area = 0;
     for (const size_t number : kept) {
@@ -86,13 +104,16 @@ class PartCounter {
     if (subject.kind != Kind::point && ground > 0) tally.tissue_share = std::min(1.0, covered / ground);
     if (subject.kind != Kind::point && mpp > 0) tally.area_mm2 = covered * mpp * mpp / 1e6;
     if (!tally.is_tissue && tally.tissue_mm2 >= slide_.hot_spot_mm2)
-      tally.hot_spot = centres.empty() ? HotSpot() : find_hot_spot(std::move(centres), 1000 * std::sqrt(slide_.hot_spot_mm2) / mpp);
+      tally.hot_spot =
+          centres.empty() ? HotSpot() : find_hot_spot(std::move(centres), 1000 * std::sqrt(slide_.hot_spot_mm2) / mpp);
     return tally;
   }
 
  private:
   [[nodiscard]] Patch in_part(const Patch& patch) const {
-    return outlines_.empty() ? patch : common(patch, grid_.under([&](const auto& visit) { std::ranges::for_each(outlines_, visit); }));
+    return outlines_.empty()
+               ? patch
+               : common(patch, grid_.under([&](const auto& visit) { std::ranges::for_each(outlines_, visit); }));
   }
 
   /// The area that a density is over: where "in" and "outside" allow an object to be.
@@ -112,12 +133,14 @@ class PartCounter {
     return ground ? grid_.area(*ground) : tissue_.area();
   }
 
-  /// The area of the kept pieces, and that of all the tissue which the models found, so that the classes' shares add up.
+  /// The area of the kept pieces, and that of all the tissue which the models found, so that the classes' shares add
+  /// up.
   [[nodiscard]] std::pair<double, double> tissue_areas(const std::vector<size_t>& kept) const {
     const Patch own = grid_.under([&](const auto& visit) {
       for (const size_t number : kept) visit(findings_.objects[number].shape());
     });
-    return {grid_.area(in_part(own)), grid_.area(in_part(grid_.under([&](const auto& visit) { selector_.for_each_shape("", visit); })))};
+    return {grid_.area(in_part(own)),
+            grid_.area(in_part(grid_.under([&](const auto& visit) { selector_.for_each_shape("", visit); })))};
   }
 
   const objects::Findings& findings_;
@@ -134,11 +157,12 @@ class PartCounter {
 }  // namespace
 
 std::vector<Sentence> parse_sentences(std::span<const std::string> texts, std::span<const objects::ObjectClass> classes,
-    std::span<const Region> outlines, const slide::SlideScale& scale) {
+                                      std::span<const Region> outlines, const slide::SlideScale& scale) {
   std::vector<Sentence> sentences;
   for (const std::string& text : texts) {
     if (sentences.emplace_back(objects::parse_sentence(text, classes, outlines)).has_microns() && scale.mpp == 0)
-      refuse(R"("{}" measures in microns, and the slide's scale is unknown, since {}; give it with --mpp)", text, scale.source);
+      refuse(R"("{}" measures in microns, and the slide's scale is unknown, since {}; give it with --mpp)", text,
+             scale.source);
   }
   return sentences;
 }
@@ -152,16 +176,20 @@ Listing list_objects(const objects::Findings& findings, std::span<const std::str
   for (const Region& outline : slide.outlines) parts.insert(outline.text);
   for (const std::string& part : parts) {
     const PartCounter counter(findings, selector, slide, part);
-    for (size_t sentence = 0; sentence < kept.size(); ++sentence) listing.tallies.push_back(counter.count(listing.sentences[sentence], kept[sentence]));
+    for (size_t sentence = 0; sentence < kept.size(); ++sentence)
+      listing.tallies.push_back(counter.count(listing.sentences[sentence], kept[sentence]));
   }
   const bool has_tissue = std::ranges::count(findings.classes, Kind::tissue, &objects::ObjectClass::kind) > 0;
   for (uint32_t sentence = 0; sentence < kept.size(); ++sentence) {
     for (const size_t number : kept[sentence])
-      listing.rows.push_back({static_cast<uint32_t>(number), sentence, has_tissue ? selector.parent_of(number) : std::nullopt});
+      listing.rows.push_back(
+          {static_cast<uint32_t>(number), sentence, has_tissue ? selector.parent_of(number) : std::nullopt});
   }
-  std::ranges::stable_sort(listing.rows, std::greater(), [&](const Listing::Row& row) { return findings.objects[row.object].score; });
+  std::ranges::stable_sort(listing.rows, std::greater(),
+                           [&](const Listing::Row& row) { return findings.objects[row.object].score; });
   std::vector<int> listed(kept.size());
-  if (slide.top_k > 0) std::erase_if(listing.rows, [&](const Listing::Row& row) { return ++listed[row.sentence] > slide.top_k; });
+  if (slide.top_k > 0)
+    std::erase_if(listing.rows, [&](const Listing::Row& row) { return ++listed[row.sentence] > slide.top_k; });
   return listing;
 }
 

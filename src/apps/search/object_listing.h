@@ -31,8 +31,9 @@ struct Listing {
 };
 
 /// Refuses a text that is no sentence about these classes, or that needs a scale which the slide lacks.
-std::vector<objects::Sentence> parse_sentences(std::span<const std::string> texts, std::span<const objects::ObjectClass> classes,
-    std::span<const Region> outlines, const slide::SlideScale& scale);
+std::vector<objects::Sentence> parse_sentences(std::span<const std::string> texts,
+                                               std::span<const objects::ObjectClass> classes,
+                                               std::span<const Region> outlines, const slide::SlideScale& scale);
 
 Listing list_objects(const objects::Findings& findings, std::span<const std::string> texts, const ObjectSlide& slide);
 

@@ -1,6 +1,7 @@
 #include "apps/search/object_pictures.h"
 
 #include <opencv2/imgproc.hpp>
+
 #include "apps/search/count_cells.h"
 #include "apps/search/slide_pictures.h"
 #include "base/geometry/affine.h"
@@ -32,10 +33,12 @@ image::Image outlines_picture(const image::Image& picture, const ListedObjects& 
       if (row.sentence != text) continue;
       const Object& object = listed.findings.objects[row.object];
       const bool is_dot = factor * longer_side(object.box) < 3 && (object.kind != Kind::point || factor < 0.5);
-      image::draw_shape(drawn, warp(is_dot ? Shape{object.box} : object.shape(), to_picture), cv::Scalar(red, green, blue));
+      image::draw_shape(drawn, warp(is_dot ? Shape{object.box} : object.shape(), to_picture),
+                        cv::Scalar(red, green, blue));
     }
   }
-  return with_legend(drawn, std::span(listed.listing.tallies).first(listed.listing.sentences.size()), listed.slide.scale.mpp / factor);
+  return with_legend(drawn, std::span(listed.listing.tallies).first(listed.listing.sentences.size()),
+                     listed.slide.scale.mpp / factor);
 }
 
 /// The objects in each square of a grid of at most 200 a side, whose squares are at least 100 pixels wide.
@@ -63,7 +66,8 @@ Html histogram(const SomeObjects& objects, objects::Measure measure) {
   Series steps{"objects"};
   for (int bin = 0; bin < bins; ++bin) {
     const double low = values.front() + bin * width;
-    const auto count = static_cast<double>(std::ranges::lower_bound(values, low + width) - std::ranges::lower_bound(values, low));
+    const auto count =
+        static_cast<double>(std::ranges::lower_bound(values, low + width) - std::ranges::lower_bound(values, low));
     steps.points.insert(steps.points.end(), {{low, count}, {low + width, count}});
   }
   const char* name = objects::measure_names[measure];
@@ -80,16 +84,20 @@ class ObjectSections {
     const auto& rows = listed_.listing.rows;
     if (rows.empty()) return {};
     const Object& middle = listed_.findings.objects[rows[rows.size() / 2].object];
-    const Box field = square_within(slide::box_of(slide_.bounds()), middle.box, std::max(800.0, 8 * longer_side(middle.box)));
+    const Box field =
+        square_within(slide::box_of(slide_.bounds()), middle.box, std::max(800.0, 8 * longer_side(middle.box)));
     Html marks;
     for (const Listing::Row& row : rows) {
       const Object& object = listed_.findings.objects[row.object];
-      if (marks.markup.size() < 1'000'000 && object.corners.size() < 50'000 && intersection(object.box, field).area() > 0)
+      if (marks.markup.size() < 1'000'000 && object.corners.size() < 50'000 &&
+          intersection(object.box, field).area() > 0)
         marks += shape_mark(object.shape(), css_colour(row.sentence), 1.2);
     }
     marks += scale_bar_mark(field, listed_.slide.scale.mpp, 0.025);
-    return html("<figure>{}<figcaption>A field at {:.0f}, {:.0f}. Check that the outlines and their colours are right.</figcaption></figure>",
-                slide::window_picture(slide_, field, 1000, marks), field.x1, field.y1);
+    return html(
+        "<figure>{}<figcaption>A field at {:.0f}, {:.0f}. Check that the outlines and their colours are "
+        "right.</figcaption></figure>",
+        slide::window_picture(slide_, field, 1000, marks), field.x1, field.y1);
   }
 
   [[nodiscard]] Html of_text(size_t text) const {
@@ -98,11 +106,13 @@ class ObjectSections {
       if (row.sentence == text) objects.push_back(&listed_.findings.objects[row.object]);
     }
     const Tally& tally = listed_.listing.tallies[text];
-    Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} listed</small></h2>)", css_colour(text), tally.text, objects.size());
+    Html contents = html(R"(<h2><span class="key" style="background:{}"></span>{} <small>{} listed</small></h2>)",
+                         css_colour(text), tally.text, objects.size());
     if (objects.empty()) return contents;
     if (!tally.is_tissue)
-      contents += html(R"(<div class="charts">{}{}{}{}</div>)", density_map(objects, text), histogram(objects, objects::area_um2),
-                       histogram(objects, objects::hematoxylin), histogram(objects, objects::dab));
+      contents += html(R"(<div class="charts">{}{}{}{}</div>)", density_map(objects, text),
+                       histogram(objects, objects::area_um2), histogram(objects, objects::hematoxylin),
+                       histogram(objects, objects::dab));
     Html cards;
     for (size_t i = 0, shown = std::min(objects.size(), objects_in_gallery); i < shown; ++i)
       cards += object_card(*objects[(2 * i + 1) * objects.size() / (2 * shown)], css_colour(text));
@@ -118,19 +128,26 @@ class ObjectSections {
     cv::resize(counts / most, heat, map_.size());
     const image::Image shown = with_heat(map_, heat);
     image::write_image(folder_ / fmt::format("heat_{}.jpg", text + 1), shown);
-    const double square_mm2 = slide::box_of(bounds).area() / static_cast<double>(counts.total()) * std::pow(listed_.slide.scale.mpp / 1000, 2);
+    const double square_mm2 = slide::box_of(bounds).area() / static_cast<double>(counts.total()) *
+                              std::pow(listed_.slide.scale.mpp / 1000, 2);
     const HotSpot spot = listed_.listing.tallies[text].hot_spot.value_or(HotSpot());
     return html("<figure>{}<figcaption>Density{}.{}</figcaption></figure>",
-                picture(shown, object_map_side, slide::box_of(bounds), spot.count > 0 ? box_mark(spot.field, "#fff", 1) : Html()),
-                square_mm2 > 0 ? fmt::format(", up to {:.0f} per mm² where brightest", most / square_mm2) : "", spot.count > 0 ? " The square is the hot spot." : "");
+                picture(shown, object_map_side, slide::box_of(bounds),
+                        spot.count > 0 ? box_mark(spot.field, "#fff", 1) : Html()),
+                square_mm2 > 0 ? fmt::format(", up to {:.0f} per mm² where brightest", most / square_mm2) : "",
+                spot.count > 0 ? " The square is the hot spot." : "");
   }
 
   [[nodiscard]] Html object_card(const Object& object, const std::string& colour) const {
-    const Box field = square_within(slide::box_of(slide_.bounds()), object.box, std::max(96.0, 1.5 * longer_side(object.box)));
+    const Box field =
+        square_within(slide::box_of(slide_.bounds()), object.box, std::max(96.0, 1.5 * longer_side(object.box)));
     const float area = object.measurements[objects::area_um2];
-    return card(slide::window_picture(slide_, field, 240, shape_mark(object.corners.size() < 50'000 ? object.shape() : Shape{object.box}, colour)),
-                fmt::format("Confidence {:.2f}", object.score),
-                fmt::format("at {:.0f}, {:.0f}{}", object.centre.x, object.centre.y, std::isnan(area) ? "" : fmt::format("; {:.0f} µm²", area)));
+    return card(
+        slide::window_picture(slide_, field, 240,
+                              shape_mark(object.corners.size() < 50'000 ? object.shape() : Shape{object.box}, colour)),
+        fmt::format("Confidence {:.2f}", object.score),
+        fmt::format("at {:.0f}, {:.0f}{}", object.centre.x, object.centre.y,
+                    std::isnan(area) ? "" : fmt::format("; {:.0f} µm²", area)));
   }
 
   fs::path folder_;
@@ -145,7 +162,8 @@ Html object_counts(const ListedObjects& listed, std::span<const std::string> cau
   for (const Tally& tally : listed.listing.tallies) {
     const char* whole = listed.slide.outlines.empty() ? "whole slide" : "all outlines";
     const std::optional<double> share = tally.object_share();
-    rows.push_back({tally.text, tally.outline.empty() ? whole : tally.outline, share ? fmt::format("{:.1f}", 100 * *share) : ""});
+    rows.push_back(
+        {tally.text, tally.outline.empty() ? whole : tally.outline, share ? fmt::format("{:.1f}", 100 * *share) : ""});
     std::ranges::move(count_cells(tally), std::back_inserter(rows.back()));
   }
   Html counts = html_table(rows);
@@ -156,23 +174,32 @@ Html object_counts(const ListedObjects& listed, std::span<const std::string> cau
 
 }  // namespace
 
-void write_object_pictures(const fs::path& folder, const slide::Slide& slide, const ListedObjects& listed, std::span<const std::string> cautions) {
+void write_object_pictures(const fs::path& folder, const slide::Slide& slide, const ListedObjects& listed,
+                           std::span<const std::string> cautions) {
   const image::Image large = slide_picture(slide, listed.slide.tissue);
   const image::Image map = shrunk(large, object_map_side);
   const image::Image tissue = outlined_tissue(map, listed.slide.tissue);
   image::write_image(folder / "overlay.jpg", outlines_picture(large, listed));
   image::write_image(folder / "tissue.jpg", tissue);
   const ObjectSections sections(folder, slide, listed, map);
-  Html body = section("Counts",
-      fmt::format("A density is over the tissue beside it, which for \"in Stroma\" is the stroma. The hot spot is the highest count in a square "
-                  "field of {:g} mm². regions.csv has every object's measurements, and regions.geojson its outline for QuPath.", listed.slide.hot_spot_mm2),
+  Html body = section(
+      "Counts",
+      fmt::format(
+          "A density is over the tissue beside it, which for \"in Stroma\" is the stroma. The hot spot is the highest "
+          "count in a square "
+          "field of {:g} mm². regions.csv has every object's measurements, and regions.geojson its outline for QuPath.",
+          listed.slide.hot_spot_mm2),
       object_counts(listed, cautions));
-  body += html(R"(<div class="charts">{}<figure>{}<figcaption>The tissue that was searched, outlined in blue.</figcaption></figure></div>)",
-               sections.close_up(), picture(tissue, object_map_side, slide::box_of(slide.bounds()), {}));
-  for (size_t text = 0; text < std::min(listed.listing.sentences.size(), most_texts_pictured); ++text) body += sections.of_text(text);
+  body += html(
+      R"(<div class="charts">{}<figure>{}<figcaption>The tissue that was searched, outlined in blue.</figcaption></figure></div>)",
+      sections.close_up(), picture(tissue, object_map_side, slide::box_of(slide.bounds()), {}));
+  for (size_t text = 0; text < std::min(listed.listing.sentences.size(), most_texts_pictured); ++text)
+    body += sections.of_text(text);
   const slide::SlideScale& scale = listed.slide.scale;
   write_page(folder / "report.html", slide.path().filename().string(),
-             fmt::format("{} × {} pixels{}", slide.size().width, slide.size().height, scale.mpp > 0 ? fmt::format(" of {:.3g} µm (by {})", scale.mpp, scale.source) : ""), body);
+             fmt::format("{} × {} pixels{}", slide.size().width, slide.size().height,
+                         scale.mpp > 0 ? fmt::format(" of {:.3g} µm (by {})", scale.mpp, scale.source) : ""),
+             body);
 }
 
 }  // namespace pathvg::search

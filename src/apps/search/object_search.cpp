@@ -25,9 +25,12 @@ void keep_searched(std::vector<objects::Object>& found, const ObjectSlide& slide
   std::vector<objects::Object> parts;
   std::erase_if(found, [&](const objects::Object& object) {
     const Box& box = object.box;
-    if (!slide.tissue.has_tissue({cv::Point(cvFloor(box.x1), cvFloor(box.y1)), cv::Point(cvCeil(box.x2), cvCeil(box.y2))})) return true;
+    if (!slide.tissue.has_tissue(
+            {cv::Point(cvFloor(box.x1), cvFloor(box.y1)), cv::Point(cvCeil(box.x2), cvCeil(box.y2))}))
+      return true;
     if (outlines.empty()) return false;
-    if (object.kind != Kind::tissue) return std::ranges::none_of(outlines, [&](const Shape& one) { return one.contains(object.centre); });
+    if (object.kind != Kind::tissue)
+      return std::ranges::none_of(outlines, [&](const Shape& one) { return one.contains(object.centre); });
     objects::Object part = object;
     for (const Shape& shape : parts_within(object.shape(), outlines)) {
       part.set_shape(shape, slide.scale.mpp);
@@ -52,7 +55,8 @@ void note_tiles(const outlining::Found& found, double seconds, Json& record) {
 
 }  // namespace
 
-ObjectSearch::ObjectSearch(std::span<const fs::path> checkpoints, std::span<const std::string> texts, SearchOptions options, const device::Runtime& runtime)
+ObjectSearch::ObjectSearch(std::span<const fs::path> checkpoints, std::span<const std::string> texts,
+                           SearchOptions options, const device::Runtime& runtime)
     : texts_(distinct_texts(texts)), options_(std::move(options)) {
   for (const fs::path& checkpoint : checkpoints) {
     const fs::path file = nn::checkpoint_file(checkpoint);
@@ -60,10 +64,15 @@ ObjectSearch::ObjectSearch(std::span<const fs::path> checkpoints, std::span<cons
     network->to(runtime.device);
     objects::Limits limits = network->spec.limits;
     if (options_.min_score >= 0) limits.least_score = options_.min_score;
-    models_.push_back({{network, runtime, limits}, file, fmt::format("{} {} {}", file_sha256(file), device::precision_name(runtime), limits.least_score)});
+    models_.push_back(
+        {{network, runtime, limits},
+         file,
+         fmt::format("{} {} {}", file_sha256(file), device::precision_name(runtime), limits.least_score)});
     for (objects::ObjectClass one : network->spec.taught_classes()) {
-      if (std::ranges::count(classes_, text::text_key(one.text), [](const auto& other) { return text::text_key(other.text); }) > 0)
-        refuse(R"(two of the checkpoints know "{}", so it would be counted twice; search with one at a time)", one.text);
+      if (std::ranges::count(classes_, text::text_key(one.text),
+                             [](const auto& other) { return text::text_key(other.text); }) > 0)
+        refuse(R"(two of the checkpoints know "{}", so it would be counted twice; search with one at a time)",
+               one.text);
       if (limits.least_score != network->spec.limits.least_score) one.validation.reset();
       one.model = static_cast<int>(models_.size()) - 1;
       classes_.push_back(one);
@@ -72,7 +81,8 @@ ObjectSearch::ObjectSearch(std::span<const fs::path> checkpoints, std::span<cons
   }
 }
 
-SlideOutcome ObjectSearch::run(const slide::ListedSlide& listed, const fs::path& folder, const ObjectVisitor& visit) const {
+SlideOutcome ObjectSearch::run(const slide::ListedSlide& listed, const fs::path& folder,
+                               const ObjectVisitor& visit) const {
   SearchOptions options = options_;
   if (listed.mpp > 0) options.scale.mpp = listed.mpp;
   return search_into(listed, folder, options_.tissue.region, [&](ResultFolder* results, SlideOutcome& outcome) {
@@ -81,11 +91,15 @@ SlideOutcome ObjectSearch::run(const slide::ListedSlide& listed, const fs::path&
   });
 }
 
-void ObjectSearch::add_findings(size_t model, const slide::Slide& slide, const std::string& key, ResultFolder* results, ObjectResult& result) const {
+void ObjectSearch::add_findings(size_t model, const slide::Slide& slide, const std::string& key, ResultFolder* results,
+                                ObjectResult& result) const {
   const outlining::ObjectFinder& finder = models_[model].finder;
-  if (finder.spec().image_mpp == 0) result.record["why_no_count"] = "the scale of the training images is unknown; import them with --mpp, and train again";
+  if (finder.spec().image_mpp == 0)
+    result.record["why_no_count"] =
+        "the scale of the training images is unknown; import them with --mpp, and train again";
   const fs::path staged = results != nullptr ? objects::findings_file(results->staging(), model) : "";
-  for (size_t earlier = 0; results != nullptr && fs::exists(objects::findings_file(results->path(), earlier)); ++earlier) {
+  for (size_t earlier = 0; results != nullptr && fs::exists(objects::findings_file(results->path(), earlier));
+       ++earlier) {
     const fs::path file = objects::findings_file(results->path(), earlier);
     const Json notes = objects::read_notes(file);
     if (notes.value("key", Json()) != key) continue;
@@ -99,45 +113,63 @@ void ObjectSearch::add_findings(size_t model, const slide::Slide& slide, const s
   std::optional<objects::TileJournal> journal;
   if (results != nullptr) journal.emplace(results->object_journal(model), key);
   const Stopwatch watch;
-  outlining::Found found = finder.find(slide, {mpp, scale.mpp > 0, std::bind_front(&slide::TissueMap::has_tissue, &result.slide.tissue),
-                                               journal ? &*journal : nullptr, slide.path().filename()});
+  outlining::Found found =
+      finder.find(slide, {mpp, scale.mpp > 0, std::bind_front(&slide::TissueMap::has_tissue, &result.slide.tissue),
+                          journal ? &*journal : nullptr, slide.path().filename()});
   if (found.read + found.resumed == 0 && !found.unreadable.empty()) refuse("{}", found.unreadable[0].second);
   note_tiles(found, watch.seconds(), result.record);
   keep_searched(found.objects, result.slide);
   objects::Findings findings{{}, std::move(found.objects)};
-  std::ranges::copy_if(classes_, std::back_inserter(findings.classes), [&](const auto& one) { return std::cmp_equal(one.model, model); });
+  std::ranges::copy_if(classes_, std::back_inserter(findings.classes),
+                       [&](const auto& one) { return std::cmp_equal(one.model, model); });
   if (results != nullptr)
-    objects::write_findings(staged, findings, {{"key", found.unreadable.empty() ? key : ""}, {"tiles", found.read + found.resumed},
-                                               {"checkpoint", fs::absolute(models_[model].name)}, {"checkpoint_sha256", models_[model].key.substr(0, 64)}, {"namer", finder.spec().namer ? finder.spec().namer->to_json() : Json()}});
+    objects::write_findings(staged, findings,
+                            {{"key", found.unreadable.empty() ? key : ""},
+                             {"tiles", found.read + found.resumed},
+                             {"checkpoint", fs::absolute(models_[model].name)},
+                             {"checkpoint_sha256", models_[model].key.substr(0, 64)},
+                             {"namer", finder.spec().namer ? finder.spec().namer->to_json() : Json()}});
   result.findings.append(std::move(findings));
 }
 
-void ObjectSearch::search(const SearchOptions& options, ResultFolder* results, SlideOutcome& outcome, const ObjectVisitor& visit) const {
+void ObjectSearch::search(const SearchOptions& options, ResultFolder* results, SlideOutcome& outcome,
+                          const ObjectVisitor& visit) const {
   const slide::Slide slide(outcome.slide);
-  if (results != nullptr && !options.tissue.region.empty()) refuse_same_file(options.tissue.region, results->path() / regions::geojson_name);
+  if (results != nullptr && !options.tissue.region.empty())
+    refuse_same_file(options.tissue.region, results->path() / regions::geojson_name);
   parse_sentences(texts_, classes_, options.tissue.read_region(slide), slide::find_scale(slide, options.scale.mpp));
-  const std::string of_slide = json_line({slide.fingerprint(), options.scale.mpp, options.tissue.saturation, options.tissue.min_tissue, version(),
-                                          options.tissue.region.empty() ? "" : file_sha256(options.tissue.region)});
+  const std::string of_slide =
+      json_line({slide.fingerprint(), options.scale.mpp, options.tissue.saturation, options.tissue.min_tissue,
+                 version(), options.tissue.region.empty() ? "" : file_sha256(options.tissue.region)});
   Json names;
   std::string of_models;
   for (const Model& model : models_) {
     names.push_back(model.name);
     of_models += model.key + ";";
   }
-  const std::string key = sha256(of_slide + of_models + json_line({texts_, outcome.columns, outcome.name, settings_json(options)}));
+  const std::string key =
+      sha256(of_slide + of_models + json_line({texts_, outcome.columns, outcome.name, settings_json(options)}));
   if (results != nullptr && !visit && results->holds_answer(key)) {
     log_info("{}: already has this answer", results->path().string());
     return results->follow_review(slide, outcome);
   }
   ObjectResult result = ObjectResult::begin(slide, options, texts_);
-  for (size_t model = 0; model < models_.size(); ++model) add_findings(model, slide, sha256(of_slide + models_[model].key), results, result);
-  result.record.update({{"key", key}, {"columns", Json::object_t(outcome.columns.begin(), outcome.columns.end())},
-      {"run", {{"pathvg", version()}, {"checkpoint", names.size() == 1 ? names[0] : names}, {"model_key", of_models}, {"settings", settings_json(options)}}}});
+  for (size_t model = 0; model < models_.size(); ++model)
+    add_findings(model, slide, sha256(of_slide + models_[model].key), results, result);
+  result.record.update({{"key", key},
+                        {"columns", Json::object_t(outcome.columns.begin(), outcome.columns.end())},
+                        {"run",
+                         {{"pathvg", version()},
+                          {"checkpoint", names.size() == 1 ? names[0] : names},
+                          {"model_key", of_models},
+                          {"settings", settings_json(options)}}}});
   if (const Json& lost = result.record["unreadable_tiles"]; !lost.empty())
-    outcome.error = fmt::format("{}; {} tiles could not be read, and the result has the objects of the rest", lost[0]["reason"].get<std::string>(), lost.size());
+    outcome.error = fmt::format("{}; {} tiles could not be read, and the result has the objects of the rest",
+                                lost[0]["reason"].get<std::string>(), lost.size());
   if (results == nullptr) return std::move(result).publish(slide, "", "", "", outcome, visit);
   results->write(slide, std::move(result), outcome, visit);
-  for (size_t model = 0; model < models_.size() && outcome.error.empty(); ++model) fs::remove(results->object_journal(model));
+  for (size_t model = 0; model < models_.size() && outcome.error.empty(); ++model)
+    fs::remove(results->object_journal(model));
 }
 
 }  // namespace pathvg::search

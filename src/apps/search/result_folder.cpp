@@ -10,9 +10,9 @@
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "data/labels/review.h"
-#include "data/regions/search_record.h"
-#include "data/regions/record_file.h"
 #include "data/objects/object_file.h"
+#include "data/regions/record_file.h"
+#include "data/regions/search_record.h"
 
 namespace pathvg::search {
 namespace {
@@ -36,7 +36,6 @@ std::vector<std::string> ids_in(const Json& record) {
     ids.push_back(region.id);
   return ids;
 }
-
 
 }  // namespace
 
@@ -104,11 +103,13 @@ void ResultFolder::write(const slide::Slide& slide, SearchResult result, Json re
   output_->commit(record_name);
 }
 
-void ResultFolder::write(const slide::Slide& slide, ObjectResult result, SlideOutcome& outcome, const ObjectVisitor& visit) {
+void ResultFolder::write(const slide::Slide& slide, ObjectResult result, SlideOutcome& outcome,
+                         const ObjectVisitor& visit) {
   result.record["review_sha256"] = digest_of_review(folder_);
   Json earlier = earlier_record(folder_);
   const bool keeps_geojson = has_edited_geojson() && earlier["key"] == result.record["key"];
-  std::move(result).publish(slide, folder_, staging(), keeps_geojson ? earlier.value("geojson_sha256", "") : "", outcome, visit);
+  std::move(result).publish(slide, folder_, staging(), keeps_geojson ? earlier.value("geojson_sha256", "") : "",
+                            outcome, visit);
   if (!keeps_geojson) set_corrections_aside();
   output_->commit(record_name);
 }
@@ -148,7 +149,8 @@ SlideOutcome search_into(const slide::ListedSlide& slide, const fs::path& folder
   if (!folder.empty()) results.emplace(folder, std::vector{slide.path, region, slide.region});
   std::string failure = failure_of_item(slide.path, [&] { search(results ? &*results : nullptr, outcome); });
   if (failure.empty()) return outcome;
-  if (results && regions::RegionFolder{folder}.holds_search()) failure += "; the regions in " + folder.string() + " are an earlier search's";
+  if (results && regions::RegionFolder{folder}.holds_search())
+    failure += "; the regions in " + folder.string() + " are an earlier search's";
   if (results) results->write_error(failure);
   refuse("{}", failure);
 }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "apps/search/object_result.h"
 #include "apps/search/search.h"
 #include "apps/search/slide_outcome.h"
 #include "base/output/folder_lock.h"
 #include "base/output/output_folder.h"
-#include "apps/search/object_result.h"
 #include "data/slide/cohort.h"
 
 namespace pathvg::search {
@@ -27,7 +27,9 @@ class ResultFolder {
   void write_error(const std::string& message);
 
   [[nodiscard]] fs::path journal() const { return folder_ / "progress.jsonl"; }
-  [[nodiscard]] fs::path object_journal(size_t model) const { return folder_ / fmt::format("progress_{}.bin", model + 1); }
+  [[nodiscard]] fs::path object_journal(size_t model) const {
+    return folder_ / fmt::format("progress_{}.bin", model + 1);
+  }
   [[nodiscard]] const fs::path& path() const { return folder_; }
   /// Where new files wait until a write puts them in place.
   fs::path staging() { return output_->staging(); }
@@ -44,8 +46,8 @@ class ResultFolder {
   std::unique_ptr<OutputFolder> output_;
 };
 
-/// Runs one slide's search with its folder held, or with null if `folder` is empty. If the slide is at fault, it refuses,
-/// and notes the cause in error.txt. `region` is the file of outlines, which must not be replaced.
+/// Runs one slide's search with its folder held, or with null if `folder` is empty. If the slide is at fault, it
+/// refuses, and notes the cause in error.txt. `region` is the file of outlines, which must not be replaced.
 SlideOutcome search_into(const slide::ListedSlide& slide, const fs::path& folder, const fs::path& region,
                          const std::function<void(ResultFolder*, SlideOutcome&)>& search);
 

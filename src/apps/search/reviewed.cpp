@@ -1,12 +1,13 @@
 #include "apps/search/reviewed.h"
 
+#include <nlohmann/json.hpp>
+
 #include <map>
 
+#include "base/core/digest.h"
 #include "data/labels/review.h"
 #include "data/objects/clicks.h"
 #include "data/objects/object_file.h"
-#include "base/core/digest.h"
-#include <nlohmann/json.hpp>
 #include "data/regions/region_folder.h"
 
 namespace pathvg::search {
@@ -45,17 +46,20 @@ fs::path namer_file(const fs::path& folder) {
   const fs::path own = folder / objects::namer_name;
   const fs::path above = fs::absolute(own).lexically_normal().parent_path().parent_path();
   const fs::path shared = above / objects::namer_name;
-  if (!fs::exists(shared) || !fs::exists(above / regions::cohort_summary_name)) return fs::exists(own) ? own : fs::path();
+  if (!fs::exists(shared) || !fs::exists(above / regions::cohort_summary_name))
+    return fs::exists(own) ? own : fs::path();
   return fs::exists(own) && read_json(own).value("time", "") > read_json(shared).value("time", "") ? own : shared;
 }
 
 void apply_clicks(const fs::path& folder, const slide::Slide& slide, objects::Findings& findings, double mpp) {
   const int model = objects::clicked_model(findings.classes);
   if (model < 0) return;
-  const objects::Corrections corrections(objects::ClickJournal(folder, sampled_digest(slide.path())).clicks(), findings, mpp);
+  const objects::Corrections corrections(objects::ClickJournal(folder, sampled_digest(slide.path())).clicks(), findings,
+                                         mpp);
   if (const fs::path file = namer_file(folder); !file.empty()) {
     const Json checkpoint = objects::read_notes(objects::findings_file(folder, model))["checkpoint_sha256"];
-    if (const std::optional<objects::Namer> namer = objects::read_namer(file, checkpoint)) namer->rename(findings, model);
+    if (const std::optional<objects::Namer> namer = objects::read_namer(file, checkpoint))
+      namer->rename(findings, model);
   }
   corrections.apply(findings, mpp);
 }
@@ -64,7 +68,8 @@ void apply_clicks(const fs::path& folder, const slide::Slide& slide, objects::Fi
 void apply_decisions(const datasets::Review& review, objects::Findings& findings, double mpp) {
   std::map<std::array<double, 4>, const Region*> decided;
   for (const Region& proposal : review.proposals()) {
-    if (review.decision_on(proposal) != nullptr) decided[{proposal.box.x1, proposal.box.y1, proposal.box.x2, proposal.box.y2}] = &proposal;
+    if (review.decision_on(proposal) != nullptr)
+      decided[{proposal.box.x1, proposal.box.y1, proposal.box.x2, proposal.box.y2}] = &proposal;
   }
   for (objects::Object& object : findings.objects) {
     const auto found = decided.find({object.box.x1, object.box.y1, object.box.x2, object.box.y2});
@@ -72,11 +77,13 @@ void apply_decisions(const datasets::Review& review, objects::Findings& findings
     const datasets::Decision& decision = *review.decision_on(*found->second);
     object.verdict = decision.verdict;
     if (!decision.is_accepted()) continue;
-    if (text::text_key(decision.text) != text::text_key(found->second->text)) object.class_number = findings.number_of(decision.text, object.kind);
+    if (text::text_key(decision.text) != text::text_key(found->second->text))
+      object.class_number = findings.number_of(decision.text, object.kind);
     // The page rounds a box to whole pixels, and that is no change of the outline.
     const Box& box = decision.box;
     const Box& own = object.box;
-    if (std::max({std::abs(box.x1 - own.x1), std::abs(box.y1 - own.y1), std::abs(box.x2 - own.x2), std::abs(box.y2 - own.y2)}) > 1)
+    if (std::max({std::abs(box.x1 - own.x1), std::abs(box.y1 - own.y1), std::abs(box.x2 - own.x2),
+                  std::abs(box.y2 - own.y2)}) > 1)
       object.set_shape(object.kind == Kind::point ? Shape::point(centre_of(box)) : Shape{box, {}, object.kind}, mpp);
   }
 }
@@ -121,18 +128,29 @@ std::string digest_of_review(const fs::path& folder) {
   return digests;
 }
 
-std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slide::Slide& opened, const objects::Findings& findings, const Listing& own, const ObjectSlide& slide) {
+std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slide::Slide& opened,
+                                              const objects::Findings& findings, const Listing& own,
+                                              const ObjectSlide& slide) {
   if (digest_of_review(folder).empty()) return std::nullopt;
   ReviewedObjects reviewed{findings, {}};
   apply_clicks(folder, opened, reviewed.findings, slide.scale.mpp);
-  apply_decisions(datasets::Review({.folder = folder, .slide = opened.path(), .size = opened.size(), .bounds = slide::box_of(opened.bounds())}), reviewed.findings, slide.scale.mpp);
+  apply_decisions(
+      datasets::Review(
+          {.folder = folder, .slide = opened.path(), .size = opened.size(), .bounds = slide::box_of(opened.bounds())}),
+      reviewed.findings, slide.scale.mpp);
   std::map<std::string, size_t> rejected;
-  for (const Listing::Row& row : own.rows) rejected[own.sentences[row.sentence].text] += reviewed.findings.objects[row.object].verdict == Verdict::rejected ? 1 : 0;
-  std::erase_if(reviewed.findings.objects, [](const objects::Object& object) { return object.verdict == Verdict::rejected; });
+  for (const Listing::Row& row : own.rows)
+    rejected[own.sentences[row.sentence].text] +=
+        reviewed.findings.objects[row.object].verdict == Verdict::rejected ? 1 : 0;
+  std::erase_if(reviewed.findings.objects,
+                [](const objects::Object& object) { return object.verdict == Verdict::rejected; });
   // A text about a class that the reviewer's own have replaced has no answer any more, and the new classes get one.
   std::vector<std::string> texts;
   for (const objects::Sentence& sentence : own.sentences) {
-    if (failure_of_item("", [&] { objects::parse_sentence(sentence.text, reviewed.findings.classes, slide.outlines); }).empty()) texts.push_back(sentence.text);
+    if (failure_of_item("", [&] {
+          objects::parse_sentence(sentence.text, reviewed.findings.classes, slide.outlines);
+        }).empty())
+      texts.push_back(sentence.text);
   }
   for (const objects::ObjectClass& one : reviewed.findings.classes) {
     const auto key_of = [](const objects::ObjectClass& other) { return text::text_key(other.text); };
@@ -140,7 +158,8 @@ std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slid
   }
   reviewed.listing = list_objects(reviewed.findings, texts, slide);
   for (Tally& tally : reviewed.listing.tallies) {
-    const auto same = std::ranges::find_if(own.tallies, [&](const Tally& one) { return one.text == tally.text && one.outline == tally.outline; });
+    const auto same = std::ranges::find_if(
+        own.tallies, [&](const Tally& one) { return one.text == tally.text && one.outline == tally.outline; });
     tally.model_count = same == own.tallies.end() ? std::nullopt : same->model_count;
     if (tally.outline.empty()) tally.rejected = rejected[tally.text];
   }

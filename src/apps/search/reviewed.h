@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apps/search/search.h"
 #include "apps/search/object_listing.h"
+#include "apps/search/search.h"
 
 namespace pathvg::search {
 
@@ -17,7 +17,10 @@ struct ReviewedObjects {
 /// Changes whenever the folder's review does. Empty if it has none.
 std::string digest_of_review(const fs::path& folder);
 
-/// The same for a search of objects, with its clicks and what was learnt from them, and whose model's listing is `own`. Nothing if the folder has no review.
-std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slide::Slide& opened, const objects::Findings& findings, const Listing& own, const ObjectSlide& slide);
+/// The same for a search of objects, with its clicks and what was learnt from them, and whose model's listing is `own`.
+/// Nothing if the folder has no review.
+std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slide::Slide& opened,
+                                              const objects::Findings& findings, const Listing& own,
+                                              const ObjectSlide& slide);
 
 }  // namespace pathvg::search

@@ -25,7 +25,9 @@ std::string describe_unreadable(const std::vector<tiles::UnreadableTile>& tiles,
 }  // namespace
 
 SlideOutcome SlideJob::run(const slide::ListedSlide& slide, const fs::path& folder) const {
-  return search_into(slide, folder, settings_.search.tissue.region, [&](ResultFolder* results, SlideOutcome& outcome) { search(options_for(slide), results, outcome); });
+  return search_into(slide, folder, settings_.search.tissue.region, [&](ResultFolder* results, SlideOutcome& outcome) {
+    search(options_for(slide), results, outcome);
+  });
 }
 
 SearchOptions SlideJob::options_for(const slide::ListedSlide& slide) const {

@@ -10,8 +10,8 @@ struct SlideOutcome : regions::SearchedSlide {
   fs::path folder = {};              ///< Where its files are; empty if none were asked for.
   std::vector<Region> regions = {};  ///< Best first, in level-0 pixels. None in a search of objects.
   size_t region_count = 0;
-  std::vector<Tally> tallies = {};   ///< Empty if the slide failed.
-  double mpp = 0;                    ///< 0 where unknown.
+  std::vector<Tally> tallies = {};  ///< Empty if the slide failed.
+  double mpp = 0;                   ///< 0 where unknown.
   std::vector<std::string> cautions = {};
 
   [[nodiscard]] bool is_of_objects() const { return !tallies.empty() && tallies[0].is_of_objects; }

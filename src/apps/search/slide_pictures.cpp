@@ -126,7 +126,8 @@ image::Image overlay_picture(const image::Image& picture, const SearchResult& re
     const size_t text = std::ranges::find(result.texts, region.text) - result.texts.begin();
     image::draw_box(drawn, on_picture(region.box, picture, bounds), scalar_colour(text));
   }
-  return with_legend(drawn, std::span(result.tallies).first(result.texts.size()), result.scale.mpp * bounds.width / picture.cols);
+  return with_legend(drawn, std::span(result.tallies).first(result.texts.size()),
+                     result.scale.mpp * bounds.width / picture.cols);
 }
 
 }  // namespace pathvg::search

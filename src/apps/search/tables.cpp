@@ -1,10 +1,12 @@
 #include "apps/search/tables.h"
 
 #include <nlohmann/json.hpp>
+
+#include <map>
+#include <set>
+
 #include "base/core/patients.h"
 #include "data/slide/cohort.h"
-#include <set>
-#include <map>
 
 namespace pathvg::search {
 namespace {
@@ -32,27 +34,27 @@ constexpr const char* six_digits = "{:.6g}";
 
 std::vector<Column> summary_columns(bool of_objects) {
   std::vector<Column> columns{{"slide"},
-          {"text"},
-          {"outline"},
-          {.name = "status", .holds_keywords = true},
-          {"complete"},
-          {"count"},
-          {"tissue_mm2", six_digits},
-          {"per_mm2", six_digits},
-          {"tissue_share", six_digits},
-          {"hot_spot_count"},
-          {"hot_spot_x1", whole_pixels},
-          {"hot_spot_y1", whole_pixels},
-          {"hot_spot_x2", whole_pixels},
-          {"hot_spot_y2", whole_pixels},
-          {"why_no_count"},
-          {"threshold", six_digits},
-          {"precision", six_digits},
-          {"recall", six_digits},
-          {"validation_targets"},
-          {"model_count"},
-          {"accepted"},
-          {"rejected"}};
+                              {"text"},
+                              {"outline"},
+                              {.name = "status", .holds_keywords = true},
+                              {"complete"},
+                              {"count"},
+                              {"tissue_mm2", six_digits},
+                              {"per_mm2", six_digits},
+                              {"tissue_share", six_digits},
+                              {"hot_spot_count"},
+                              {"hot_spot_x1", whole_pixels},
+                              {"hot_spot_y1", whole_pixels},
+                              {"hot_spot_x2", whole_pixels},
+                              {"hot_spot_y2", whole_pixels},
+                              {"why_no_count"},
+                              {"threshold", six_digits},
+                              {"precision", six_digits},
+                              {"recall", six_digits},
+                              {"validation_targets"},
+                              {"model_count"},
+                              {"accepted"},
+                              {"rejected"}};
   if (of_objects) columns.insert(columns.end(), {{"object_share", six_digits}, {"area_mm2", six_digits}});
   return columns;
 }
@@ -67,9 +69,12 @@ Json manifest_cells(const SlideOutcome& outcome) {
 }
 
 Tally sum_of(const std::vector<const SlideOutcome*>& slides, const std::string& text, const std::string& outline) {
-  if (std::ranges::any_of(slides, [](const SlideOutcome* slide) { return !slide->error.empty(); })) return {text, outline};
+  if (std::ranges::any_of(slides, [](const SlideOutcome* slide) { return !slide->error.empty(); }))
+    return {text, outline};
   Tally sum{.text = text, .outline = outline, .count = 0, .tissue_mm2 = 0, .is_of_objects = true, .area_mm2 = 0};
-  const auto add = [](auto& total, const auto& more) { total = total && more ? std::optional(*total + *more) : std::nullopt; };
+  const auto add = [](auto& total, const auto& more) {
+    total = total && more ? std::optional(*total + *more) : std::nullopt;
+  };
   for (const SlideOutcome* slide : slides) {
     for (const Tally& tally : slide->tallies) {
       if (tally.text != text || tally.outline != outline) continue;
@@ -143,8 +148,15 @@ std::optional<Table> patient_table(std::span<const SlideOutcome> outcomes, std::
     if (!is_missing_cell(patient)) slides_of[patient].push_back(&outcome);
   }
   if (slides_of.empty()) return std::nullopt;
-  Table table({{"patient"}, {"text"}, {"outline"}, {"slides"}, {"count"}, {"tissue_mm2", six_digits}, {"per_mm2", six_digits},
-               {"object_share", six_digits}, {"area_mm2", six_digits}});
+  Table table({{"patient"},
+               {"text"},
+               {"outline"},
+               {"slides"},
+               {"count"},
+               {"tissue_mm2", six_digits},
+               {"per_mm2", six_digits},
+               {"object_share", six_digits},
+               {"area_mm2", six_digits}});
   for (const auto& [patient, slides] : slides_of) {
     std::set<std::string> outlines{""};
     for (const SlideOutcome* slide : slides) {
@@ -163,14 +175,17 @@ std::optional<Table> patient_table(std::span<const SlideOutcome> outcomes, std::
 
 void write_tables(const fs::path& folder, std::span<const SlideOutcome> outcomes, std::span<const std::string> texts) {
   write_file(folder / "summary.csv", summary_table(outcomes, texts).to_csv());
-  if (std::ranges::none_of(outcomes, &SlideOutcome::is_of_objects)) return write_file(folder / "regions.csv", regions_table(outcomes).to_csv());
+  if (std::ranges::none_of(outcomes, &SlideOutcome::is_of_objects))
+    return write_file(folder / "regions.csv", regions_table(outcomes).to_csv());
   AtomicFile all(folder / "regions.csv");
   for (bool has_header = false; const SlideOutcome& outcome : outcomes) {
     if (!outcome.is_of_objects()) continue;
     const File file = open_input(outcome.folder / "regions.csv");
     std::string block(1 << 20, '\0');
-    for (bool is_start = true; const size_t length = std::fread(block.data(), 1, block.size(), file.get()); is_start = false)
-      all.write(std::string_view(block).substr(0, length).substr(is_start && has_header ? std::min(length, block.find('\n') + 1) : 0));
+    for (bool is_start = true; const size_t length = std::fread(block.data(), 1, block.size(), file.get());
+         is_start = false)
+      all.write(std::string_view(block).substr(0, length).substr(
+          is_start && has_header ? std::min(length, block.find('\n') + 1) : 0));
     has_header = true;
   }
   all.commit();

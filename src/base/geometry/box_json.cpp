@@ -8,7 +8,9 @@ namespace pathvg {
 
 namespace {
 
-bool is_coordinate(const Json& number) { return number.is_number() && std::abs(number.get<double>()) <= max_coordinate; }
+bool is_coordinate(const Json& number) {
+  return number.is_number() && std::abs(number.get<double>()) <= max_coordinate;
+}
 
 }  // namespace
 

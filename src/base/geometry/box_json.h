@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/core/json.h"
-#include "pathvg/core/box.h"
 #include "base/geometry/region.h"
+#include "pathvg/core/box.h"
 
 namespace pathvg {
 

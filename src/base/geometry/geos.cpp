@@ -1,6 +1,7 @@
 #include "base/geometry/geos.h"
 
 #include <algorithm>
+
 #include "base/core/fail.h"
 
 namespace pathvg::geos {

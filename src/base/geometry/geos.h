@@ -1,7 +1,9 @@
 #pragma once
 
 #include <geos_c.h>
+
 #include <memory>
+
 #include "base/geometry/region.h"
 
 namespace pathvg::geos {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <opencv2/core.hpp>
+
 #include <map>
 #include <vector>
+
 #include "base/geometry/region.h"
-#include <opencv2/core.hpp>
 
 namespace pathvg {
 

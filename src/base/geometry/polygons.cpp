@@ -1,6 +1,7 @@
 #include "base/geometry/polygons.h"
 
 #include <algorithm>
+
 #include "base/geometry/geos.h"
 
 namespace pathvg {
@@ -22,7 +23,8 @@ geos::Geometry valid_geometry(const Shape& shape) {
   if (GEOSGetNumGeometries_r(geos::context(), area.get()) > 1) {
     // Loops touch at a point, which a polygon may not. Growing them by this many pixels makes that point a neck.
     constexpr double neck = 0.02;
-    area = geos::owned(GEOSBufferWithStyle_r(geos::context(), area.get(), neck, 1, GEOSBUF_CAP_FLAT, GEOSBUF_JOIN_MITRE, 2));
+    area = geos::owned(
+        GEOSBufferWithStyle_r(geos::context(), area.get(), neck, 1, GEOSBUF_CAP_FLAT, GEOSBUF_JOIN_MITRE, 2));
   }
   for (const Ring& hole : std::span(shape.rings).subspan(1))
     area = geos::owned(GEOSDifference_r(geos::context(), area.get(), enclosed_by(hole).get()));
@@ -48,7 +50,8 @@ std::vector<Shape> parts_within(const Shape& shape, std::span<const Shape> areas
   // The grid keeps corners short when they are written out, and is that of a search's own outlines.
   constexpr double grid = 1.0 / 32;
   const geos::Geometry own = valid_geometry(shape);
-  return geos::to_shapes(geos::owned(GEOSIntersectionPrec_r(geos::context(), own.get(), all.get(), grid)).get(), shape.kind);
+  return geos::to_shapes(geos::owned(GEOSIntersectionPrec_r(geos::context(), own.get(), all.get(), grid)).get(),
+                         shape.kind);
 }
 
 std::vector<Ring> label_rings(const Shape& drawn) {

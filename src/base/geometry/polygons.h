@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "base/geometry/region.h"
 
 namespace pathvg {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
+
 #include "base/geometry/geos.h"
 
 namespace pathvg {
@@ -35,7 +36,8 @@ double nearest_of(const Box& box, cv::Point2d point) {
 }
 
 double farthest_of(const Box& box, cv::Point2d point) {
-  return cv::norm(cv::Point2d(std::max(point.x - box.x1, box.x2 - point.x), std::max(point.y - box.y1, box.y2 - point.y)));
+  return cv::norm(
+      cv::Point2d(std::max(point.x - box.x1, box.x2 - point.x), std::max(point.y - box.y1, box.y2 - point.y)));
 }
 
 }  // namespace
@@ -63,12 +65,15 @@ ShapeIndex::ShapeIndex(std::function<Shape(size_t)> shape_of) : parts_(std::make
 ShapeIndex::~ShapeIndex() = default;
 
 void ShapeIndex::add(size_t id, const Box& box) {
-  GEOSSTRtree_insert_r(geos::context(), parts_->tree.get(), geos::from_shape({box}).get(), &parts_->entries.emplace_back(id, box));
+  GEOSSTRtree_insert_r(geos::context(), parts_->tree.get(), geos::from_shape({box}).get(),
+                       &parts_->entries.emplace_back(id, box));
 }
 
 std::optional<size_t> ShapeIndex::find(cv::Point2d point, double distance, std::optional<size_t> except) {
   using Entries = std::vector<const IndexEntry*>;
-  const auto note = [](void* entry, void* list) { static_cast<Entries*>(list)->push_back(static_cast<IndexEntry*>(entry)); };
+  const auto note = [](void* entry, void* list) {
+    static_cast<Entries*>(list)->push_back(static_cast<IndexEntry*>(entry));
+  };
   // Looking close by first keeps the work small where the shapes are many and the distance is long.
   for (double reach = std::min(distance, 64.0);; reach = std::min(distance, 2 * reach)) {
     Entries near;

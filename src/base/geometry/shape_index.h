@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+
 #include "base/geometry/region.h"
 
 namespace pathvg {

@@ -1,6 +1,7 @@
 #include "base/geometry/tracing.h"
 
 #include <algorithm>
+
 #include "base/core/disjoint_sets.h"
 
 namespace pathvg {

@@ -1,7 +1,9 @@
 #include "base/image/label_picture.h"
 
-#include <map>
 #include <opencv2/imgcodecs.hpp>
+
+#include <map>
+
 #include "base/core/fail.h"
 #include "base/core/mapped_file.h"
 #include "base/image/decoders.h"
@@ -23,11 +25,13 @@ Size label_picture_size(const fs::path& path, std::string_view bytes) {
   return checked_size(width, height);
 }
 
-/// The index of each colour in a PNG's or a TIFF's palette, which OpenCV has replaced by the colours; empty without one.
+/// The index of each colour in a PNG's or a TIFF's palette, which OpenCV has replaced by the colours; empty without
+/// one.
 std::map<int, int> palette_of(const fs::path& path, std::string_view bytes) {
   std::map<int, int> indices;
   const auto byte = [&](size_t at) { return static_cast<uint8_t>(bytes.at(at)); };
-  if (const size_t chunk = bytes.find("PLTE"); bytes.starts_with("\x89PNG") && byte(25) == 3 && chunk != std::string::npos) {
+  if (const size_t chunk = bytes.find("PLTE");
+      bytes.starts_with("\x89PNG") && byte(25) == 3 && chunk != std::string::npos) {
     for (int index = 0; index < (256 * byte(chunk - 2) + byte(chunk - 1)) / 3; ++index) {
       const size_t at = chunk + 4 + size_t{3} * index;
       indices.try_emplace(65536 * byte(at) + 256 * byte(at + 1) + byte(at + 2), index);
@@ -36,9 +40,11 @@ std::map<int, int> palette_of(const fs::path& path, std::string_view bytes) {
     std::array<uint16_t*, 3> colours{};
     uint16_t bits = 0;
     TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_BITSPERSAMPLE, &bits);
-    if (bits > 8 || TIFFGetField(tiff.get(), TIFFTAG_COLORMAP, colours.data(), &colours[1], &colours[2]) == 0) return {};
+    if (bits > 8 || TIFFGetField(tiff.get(), TIFFTAG_COLORMAP, colours.data(), &colours[1], &colours[2]) == 0)
+      return {};
     for (int index = 0; index < 1 << bits; ++index)
-      indices.try_emplace(65536 * (colours[0][index] / 256) + 256 * (colours[1][index] / 256) + colours[2][index] / 256, index);
+      indices.try_emplace(65536 * (colours[0][index] / 256) + 256 * (colours[1][index] / 256) + colours[2][index] / 256,
+                          index);
   }
   return indices;
 }

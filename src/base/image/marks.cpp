@@ -32,7 +32,8 @@ void draw_shape(Image& image, const Shape& shape, const cv::Scalar& colour) {
   constexpr int fraction_bits = 4;
   for (const Ring& ring : shape.rings) {
     std::vector<cv::Point> corners;
-    for (const cv::Point2d& corner : ring) corners.emplace_back((corner - cv::Point2d(0.5, 0.5)) * (1 << fraction_bits));
+    for (const cv::Point2d& corner : ring)
+      corners.emplace_back((corner - cv::Point2d(0.5, 0.5)) * (1 << fraction_bits));
     cv::polylines(image, corners, true, colour, shape.kind == Kind::tissue ? 2 : 1, cv::LINE_AA, fraction_bits);
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/image/image.h"
 #include "base/geometry/region.h"
+#include "base/image/image.h"
 
 namespace pathvg::image {
 

@@ -4,7 +4,8 @@
 
 namespace pathvg::image {
 
-// Light is absorbed by each stain in proportion to its amount, so optical densities add up (Ruifrok and Johnston, 2001).
+// Light is absorbed by each stain in proportion to its amount, so optical densities add up (Ruifrok and Johnston,
+// 2001).
 
 /// The optical density in red, green and blue of a unit of haematoxylin, of eosin and of DAB, one to a row.
 inline cv::Matx33f stain_colours() {
@@ -26,7 +27,8 @@ inline cv::Vec3f unmixed(const cv::Vec3f& density) {
 inline const cv::Mat1f& density_table() {
   static const cv::Mat1f table = [] {
     cv::Mat1f densities(1, 256);
-    for (int value = 0; value < 256; ++value) densities(value) = -std::log10(static_cast<float>(std::max(value, 1)) / 255);
+    for (int value = 0; value < 256; ++value)
+      densities(value) = -std::log10(static_cast<float>(std::max(value, 1)) / 255);
     return densities;
   }();
   return table;

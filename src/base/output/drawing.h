@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/geometry/region.h"
 #include "base/image/image.h"
 #include "pathvg/infer/prediction.h"
-#include "base/geometry/region.h"
 
 namespace pathvg {
 

@@ -45,11 +45,13 @@ Html shape_mark(const Shape& shape, std::string_view colour, double width) {
   if (shape.rings.empty()) return box_mark(shape.box, colour, width);
   std::string path;
   for (const Ring& ring : shape.rings) {
-    for (const cv::Point2d& corner : ring) path += fmt::format("{}{:.1f} {:.1f}", &corner == ring.data() ? "M" : " ", corner.x, corner.y);
+    for (const cv::Point2d& corner : ring)
+      path += fmt::format("{}{:.1f} {:.1f}", &corner == ring.data() ? "M" : " ", corner.x, corner.y);
     path += 'z';
   }
-  return html(R"(<path class="mark" d="{}" stroke="{}" stroke-width="{}"{}/>)", path, colour, width,
-              shape.kind == Kind::tissue ? html(R"( style="fill:{};fill-opacity:.25;fill-rule:evenodd")", colour) : Html());
+  return html(
+      R"(<path class="mark" d="{}" stroke="{}" stroke-width="{}"{}/>)", path, colour, width,
+      shape.kind == Kind::tissue ? html(R"( style="fill:{};fill-opacity:.25;fill-rule:evenodd")", colour) : Html());
 }
 
 Html path_mark(const std::vector<cv::Point2d>& points) {

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/geometry/region.h"
 #include "base/image/image.h"
 #include "base/output/html.h"
-#include "base/geometry/region.h"
 
 namespace pathvg {
 

@@ -7,8 +7,8 @@
 #include "base/core/log.h"
 #include "base/core/strings.h"
 #include "base/geometry/box_json.h"
-#include "data/importers/foreign_boxes.h"
 #include "data/importers/coco_outlines.h"
+#include "data/importers/foreign_boxes.h"
 
 namespace pathvg::datasets {
 namespace {

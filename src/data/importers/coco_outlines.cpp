@@ -1,7 +1,9 @@
 #include "data/importers/coco_outlines.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
+
 #include "base/core/fail.h"
 #include "base/geometry/affine.h"
 #include "base/geometry/box_json.h"
@@ -32,11 +34,13 @@ std::vector<int64_t> unpacked_lengths(const std::string& letters) {
 /// The lengths take turns between background and object, and run down the columns.
 std::vector<Shape> outlines_of_code(const Json& code) {
   const auto [height, width] = code.at("size").get<std::array<int, 2>>();
-  if (std::min(width, height) < 1 || std::max(width, height) > 1'000'000) refuse("its segmentation's size is no image's");
+  if (std::min(width, height) < 1 || std::max(width, height) > 1'000'000)
+    refuse("its segmentation's size is no image's");
   const Json& counts = code.at("counts");
   std::vector<Run> columns;
   int64_t place = 0;
-  for (bool is_object = false; const int64_t length : counts.is_string() ? unpacked_lengths(counts) : counts.get<std::vector<int64_t>>()) {
+  for (bool is_object = false;
+       const int64_t length : counts.is_string() ? unpacked_lengths(counts) : counts.get<std::vector<int64_t>>()) {
     if (length < 0 || length > int64_t{width} * height - place) refuse("its segmentation's counts do not fit its size");
     const int64_t end = place + length;
     for (int64_t column = place / height; is_object && column * height < end; ++column)
@@ -54,7 +58,8 @@ std::vector<Shape> listed_polygons(const Json& polygons) {
   std::vector<Shape> shapes;
   for (const Json& numbers : !polygons.empty() && polygons[0].is_number() ? Json::array({polygons}) : polygons) {
     Ring ring;
-    for (size_t i = 0; i + 1 < numbers.size(); i += 2) ring.push_back(parse_point({numbers.at(i), numbers.at(i + 1)}, "a corner"));
+    for (size_t i = 0; i + 1 < numbers.size(); i += 2)
+      ring.push_back(parse_point({numbers.at(i), numbers.at(i + 1)}, "a corner"));
     if (ring.size() >= 3) shapes.push_back(Shape::polygon({ring}));
   }
   std::ranges::stable_sort(shapes, std::greater(), &Shape::area);
@@ -70,7 +75,8 @@ std::vector<Shape> listed_polygons(const Json& polygons) {
 
 std::vector<Ring> rings_of_segmentation(const Json& segmentation) try {
   if (!segmentation.is_structured() || segmentation.empty()) return {};
-  const std::vector<Shape> shapes = segmentation.is_object() ? outlines_of_code(segmentation) : listed_polygons(segmentation);
+  const std::vector<Shape> shapes =
+      segmentation.is_object() ? outlines_of_code(segmentation) : listed_polygons(segmentation);
   return shapes.empty() ? std::vector<Ring>() : label_rings(shapes[0]);
 } catch (const Json::exception&) {
   refuse("its segmentation is neither polygons nor counts with a size: {}", excerpt(segmentation));

@@ -55,7 +55,8 @@ class BoxTable {
         layout_(*layout_of(header_, keys.box_size > 0)),
         reach_(keys.box_size / 2),
         image_(required({"image", "imagepath", "imagename", "filename", "file", "path", "slide"})),
-        text_(keys.only_text.empty() ? required(keys.text_names()) : find_column(header_, keys.text_names())), only_text_(keys.only_text),
+        text_(keys.only_text.empty() ? required(keys.text_names()) : find_column(header_, keys.text_names())),
+        only_text_(keys.only_text),
         group_(keys.group.empty() ? find_column(header_, keys.group_names()) : required(keys.group_names())),
         mpp_(find_column(header_, {"mpp"})),
         split_(find_column(header_, split_columns)) {
@@ -77,7 +78,8 @@ class BoxTable {
     if (layout_.has_sides) box = {box[0], box[1], box[0] + box[2], box[1] + box[3]};
     box = {box[0] - reach_, box[1] - reach_, box[2] + reach_, box[3] + reach_};
     const std::string& text = text_ && !record[*text_].empty() ? record[*text_] : only_text_;
-    if (text_ && (text == "NA" || text == "#N/A" || ascii_lower(text) == "nan")) refuse("its {} is missing", header_[*text_]);
+    if (text_ && (text == "NA" || text == "#N/A" || ascii_lower(text) == "nan"))
+      refuse("its {} is missing", header_[*text_]);
     Json json = {{"image", record[image_]}, {"expression", without_zero_fraction(text)}};
     if (reach_ == 0 && box_[0] == box_[2]) {
       json["point"] = {box[0], box[1]};

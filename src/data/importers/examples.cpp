@@ -25,10 +25,13 @@ std::vector<Annotation> examples_in_table(const ExampleSource& source) {
   Split split = read_csv_boxes(source.examples, {});
   refuse_bad_rows(split.bad_rows);
   DataOptions data;
-  data.data_root = data.image_base = source.image_base.empty() ? fs::absolute(source.examples).parent_path() : source.image_base;
+  data.data_root = data.image_base =
+      source.image_base.empty() ? fs::absolute(source.examples).parent_path() : source.image_base;
   locate_images(split, data);
   for (const Annotation& row : split.rows) {
-    if (row.file.empty()) refuse("{}: {} is not in {}; give its folder as --image_base", split.place(row), row.image, data.data_root.string());
+    if (row.file.empty())
+      refuse("{}: {} is not in {}; give its folder as --image_base", split.place(row), row.image,
+             data.data_root.string());
   }
   group_by_known_names(split);
   return std::move(split.rows);
@@ -40,7 +43,9 @@ fs::path slide_of_annotations(const ExampleSource& source) {
   std::vector<fs::path> namesakes;
   for (std::error_code absent; const auto& entry : fs::directory_iterator(folder, absent)) {
     const bool is_slide = image::has_image_extension(entry) || slide::has_scanner_extension(entry);
-    if (is_slide && (slide::stem_of(entry) == source.examples.stem() || entry.path().filename() == source.examples.stem())) namesakes.push_back(entry);
+    if (is_slide &&
+        (slide::stem_of(entry) == source.examples.stem() || entry.path().filename() == source.examples.stem()))
+      namesakes.push_back(entry);
   }
   if (namesakes.size() != 1) refuse("{}: name the slide that it was drawn on with --slide", source.examples.string());
   return namesakes[0];
@@ -56,7 +61,9 @@ std::vector<Annotation> examples_in_annotations(const ExampleSource& source) {
     if (texts[index].empty() || outline.marks_area() || outline.kind == Kind::tissue) continue;
     rows.emplace_back(example_at(outline.centroid(), texts[index], slide.path(), 0)).line = outline.feature;
   }
-  if (rows.size() < outlines.size()) log_info("{}: {} annotations are areas or have no class, and are no examples", source.examples.string(), outlines.size() - rows.size());
+  if (rows.size() < outlines.size())
+    log_info("{}: {} annotations are areas or have no class, and are no examples", source.examples.string(),
+             outlines.size() - rows.size());
   return rows;
 }
 
@@ -65,10 +72,12 @@ std::vector<Annotation> examples_in_review(const fs::path& folder) {
   for (const fs::path& own : list_proposal_folders(folder)) {
     if (!fs::exists(own / objects::clicks_name)) continue;
     const regions::SearchRecord search = regions::SearchRecord::read_head(own / regions::record_name);
-    if (!search.may_be_of(search.slide)) refuse("{}: its clicks lie on another slide than {}", own.string(), search.slide.string());
+    if (!search.may_be_of(search.slide))
+      refuse("{}: its clicks lie on another slide than {}", own.string(), search.slide.string());
     // The page clicks an object at its centroid, so a later click on it has the same place.
     std::map<std::pair<double, double>, std::string> latest;
-    for (const objects::ClickJournal journal(own, search.slide_digest); const objects::Click& click : journal.clicks()) latest[{click.place.x, click.place.y}] = click.text;
+    for (const objects::ClickJournal journal(own, search.slide_digest); const objects::Click& click : journal.clicks())
+      latest[{click.place.x, click.place.y}] = click.text;
     for (const auto& [place, text] : latest) {
       if (!text.empty()) rows.push_back(example_at({place.first, place.second}, text, search.slide, search.mpp));
     }
@@ -82,7 +91,9 @@ std::vector<Annotation> read_examples(const ExampleSource& source) {
   require_readable(source.examples);
   const std::string extension = ascii_lower(source.examples.extension().string());
   const bool is_drawn = extension == ".geojson" || extension == ".json" || extension == ".xml";
-  std::vector<Annotation> rows = fs::is_directory(source.examples) ? examples_in_review(source.examples) : is_drawn ? examples_in_annotations(source) : examples_in_table(source);
+  std::vector<Annotation> rows = fs::is_directory(source.examples) ? examples_in_review(source.examples)
+                                 : is_drawn                        ? examples_in_annotations(source)
+                                                                   : examples_in_table(source);
   if (rows.empty()) refuse("{}: has no example with a class", source.examples.string());
   for (Annotation& row : rows) row.mpp = source.mpp > 0 ? source.mpp : row.mpp;
   return rows;

@@ -11,17 +11,17 @@
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "base/core/strings.h"
+#include "base/geometry/affine.h"
 #include "base/geometry/geometry.h"
 #include "base/image/image.h"
 #include "base/text/position_words.h"
+#include "base/text/trained_texts.h"
 #include "data/importers/copies.h"
 #include "data/importers/dividing.h"
 #include "data/importers/foreign_boxes.h"
+#include "data/importers/masks.h"
 #include "data/labels/phrases.h"
 #include "data/splits/image_files.h"
-#include "base/text/trained_texts.h"
-#include "base/geometry/affine.h"
-#include "data/importers/masks.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -207,7 +207,8 @@ Split import_boxes(const ImportOptions& options) {
   for (Annotation& row : split.rows) {
     if (row.mpp == 0 || options.cutting.mpp > 0) row.mpp = options.cutting.mpp;
     if (row.expressions.empty()) empty_images.push_back(row);
-    for (std::string& expression : row.expressions) expression = options.masks.empty() ? phrases.of(expression) : expression;
+    for (std::string& expression : row.expressions)
+      expression = options.masks.empty() ? phrases.of(expression) : expression;
     if (row.kind == Kind::object && row.has_box() && options.is_tissue(row.expressions[0])) row.kind = Kind::tissue;
     std::erase(row.expressions, "");
   }

@@ -48,8 +48,8 @@ struct ImportOptions {
   [[nodiscard]] bool is_tissue(const std::string& class_text) const;
 };
 
-/// Reads the rows of a COCO, CSV, VOC or YOLO set, or of a folder of masks. The images are not copied: their paths are made relative to the
-/// output folder.
+/// Reads the rows of a COCO, CSV, VOC or YOLO set, or of a folder of masks. The images are not copied: their paths are
+/// made relative to the output folder.
 Split import_boxes(const ImportOptions& options);
 
 /// Cuts tiles around the slides' annotations into `tile_folder`, and gives their rows. Every slide is planned

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+
 #include "base/core/fail.h"
 #include "base/core/log.h"
 #include "base/core/progress.h"
 #include "base/core/strings.h"
+#include "base/geometry/affine.h"
 #include "base/geometry/tracing.h"
 #include "base/image/label_picture.h"
 #include "data/importers/foreign_boxes.h"
-#include "base/geometry/affine.h"
-#include <set>
 
 namespace pathvg::datasets {
 namespace {
@@ -30,7 +31,8 @@ std::vector<MaskedImage> pair_files(const fs::path& folder, const std::string& s
     std::string stem = file.stem();
     if (stem.ends_with("_flows") || stem.ends_with("_cp_output")) return;
     // Cellpose keeps NAME_masks.png beside NAME.png, or beside NAME_img.png.
-    const std::map<std::string, fs::path MaskedImage::*> endings{{"_cp_masks", &MaskedImage::objects}, {"_img", role}, {"_masks", &MaskedImage::objects}};
+    const std::map<std::string, fs::path MaskedImage::*> endings{
+        {"_cp_masks", &MaskedImage::objects}, {"_img", role}, {"_masks", &MaskedImage::objects}};
     for (const auto& [ending, its_role] : endings) {
       if (!stem.ends_with(ending)) continue;
       stem.resize(stem.size() - ending.size());
@@ -40,8 +42,10 @@ std::vector<MaskedImage> pair_files(const fs::path& folder, const std::string& s
       refuse("{} and {} are for the same image; remove one", other.string(), file.string());
     by_stem[stem].split = split;
   };
-  const std::map<std::string, fs::path MaskedImage::*> roles{{"images", &MaskedImage::image}, {"objects", &MaskedImage::objects},
-      {"masks", &MaskedImage::objects}, {"classes", &MaskedImage::classes}};
+  const std::map<std::string, fs::path MaskedImage::*> roles{{"images", &MaskedImage::image},
+                                                             {"objects", &MaskedImage::objects},
+                                                             {"masks", &MaskedImage::objects},
+                                                             {"classes", &MaskedImage::classes}};
   bool has_images = false;
   for (const auto& entry : fs::directory_iterator(folder)) {
     const auto role = roles.find(ascii_lower(entry.path().filename().string()));
@@ -49,14 +53,16 @@ std::vector<MaskedImage> pair_files(const fs::path& folder, const std::string& s
     has_images |= role->first == "images";
     for (const fs::path& file : files_under(entry, image::image_extensions)) add(file, role->second);
   }
-  for (const fs::path& file : has_images ? std::vector<fs::path>() : files_in(folder, image::image_extensions)) add(file, &MaskedImage::image);
+  for (const fs::path& file : has_images ? std::vector<fs::path>() : files_in(folder, image::image_extensions))
+    add(file, &MaskedImage::image);
   std::vector<MaskedImage> images;
   for (auto& [stem, files] : by_stem) images.push_back(std::move(files));
   return images;
 }
 
 std::vector<MaskedImage> list_masked_images(const fs::path& folder) {
-  if (!fs::is_directory(folder)) refuse("{}: is no folder; --masks takes one with images/, and objects/ or classes/", folder.string());
+  if (!fs::is_directory(folder))
+    refuse("{}: is no folder; --masks takes one with images/, and objects/ or classes/", folder.string());
   std::set<fs::path> parts;
   for (const auto& entry : fs::directory_iterator(folder)) {
     if (entry.is_directory() && !split_named(entry.path().filename().string()).empty()) parts.insert(entry);
@@ -64,7 +70,8 @@ std::vector<MaskedImage> list_masked_images(const fs::path& folder) {
   if (parts.empty()) return pair_files(folder, "");
   std::vector<MaskedImage> images;
   for (const fs::path& part : parts)
-    std::ranges::move(pair_files(part, parts.size() > 1 ? split_named(part.filename().string()) : ""), std::back_inserter(images));
+    std::ranges::move(pair_files(part, parts.size() > 1 ? split_named(part.filename().string()) : ""),
+                      std::back_inserter(images));
   return images;
 }
 
@@ -82,16 +89,19 @@ class MaskReader {
   MaskReader(std::string text, Phrases& phrases) : text_(std::move(text)), phrases_(phrases) {}
 
   [[nodiscard]] std::vector<Annotation> rows_of(const MaskedImage& files) const {
-    if (files.image.empty()) refuse("{}: has no image of that name", (files.objects.empty() ? files.classes : files.objects).string());
+    if (files.image.empty())
+      refuse("{}: has no image of that name", (files.objects.empty() ? files.classes : files.objects).string());
     if (files.objects.empty() && files.classes.empty())
       refuse("{}: has no label picture of that name in objects/, classes/ or masks/", files.image.string());
     Annotation blank = empty_image(fs::absolute(files.image).lexically_normal(), "");
     blank.size = image::probe_image(files.image);
     blank.split = files.split;
     blank.exhaustive = !files.objects.empty();
-    const image::LabelPicture classes = files.classes.empty() ? image::LabelPicture() : image::read_label_picture(files.classes, blank.size);
+    const image::LabelPicture classes =
+        files.classes.empty() ? image::LabelPicture() : image::read_label_picture(files.classes, blank.size);
     std::vector<Annotation> rows;
-    for (const Region& region : files.objects.empty() ? tissue_in(classes, files) : objects_in(files, classes, blank.size)) {
+    for (const Region& region :
+         files.objects.empty() ? tissue_in(classes, files) : objects_in(files, classes, blank.size)) {
       if (region.text.empty()) continue;
       static_cast<Shape&>(rows.emplace_back(blank)) = region;
       rows.back().expressions = {region.text};
@@ -109,15 +119,18 @@ class MaskReader {
            classes.is_coloured ? "colour" : "class number", name, name);
   }
 
-  [[nodiscard]] std::vector<Region> objects_in(const MaskedImage& files, const image::LabelPicture& classes, Size size) const {
+  [[nodiscard]] std::vector<Region> objects_in(const MaskedImage& files, const image::LabelPicture& classes,
+                                               Size size) const {
     const image::LabelPicture objects = image::read_label_picture(files.objects, size);
     const std::map<int, Patch> patches = patches_of(objects.numbers);
     if (objects.is_coloured && !patches.empty())
-      refuse("{}: is painted in colours, and a picture of objects has a number for each; save it as a grey PNG or TIFF", files.objects.string());
+      refuse("{}: is painted in colours, and a picture of objects has a number for each; save it as a grey PNG or TIFF",
+             files.objects.string());
     std::vector<Region> regions;
     for (const auto& [number, pixels] : patches) {
       for (const Shape& shape : objects_of_number(pixels, patches.size() == 1))
-        regions.push_back({shape, text_of(commonest_class(shape, classes), classes, files.classes.empty() ? files.objects : files.classes)});
+        regions.push_back({shape, text_of(commonest_class(shape, classes), classes,
+                                          files.classes.empty() ? files.objects : files.classes)});
     }
     return regions;
   }
@@ -160,7 +173,8 @@ Split read_masks(const fs::path& folder, const std::string& text, Phrases& phras
   Split split{"masks", folder, {}};
   Progress progress({"tracing", "images", std::ssize(images)});
   for (int64_t done = 0; const MaskedImage& files : images) {
-    const std::string failure = failure_of_item(files.image, [&] { std::ranges::move(reader.rows_of(files), std::back_inserter(split.rows)); });
+    const std::string failure =
+        failure_of_item(files.image, [&] { std::ranges::move(reader.rows_of(files), std::back_inserter(split.rows)); });
     if (!failure.empty()) split.bad_rows.push_back(failure);
     progress.update(++done);
   }

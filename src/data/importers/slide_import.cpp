@@ -83,7 +83,9 @@ LabelSources label_sources(const ImportOptions& options, const std::string& labe
           .found = options.found,
           .label = label,
           .reviewed = options.reviewed,
-          .box_size = options.box_size, .text = options.text, .is_tissue = std::bind_front(&ImportOptions::is_tissue, &options),
+          .box_size = options.box_size,
+          .text = options.text,
+          .is_tissue = std::bind_front(&ImportOptions::is_tissue, &options),
           .phrases = &phrases,
           .review = review,
           .is_attention = !options.viewing.empty()};

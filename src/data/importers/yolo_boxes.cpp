@@ -155,7 +155,8 @@ Annotation yolo_row(const std::string& line, const YoloSet& set, const fs::path&
   Json outline;
   for (size_t i = 1; is_polygon && i < numbers.size(); i += 2)
     outline[0].push_back({pixels(numbers[i], size.width), pixels(numbers[i + 1], size.height)});
-  return parse_annotation({{"image", image.string()}, {"outline", outline},
+  return parse_annotation({{"image", image.string()},
+                           {"outline", outline},
                            {"bbox",
                             {pixels(box.x1, size.width), pixels(box.y1, size.height), pixels(box.x2, size.width),
                              pixels(box.y2, size.height)}},

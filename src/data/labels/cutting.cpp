@@ -4,10 +4,10 @@
 #include "base/geometry/affine.h"
 #include "base/geometry/box_index.h"
 #include "base/geometry/geometry.h"
+#include "base/geometry/polygons.h"
 #include "base/text/trained_texts.h"
 #include "data/slide/tiling.h"
 #include "data/splits/tile_names.h"
-#include "base/geometry/polygons.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -95,7 +95,8 @@ std::vector<Annotation> with_tissue_in_squares(std::vector<Annotation> targets, 
     for (int y = all.y / side * side; y < all.br().y; y += side) {
       for (int x = all.x / side * side; x < all.br().x; x += side) {
         const Shape square{slide::box_of(slide::Window(x, y, side, side) & bounds)};
-        for (const Shape& part : parts_within(whole, {&square, 1})) static_cast<Shape&>(divided.emplace_back(target)) = part;
+        for (const Shape& part : parts_within(whole, {&square, 1}))
+          static_cast<Shape&>(divided.emplace_back(target)) = part;
       }
     }
   }
@@ -175,12 +176,14 @@ class TileLabeller {
 
   /// Where the tile's edge cuts an object in two, only the larger part keeps its outline.
   static std::vector<Shape> shapes_in_tile(const Shape& target, const CutTile& tile) {
-    const Shape moved = warp(warp(target, Affine::shift(-tile.window.x, -tile.window.y)), Affine::scale(pixels_per_slide_pixel(tile)));
+    const Shape moved =
+        warp(warp(target, Affine::shift(-tile.window.x, -tile.window.y)), Affine::scale(pixels_per_slide_pixel(tile)));
     const Shape boxed{in_tile(target.box, tile), {}, target.kind};
     if (boxed.box.area() == 0) return {};
     if (target.rings.empty()) return {target.kind == Kind::point ? moved : boxed};
     const Shape frame{whole(tile)};
-    std::vector<Shape> parts = clip(moved.box, tile.size) == moved.box ? std::vector{moved} : parts_within(moved, {&frame, 1});
+    std::vector<Shape> parts =
+        clip(moved.box, tile.size) == moved.box ? std::vector{moved} : parts_within(moved, {&frame, 1});
     if (target.kind == Kind::tissue || parts.empty()) return parts;
     return {{boxed.box, std::move(parts[0].rings)}};
   }
@@ -259,7 +262,8 @@ std::vector<Annotation> SlideCuts::take_over(std::span<const Annotation> rows) {
       continue;
     }
     // Some tile holds each target whole, and the others hold parts of it under the same id.
-    Shape shape = warp(warp(Shape(row), Affine::scale(1.0 * window.width / tile.size.width)), Affine::shift(window.x, window.y));
+    Shape shape =
+        warp(warp(Shape(row), Affine::scale(1.0 * window.width / tile.size.width)), Affine::shift(window.x, window.y));
     if (shape.kind != Kind::point) shape.box = on_slide(row.box);
     const auto [entry, is_new] = target_with_id.try_emplace(row.bbox_id, targets.size());
     if (is_new || row.bbox_id.empty()) {

@@ -13,7 +13,8 @@ bool holds_proposals(const fs::path& folder) {
 }
 
 ProposalFolder read_hits(const fs::path& folder, bool with_objects) {
-  const regions::SearchRecord record = (with_objects ? regions::SearchRecord::read : regions::SearchRecord::read_head)(folder / regions::record_name);
+  const regions::SearchRecord record =
+      (with_objects ? regions::SearchRecord::read : regions::SearchRecord::read_head)(folder / regions::record_name);
   ProposalFolder hits{.folder = folder,
                       .slide = record.slide,
                       .size = record.size,
@@ -93,7 +94,8 @@ std::vector<fs::path> list_proposal_folders(const fs::path& folder) {
   return folders;
 }
 
-std::vector<ProposalFolder> read_proposal_folders(const fs::path& folder, const std::vector<slide::ListedSlide>& slides, bool with_objects) {
+std::vector<ProposalFolder> read_proposal_folders(const fs::path& folder, const std::vector<slide::ListedSlide>& slides,
+                                                  bool with_objects) {
   const std::vector<fs::path> folders = list_proposal_folders(folder);
   if (folders.empty()) refuse("{}: is not a folder that pathvg viewing or pathvg search has written", folder.string());
   std::vector<ProposalFolder> found;

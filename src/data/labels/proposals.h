@@ -41,7 +41,7 @@ std::vector<fs::path> list_proposal_folders(const fs::path& folder);
 /// Reads those folders, and finds each one's slide: among `slides` if there are any, or else where its record says.
 /// One whose slide is not found is left out. Refuses if none is left. Only `with_objects` does a search of
 /// objects, which may have millions, give them as proposals.
-std::vector<ProposalFolder> read_proposal_folders(const fs::path& folder,
-                                                  const std::vector<slide::ListedSlide>& slides, bool with_objects = true);
+std::vector<ProposalFolder> read_proposal_folders(const fs::path& folder, const std::vector<slide::ListedSlide>& slides,
+                                                  bool with_objects = true);
 
 }  // namespace pathvg::datasets

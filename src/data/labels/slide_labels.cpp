@@ -6,12 +6,12 @@
 #include "base/core/digest.h"
 #include "base/core/fail.h"
 #include "base/core/log.h"
+#include "base/geometry/polygons.h"
 #include "base/text/unicode.h"
 #include "data/labels/region_finder.h"
 #include "data/labels/review_labels.h"
 #include "data/regions/outlines.h"
 #include "data/regions/region_folder.h"
-#include "base/geometry/polygons.h"
 
 namespace pathvg::datasets {
 namespace {
@@ -59,9 +59,10 @@ std::vector<Corrections> find_corrections(const slide::ListedSlide& slide, const
 
 /// The rectangle in which QuPath was told to detect cells is exported with them, and is no cell itself.
 bool frames_detections(const regions::Outline& outline, std::span<const regions::Outline> all) {
-  return !outline.is_detection && outline.classification.empty() && std::ranges::any_of(all, [&](const regions::Outline& other) {
-    return other.is_detection && outline.contains(other.centroid());
-  });
+  return !outline.is_detection && outline.classification.empty() &&
+         std::ranges::any_of(all, [&](const regions::Outline& other) {
+           return other.is_detection && outline.contains(other.centroid());
+         });
 }
 
 /// An object is one row, but each part of a piece of tissue has its own.
@@ -74,7 +75,8 @@ void add_valid_rows(Annotation row, std::vector<Annotation>& rows) {
   }
 }
 
-std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const LabelSources& sources, SlideLabels& labels) {
+std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& geojson, const LabelSources& sources,
+                                     SlideLabels& labels) {
   std::vector<Annotation> rows;
   std::vector<std::string>& bad_rows = labels.bad_rows;
   const std::string& label = sources.label;
@@ -106,7 +108,8 @@ std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& 
       within(place, [&] { add_valid_rows(row, rows); });
     }
   }
-  if (unnamed > 0) log_warning("{}: left out {} points and detections without a class; --text names them", geojson.string(), unnamed);
+  if (unnamed > 0)
+    log_warning("{}: left out {} points and detections without a class; --text names them", geojson.string(), unnamed);
   if (const auto areas = std::ranges::count_if(outlines, &regions::Outline::marks_area); areas > 0)
     log_info("{}: {} annotations, of classes such as Ignore* and Region*, are no targets", geojson.string(), areas);
   return rows;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,7 +9,6 @@
 #include "data/slide/cohort.h"
 #include "data/slide/slide.h"
 #include "data/splits/annotation.h"
-#include <functional>
 
 namespace pathvg::datasets {
 

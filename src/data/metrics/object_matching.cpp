@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+
 #include "base/geometry/box_index.h"
 #include "base/geometry/patch.h"
 
@@ -11,7 +12,8 @@ namespace {
 constexpr size_t nobody = -1;
 
 /// Finds a partner for `start`, and moves others on to their next choices if it must.
-void augment(size_t start, const std::vector<std::vector<size_t>>& choices, std::vector<size_t>& of_truth, std::vector<size_t>& of_found) {
+void augment(size_t start, const std::vector<std::vector<size_t>>& choices, std::vector<size_t>& of_truth,
+             std::vector<size_t>& of_found) {
   std::map<size_t, size_t> reached_from;
   for (std::deque queue{start}; !queue.empty(); queue.pop_front()) {
     for (size_t found : choices[queue.front()]) {
@@ -46,7 +48,8 @@ std::vector<Overlap> overlaps_between(const TrueObjects& truth, const FoundObjec
       Overlap overlap{other, number, intersection(box, truth[other]->box).area(), truth[other]->box.area(), box.area()};
       if (overlap.shared > 0 && !truth[other]->rings.empty()) {
         if (pixels.empty()) pixels = pixels_of(found[number]->shape());
-        overlap = {other, number, area_of(common(pixels, true_pixels[other])), area_of(true_pixels[other]), area_of(pixels)};
+        overlap = {other, number, area_of(common(pixels, true_pixels[other])), area_of(true_pixels[other]),
+                   area_of(pixels)};
       }
       if (overlap.shared > 0) overlaps.push_back(overlap);
     }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+
+#include "base/core/fail.h"
 #include "base/output/pictures.h"
 #include "data/slide/slide.h"
-#include "base/core/fail.h"
 
 namespace pathvg::metrics {
 namespace {
@@ -72,7 +73,8 @@ Html errors_picture(const datasets::LabelledImage& image, const ImageMatch& matc
   return labelled_picture(image, marks, caption);
 }
 
-Html tissue_pictures(const datasets::LabelledImage& image, std::span<const objects::Object> found, std::span<const objects::ObjectClass> classes) {
+Html tissue_pictures(const datasets::LabelledImage& image, std::span<const objects::Object> found,
+                     std::span<const objects::ObjectClass> classes) {
   Html truth;
   Html given;
   Html keys;
@@ -80,13 +82,15 @@ Html tissue_pictures(const datasets::LabelledImage& image, std::span<const objec
     if (classes[number].kind != Kind::tissue) continue;
     keys += key_of(css_colour(number), classes[number].text);
     for (const Region& region : image.regions) {
-      if (text::text_key(region.text) == text::text_key(classes[number].text)) truth += shape_mark(region, css_colour(number));
+      if (text::text_key(region.text) == text::text_key(classes[number].text))
+        truth += shape_mark(region, css_colour(number));
     }
     for (const objects::Object& object : found) {
       if (std::cmp_equal(object.class_number, number)) given += shape_mark(object.shape(), css_colour(number));
     }
   }
-  return html("{}{}", labelled_picture(image, truth, html("labelled{}", keys)), labelled_picture(image, given, html("found")));
+  return html("{}{}", labelled_picture(image, truth, html("labelled{}", keys)),
+              labelled_picture(image, given, html("found")));
 }
 
 Html worst_images(const ScoredObjects& split) {
@@ -100,7 +104,8 @@ Html worst_images(const ScoredObjects& split) {
     const datasets::LabelledImage& image = split.images[number];
     if (scores[number].objects.targets + scores[number].objects.found > 0)
       pictures += errors_picture(image, ImageMatch(image, split.found[number], split.scores.classes()));
-    if (scores[number].labelled_pixels > 0) pictures += tissue_pictures(image, split.found[number], split.scores.classes());
+    if (scores[number].labelled_pixels > 0)
+      pictures += tissue_pictures(image, split.found[number], split.scores.classes());
   }
   return html(R"(<h3>The worst images</h3><div class="charts">{}</div>)", pictures);
 }
@@ -117,9 +122,11 @@ void write_object_report(const fs::path& path, const std::string& source, std::s
         contents += html("<h3>Confusion matrix</h3>{}", html_table(cells));
     }
     contents += worst_images(split);
-    body += section(split.name,
-                    "In percent. Outlines match at an IoU above 0.5, and points within 3 µm. F1 counts the matches, and PQ is F1 "
-                    "times their mean IoU. The count error is how far an image's count is off, on average.", contents);
+    body += section(
+        split.name,
+        "In percent. Outlines match at an IoU above 0.5, and points within 3 µm. F1 counts the matches, and PQ is F1 "
+        "times their mean IoU. The count error is how far an image's count is off, on average.",
+        contents);
   }
   write_page(path, "Evaluation", source, body);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+
 #include "base/geometry/patch.h"
 #include "data/metrics/intervals.h"
 
@@ -13,13 +14,16 @@ using objects::ObjectClass;
 
 constexpr double point_reach_um = 3;
 
-bool has_kind(std::span<const ObjectClass> classes, Kind kind) { return std::ranges::count(classes, kind, &ObjectClass::kind) > 0; }
+bool has_kind(std::span<const ObjectClass> classes, Kind kind) {
+  return std::ranges::count(classes, kind, &ObjectClass::kind) > 0;
+}
 
 /// Whether somebody has said that no such object is there, if none of the labels matches it.
 bool can_be_false(const Object& object, const datasets::LabelledImage& image, const std::string& text) {
   const auto holds = [&](const Box& box) { return Shape{box}.contains(object.centre); };
   if (std::ranges::any_of(image.rejected, holds)) return true;
-  return std::ranges::none_of(image.unknown, holds) && (image.unlabelled.empty() || !image.unlabelled.contains(text::text_key(text)));
+  return std::ranges::none_of(image.unknown, holds) &&
+         (image.unlabelled.empty() || !image.unlabelled.contains(text::text_key(text)));
 }
 
 std::vector<Pair> match_either(const TrueObjects& truth, const FoundObjects& found, const ImageMatch& how) {
@@ -37,7 +41,8 @@ std::string shown(const Json& value) {
 
 }  // namespace
 
-ImageMatch::ImageMatch(const datasets::LabelledImage& image, std::span<const Object> all, std::span<const ObjectClass> classes)
+ImageMatch::ImageMatch(const datasets::LabelledImage& image, std::span<const Object> all,
+                       std::span<const ObjectClass> classes)
     : by_points(has_kind(classes, Kind::point)), reach(point_reach_um / (image.mpp > 0 ? image.mpp : assumed_mpp)) {
   if (!by_points && !has_kind(classes, Kind::object)) return;
   for (const Region& region : image.regions) {
@@ -52,7 +57,9 @@ ImageMatch::ImageMatch(const datasets::LabelledImage& image, std::span<const Obj
   pairs = match_either(truth, found, *this);
   std::set<const Object*> matched;
   for (const Pair& pair : pairs) matched.insert(found[pair.found]);
-  const auto is_unjudged = [&](const Object* one) { return !matched.contains(one) && !can_be_false(*one, image, classes[one->class_number].text); };
+  const auto is_unjudged = [&](const Object* one) {
+    return !matched.contains(one) && !can_be_false(*one, image, classes[one->class_number].text);
+  };
   if (std::erase_if(found, is_unjudged) > 0) pairs = match_either(truth, found, *this);
 }
 
@@ -94,11 +101,13 @@ void ObjectScores::add_objects(const ImageMatch& match) {
   images_.back().objects.add(match.truth.size(), match.found.size(), match.pairs);
   std::map<size_t, std::pair<TrueObjects, FoundObjects>> by_text;
   std::vector<size_t> true_texts;
-  for (const Region* region : match.truth) by_text[true_texts.emplace_back(number_of(region->text))].first.push_back(region);
+  for (const Region* region : match.truth)
+    by_text[true_texts.emplace_back(number_of(region->text))].first.push_back(region);
   for (const Object* object : match.found) by_text[object->class_number].second.push_back(object);
   for (const auto& [text, sides] : by_text) {
     const auto& [truth, found] = sides;
-    (match.by_points ? texts_[text].points : texts_[text].outlines).add(truth.size(), found.size(), match_either(truth, found, match));
+    (match.by_points ? texts_[text].points : texts_[text].outlines)
+        .add(truth.size(), found.size(), match_either(truth, found, match));
     named_[{text, nothing}] += static_cast<double>(truth.size());
     named_[{nothing, text}] += static_cast<double>(found.size());
   }
@@ -115,10 +124,12 @@ void ObjectScores::add_tissue(const datasets::LabelledImage& image, std::span<co
   std::map<size_t, std::vector<Run>> truth;
   std::map<size_t, std::vector<Run>> given;
   for (const Region& region : image.regions) {
-    if (region.kind == Kind::tissue) std::ranges::copy(pixels_of(region, window), std::back_inserter(truth[number_of(region.text)]));
+    if (region.kind == Kind::tissue)
+      std::ranges::copy(pixels_of(region, window), std::back_inserter(truth[number_of(region.text)]));
   }
   for (const Object& object : truth.empty() ? found.first(0) : found) {
-    if (object.kind == Kind::tissue) std::ranges::copy(pixels_of(object.shape(), window), std::back_inserter(given[object.class_number]));
+    if (object.kind == Kind::tissue)
+      std::ranges::copy(pixels_of(object.shape(), window), std::back_inserter(given[object.class_number]));
   }
   for (auto& [text, runs] : given) runs = merged(std::move(runs));
   for (auto& [text, runs] : truth) {
@@ -143,7 +154,8 @@ std::map<std::string, std::vector<double>> ObjectScores::image_figures() const {
       figures["F1"].push_back(counts.f1());
     }
     if (counts.targets > 0)
-      figures["count_error"].push_back(std::abs(static_cast<double>(counts.found) / static_cast<double>(counts.targets) - 1));
+      figures["count_error"].push_back(
+          std::abs(static_cast<double>(counts.found) / static_cast<double>(counts.targets) - 1));
   }
   return figures;
 }
@@ -152,10 +164,12 @@ Json ObjectScores::figures_of(size_t text) const {
   const auto& [name, outlines, points] = texts_[text];
   const Counts all{outlines.found + points.found, outlines.hits + points.hits, outlines.targets + points.targets};
   Json json = Json::object();
-  if (outlines.targets > 0) json.update({{"PQ", outlines.quality()}, {"F1", outlines.f1()}, {"class_PQ", outlines.quality()}});
+  if (outlines.targets > 0)
+    json.update({{"PQ", outlines.quality()}, {"F1", outlines.f1()}, {"class_PQ", outlines.quality()}});
   if (points.targets > 0) json["point_F1"] = points.f1();
   if (all.targets + all.found > 0)
-    json.update({{"targets", all.targets}, {"found", all.found}, {"precision", all.precision()}, {"recall", all.recall()}});
+    json.update(
+        {{"targets", all.targets}, {"found", all.found}, {"precision", all.precision()}, {"recall", all.recall()}});
   double labelled = 0;
   double either = 0;
   for (const auto& [texts, pixels] : pixels_) {
@@ -174,14 +188,17 @@ Json ObjectScores::to_json() const {
   for (size_t text = 0; text < texts_.size(); ++text) {
     const Json own = by_text[texts_[text].text] = figures_of(text);
     knows_a_label |= text < classes_.size() && own.value("targets", 0) > 0;
-    for (const auto& [key, mean] : {std::pair{"class_PQ", "class_PQ"}, {"point_F1", "class_point_F1"}, {"mIoU", "mIoU"}}) {
+    for (const auto& [key, mean] :
+         {std::pair{"class_PQ", "class_PQ"}, {"point_F1", "class_point_F1"}, {"mIoU", "mIoU"}}) {
       if (own.contains(key)) figures[mean].push_back(own[key]);
     }
   }
   Counts points;
   Counts all;
   for (const ImageScore& image : images_) {
-    const auto add = [&](Counts& sum) { sum = {sum.found + image.objects.found, sum.hits + image.objects.hits, sum.targets + image.objects.targets}; };
+    const auto add = [&](Counts& sum) {
+      sum = {sum.found + image.objects.found, sum.hits + image.objects.hits, sum.targets + image.objects.targets};
+    };
     add(all);
     if (image.by_points) add(points);
   }
@@ -193,7 +210,8 @@ Json ObjectScores::to_json() const {
   for (const char* key : {"class_PQ", "class_point_F1", "named_rightly"}) {
     if (!knows_a_label) figures.erase(key);
   }
-  for (const char* key : {"PQ", "F1", "class_PQ", "point_F1", "class_point_F1", "named_rightly", "count_error", "mIoU"}) {
+  for (const char* key :
+       {"PQ", "F1", "class_PQ", "point_F1", "class_point_F1", "named_rightly", "count_error", "mIoU"}) {
     if (figures.contains(key)) json[key] = mean_of(figures[key]);
   }
   if (all.targets + all.found > 0) json.update({{"targets", all.targets}, {"found", all.found}, {"hits", all.hits}});

@@ -13,7 +13,8 @@ inline constexpr double assumed_mpp = 0.5;
 /// The objects of one image that can be called right or wrong, and which of them match.
 struct ImageMatch {
   /// The image and the objects must outlive it.
-  ImageMatch(const datasets::LabelledImage& image, std::span<const objects::Object> all, std::span<const objects::ObjectClass> classes);
+  ImageMatch(const datasets::LabelledImage& image, std::span<const objects::Object> all,
+             std::span<const objects::ObjectClass> classes);
 
   TrueObjects truth;
   FoundObjects found;

@@ -93,7 +93,9 @@ fs::path truth_file_of(const fs::path& record, const regions::SearchRecord& sear
   if (!fs::is_directory(truth)) return truth;
   fs::path file = slide::annotations_in(truth, {search.slide, fs::absolute(record).parent_path().filename()});
   if (file.empty()) file = slide::annotations_in(truth, {search.slide, slide::stem_of(search.slide)});
-  if (file.empty()) refuse("{}: has no {}.geojson; a slide without targets needs one with no features", truth.string(), search.slide.stem().string());
+  if (file.empty())
+    refuse("{}: has no {}.geojson; a slide without targets needs one with no features", truth.string(),
+           search.slide.stem().string());
   return file;
 }
 

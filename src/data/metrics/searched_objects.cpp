@@ -13,13 +13,16 @@ namespace pathvg::metrics {
 namespace {
 
 /// The rows of all slides, unless the truth is in files of annotations.
-std::optional<datasets::Split> truth_as_rows(const fs::path& truth, datasets::Phrases& phrases, const std::string& only_text) {
+std::optional<datasets::Split> truth_as_rows(const fs::path& truth, datasets::Phrases& phrases,
+                                             const std::string& only_text) {
   const std::string extension = ascii_lower(truth.extension().string());
   std::optional<datasets::Split> rows;
   if (extension == ".jsonl") rows = datasets::read_split(truth);
   if (extension == ".csv") rows = datasets::read_csv_boxes(truth, {.only_text = only_text});
-  for (datasets::Annotation& row : rows ? std::span(rows->rows) : std::span<datasets::Annotation>()) row.expressions[0] = phrases.of(row.expressions[0]);
-  if (fs::is_directory(truth) && files_under(truth, {".geojson", ".json", ".xml"}).empty()) rows = datasets::read_masks(truth, only_text, phrases);
+  for (datasets::Annotation& row : rows ? std::span(rows->rows) : std::span<datasets::Annotation>())
+    row.expressions[0] = phrases.of(row.expressions[0]);
+  if (fs::is_directory(truth) && files_under(truth, {".geojson", ".json", ".xml"}).empty())
+    rows = datasets::read_masks(truth, only_text, phrases);
   if (rows) datasets::refuse_bad_rows(rows->bad_rows);
   return rows;
 }
@@ -33,18 +36,21 @@ datasets::LabelledImage labels_among_rows(const datasets::Split& all, const regi
   }
   std::vector<datasets::LabelledImage> images = datasets::labelled_images(own, search.size);
   if (images.size() != 1)
-    refuse("{}: has {} image called {}", all.source, images.empty() ? "no" : "more than one", search.slide.stem().string());
+    refuse("{}: has {} image called {}", all.source, images.empty() ? "no" : "more than one",
+           search.slide.stem().string());
   return std::move(images[0]);
 }
 
-datasets::LabelledImage labels_in_file(const fs::path& file, const regions::SearchRecord& search, datasets::Phrases& phrases, const std::string& only_text) {
+datasets::LabelledImage labels_in_file(const fs::path& file, const regions::SearchRecord& search,
+                                       datasets::Phrases& phrases, const std::string& only_text) {
   datasets::LabelledImage image{.file = "", .name = "", .group = search.slide, .size = search.size};
   const std::vector<regions::Outline> outlines = regions::read_outlines(file, regions::origin_of(search.bounds));
   const std::vector<std::string> texts = regions::texts_of(outlines);
   for (size_t index = 0; const regions::Outline& outline : outlines) {
     const std::string& text = texts[index++];
     if (intersection(outline.box, search.bounds).area() == 0)
-      refuse("{}: feature {} has no area on {}; was it drawn on another slide?", file.string(), outline.feature, search.slide.string());
+      refuse("{}: feature {} has no area on {}; was it drawn on another slide?", file.string(), outline.feature,
+             search.slide.string());
     if (outline.is_ignored()) image.unknown.push_back(outline.box);
     if (outline.marks_area()) continue;
     image.regions.push_back({outline, text.empty() ? only_text : phrases.of(text)});
@@ -54,17 +60,20 @@ datasets::LabelledImage labels_in_file(const fs::path& file, const regions::Sear
 }
 
 /// Takes the labels of the models' classes of tissue for tissue, and keeps only what lies where the search looked.
-void fit_to_search(datasets::LabelledImage& image, const regions::SearchRecord& search, std::span<const objects::ObjectClass> classes) {
+void fit_to_search(datasets::LabelledImage& image, const regions::SearchRecord& search,
+                   std::span<const objects::ObjectClass> classes) {
   const std::vector<Shape> searched(search.outlines.begin(), search.outlines.end());
   std::vector<Region> kept;
   for (Region& region : image.regions) {
     for (const objects::ObjectClass& one : classes) {
-      if (one.kind == Kind::tissue && text::text_key(one.text) == text::text_key(region.text)) region.kind = Kind::tissue;
+      if (one.kind == Kind::tissue && text::text_key(one.text) == text::text_key(region.text))
+        region.kind = Kind::tissue;
     }
     if (region.text.empty()) continue;
     if (region.kind == Kind::tissue && !searched.empty()) {
       for (const Shape& part : parts_within(region, searched)) kept.push_back({part, region.text});
-    } else if (searched.empty() || std::ranges::any_of(searched, [&](const Shape& one) { return one.contains(region.centroid()); })) {
+    } else if (searched.empty() ||
+               std::ranges::any_of(searched, [&](const Shape& one) { return one.contains(region.centroid()); })) {
       kept.push_back(std::move(region));
     }
   }
@@ -88,14 +97,18 @@ ScoredObjects score_searched_objects(const SearchAndTruth& settings) {
   const std::string only_text = findings.classes.size() == 1 ? findings.classes[0].text : "Object";
   datasets::Phrases phrases(settings.phrases);
   const std::optional<datasets::Split> rows = truth_as_rows(settings.truth, phrases, only_text);
-  if (files.size() > 1 && !rows && !fs::is_directory(settings.truth)) refuse("for several slides, --truth must be a folder");
+  if (files.size() > 1 && !rows && !fs::is_directory(settings.truth))
+    refuse("for several slides, --truth must be a folder");
   for (const fs::path& file : files) {
     const regions::SearchRecord search = regions::SearchRecord::read_head(file);
     search.refuse_other_search(first);
-    if (!search.is_complete) refuse("{}: some tiles could not be read, and their targets would count as missed; search a whole copy", file.string());
+    if (!search.is_complete)
+      refuse("{}: some tiles could not be read, and their targets would count as missed; search a whole copy",
+             file.string());
     if (&file != files.data()) findings = objects::read_all_findings(file.parent_path());
     datasets::LabelledImage& image = scored.images.emplace_back(
-        rows ? labels_among_rows(*rows, search) : labels_in_file(truth_file_of(file, search, settings.truth), search, phrases, only_text));
+        rows ? labels_among_rows(*rows, search)
+             : labels_in_file(truth_file_of(file, search, settings.truth), search, phrases, only_text));
     fit_to_search(image, search, findings.classes);
     scored.scores.add(image, findings.objects);
     scored.found.push_back(std::move(findings.objects));

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <string>
-#include <vector>
-#include "base/core/fail.h"
-#include <algorithm>
 #include <utility>
+#include <vector>
+
+#include "base/core/fail.h"
 
 namespace pathvg::objects {
 

@@ -2,11 +2,13 @@
 
 #include <fmt/chrono.h>
 #include <nlohmann/json.hpp>
+
+#include <numeric>
+
 #include "base/core/fail.h"
 #include "base/core/journal.h"
 #include "base/core/strings.h"
 #include "base/geometry/box_json.h"
-#include <numeric>
 
 namespace pathvg::objects {
 namespace {
@@ -14,7 +16,9 @@ namespace {
 constexpr int clicks_version = 1;
 constexpr std::array action_names{"name", "remove", "add"};
 
-std::string time_now() { return fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now())); }
+std::string time_now() {
+  return fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()));
+}
 
 std::string class_name(const std::string& typed) {
   constexpr size_t longest = 100;
@@ -28,16 +32,19 @@ std::string class_name(const std::string& typed) {
 Click Click::from_json(const Json& json) try {
   const auto* action = std::ranges::find(action_names, json.at("action").get<std::string>());
   if (action == action_names.end()) refuse("a click's action is name, remove or add, not {}", excerpt(json["action"]));
-  Click click{static_cast<Action>(action - action_names.begin()), parse_point({json.at("x"), json.at("y")}, "a click"), "", json.value("time", "")};
+  Click click{static_cast<Action>(action - action_names.begin()), parse_point({json.at("x"), json.at("y")}, "a click"),
+              "", json.value("time", "")};
   if (click.action != Action::remove) click.text = class_name(json.at("text"));
   return click;
 } catch (const Json::exception& error) {
   refuse("is not a click: {}", error.what());
 }
 
-ClickJournal::ClickJournal(const fs::path& folder, std::string slide_digest) : file_(folder / clicks_name), slide_digest_(std::move(slide_digest)) {
+ClickJournal::ClickJournal(const fs::path& folder, std::string slide_digest)
+    : file_(folder / clicks_name), slide_digest_(std::move(slide_digest)) {
   if (!fs::exists(file_)) return;
-  if (const std::string start = read_start(file_, 10); !std::string_view("{\"version\"").starts_with(start) && !starts_like(file_, "\"version\""))
+  if (const std::string start = read_start(file_, 10);
+      !std::string_view("{\"version\"").starts_with(start) && !starts_like(file_, "\"version\""))
     refuse("{}: was not written by pathvg review; move it away", file_.string());
   // A kill leaves only lines that are no JSON. Any other bad line has been edited, and may hold someone's work.
   std::vector<std::string> bad_lines;
@@ -56,7 +63,8 @@ void ClickJournal::replay(const Json& row) {
     if (!clicks_.empty()) clicks_.pop_back();
   } else if (row["action"] == "rename") {
     for (Click& click : clicks_) {
-      if (text::text_key(click.text) == text::text_key(row.at("from").get<std::string>())) click.text = class_name(row.at("to"));
+      if (text::text_key(click.text) == text::text_key(row.at("from").get<std::string>()))
+        click.text = class_name(row.at("to"));
     }
   } else {
     clicks_.push_back(Click::from_json(row));
@@ -64,8 +72,7 @@ void ClickJournal::replay(const Json& row) {
 }
 
 void ClickJournal::record(const Json& entry) {
-  Json row = {{"version", clicks_version}, {"slide", slide_digest_},
-              {"time", time_now()}};
+  Json row = {{"version", clicks_version}, {"slide", slide_digest_}, {"time", time_now()}};
   row.update(entry);
   JournalWriter journal(file_);
   journal.add(row);
@@ -74,19 +81,25 @@ void ClickJournal::record(const Json& entry) {
 }
 
 void ClickJournal::add(const Click& click) {
-  record({{"action", action_names[static_cast<size_t>(click.action)]}, {"x", click.place.x}, {"y", click.place.y}, {"text", click.text}});
+  record({{"action", action_names[static_cast<size_t>(click.action)]},
+          {"x", click.place.x},
+          {"y", click.place.y},
+          {"text", click.text}});
 }
 
 void ClickJournal::undo() { record({{"action", "undo"}}); }
 
-void ClickJournal::rename(const std::string& from, const std::string& to) { record({{"action", "rename"}, {"from", from}, {"to", class_name(to)}}); }
+void ClickJournal::rename(const std::string& from, const std::string& to) {
+  record({{"action", "rename"}, {"from", from}, {"to", class_name(to)}});
+}
 
 int clicked_model(std::span<const ObjectClass> classes) {
   const auto first = std::ranges::find_if(classes, [](const ObjectClass& one) { return one.kind != Kind::tissue; });
   return first == classes.end() ? -1 : first->model;
 }
 
-std::vector<std::optional<size_t>> objects_at(std::span<const cv::Point2d> places, const Findings& findings, double reach) {
+std::vector<std::optional<size_t>> objects_at(std::span<const cv::Point2d> places, const Findings& findings,
+                                              double reach) {
   std::vector<size_t> from_top(places.size());
   std::iota(from_top.begin(), from_top.end(), 0);
   const auto height = [&](size_t place) { return places[place].y; };
@@ -98,7 +111,8 @@ std::vector<std::optional<size_t>> objects_at(std::span<const cv::Point2d> place
     const Object& object = findings.objects[number];
     if (object.kind == Kind::tissue || findings.classes[object.class_number].model != model) continue;
     const Box& box = object.box;
-    for (auto place = std::ranges::lower_bound(from_top, box.y1 - reach, {}, height); place != from_top.end() && height(*place) <= box.y2 + reach; ++place) {
+    for (auto place = std::ranges::lower_bound(from_top, box.y1 - reach, {}, height);
+         place != from_top.end() && height(*place) <= box.y2 + reach; ++place) {
       const cv::Point2d point = places[*place];
       if (point.x < box.x1 - reach || point.x > box.x2 + reach) continue;
       const double distance = object.shape().contains(point) ? -1 : cv::norm(point - object.centre);
@@ -116,9 +130,11 @@ Corrections::Corrections(std::span<const Click> clicks, const Findings& findings
     const std::optional<size_t> number = numbers[index++];
     const auto is_here = [&](const Click& other) { return cv::norm(other.place - click.place) < click_reach(mpp) / 2; };
     // Another model may have found what the first one missed, and that is still only one object.
-    const bool is_missed = click.action == Click::Action::add && !(number && findings.objects[*number].shape().contains(click.place));
+    const bool is_missed =
+        click.action == Click::Action::add && !(number && findings.objects[*number].shape().contains(click.place));
     if (const auto mark = std::ranges::find_if(added, is_here); mark != added.end()) {
-      click.action == Click::Action::remove ? static_cast<void>(added.erase(mark)) : static_cast<void>(mark->text = click.text);
+      click.action == Click::Action::remove ? static_cast<void>(added.erase(mark))
+                                            : static_cast<void>(mark->text = click.text);
     } else if (is_missed) {
       added.push_back(click);
     } else if (number) {
@@ -143,8 +159,12 @@ void Corrections::apply(Findings& findings, double mpp) const {
 }
 
 void write_namer(const fs::path& file, const std::optional<Namer>& namer, const std::string& checkpoint_sha256) {
-  if (fs::exists(file) && !starts_like(file, "\"namer_version\"")) refuse("{}: was not written by pathvg review; move it away", file.string());
-  write_file(file, json_line({{"namer_version", clicks_version}, {"time", time_now()}, {"checkpoint_sha256", checkpoint_sha256}, {"namer", namer ? namer->to_json() : Json()}}));
+  if (fs::exists(file) && !starts_like(file, "\"namer_version\""))
+    refuse("{}: was not written by pathvg review; move it away", file.string());
+  write_file(file, json_line({{"namer_version", clicks_version},
+                              {"time", time_now()},
+                              {"checkpoint_sha256", checkpoint_sha256},
+                              {"namer", namer ? namer->to_json() : Json()}}));
 }
 
 std::optional<Namer> read_namer(const fs::path& file, const std::string& checkpoint_sha256) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "data/objects/namer.h"
 #include <map>
+
+#include "data/objects/namer.h"
 
 namespace pathvg::objects {
 
@@ -21,8 +22,8 @@ struct Click {
   static Click from_json(const Json& json);
 };
 
-/// A slide's clicks. They are kept in clicks.jsonl, to which lines are only ever added. Each change returns once it is on
-/// disk. A click names a place and not an object, so it outlasts a search with another model.
+/// A slide's clicks. They are kept in clicks.jsonl, to which lines are only ever added. Each change returns once it is
+/// on disk. A click names a place and not an object, so it outlasts a search with another model.
 class ClickJournal {
  public:
   /// `slide_digest` is the search's. Lines about another slide are not used.
@@ -50,7 +51,8 @@ int clicked_model(std::span<const ObjectClass> classes);
 
 /// For each place, the number of that model's object which holds it, or else of the nearest whose centroid is within
 /// `reach` pixels.
-std::vector<std::optional<size_t>> objects_at(std::span<const cv::Point2d> places, const Findings& findings, double reach);
+std::vector<std::optional<size_t>> objects_at(std::span<const cv::Point2d> places, const Findings& findings,
+                                              double reach);
 
 /// What the clicks come to, once the later ones have overruled the earlier.
 struct Corrections {

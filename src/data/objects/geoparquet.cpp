@@ -21,7 +21,8 @@ namespace pathvg::objects {
 struct GeoParquetWriter::Parts {};
 
 bool can_write_parquet() { return false; }
-GeoParquetWriter::GeoParquetWriter(const fs::path& path, const std::vector<std::pair<std::string, CellType>>& /*columns*/) {
+GeoParquetWriter::GeoParquetWriter(const fs::path& path,
+                                   const std::vector<std::pair<std::string, CellType>>& /*columns*/) {
   fail("{}: this build has no Apache Arrow", path.string());
 }
 void GeoParquetWriter::add(const std::vector<Json>& /*cells*/, const Shape& /*shape*/) {}
@@ -55,10 +56,12 @@ std::string well_known_bytes(const Shape& shape) {
 std::shared_ptr<arrow::Schema> schema_of(const std::vector<std::pair<std::string, CellType>>& columns) {
   arrow::FieldVector fields;
   for (const auto& [name, type] : columns)
-    fields.push_back(arrow::field(name, std::array{arrow::utf8(), arrow::int64(), arrow::float64()}[static_cast<size_t>(type)]));
+    fields.push_back(
+        arrow::field(name, std::array{arrow::utf8(), arrow::int64(), arrow::float64()}[static_cast<size_t>(type)]));
   fields.push_back(arrow::field("geometry", arrow::binary()));
   // A null crs says that the coordinates are no places on Earth.
-  const char* geo = R"({"version":"1.0.0","primary_column":"geometry","columns":{"geometry":{"encoding":"WKB","geometry_types":[],"crs":null}}})";
+  const char* geo =
+      R"({"version":"1.0.0","primary_column":"geometry","columns":{"geometry":{"encoding":"WKB","geometry_types":[],"crs":null}}})";
   return arrow::schema(fields, arrow::key_value_metadata({"geo"}, {geo}));
 }
 
@@ -99,11 +102,15 @@ GeoParquetWriter::GeoParquetWriter(const fs::path& path, const std::vector<std::
     : parts_(std::make_unique<Parts>(path)) {
   const auto schema = schema_of(columns);
   arrow::MemoryPool* memory = arrow::system_memory_pool();
-  const auto layout = parquet::WriterProperties::Builder().memory_pool(memory)->disable_dictionary()->compression(parquet::Compression::SNAPPY)
-                          ->max_row_group_length(rows_in_a_group)->build();
+  const auto layout = parquet::WriterProperties::Builder()
+                          .memory_pool(memory)
+                          ->disable_dictionary()
+                          ->compression(parquet::Compression::SNAPPY)
+                          ->max_row_group_length(rows_in_a_group)
+                          ->build();
   parts_->stream = parts_->checked(arrow::io::FileOutputStream::Open(parts_->file.temporary()));
-  parts_->writer = parts_->checked(parquet::arrow::FileWriter::Open(*schema, memory, parts_->stream, layout,
-                                                                    parquet::ArrowWriterProperties::Builder().store_schema()->build()));
+  parts_->writer = parts_->checked(parquet::arrow::FileWriter::Open(
+      *schema, memory, parts_->stream, layout, parquet::ArrowWriterProperties::Builder().store_schema()->build()));
   parts_->rows = parts_->checked(arrow::RecordBatchBuilder::Make(schema, memory));
 }
 

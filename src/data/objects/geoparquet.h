@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+
 #include "base/core/json.h"
 #include "base/geometry/region.h"
 

@@ -1,11 +1,13 @@
 #include "data/objects/namer.h"
 
+#include <nlohmann/json.hpp>
+#include <opencv2/core.hpp>
+
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <numeric>
+
 #include "base/core/fail.h"
-#include <opencv2/core.hpp>
 
 namespace pathvg::objects {
 namespace {
@@ -42,16 +44,20 @@ cv::Mat1d fit_logistic(const cv::Mat1d& inputs, const cv::Mat1d& wanted) {
   return weights;
 }
 
-bool is_among(const std::string& text, const std::vector<std::string>& texts) { return std::ranges::count(texts, text::text_key(text), text::text_key) > 0; }
+bool is_among(const std::string& text, const std::vector<std::string>& texts) {
+  return std::ranges::count(texts, text::text_key(text), text::text_key) > 0;
+}
 
 }  // namespace
 
 std::vector<float> describe(const Object& object) {
   std::vector<float> description(object.features.size());
   for (size_t i = 0; i < description.size(); ++i)
-    description[i] = static_cast<float>(static_cast<uint8_t>(object.features[i])) / (share_of_fine_features * i < description.size() ? 32.0F : 64.0F);
+    description[i] = static_cast<float>(static_cast<uint8_t>(object.features[i])) /
+                     (share_of_fine_features * i < description.size() ? 32.0F : 64.0F);
   const Measurements& values = object.measurements;
-  for (const Measure size : {area_um2, long_axis_um, short_axis_um}) description.push_back(2 * std::log(values[size] + 0.3F));
+  for (const Measure size : {area_um2, long_axis_um, short_axis_um})
+    description.push_back(2 * std::log(values[size] + 0.3F));
   description.push_back(8 * values[solidity]);
   // The step from no DAB to a little matters more than that from much to very much.
   for (const Measure stain : {hematoxylin, eosin, dab}) description.push_back(1.5F * std::asinh(6 * values[stain]));
@@ -63,7 +69,8 @@ std::vector<float> describe(const Object& object) {
 bool Namer::can_learn(std::span<const Example> examples) {
   std::map<std::string, size_t> counts;
   for (const Example& example : examples) ++counts[text::text_key(example.text)];
-  return counts.size() >= 2 && std::ranges::all_of(counts, [](const auto& entry) { return entry.second >= fewest_examples; });
+  return counts.size() >= 2 &&
+         std::ranges::all_of(counts, [](const auto& entry) { return entry.second >= fewest_examples; });
 }
 
 Namer::Namer(std::vector<Example> examples) : examples_(std::move(examples)) {
@@ -87,7 +94,8 @@ Namer::Guess Namer::guess(std::span<const float> description) const {
   float highest = -HUGE_VALF;
   float sum = 0;  // Of the exponentials, over the highest one's.
   for (size_t text = 0; text < weights_.size(); ++text) {
-    const float logit = std::transform_reduce(description.begin(), description.end(), weights_[text].begin(), weights_[text].back());
+    const float logit =
+        std::transform_reduce(description.begin(), description.end(), weights_[text].begin(), weights_[text].back());
     sum = logit > highest ? sum * std::exp(highest - logit) + 1 : sum + std::exp(logit - highest);
     if (logit > highest) std::tie(highest, best.text) = std::pair(logit, text);
   }
@@ -100,7 +108,8 @@ bool Namer::replaces(const ObjectClass& one, std::span<const ObjectClass> classe
   for (const ObjectClass& other : classes) {
     if (other.model == one.model) known.push_back(other.text);
   }
-  const bool has_new_texts = !std::ranges::all_of(texts_, [&](const std::string& text) { return is_among(text, known); });
+  const bool has_new_texts =
+      !std::ranges::all_of(texts_, [&](const std::string& text) { return is_among(text, known); });
   return one.kind != Kind::tissue && (has_new_texts || is_among(one.text, texts_));
 }
 
@@ -110,8 +119,10 @@ void Namer::rename(Findings& findings, int model) const {
   const auto first = std::ranges::find_if(before, is_replaced);
   std::vector<int> numbers;  // Each earlier class's new number, or -1.
   for (const ObjectClass& one : before) {
-    if (!is_replaced(one) && is_among(one.text, texts_)) refuse(R"("{}" is another kind of class already; choose another name)", one.text);
-    for (const std::string& text : first != before.end() && &one == &*first ? std::span(texts_) : std::span(texts_).first(0))
+    if (!is_replaced(one) && is_among(one.text, texts_))
+      refuse(R"("{}" is another kind of class already; choose another name)", one.text);
+    for (const std::string& text :
+         first != before.end() && &one == &*first ? std::span(texts_) : std::span(texts_).first(0))
       findings.classes.push_back({text, one.kind, one.all_text, {}, model});
     numbers.push_back(is_replaced(one) ? -1 : static_cast<int>(findings.classes.size()));
     if (!is_replaced(one)) findings.classes.push_back(one);
@@ -126,7 +137,9 @@ double Namer::cross_validated_accuracy() const {
   constexpr size_t folds = 5;
   std::map<std::string, size_t> groups;
   for (const Example& example : examples_) groups.emplace(example.group, groups.size());
-  const auto fold_of = [&](size_t index) { return (groups.size() >= folds ? groups.at(examples_[index].group) : index) % folds; };
+  const auto fold_of = [&](size_t index) {
+    return (groups.size() >= folds ? groups.at(examples_[index].group) : index) % folds;
+  };
   double right = 0;
   for (size_t fold = 0; fold < folds; ++fold) {
     std::vector<Example> rest;
@@ -136,7 +149,8 @@ double Namer::cross_validated_accuracy() const {
     const Namer other(std::move(rest));
     for (size_t index = 0; index < examples_.size(); ++index) {
       const Example& example = examples_[index];
-      if (fold_of(index) == fold && is_among(example.text, {other.texts_[other.guess(example.description).text]})) ++right;
+      if (fold_of(index) == fold && is_among(example.text, {other.texts_[other.guess(example.description).text]}))
+        ++right;
     }
   }
   return right / static_cast<double>(examples_.size());
@@ -156,8 +170,12 @@ Namer Namer::from_json(const Json& json) try {
   Namer namer;
   json.at("texts").get_to(namer.texts_);
   json.at("weights").get_to(namer.weights_);
-  for (const Json& example : json.at("examples")) namer.examples_.push_back({example.at("text"), example.at("description")});
-  if (namer.texts_.empty() || std::ranges::count(namer.weights_, namer.weights_.at(0).size(), &std::vector<float>::size) != std::ssize(namer.texts_) || namer.weights_.size() != namer.texts_.size())
+  for (const Json& example : json.at("examples"))
+    namer.examples_.push_back({example.at("text"), example.at("description")});
+  if (namer.texts_.empty() ||
+      std::ranges::count(namer.weights_, namer.weights_.at(0).size(), &std::vector<float>::size) !=
+          std::ssize(namer.texts_) ||
+      namer.weights_.size() != namer.texts_.size())
     refuse("its taught classes are damaged");
   return namer;
 } catch (const std::logic_error&) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "data/objects/object.h"
 
 namespace pathvg::objects {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
+
 #include "base/core/fail.h"
 
 namespace pathvg::objects {
@@ -98,8 +99,10 @@ Json classes_to_json(const std::vector<ObjectClass>& classes) {
   for (const auto& [text, kind, all_text, validation, model] : classes) {
     list.push_back({{"text", text}, {"kind", kind_names[static_cast<size_t>(kind)]}, {"all_text", all_text}});
     if (validation)
-      list.back()["validation"] = {{"threshold", validation->value}, {"precision", validation->precision},
-                                   {"recall", validation->recall}, {"targets", validation->targets}};
+      list.back()["validation"] = {{"threshold", validation->value},
+                                   {"precision", validation->precision},
+                                   {"recall", validation->recall},
+                                   {"targets", validation->targets}};
   }
   return list;
 }
@@ -111,7 +114,8 @@ std::vector<ObjectClass> classes_from_json(const Json& list) {
     if (kind == kind_names.end()) refuse("{} is no kind of class", excerpt(json["kind"]));
     classes.push_back({json.at("text"), static_cast<Kind>(kind - kind_names.begin()), json.at("all_text")});
     if (const Json scores = json.value("validation", Json()); !scores.is_null())
-      classes.back().validation = {scores.at("threshold"), scores.at("precision"), scores.at("recall"), scores.at("targets")};
+      classes.back().validation = {scores.at("threshold"), scores.at("precision"), scores.at("recall"),
+                                   scores.at("targets")};
   }
   return classes;
 }
@@ -126,10 +130,13 @@ void Findings::append(Findings other) {
 }
 
 int Findings::number_of(const std::string& text, Kind kind) {
-  const auto same = std::ranges::find(classes, text::text_key(text), [](const ObjectClass& one) { return text::text_key(one.text); });
+  const auto same =
+      std::ranges::find(classes, text::text_key(text), [](const ObjectClass& one) { return text::text_key(one.text); });
   const auto number = static_cast<int>(same - classes.begin());
   const auto alike = std::ranges::find(classes, kind, &ObjectClass::kind);
-  if (same == classes.end()) classes.push_back(alike == classes.end() ? ObjectClass{text, kind} : ObjectClass{text, kind, alike->all_text, {}, alike->model});
+  if (same == classes.end())
+    classes.push_back(alike == classes.end() ? ObjectClass{text, kind}
+                                             : ObjectClass{text, kind, alike->all_text, {}, alike->model});
   return number;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
+
 #include "base/geometry/region.h"
 #include "base/text/trained_texts.h"
 
@@ -10,7 +11,7 @@ namespace pathvg::objects {
 
 enum Measure : uint8_t { area_um2, perimeter_um, long_axis_um, short_axis_um, solidity, hematoxylin, eosin, dab };
 inline constexpr std::array measure_names{"area_um2", "perimeter_um", "long_axis_um", "short_axis_um",
-                                          "solidity", "hematoxylin", "eosin", "dab"};
+                                          "solidity", "hematoxylin",  "eosin",        "dab"};
 
 /// What is unknown is NaN: sizes without a scale, and the shape of a point.
 using Measurements = std::array<float, measure_names.size()>;
@@ -38,7 +39,7 @@ struct ObjectClass {
   Kind kind = Kind::object;
   std::string all_text = {};  ///< What all the objects of its model are called, such as Nucleus; may be empty.
   std::optional<text::Threshold> validation = {};  ///< How it did on held-out images.
-  int model = 0;  ///< Among the models of one search.
+  int model = 0;                                   ///< Among the models of one search.
 
   [[nodiscard]] bool is_called(const std::string& name) const { return name == text || name == all_text; }
 };

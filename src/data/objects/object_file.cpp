@@ -1,6 +1,7 @@
 #include "data/objects/object_file.h"
 
 #include <nlohmann/json.hpp>
+
 #include "base/core/digest.h"
 #include "base/core/log.h"
 #include "data/objects/bytes.h"
@@ -90,11 +91,15 @@ std::vector<Object> objects_from_bytes(std::string_view bytes) {
   return objects;
 }
 
-fs::path findings_file(const fs::path& folder, size_t model) { return folder / fmt::format("objects_{}.bin", model + 1); }
+fs::path findings_file(const fs::path& folder, size_t model) {
+  return folder / fmt::format("objects_{}.bin", model + 1);
+}
 
 void write_findings(const fs::path& path, const Findings& findings, const Json& notes) {
   constexpr size_t objects_in_a_block = 4096;
-  Json head = {{"objects_version", objects_format_version}, {"count", findings.objects.size()}, {"classes", classes_to_json(findings.classes)}};
+  Json head = {{"objects_version", objects_format_version},
+               {"count", findings.objects.size()},
+               {"classes", classes_to_json(findings.classes)}};
   head.update(notes);
   AtomicFile file(path);
   file.write(json_line(head));
@@ -119,8 +124,12 @@ Findings read_findings(const fs::path& path) try {
   return within(path.string(), [&] {
     Findings findings{classes_from_json(head.at("classes"))};
     findings.objects.reserve(std::min<size_t>(head.at("count").get<size_t>(), fs::file_size(path) / sizeof(Box)));
-    read_blocks(path, [&](std::string_view block) { std::ranges::move(objects_from_bytes(block), std::back_inserter(findings.objects)); });
-    const auto has_class = [&](const Object& one) { return one.class_number >= 0 && one.class_number < std::ssize(findings.classes); };
+    read_blocks(path, [&](std::string_view block) {
+      std::ranges::move(objects_from_bytes(block), std::back_inserter(findings.objects));
+    });
+    const auto has_class = [&](const Object& one) {
+      return one.class_number >= 0 && one.class_number < std::ssize(findings.classes);
+    };
     if (findings.objects.size() != head["count"] || !std::ranges::all_of(findings.objects, has_class))
       refuse("is cut short or damaged; delete it, and search again");
     return findings;
@@ -131,16 +140,19 @@ Findings read_findings(const fs::path& path) try {
 
 Findings read_all_findings(const fs::path& folder) {
   Findings all = read_findings(findings_file(folder, 0));
-  for (size_t model = 1; fs::exists(findings_file(folder, model)); ++model) all.append(read_findings(findings_file(folder, model)));
+  for (size_t model = 1; fs::exists(findings_file(folder, model)); ++model)
+    all.append(read_findings(findings_file(folder, model)));
   return all;
 }
 
 TileJournal::TileJournal(fs::path path, const std::string& key) : path_(std::move(path)) {
   const Json head = read_notes(path_);
   if (head.empty() && fs::exists(path_))
-    refuse("{}: was not written by pathvg search, and would be replaced; move it away, or write somewhere else", path_.string());
+    refuse("{}: was not written by pathvg search, and would be replaced; move it away, or write somewhere else",
+           path_.string());
   if (head.value("key", Json()) == key) {
-    fs::resize_file(path_, read_blocks(path_, [&](std::string_view block) { earlier_.insert(tile_from_bytes(block)); }));
+    fs::resize_file(path_,
+                    read_blocks(path_, [&](std::string_view block) { earlier_.insert(tile_from_bytes(block)); }));
     if (!earlier_.empty()) log_info("going on after {} finished tiles", earlier_.size());
   } else {
     write_file(path_, json_line({{"objects_version", objects_format_version}, {"key", key}}));
@@ -149,7 +161,8 @@ TileJournal::TileJournal(fs::path path, const std::string& key) : path_(std::mov
 }
 
 void TileJournal::add(size_t number, const FoundTile& tile) {
-  if (!(file_ << block_of(tile_to_bytes(number, tile)) << std::flush)) fail("{}: cannot be written; is the disk full?", path_.string());
+  if (!(file_ << block_of(tile_to_bytes(number, tile)) << std::flush))
+    fail("{}: cannot be written; is the disk full?", path_.string());
 }
 
 }  // namespace pathvg::objects

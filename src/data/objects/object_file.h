@@ -2,9 +2,10 @@
 
 #include <fstream>
 #include <map>
+#include <span>
+
 #include "base/core/json.h"
 #include "data/objects/pieces.h"
-#include <span>
 
 namespace pathvg::objects {
 

@@ -1,7 +1,9 @@
 #include "data/objects/pieces.h"
 
-#include <algorithm>
 #include <opencv2/imgproc.hpp>
+
+#include <algorithm>
+
 #include "base/core/disjoint_sets.h"
 #include "base/geometry/polygons.h"
 #include "base/geometry/tracing.h"
@@ -22,7 +24,8 @@ void append_means(const cv::Mat& map, int window_width, const Patch& pixels, std
   float* sums = &means[means.size() - channels];
   for (const auto& [y, x1, x2] : pixels) {
     for (int column = x1 / stride; column * stride < x2; ++column) {
-      const float weight = share * static_cast<float>(std::min(x2, (column + 1) * stride) - std::max(x1, column * stride));
+      const float weight =
+          share * static_cast<float>(std::min(x2, (column + 1) * stride) - std::max(x1, column * stride));
       const auto* values = map.ptr<float>(y / stride, column);
       for (int channel = 0; channel < channels; ++channel) sums[channel] += weight * values[channel];
     }
@@ -54,7 +57,8 @@ std::map<int, std::vector<Contact>> contacts_of(const cv::Mat1i& labels, const T
     const cv::Point outer = inner + outwards;
     const int label = labels(inner - maps.window.tl());
     if (label != 0 && maps.slide.contains(outer))
-      contacts[label].push_back({inner.x + outer.x, inner.y + outer.y, labels(outer - maps.window.tl()) == label ? 1 : 0});
+      contacts[label].push_back(
+          {inner.x + outer.x, inner.y + outer.y, labels(outer - maps.window.tl()) == label ? 1 : 0});
   };
   const cv::Rect& core = maps.core;
   for (int x = core.x; x < core.br().x; ++x) {
@@ -82,8 +86,9 @@ Object object_with(const std::vector<float>& means, int tissue, const Assembly& 
   const auto features = std::span(means).subspan(first_logit + logits.size());
   object.features.resize(features.size());
   // Features are never below 0 and seldom large, so their roots use a byte's range well.
-  std::ranges::transform(features, object.features.begin(),
-                         [](float value) { return static_cast<char>(cv::saturate_cast<uint8_t>(64 * std::sqrt(value))); });
+  std::ranges::transform(features, object.features.begin(), [](float value) {
+    return static_cast<char>(cv::saturate_cast<uint8_t>(64 * std::sqrt(value)));
+  });
   return object;
 }
 
@@ -125,7 +130,8 @@ void add_pieces(const cv::Mat1i& labels, int tissue, const TileMaps& maps, const
 DisjointSets match_pieces(const std::vector<Piece>& pieces) {
   std::vector<std::tuple<int, int, int, size_t, int>> edges;
   for (size_t number = 0; number < pieces.size(); ++number) {
-    for (const auto& [x, y, goes_on] : pieces[number].contacts) edges.emplace_back(pieces[number].tissue, x, y, number, goes_on);
+    for (const auto& [x, y, goes_on] : pieces[number].contacts)
+      edges.emplace_back(pieces[number].tissue, x, y, number, goes_on);
   }
   std::ranges::sort(edges);
   std::map<std::pair<size_t, size_t>, int> votes;
@@ -195,7 +201,8 @@ std::vector<Object> gather_tiles(std::map<size_t, FoundTile> tiles, const Assemb
   std::vector<Object> joined = join_pieces(std::move(pieces), assembly);
   std::vector<Object> objects;
   objects.reserve(count + joined.size());
-  for (; !tiles.empty(); tiles.erase(tiles.begin())) std::ranges::move(tiles.begin()->second.objects, std::back_inserter(objects));
+  for (; !tiles.empty(); tiles.erase(tiles.begin()))
+    std::ranges::move(tiles.begin()->second.objects, std::back_inserter(objects));
   std::ranges::move(joined, std::back_inserter(objects));
   return objects;
 }

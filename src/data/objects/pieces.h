@@ -18,9 +18,9 @@ struct TileMaps {
   cv::Rect slide;
   image::Image pixels = {};
   // These four are empty in a model without objects.
-  cv::Mat1b foreground = {};  ///< The probability of lying in an object, out of 255.
-  cv::Mat1b depth = {};       ///< 255 in an object's middle, and 0 on its outline.
-  cv::Mat names = {};         ///< A logit for each class of objects, on a coarser grid.
+  cv::Mat1b foreground = {};           ///< The probability of lying in an object, out of 255.
+  cv::Mat1b depth = {};                ///< 255 in an object's middle, and 0 on its outline.
+  cv::Mat names = {};                  ///< A logit for each class of objects, on a coarser grid.
   std::vector<cv::Mat> features = {};  ///< Each on a grid of its own.
   // These two are empty in a model without tissue.
   cv::Mat1b tissue = {};  ///< 0 for glass, or else a class of tissue, counted from 1.

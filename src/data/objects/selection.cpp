@@ -6,7 +6,8 @@ namespace pathvg::objects {
 
 std::vector<size_t> Selector::numbers_called(const std::string& name) const {
   std::vector<bool> is_meant;
-  for (const ObjectClass& one : findings_->classes) is_meant.push_back(name.empty() ? one.kind == Kind::tissue : one.is_called(name));
+  for (const ObjectClass& one : findings_->classes)
+    is_meant.push_back(name.empty() ? one.kind == Kind::tissue : one.is_called(name));
   std::vector<size_t> numbers;
   for (size_t number = 0; number < findings_->objects.size(); ++number) {
     if (is_meant[findings_->objects[number].class_number]) numbers.push_back(number);
@@ -17,7 +18,8 @@ std::vector<size_t> Selector::numbers_called(const std::string& name) const {
 std::vector<Shape> Selector::outlines_called(const std::string& name) const {
   std::vector<Shape> shapes;
   for (const Region& outline : outlines_) {
-    if (!name.empty() && text::text_key(outline.text) == text::text_key(name)) std::ranges::move(repaired(outline), std::back_inserter(shapes));
+    if (!name.empty() && text::text_key(outline.text) == text::text_key(name))
+      std::ranges::move(repaired(outline), std::back_inserter(shapes));
   }
   return shapes;
 }
@@ -26,7 +28,9 @@ ShapeIndex& Selector::index_of(const std::string& name) {
   if (const auto found = indices_.find(name); found != indices_.end()) return found->second;
   const std::vector<Object>& objects = findings_->objects;
   const std::vector<Shape> drawn = outlines_called(name);
-  const auto shape_of = [&objects, drawn](size_t id) { return id < objects.size() ? objects[id].shape() : drawn[id - objects.size()]; };
+  const auto shape_of = [&objects, drawn](size_t id) {
+    return id < objects.size() ? objects[id].shape() : drawn[id - objects.size()];
+  };
   ShapeIndex& index = indices_.emplace(name, shape_of).first->second;
   for (const size_t number : numbers_called(name)) index.add(number, objects[number].box);
   for (size_t number = objects.size(); const Shape& shape : drawn) index.add(number++, shape.box);
@@ -45,7 +49,8 @@ bool Selector::holds(const Clause& clause, size_t number) {
 
 std::vector<size_t> Selector::select(const Sentence& sentence) {
   std::vector<size_t> numbers = numbers_called(sentence.subject);
-  for (const Clause& clause : sentence.clauses) std::erase_if(numbers, [&](size_t number) { return !holds(clause, number); });
+  for (const Clause& clause : sentence.clauses)
+    std::erase_if(numbers, [&](size_t number) { return !holds(clause, number); });
   return numbers;
 }
 

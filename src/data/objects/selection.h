@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "base/geometry/shape_index.h"
 #include "data/objects/sentence.h"
 
@@ -10,7 +11,8 @@ namespace pathvg::objects {
 class Selector {
  public:
   /// `outlines` are those of --region. All must outlive the selector. `mpp` is 0 where unknown.
-  Selector(const Findings& findings, std::span<const Region> outlines, double mpp) : findings_(&findings), outlines_(outlines), mpp_(mpp) {}
+  Selector(const Findings& findings, std::span<const Region> outlines, double mpp)
+      : findings_(&findings), outlines_(outlines), mpp_(mpp) {}
 
   /// The numbers of the objects that the sentence keeps, in rising order.
   std::vector<size_t> select(const Sentence& sentence);

@@ -1,8 +1,10 @@
 #include "data/objects/sentence.h"
 
-#include <algorithm>
 #include <fmt/ranges.h>
+
+#include <algorithm>
 #include <regex>
+
 #include "base/core/fail.h"
 #include "base/core/strings.h"
 
@@ -15,7 +17,8 @@ bool is_plural_of(const std::string& plural, const std::string& singular) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 7> endings{
       {{"", "s"}, {"", "es"}, {"y", "ies"}, {"us", "i"}, {"is", "es"}, {"um", "a"}, {"a", "ae"}}};
   return std::ranges::any_of(endings, [&](const auto& ending) {
-    return singular.ends_with(ending.first) && plural == singular.substr(0, singular.size() - ending.first.size()).append(ending.second);
+    return singular.ends_with(ending.first) &&
+           plural == singular.substr(0, singular.size() - ending.first.size()).append(ending.second);
   });
 }
 
@@ -49,7 +52,9 @@ std::optional<std::pair<Clause, size_t>> clause_opening(Words words) {
   static const std::regex measured("with ([a-z_2 ]+?) (above|below) " + number + "(?:" + area + ")?,? ");
   const std::string text = ascii_lower(fmt::format("{} ", fmt::join(words, " ")));
   std::smatch match;
-  const auto starts_with = [&](const std::regex& form) { return std::regex_search(text, match, form, std::regex_constants::match_continuous); };
+  const auto starts_with = [&](const std::regex& form) {
+    return std::regex_search(text, match, form, std::regex_constants::match_continuous);
+  };
   const auto amount = [&](size_t group, int power) {
     const bool is_mm = match.str(group + 1) == "mm" || match.str(group + 1).starts_with("milli");
     return parse_number(match.str(group)).value_or(0) * (is_mm ? std::pow(1000, power) : 1);
@@ -95,8 +100,10 @@ void refuse_shapes_of_points(const Sentence& sentence, std::span<const ObjectCla
     const bool needs_own_shape = clause.test == Clause::Test::measurement && clause.measure < hematoxylin;
     if (!needs_own_shape && clause.test != Clause::Test::place) continue;
     const std::string& name = needs_own_shape ? sentence.subject : clause.other;
-    if (std::ranges::any_of(classes, [&](const ObjectClass& one) { return one.kind == Kind::point && one.is_called(name); }))
-      refuse(R"("{}": the model was taught "{}" with points only, so it knows no shapes or sizes)", sentence.text, name);
+    if (std::ranges::any_of(classes,
+                            [&](const ObjectClass& one) { return one.kind == Kind::point && one.is_called(name); }))
+      refuse(R"("{}": the model was taught "{}" with points only, so it knows no shapes or sizes)", sentence.text,
+             name);
   }
 }
 
@@ -108,11 +115,13 @@ void add_name(const std::string& name, std::vector<std::string>& names) {
 
 bool Sentence::has_microns() const {
   return std::ranges::any_of(clauses, [](const Clause& clause) {
-    return clause.test == Clause::Test::distance || (clause.test == Clause::Test::measurement && clause.measure < solidity);
+    return clause.test == Clause::Test::distance ||
+           (clause.test == Clause::Test::measurement && clause.measure < solidity);
   });
 }
 
-Sentence parse_sentence(const std::string& text, std::span<const ObjectClass> classes, std::span<const Region> outlines) {
+Sentence parse_sentence(const std::string& text, std::span<const ObjectClass> classes,
+                        std::span<const Region> outlines) {
   constexpr size_t longest = 400;
   if (text.size() > longest) refuse("a text is past the limit of {} bytes", longest);
   std::vector<std::string> taught;
@@ -138,7 +147,9 @@ Sentence parse_sentence(const std::string& text, std::span<const ObjectClass> cl
       "  larger than 40 um2, smaller than 40 um2\n  with M above 0.2, with M below 0.8\n"
       "B is a taught text or the name of outlines of --region, and M is one of {}",
       text, fmt::join(taught, "\", \""),
-      names.size() > taught.size() ? fmt::format(", and the outlines are \"{}\"", fmt::join(Words(names).subspan(taught.size()), "\", \"")) : "",
+      names.size() > taught.size()
+          ? fmt::format(", and the outlines are \"{}\"", fmt::join(Words(names).subspan(taught.size()), "\", \""))
+          : "",
       fmt::join(measure_names, ", "));
 }
 

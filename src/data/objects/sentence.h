@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "data/objects/object.h"
 
 namespace pathvg::objects {
@@ -28,6 +29,7 @@ struct Sentence {
 
 /// Refuses a text outside the grammar, with the forms and the known texts, and one that asks for the shape of a point.
 /// `outlines` are those of --region.
-Sentence parse_sentence(const std::string& text, std::span<const ObjectClass> classes, std::span<const Region> outlines = {});
+Sentence parse_sentence(const std::string& text, std::span<const ObjectClass> classes,
+                        std::span<const Region> outlines = {});
 
 }  // namespace pathvg::objects

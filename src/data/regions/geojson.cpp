@@ -1,5 +1,6 @@
 #include "data/regions/geojson.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -9,7 +10,6 @@
 #include "base/core/json.h"
 #include "base/geometry/geometry.h"
 #include "base/output/pictures.h"
-#include <fmt/compile.h>
 
 namespace pathvg::regions {
 namespace {
@@ -28,7 +28,8 @@ std::string geometry_text(const Shape& shape, cv::Point origin) {
   std::string rings = shape.rings.empty() ? closed_ring_of(shape.box, origin).dump() : "";
   for (const Ring& ring : shape.rings) {
     rings += rings.empty() ? "[" : ",[";
-    for (const auto& [x, y] : ring) fmt::format_to(std::back_inserter(rings), FMT_COMPILE("[{},{}],"), x - origin.x, y - origin.y);
+    for (const auto& [x, y] : ring)
+      fmt::format_to(std::back_inserter(rings), FMT_COMPILE("[{},{}],"), x - origin.x, y - origin.y);
     rings += fmt::format("[{},{}]]", ring[0].x - origin.x, ring[0].y - origin.y);
   }
   return fmt::format(R"({{"type":"Polygon","coordinates":[{}]}})", rings);
@@ -47,7 +48,8 @@ GeoJsonWriter::GeoJsonWriter(const fs::path& path, cv::Point origin) : file_(pat
   file_.write("{\"type\":\"FeatureCollection\",\"features\":[\n");
 }
 
-void GeoJsonWriter::add(const Region& region, const std::string& classification, size_t colour, const Json& measurements) {
+void GeoJsonWriter::add(const Region& region, const std::string& classification, size_t colour,
+                        const Json& measurements) {
   const bool is_detection = region.kind == Kind::point || (region.kind == Kind::object && !region.rings.empty());
   Json properties = {{"objectType", is_detection ? "detection" : "annotation"},
                      {"classification", {{"name", classification}, {"color", text_colour(colour)}}},
@@ -55,7 +57,9 @@ void GeoJsonWriter::add(const Region& region, const std::string& classification,
   if (region.kind == Kind::tissue) properties["metadata"] = {{"pathvg", "tissue"}};
   std::string rest = json_line(properties);
   rest.pop_back();
-  file_.write(fmt::format(R"({}{{"type":"Feature","id":{},"geometry":{},"properties":{}}})" "\n", std::exchange(is_empty_, false) ? "" : ",",
+  file_.write(fmt::format(R"({}{{"type":"Feature","id":{},"geometry":{},"properties":{}}})"
+                          "\n",
+                          std::exchange(is_empty_, false) ? "" : ",",
                           Json(region.id.empty() ? id_for(region.box, classification, origin_) : region.id).dump(),
                           geometry_text(region, origin_), rest));
 }

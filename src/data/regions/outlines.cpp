@@ -26,7 +26,8 @@ void OutlineList::make_holes(size_t first, const std::function<bool(const Outlin
   for (Outline& outline : kept) {
     const auto surrounds = [&](const Ring& ring) {
       const Shape hole = Shape::polygon({ring});
-      return std::ranges::all_of(outline.rings[0], [&](cv::Point2d point) { return hole.contains(point); }); };
+      return std::ranges::all_of(outline.rings[0], [&](cv::Point2d point) { return hole.contains(point); });
+    };
     if (outline.rings.empty()) continue;
     outline.rings.erase(std::remove_if(outline.rings.begin() + 1, outline.rings.end(), surrounds), outline.rings.end());
   }
@@ -80,7 +81,8 @@ std::vector<Outline> read_annotated_areas(const fs::path& path, cv::Point origin
   std::vector<Outline> outlines = read_outlines(path, origin, box_size);
   if (const size_t count = std::erase_if(outlines, [](const Outline& one) { return one.is_detection; }); count > 0)
     log_warning("{}: left out {} features that are detections", path.string(), count);
-  if (const size_t count = std::erase_if(outlines, [](const Outline& one) { return one.kind == Kind::point; }); count > 0)
+  if (const size_t count = std::erase_if(outlines, [](const Outline& one) { return one.kind == Kind::point; });
+      count > 0)
     log_warning("{}: left out {} points (--box_size gives them a box in import and score)", path.string(), count);
   return outlines;
 }
@@ -90,7 +92,8 @@ void cut_out(std::span<const Outline> holes, std::span<Outline> outlines) {
   for (size_t i = 0; i < outlines.size() && !holes.empty(); ++i) index.insert(outlines[i].box, i);
   for (const Outline& hole : holes) {
     for (const size_t i : index.near(hole.box)) {
-      if (!hole.rings.empty() && !outlines[i].rings.empty() && intersection(hole.box, outlines[i].box).area() > 0) outlines[i].rings.push_back(hole.rings[0]);
+      if (!hole.rings.empty() && !outlines[i].rings.empty() && intersection(hole.box, outlines[i].box).area() > 0)
+        outlines[i].rings.push_back(hole.rings[0]);
     }
   }
 }

@@ -23,7 +23,7 @@ struct Outline : Region {
 
   bool prefers_class = false;  ///< Whether its name is only a serial number, as ASAP gives.
 
-  bool is_core = false;  ///< Whether it is a core of a tissue microarray.
+  bool is_core = false;       ///< Whether it is a core of a tissue microarray.
   bool is_detection = false;  ///< Whether a program found it, as QuPath's cells are.
 
   /// Whether its class, such as QuPath's Ignore*, says that nothing inside it is to be used.

@@ -1,7 +1,9 @@
 #include "data/regions/record_file.h"
 
-#include <fstream>
 #include <nlohmann/json.hpp>
+
+#include <fstream>
+
 #include "base/core/fail.h"
 
 namespace pathvg::regions {
@@ -16,7 +18,9 @@ RecordWriter::RecordWriter(const fs::path& path, const Json& head) : file_(path)
   file_.write(fmt::format("{}{}\n", text.substr(0, text.rfind('}')), list_opening));
 }
 
-void RecordWriter::add(const Json& region) { file_.write((std::exchange(is_empty_, false) ? "" : ",") + json_line(region)); }
+void RecordWriter::add(const Json& region) {
+  file_.write((std::exchange(is_empty_, false) ? "" : ",") + json_line(region));
+}
 
 void RecordWriter::commit() {
   file_.write("]}\n");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "base/core/json.h"
 
 namespace pathvg::regions {

@@ -35,7 +35,8 @@ std::vector<Corrections> RegionFolder::corrections() const {
   std::multimap<std::pair<int, fs::file_time_type>, Corrections> by_age;
   for (const fs::path& file : files_set_aside(path)) {
     const Corrections one = Corrections::of(file);
-    by_age.insert({{one.record.empty() ? 0 : SearchRecord::read_head(one.record).round, fs::last_write_time(file)}, one});
+    by_age.insert(
+        {{one.record.empty() ? 0 : SearchRecord::read_head(one.record).round, fs::last_write_time(file)}, one});
   }
   std::vector<Corrections> files;
   for (const auto& [age, one] : by_age) files.push_back(one);

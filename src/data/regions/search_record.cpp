@@ -32,7 +32,8 @@ Region outline_from_json(const Json& json) {
 }
 
 Region region_from_json(const Json& json, cv::Point origin) {
-  Region region{{parse_box(json.at("box"), "box")}, json.at("text"), json.at("score"), json.value("id", ""), Origin::hit};
+  Region region{
+      {parse_box(json.at("box"), "box")}, json.at("text"), json.at("score"), json.value("id", ""), Origin::hit};
   if (region.id.empty()) region.id = id_for(region.box, region.text, origin);
   if (json.value("verdict", "") == name_of(Verdict::accepted)) region.verdict = Verdict::accepted;
   return region;
@@ -60,7 +61,8 @@ SearchRecord SearchRecord::read_head(const fs::path& path) {
 SearchRecord SearchRecord::read(const fs::path& path) try {
   SearchRecord record = read_head(path);
   if (record.is_of_objects && record.regions.empty())
-    read_record(path, [&](const Json& json) { record.regions.push_back(region_from_json(json, origin_of(record.bounds))); });
+    read_record(path,
+                [&](const Json& json) { record.regions.push_back(region_from_json(json, origin_of(record.bounds))); });
   return record;
 } catch (const Json::exception& error) {
   refuse("{}: is not the regions.json of a search: {}", path.string(), error.what());
@@ -78,7 +80,8 @@ SearchRecord SearchRecord::from_json(const Json& json) try {
                       .geojson_sha256 = json.value("geojson_sha256", ""),
                       .slide_digest = json.value("slide_digest", ""),
                       .recipe = recipe_of(json.value("run", Json())),
-                      .round = json.value("round", 0), .is_of_objects = json.value("scores", "") == "objects"};
+                      .round = json.value("round", 0),
+                      .is_of_objects = json.value("scores", "") == "objects"};
   for (const auto& text : json.at("texts").items()) record.texts.push_back(text.key());
   for (const Json& outline : json.value("outlines", Json::array()))
     record.outlines.push_back(outline_from_json(outline));

@@ -117,7 +117,8 @@ Slide::Slide(fs::path path) : path_(std::move(path)) {
   if (bounds_.empty()) refuse("{}: has no scanned area", path_.string());
 }
 
-Slide::Slide(const image::Image& pixels) : size_(image::size_of(pixels)), bounds_({0, 0}, pixels.size()), plain_(pixels) {}
+Slide::Slide(const image::Image& pixels)
+    : size_(image::size_of(pixels)), bounds_({0, 0}, pixels.size()), plain_(pixels) {}
 
 Slide::~Slide() = default;
 

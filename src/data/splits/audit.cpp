@@ -51,7 +51,9 @@ std::map<std::string, ImageFacts> inspect_files(const Split& split, int workers)
 void inspect_boxes(Split& split, std::vector<Finding>& findings) {
   Finding tiny{"boxes_tiny", "boxes are under 2 pixels wide or high; are they fractions of the image?"};
   for (const Annotation& row : split.rows) {
-    if (row.has_box() && row.kind == Kind::object && row.rings.empty() && std::min(row.box.width(), row.box.height()) < 2) tiny.cases.push_back(split.place(row));
+    if (row.has_box() && row.kind == Kind::object && row.rings.empty() &&
+        std::min(row.box.width(), row.box.height()) < 2)
+      tiny.cases.push_back(split.place(row));
   }
   const auto places_of = [&](const std::vector<size_t>& rows) {
     std::vector<std::string> places;

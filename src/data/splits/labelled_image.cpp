@@ -1,7 +1,9 @@
 #include "data/splits/labelled_image.h"
 
 #include <nlohmann/json.hpp>
+
 #include <unordered_map>
+
 #include "base/core/digest.h"
 #include "base/core/fail.h"
 #include "base/geometry/box_json.h"
@@ -16,7 +18,8 @@ std::vector<LabelledImage> labelled_images(const Split& split, std::optional<Siz
   for (const Annotation& row : split.rows) {
     const auto [number, is_new] = numbers.try_emplace(row.file, images.size());
     if (is_new)
-      images.push_back({row.file, row.image, row.group.empty() ? row.image : row.group, size ? *size : image::probe_image(row.file), row.mpp});
+      images.push_back({row.file, row.image, row.group.empty() ? row.image : row.group,
+                        size ? *size : image::probe_image(row.file), row.mpp});
     LabelledImage& image = images[number->second];
     if (std::abs(row.mpp - image.mpp) > 0.01 * image.mpp)
       refuse("{}: its mpp differs from that of an earlier row of {}", split.place(row), row.image);

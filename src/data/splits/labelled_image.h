@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+
 #include "data/splits/split.h"
 
 namespace pathvg::datasets {

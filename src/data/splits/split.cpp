@@ -6,8 +6,8 @@
 
 #include "base/core/digest.h"
 #include "base/core/fail.h"
-#include "base/core/strings.h"
 #include "base/core/log.h"
+#include "base/core/strings.h"
 
 namespace pathvg::datasets {
 

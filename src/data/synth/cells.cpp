@@ -1,6 +1,7 @@
 #include "data/synth/cells.h"
 
 #include <opencv2/imgproc.hpp>
+
 #include "base/geometry/tracing.h"
 
 namespace pathvg::synth {
@@ -46,7 +47,8 @@ DrawnCells draw_cells(int side, Random& random) {
   DrawnCells drawn{image::Image(side, side, cv::Vec3b(236, 176, 206)), {}};
   drawn.image.setTo(cv::Scalar(200, 140, 196), nests);
   for (const auto& [label, pixels] : patches_of(nests / 255 + 1)) {
-    for (const Shape& shape : outlines_of(pixels)) drawn.regions.emplace_back(Region{shape, label == 2 ? "Tumor" : "Stroma"}).kind = Kind::tissue;
+    for (const Shape& shape : outlines_of(pixels))
+      drawn.regions.emplace_back(Region{shape, label == 2 ? "Tumor" : "Stroma"}).kind = Kind::tissue;
   }
   cv::Mat1b taken = cv::Mat1b::zeros(side, side);
   for (int tries = side * side / 350; tries > 0; --tries) add_nucleus(taken, nests, drawn, random);

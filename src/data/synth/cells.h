@@ -11,7 +11,8 @@ inline constexpr double cells_mpp = 0.5;
 
 struct DrawnCells {
   image::Image image;
-  std::vector<Region> regions;  ///< Nuclei of "Lymphocyte" and "Tumor cell", some touching, and tissue of "Tumor" and "Stroma".
+  std::vector<Region>
+      regions;  ///< Nuclei of "Lymphocyte" and "Tumor cell", some touching, and tissue of "Tumor" and "Stroma".
 };
 
 DrawnCells draw_cells(int side, Random& random);

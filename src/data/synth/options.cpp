@@ -9,7 +9,8 @@ void SynthesisOptions::declare(OptionSet& set) {
   set.add("image_size", &image_size, "Width and height of an image in pixels").range(64, 4096);
   set.add("seed", &seed, "Random seed; the same seed draws the same tissue");
   set.add("stain", &stain, {"he", "ihc"}, "The stain to imitate");
-  set.add("outlines", &outlines, "Draw nuclei and tissue with their outlines, for an objects model, in place of structures with sentences");
+  set.add("outlines", &outlines,
+          "Draw nuclei and tissue with their outlines, for an objects model, in place of structures with sentences");
   set.add("coined_terms", &coined_terms,
           "Name each structure by a new made-up word, which only the row's knowledge explains");
 }

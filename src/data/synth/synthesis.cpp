@@ -8,10 +8,10 @@
 #include "base/core/json.h"
 #include "base/core/observer.h"
 #include "base/output/output_folder.h"
+#include "data/splits/annotation.h"
+#include "data/synth/cells.h"
 #include "data/synth/stain.h"
 #include "data/synth/tissue.h"
-#include "data/synth/cells.h"
-#include "data/splits/annotation.h"
 
 namespace pathvg::synth {
 namespace {
@@ -136,7 +136,8 @@ void write_synthetic_split(const fs::path& folder, const SplitPlan& plan, uint64
   file.commit();
 }
 
-void write_outlined_split(const fs::path& folder, const SplitPlan& plan, uint64_t split_index, const SynthesisOptions& options) {
+void write_outlined_split(const fs::path& folder, const SplitPlan& plan, uint64_t split_index,
+                          const SynthesisOptions& options) {
   AtomicFile file(folder / fmt::format("{}.jsonl", plan.name));
   for (int index = 0; index < plan.images; ++index) {
     stop_if_asked();

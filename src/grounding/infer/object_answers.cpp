@@ -1,6 +1,7 @@
 #include "grounding/infer/object_answers.h"
 
 #include <algorithm>
+
 #include "base/core/fail.h"
 #include "data/objects/selection.h"
 
@@ -21,22 +22,26 @@ Polygon polygon_of(const objects::Object& object) {
 HeatMap density_of(const std::vector<ScoredBox>& boxes, Size image) {
   constexpr int side = 32;
   const Size cells{(image.width + side - 1) / side, (image.height + side - 1) / side};
-  HeatMap heat{cells, {0, 0, 1.0 * side * cells.width, 1.0 * side * cells.height}, std::vector<float>(static_cast<size_t>(cells.width) * cells.height)};
+  HeatMap heat{cells,
+               {0, 0, 1.0 * side * cells.width, 1.0 * side * cells.height},
+               std::vector<float>(static_cast<size_t>(cells.width) * cells.height)};
   for (const ScoredBox& found : boxes) {
     const cv::Point2d place = centre_of(found.box) / side;
-    heat.shares[std::min(cvFloor(place.y), cells.height - 1) * cells.width + std::min(cvFloor(place.x), cells.width - 1)] += 1 / static_cast<float>(boxes.size());
+    heat.shares[std::min(cvFloor(place.y), cells.height - 1) * cells.width +
+                std::min(cvFloor(place.x), cells.width - 1)] += 1 / static_cast<float>(boxes.size());
   }
   return heat;
 }
 
 }  // namespace
 
-std::vector<Prediction> answer_with_objects(const outlining::ObjectFinder& finder, const slide::Slide& image, double mpp,
-                                            const std::vector<Query>& queries, std::optional<int> count) {
+std::vector<Prediction> answer_with_objects(const outlining::ObjectFinder& finder, const slide::Slide& image,
+                                            double mpp, const std::vector<Query>& queries, std::optional<int> count) {
   if (count < 1 && count) refuse("the number of boxes must be at least 1, not {}", *count);
   std::vector<objects::Sentence> sentences;
   for (const Query& query : queries) {
-    if (sentences.emplace_back(objects::parse_sentence(query.text, finder.spec().taught_classes())).has_microns() && mpp == 0)
+    if (sentences.emplace_back(objects::parse_sentence(query.text, finder.spec().taught_classes())).has_microns() &&
+        mpp == 0)
       refuse(R"("{}" measures in microns, and the image's scale is unknown; give it as mpp)", query.text);
   }
   const objects::Findings findings{finder.spec().taught_classes(), finder.find_in_image(image, mpp)};

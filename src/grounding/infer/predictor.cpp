@@ -4,14 +4,14 @@
 
 #include "base/core/fail.h"
 #include "base/core/log.h"
+#include "base/image/tiff_file.h"
+#include "data/slide/scale.h"
 #include "grounding/compat/released_file.h"
 #include "grounding/infer/inference.h"
-#include "grounding/infer/one_class.h"
-#include "ml/device/runtime_scope.h"
 #include "grounding/infer/object_answers.h"
+#include "grounding/infer/one_class.h"
 #include "grounding/outlining/network.h"
-#include "data/slide/scale.h"
-#include "base/image/tiff_file.h"
+#include "ml/device/runtime_scope.h"
 
 namespace pathvg {
 namespace {
@@ -78,12 +78,14 @@ ScoredBox best_of(const Prediction& prediction, const std::string& text) {
 /// A model of boxes with its inference, or else a finder of objects.
 struct Predictor::Parts {
   /// Without a count, it gives all that reach their thresholds.
-  [[nodiscard]] std::vector<Prediction> answer(const image::Image& pixels, const std::vector<Query>& queries, std::optional<int> count, double scale) const {
+  [[nodiscard]] std::vector<Prediction> answer(const image::Image& pixels, const std::vector<Query>& queries,
+                                               std::optional<int> count, double scale) const {
     if (finder) return infer::answer_with_objects(*finder, slide::Slide(pixels), scale, queries, count);
     return count ? best_boxes_in(pixels, queries, *count, *inference) : all_boxes_in(pixels, queries, *inference);
   }
 
-  [[nodiscard]] std::vector<Prediction> answer(const fs::path& file, const std::vector<Query>& queries, std::optional<int> count) const {
+  [[nodiscard]] std::vector<Prediction> answer(const fs::path& file, const std::vector<Query>& queries,
+                                               std::optional<int> count) const {
     const image::Image pixels = image::read_image(file);
     const bool may_know_scale = finder && mpp == 0 && image::open_tiff(file, "r");
     return answer(pixels, queries, count, may_know_scale ? slide::find_scale(slide::Slide(file), 0).mpp : mpp);
@@ -102,10 +104,12 @@ Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options
   const device::Runtime runtime = device::choose_runtime(hardware);
   const device::RuntimeScope scope(runtime);
   if (outlining::is_object_model(checkpoint)) {
-    if (options.mpp != 0 && !(options.mpp >= 0.02 && options.mpp <= 20)) refuse("mpp must be from 0.02 to 20, not {}", options.mpp);
+    if (options.mpp != 0 && !(options.mpp >= 0.02 && options.mpp <= 20))
+      refuse("mpp must be from 0.02 to 20, not {}", options.mpp);
     const auto network = outlining::load_object_model(checkpoint, runtime.dtype);
     network->to(runtime.device);
-    parts_ = std::make_shared<Parts>(Parts{.finder = std::make_unique<outlining::ObjectFinder>(network, runtime), .mpp = options.mpp});
+    parts_ = std::make_shared<Parts>(
+        Parts{.finder = std::make_unique<outlining::ObjectFinder>(network, runtime), .mpp = options.mpp});
     return;
   }
   const grounding::LoadOptions load{.vocab = options.vocab,
@@ -117,9 +121,13 @@ Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options
   parts_ = std::make_shared<Parts>(Parts{model, std::make_unique<infer::Inference>(*model, runtime)});
 }
 
-ScoredBox Predictor::locate(const fs::path& image, const std::string& text) const { return best_of(predict(image, {{text}})[0], text); }
+ScoredBox Predictor::locate(const fs::path& image, const std::string& text) const {
+  return best_of(predict(image, {{text}})[0], text);
+}
 
-ScoredBox Predictor::locate(const ImageView& image, const std::string& text) const { return best_of(predict(image, {{text}})[0], text); }
+ScoredBox Predictor::locate(const ImageView& image, const std::string& text) const {
+  return best_of(predict(image, {{text}})[0], text);
+}
 
 std::vector<Prediction> Predictor::predict(const fs::path& image, const std::vector<Query>& queries, int count) const {
   return parts_->answer(image, queries, count);

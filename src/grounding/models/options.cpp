@@ -17,7 +17,9 @@ void ModelOptions::declare(OptionSet& set) {
   set.add("model", &model, "The kind of model; objects gives outlines, and the others boxes").choices(kinds);
   set.add("backbone", &backbone, "The network that reads the image")
       .choices(encoders::backbones().names())
-      .or_else("the Hugging Face id or the folder of a vision transformer, such as facebook/dinov2-small; for objects, that or none");
+      .or_else(
+          "the Hugging Face id or the folder of a vision transformer, such as facebook/dinov2-small; for objects, that "
+          "or none");
   set.add("backbone_width", &backbone_width,
           "Channels of a ResNet's first layer, where pretrained ones have 64, or of the feature pyramid over a vision "
           "transformer, or of the first layer of objects")
@@ -67,7 +69,9 @@ void LoadOptions::declare(OptionSet& set) {
       .range(-1, 16);
 }
 
-bool ModelOptions::has_foundation_encoder() const { return !encoders::backbones().contains(backbone) && names_a_source(backbone); }
+bool ModelOptions::has_foundation_encoder() const {
+  return !encoders::backbones().contains(backbone) && names_a_source(backbone);
+}
 
 bool PretrainedOptions::has_visual_weights() const { return names_a_source(load_weights_path); }
 

@@ -89,7 +89,8 @@ tensors::Metadata spec_to_metadata(const ModelSpec& spec) {
 ModelSpec spec_from_metadata(const tensors::Metadata& metadata) {
   if (metadata.contains("pathvg.report_model"))
     refuse("is a model of reports, and gives no boxes; use it with pathvg report write");
-  if (metadata.contains("pathvg.object_model")) refuse("is an objects model, and only a model of boxes can be used here");
+  if (metadata.contains("pathvg.object_model"))
+    refuse("is an objects model, and only a model of boxes can be used here");
   if (!metadata.contains("pathvg.model") || !metadata.contains("pathvg.vocabulary")) {
     refuse("is not a pathvg checkpoint: it holds tensors, but no description of a model");
   }

@@ -19,13 +19,15 @@ void mark_inside(CropLabels& labels, cv::Point pixel, double depth, cv::Point2d 
 }
 
 cv::Rect pixels_around(const Box& box, double margin) {
-  return {cv::Point(cvFloor(box.x1 - margin), cvFloor(box.y1 - margin)), cv::Point(cvCeil(box.x2 + margin), cvCeil(box.y2 + margin))};
+  return {cv::Point(cvFloor(box.x1 - margin), cvFloor(box.y1 - margin)),
+          cv::Point(cvCeil(box.x2 + margin), cvCeil(box.y2 + margin))};
 }
 
 void draw_outline(CropLabels& labels, const Shape& shape, uint8_t name) {
   const cv::Rect crop({0, 0}, labels.depth.size());
   // An object's depth also depends on its part outside the crop.
-  const cv::Rect window = pixels_around(shape.box, 1) & cv::Rect(-crop.width, -crop.height, 3 * crop.width, 3 * crop.height);
+  const cv::Rect window =
+      pixels_around(shape.box, 1) & cv::Rect(-crop.width, -crop.height, 3 * crop.width, 3 * crop.height);
   const Patch pixels = pixels_of(warp(shape, Affine::shift(-window.x, -window.y)), {{0, 0}, window.size()});
   if (pixels.empty()) return;
   cv::Mat1b mask = cv::Mat1b::zeros(window.size());
@@ -36,7 +38,8 @@ void draw_outline(CropLabels& labels, const Shape& shape, uint8_t name) {
   const cv::Point2d centre = shape.centroid();
   for (const auto& [y, x1, x2] : pixels) {
     for (int x = x1; x < x2; ++x) {
-      if (const cv::Point pixel = window.tl() + cv::Point(x, y); crop.contains(pixel)) mark_inside(labels, pixel, distance(y, x) / deepest, centre, name);
+      if (const cv::Point pixel = window.tl() + cv::Point(x, y); crop.contains(pixel))
+        mark_inside(labels, pixel, distance(y, x) / deepest, centre, name);
     }
   }
 }
@@ -47,7 +50,8 @@ void for_each_near(cv::Point2d place, double radius, cv::Size crop, const Visit&
   const cv::Rect window = pixels_around({place.x, place.y, place.x, place.y}, radius) & cv::Rect({0, 0}, crop);
   for (int y = window.y; y < window.br().y; ++y) {
     for (int x = window.x; x < window.br().x; ++x) {
-      if (const double distance = cv::norm(place - cv::Point2d(x + 0.5, y + 0.5)); distance < radius) visit(cv::Point(x, y), distance);
+      if (const double distance = cv::norm(place - cv::Point2d(x + 0.5, y + 0.5)); distance < radius)
+        visit(cv::Point(x, y), distance);
     }
   }
 }
@@ -79,8 +83,12 @@ void draw_point(CropLabels& labels, const Shape& shape, uint8_t name, double typ
 }  // namespace
 
 CropLabels::CropLabels(int side)
-    : foreground(side, side, unlabelled), depth(side, side, unlabelled), direction_x(side, side, no_direction),
-      direction_y(side, side, no_direction), names(side, side, unlabelled), tissue(side, side, unlabelled) {}
+    : foreground(side, side, unlabelled),
+      depth(side, side, unlabelled),
+      direction_x(side, side, no_direction),
+      direction_y(side, side, no_direction),
+      names(side, side, unlabelled),
+      tissue(side, side, unlabelled) {}
 
 void CropLabels::draw_objects(const std::vector<std::pair<Shape, uint8_t>>& objects, const ObjectSpec& spec) {
   depth.setTo(0, foreground == 0);

@@ -1,7 +1,9 @@
 #include "grounding/outlining/crops.h"
 
-#include <numbers>
 #include <opencv2/imgproc.hpp>
+
+#include <numbers>
+
 #include "base/geometry/geometry.h"
 #include "data/metrics/object_scores.h"
 #include "grounding/outlining/planning.h"
@@ -49,7 +51,8 @@ cv::Mat1f positive_objects(const CropLabels& labels, Random& random) {
   const int count = cv::connectedComponents((labels.depth > 100) & (labels.depth != unlabelled), cores);
   const double share = random.uniform(0, 0.8);
   std::vector<float> strengths{0};
-  while (std::ssize(strengths) < count) strengths.push_back(random.chance(share) ? static_cast<float>(random.uniform(0.5, 1)) : 0);
+  while (std::ssize(strengths) < count)
+    strengths.push_back(random.chance(share) ? static_cast<float>(random.uniform(0.5, 1)) : 0);
   cv::Mat1f positive(cores.size());
   std::ranges::transform(cores, positive.begin(), [&](int core) { return strengths[core]; });
   // Each core's strength grows out to its object's edge.
@@ -79,7 +82,8 @@ CropSet::CropSet(const std::vector<datasets::LabelledImage>& images, ObjectSpec 
     // Beside outlines, points teach less, and so get fewer crops.
     const bool has_points = std::ranges::count(images[image].regions, Kind::point, &Shape::kind) > 0;
     const double worth = has_points && !spec_.gives_points() ? 0.2 : 1;
-    anywhere_.add(image, {inset, inset, whole.x2 - inset, whole.y2 - inset}, worth * whole.area() / (downsample * downsample));
+    anywhere_.add(image, {inset, inset, whole.x2 - inset, whole.y2 - inset},
+                  worth * whole.area() / (downsample * downsample));
     class_numbers_.emplace_back();
     for (const Region& region : images[image].regions) {
       Places& places = of_class_[class_numbers_.back().emplace_back(numbers.at(text::text_key(region.text)))];
@@ -118,10 +122,12 @@ CropLabels CropSet::labels_of(size_t image, const Affine& to_crop, const image::
   const datasets::LabelledImage& source = images()[image];
   const int side = options_.side;
   const auto fill = [&](cv::Mat1b& map, const Shape& shape, uint8_t value) {
-    paint(map, pixels_of(warp(shape.rings.empty() ? Shape::rectangle(shape.box) : shape, to_crop), {0, 0, side, side}), value);
+    paint(map, pixels_of(warp(shape.rings.empty() ? Shape::rectangle(shape.box) : shape, to_crop), {0, 0, side, side}),
+          value);
   };
   CropLabels labels(side);
-  if (shows_background(source, spec_)) fill(labels.foreground, {{0, 0, 1.0 * source.size.width, 1.0 * source.size.height}}, 0);
+  if (shows_background(source, spec_))
+    fill(labels.foreground, {{0, 0, 1.0 * source.size.width, 1.0 * source.size.height}}, 0);
   for (const Box& box : source.unknown) fill(labels.foreground, {box}, unlabelled);
   for (const Box& box : source.rejected) fill(labels.foreground, {box}, 0);
   if (spec_.tissue_classes() > 0) labels.tissue.setTo(0, white_areas(pixels));

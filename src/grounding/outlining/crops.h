@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+
 #include "base/core/random.h"
 #include "grounding/outlining/crop_labels.h"
 

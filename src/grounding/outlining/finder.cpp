@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 #include <c10/core/DeviceGuard.h>
+
+#include "base/core/fail.h"
 #include "base/core/observer.h"
 #include "base/core/progress.h"
 #include "data/metrics/object_scores.h"
@@ -9,7 +11,6 @@
 #include "ml/device/autocast.h"
 #include "ml/device/loader.h"
 #include "ml/device/upload.h"
-#include "base/core/fail.h"
 
 namespace pathvg::outlining {
 namespace {
@@ -20,12 +21,14 @@ constexpr size_t most_object_tiles = 1'000'000;
 /// The model's pixels over a slide, and their division into tiles.
 class TileGrid {
  public:
-  TileGrid(const slide::Slide& slide, const ObjectSpec& spec, double mpp) : slide_(&slide), margin_(spec.mpp < 1 ? 32 : 64), unit_(spec.vit ? encoder_window : 64) {
+  TileGrid(const slide::Slide& slide, const ObjectSpec& spec, double mpp)
+      : slide_(&slide), margin_(spec.mpp < 1 ? 32 : 64), unit_(spec.vit ? encoder_window : 64) {
     // A model without a scale knows only its training images' pixels.
     const double usual = spec.image_mpp > 0 ? spec.image_mpp : metrics::assumed_mpp;
     const double own = mpp > 0 && spec.image_mpp > 0 ? mpp : usual;
     if (own > 2.5 * std::max(spec.mpp, usual))
-      refuse("{}: at {:.3g} microns a pixel it is too coarse for this model, which reads at {:.3g}; check --mpp", slide.path().string(), own, spec.mpp);
+      refuse("{}: at {:.3g} microns a pixel it is too coarse for this model, which reads at {:.3g}; check --mpp",
+             slide.path().string(), own, spec.mpp);
     // In sixteenths, every window begins at a whole pixel of the slide, and every corner of an outline is exact.
     sixteenths_ = std::max(1, cvRound(16 * spec.mpp / own));
     all_ = {0, 0, cvCeil(slide.bounds().width / downsample()), cvCeil(slide.bounds().height / downsample())};
@@ -35,7 +38,9 @@ class TileGrid {
   [[nodiscard]] int core_side() const { return window_side - 2 * margin_; }
 
   [[nodiscard]] slide::Window on_slide(const cv::Rect& part) const {
-    const auto place = [&](cv::Point corner) { return slide_->bounds().tl() + cv::Point(cv::Point2d(corner) * downsample()); };
+    const auto place = [&](cv::Point corner) {
+      return slide_->bounds().tl() + cv::Point(cv::Point2d(corner) * downsample());
+    };
     return {place(part.tl()), place(part.br())};
   }
 
@@ -43,9 +48,11 @@ class TileGrid {
     std::vector<cv::Rect> wanted;
     for (int y = 0; y < all_.height; y += core_side()) {
       for (int x = 0; x < all_.width; x += core_side()) {
-        if (const cv::Rect core = cv::Rect(x, y, core_side(), core_side()) & all_; !wants || wants(on_slide(core))) wanted.push_back(core);
+        if (const cv::Rect core = cv::Rect(x, y, core_side(), core_side()) & all_; !wants || wants(on_slide(core)))
+          wanted.push_back(core);
       }
-      if (wanted.size() > most_object_tiles) refuse("{}: would pass the limit of 1,000,000 tiles; check --mpp, or give a --region", slide_->path().string());
+      if (wanted.size() > most_object_tiles)
+        refuse("{}: would pass the limit of 1,000,000 tiles; check --mpp, or give a --region", slide_->path().string());
     }
     return wanted;
   }
@@ -74,7 +81,8 @@ class TileGrid {
 /// map: [H, W] or [H, W, C], on any device.
 cv::Mat to_mat(const Tensor& map, at::ScalarType type) {
   const int channels = map.dim() == 3 ? static_cast<int>(map.size(2)) : 1;
-  cv::Mat mat(static_cast<int>(map.size(0)), static_cast<int>(map.size(1)), CV_MAKETYPE(type == at::kByte ? CV_8U : CV_32F, channels));
+  cv::Mat mat(static_cast<int>(map.size(0)), static_cast<int>(map.size(1)),
+              CV_MAKETYPE(type == at::kByte ? CV_8U : CV_32F, channels));
   at::from_blob(mat.data, map.sizes(), type).copy_(map);
   return mat;
 }
@@ -86,7 +94,9 @@ struct TileOutcome {
 
 }  // namespace
 
-ObjectFinder::ObjectFinder(std::shared_ptr<ObjectNetwork> network, const device::Runtime& runtime, std::optional<objects::Limits> limits) : network_(std::move(network)), runtime_(runtime), limits_(limits.value_or(network_->spec.limits)) {
+ObjectFinder::ObjectFinder(std::shared_ptr<ObjectNetwork> network, const device::Runtime& runtime,
+                           std::optional<objects::Limits> limits)
+    : network_(std::move(network)), runtime_(runtime), limits_(limits.value_or(network_->spec.limits)) {
   network_->eval();
 }
 
@@ -114,7 +124,8 @@ void ObjectFinder::run_network(objects::TileMaps& tile) const {
   }
   if (maps.tissue.defined()) {
     const Tensor shares = maps.tissue.to(at::kFloat).softmax(3).permute({0, 3, 1, 2});
-    const auto [share, number] = at::upsample_bilinear2d(shares, {tile.window.height, tile.window.width}, /*align_corners=*/false)[0].max(0);
+    const auto [share, number] =
+        at::upsample_bilinear2d(shares, {tile.window.height, tile.window.width}, /*align_corners=*/false)[0].max(0);
     tile.tissue = to_mat(number, at::kByte);
     tile.tissue_score = to_mat(share * 255.99, at::kByte);
   }
@@ -122,11 +133,16 @@ void ObjectFinder::run_network(objects::TileMaps& tile) const {
 
 Found ObjectFinder::find(const slide::Slide& slide, const FindRequest& request) const {
   const TileGrid grid(slide, spec(), request.mpp);
-  const objects::Assembly assembly{.limits = limits_, .object_classes = spec().object_classes(), .gives_points = spec().gives_points(),
+  const objects::Assembly assembly{
+      .limits = limits_,
+      .object_classes = spec().object_classes(),
+      .gives_points = spec().gives_points(),
       .to_slide = {{grid.downsample(), 0, 1.0 * slide.bounds().x, 0, grid.downsample(), 1.0 * slide.bounds().y}},
-      .bounds = slide::box_of(slide.bounds()), .mpp = request.has_scale ? request.mpp : 0};
+      .bounds = slide::box_of(slide.bounds()),
+      .mpp = request.has_scale ? request.mpp : 0};
   const std::vector<cv::Rect> cores = grid.cores(request.wants);
-  std::map<size_t, objects::FoundTile> tiles = request.journal != nullptr ? request.journal->take_earlier() : decltype(tiles)();
+  std::map<size_t, objects::FoundTile> tiles =
+      request.journal != nullptr ? request.journal->take_earlier() : decltype(tiles)();
   Found found{.tile_side = cvRound(grid.core_side() * grid.downsample()), .resumed = tiles.size()};
   std::vector<size_t> pending;
   for (size_t number = 0; number < cores.size(); ++number) {
@@ -142,7 +158,8 @@ Found ObjectFinder::find(const slide::Slide& slide, const FindRequest& request) 
   const int workers = runtime_.device.is_cpu() ? runtime_.threads : runtime_.loader_workers;
   device::Loader<TileOutcome> loader(0, std::ssize(pending), work, std::max(1, workers));
   std::optional<Progress> progress;
-  if (!request.progress_label.empty()) progress.emplace(Progress::Task{request.progress_label, "tiles", std::ssize(cores), std::ssize(tiles)});
+  if (!request.progress_label.empty())
+    progress.emplace(Progress::Task{request.progress_label, "tiles", std::ssize(cores), std::ssize(tiles)});
   for (const size_t number : pending) {
     if (progress) stop_if_asked();
     auto [tile, failure] = loader.next();

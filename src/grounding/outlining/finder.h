@@ -30,7 +30,8 @@ struct Found {
 class ObjectFinder {
  public:
   /// Takes the network out of training mode. It must be on the runtime's device. `limits` take the place of its own.
-  ObjectFinder(std::shared_ptr<ObjectNetwork> network, const device::Runtime& runtime, std::optional<objects::Limits> limits = {});
+  ObjectFinder(std::shared_ptr<ObjectNetwork> network, const device::Runtime& runtime,
+               std::optional<objects::Limits> limits = {});
 
   [[nodiscard]] const ObjectSpec& spec() const;
   [[nodiscard]] const device::Runtime& runtime() const { return runtime_; }

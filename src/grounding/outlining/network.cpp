@@ -1,6 +1,7 @@
 #include "grounding/outlining/network.h"
 
 #include <ATen/ATen.h>
+
 #include "base/core/fail.h"
 #include "ml/nn/checkpoint_file.h"
 #include "ml/nn/initialization.h"
@@ -14,19 +15,25 @@ constexpr std::array residuals_of_stage{1, 1, 2, 2};
 Tensor channels_last(const Tensor& map) { return map.permute({0, 2, 3, 1}); }
 
 /// Each position gives the four pixels under it: [B, H, W, 4 C] becomes [B, 2 H, 2 W, C].
-Tensor unfolded(const Tensor& map) { return map.unflatten(3, {2, -1}).transpose(2, 3).reshape({map.size(0), 2 * map.size(1), 2 * map.size(2), -1}); }
+Tensor unfolded(const Tensor& map) {
+  return map.unflatten(3, {2, -1}).transpose(2, 3).reshape({map.size(0), 2 * map.size(1), 2 * map.size(2), -1});
+}
 
 }  // namespace
 
 ObjectNetwork::ObjectNetwork(ObjectSpec its_spec) : spec(std::move(its_spec)) {
-  const auto convolution = [&](const std::string& name, nn::ConvShape shape) { return register_module(name, nn::ConvNorm(shape, nn::Norm::batch)); };
+  const auto convolution = [&](const std::string& name, nn::ConvShape shape) {
+    return register_module(name, nn::ConvNorm(shape, nn::Norm::batch));
+  };
   const auto width = [&](int level) { return int64_t{spec.width} << level; };
   for (int level = 0; const int residuals : residuals_of_stage) {
     // An even kernel keeps the first grid centred on the pixels that it gives.
-    const nn::ConvShape halving = level == 0 ? nn::ConvShape{3, width(0), 4, 2} : nn::ConvShape{width(level - 1), width(level), 3, 2};
+    const nn::ConvShape halving =
+        level == 0 ? nn::ConvShape{3, width(0), 4, 2} : nn::ConvShape{width(level - 1), width(level), 3, 2};
     stages_.push_back({convolution(fmt::format("down{}", level), halving)});
     for (int block = 0; block < residuals; ++block)
-      stages_.back().residuals.push_back(convolution(fmt::format("down{}_{}", level, block), {width(level), width(level), 3}));
+      stages_.back().residuals.push_back(
+          convolution(fmt::format("down{}_{}", level, block), {width(level), width(level), 3}));
     ++level;
   }
   for (int level = 2; level >= (spec.object_classes() > 0 ? 0 : 2); --level)
@@ -51,12 +58,16 @@ Tensor ObjectNetwork::encoder_features(const Tensor& colours) {
   const int64_t rows = colours.size(2) / encoder_window;
   const int64_t columns = colours.size(3) / encoder_window;
   const int64_t side = patches * vit_->options().patch;
-  const Tensor windows = colours.unflatten(3, {columns, -1}).unflatten(2, {rows, -1}).permute({0, 2, 4, 1, 3, 5}).flatten(0, 2);
+  const Tensor windows =
+      colours.unflatten(3, {columns, -1}).unflatten(2, {rows, -1}).permute({0, 2, 4, 1, 3, 5}).flatten(0, 2);
   const Tensor resized = at::upsample_bilinear2d(windows, {side, side}, /*align_corners=*/false);
   for (int channel = 0; channel < 3; ++channel)
     resized.select(1, channel).sub_(spec.vit_colours.mean[channel]).div_(spec.vit_colours.deviation[channel]);
-  const Tensor tokens = vit_->patch_features(resized, std::array{vit_->options().depth});  // [windows, patches, patches, D]
-  const Tensor map = tokens.unflatten(0, {-1, rows, columns}).transpose(2, 3).reshape({colours.size(0), rows * patches, columns * patches, -1});
+  const Tensor tokens =
+      vit_->patch_features(resized, std::array{vit_->options().depth});  // [windows, patches, patches, D]
+  const Tensor map = tokens.unflatten(0, {-1, rows, columns})
+                         .transpose(2, 3)
+                         .reshape({colours.size(0), rows * patches, columns * patches, -1});
   return from_vit_(map.permute({0, 3, 1, 2}));
 }
 

@@ -1,11 +1,13 @@
 #include "grounding/outlining/planning.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <map>
+
 #include "base/core/fail.h"
 #include "base/geometry/box_index.h"
 #include "data/metrics/object_scores.h"
-#include <nlohmann/json.hpp>
 
 namespace pathvg::outlining {
 namespace {
@@ -32,12 +34,16 @@ std::vector<objects::ObjectClass> classes_in(const std::vector<LabelledImage>& i
     }
   }
   if (by_key.size() > most_object_classes)
-    refuse("has {} different texts, and an objects model takes at most {} classes; for sentences, train a dense model", by_key.size(), most_object_classes);
+    refuse("has {} different texts, and an objects model takes at most {} classes; for sentences, train a dense model",
+           by_key.size(), most_object_classes);
   std::vector<objects::ObjectClass> classes;
   for (const auto& [key, one] : by_key) classes.push_back(one);
-  const auto tissue = std::ranges::stable_partition(classes, [](const objects::ObjectClass& one) { return one.kind != Kind::tissue; });
+  const auto tissue =
+      std::ranges::stable_partition(classes, [](const objects::ObjectClass& one) { return one.kind != Kind::tissue; });
   if (tissue.size() == 1)
-    refuse(R"("{}" is the only class of tissue, so all tissue would get it; label some of the rest too, such as "Other")", tissue[0].text);
+    refuse(
+        R"("{}" is the only class of tissue, so all tissue would get it; label some of the rest too, such as "Other")",
+        tissue[0].text);
   return classes;
 }
 
@@ -51,13 +57,16 @@ void refuse_nested_classes(const std::vector<LabelledImage>& images) {
       if (outer.kind != Kind::object || outer.rings.empty()) continue;
       const auto is_held = [&](size_t i) {
         const Region& inner = image.regions[i];
-        return inner.kind != Kind::tissue && 10 * inner.box.area() < outer.box.area() && outer.contains(centre_of(inner.box));
+        return inner.kind != Kind::tissue && 10 * inner.box.area() < outer.box.area() &&
+               outer.contains(centre_of(inner.box));
       };
       balance[outer.text] += std::ranges::any_of(index.near(outer.box), is_held) ? 1 : -1;
     }
   }
   for (const auto& [text, surplus] : balance) {
-    if (surplus > 0) refuse(R"(the outlines of "{0}" hold other objects; import them with --tissue "{0}", or train a model for each)", text);
+    if (surplus > 0)
+      refuse(R"(the outlines of "{0}" hold other objects; import them with --tissue "{0}", or train a model for each)",
+             text);
   }
 }
 
@@ -75,7 +84,8 @@ double typical_side_um(const std::vector<LabelledImage>& images) {
       for (const Region& other : image.regions) {
         if (&other != &region) nearest = std::min(nearest, cv::norm(centre_of(other.box) - centre_of(region.box)));
       }
-      of_points.push_back(std::clamp(0.7 * nearest * scale_of(image), 4 * scale_of(image), std::max(widest_point_um, 4 * scale_of(image))));
+      of_points.push_back(std::clamp(0.7 * nearest * scale_of(image), 4 * scale_of(image),
+                                     std::max(widest_point_um, 4 * scale_of(image))));
     }
   }
   if (sides.empty()) sides = of_points;
@@ -89,11 +99,13 @@ double scale_for(double side_um, double image_mpp, bool has_outlines) {
   return std::max(0.12 * std::pow(side_um, 0.75), has_outlines ? image_mpp / 1.6 : image_mpp);
 }
 
-ImageObjects within_limits(ImageObjects found, const objects::Limits& limits, const ObjectSpec& spec, const std::vector<LabelledImage>& images) {
+ImageObjects within_limits(ImageObjects found, const objects::Limits& limits, const ObjectSpec& spec,
+                           const std::vector<LabelledImage>& images) {
   for (size_t image = 0; image < images.size(); ++image) {
     const double least_area = limits.least_area * std::pow(spec.mpp / scale_of(images[image]), 2);
     std::erase_if(found[image], [&](const objects::Object& one) {
-      return one.kind != Kind::tissue && (one.score < limits.least_score || (one.kind == Kind::object && one.area < least_area));
+      return one.kind != Kind::tissue &&
+             (one.score < limits.least_score || (one.kind == Kind::object && one.area < least_area));
     });
   }
   return found;
@@ -110,7 +122,8 @@ double merit_of(const ImageObjects& found, const ObjectSpec& spec, const std::ve
 }  // namespace
 
 bool shows_background(const LabelledImage& image, const ObjectSpec& spec) {
-  bool is_labelled = std::ranges::any_of(image.regions, [](const Region& region) { return region.kind != Kind::tissue; });
+  bool is_labelled =
+      std::ranges::any_of(image.regions, [](const Region& region) { return region.kind != Kind::tissue; });
   for (const objects::ObjectClass& one : std::span(spec.classes).first(spec.object_classes())) {
     if (image.unlabelled.contains(text::text_key(one.text))) return false;
     is_labelled |= image.absent.contains(text::text_key(one.text));
@@ -125,14 +138,19 @@ ObjectSpec plan_model(const std::vector<LabelledImage>& images, double mpp, cons
   bool has_outlines = false;
   std::vector<double> scales;
   for (const LabelledImage& image : images) {
-    has_outlines |= std::ranges::any_of(image.regions, [](const Region& one) { return one.kind == Kind::object && !one.rings.empty(); });
+    has_outlines |= std::ranges::any_of(
+        image.regions, [](const Region& one) { return one.kind == Kind::object && !one.rings.empty(); });
     scales.push_back(scale_of(image));
   }
-  ObjectSpec spec{.classes = classes_in(images, has_outlines), .image_mpp = unscaled == images.end() ? median_of(scales) : 0};
+  ObjectSpec spec{.classes = classes_in(images, has_outlines),
+                  .image_mpp = unscaled == images.end() ? median_of(scales) : 0};
   if (spec.classes.empty()) refuse("has no outline, point or class mask to learn from");
   refuse_nested_classes(images);
-  if (spec.object_classes() > 0 && std::ranges::none_of(images, [&](const LabelledImage& image) { return shows_background(image, spec); }))
-    refuse("no image has all the classes of objects labelled, so nothing shows what background is; give the rounds the same phrases");
+  if (spec.object_classes() > 0 &&
+      std::ranges::none_of(images, [&](const LabelledImage& image) { return shows_background(image, spec); }))
+    refuse(
+        "no image has all the classes of objects labelled, so nothing shows what background is; give the rounds the "
+        "same phrases");
   const double side_um = typical_side_um(images);
   spec.mpp = mpp > 0 ? mpp : scale_for(side_um, median_of(scales), has_outlines);
   if (mpp == 0 && earlier != nullptr && std::abs(std::log2(earlier->mpp / spec.mpp)) < 1) spec.mpp = earlier->mpp;
@@ -142,7 +160,7 @@ ObjectSpec plan_model(const std::vector<LabelledImage>& images, double mpp, cons
 }
 
 std::pair<objects::Limits, ImageObjects> fit_limits(const ObjectSpec& spec, const std::vector<LabelledImage>& images,
-    const std::function<ImageObjects(const objects::Limits&)>& find) {
+                                                    const std::function<ImageObjects(const objects::Limits&)>& find) {
   if (spec.object_classes() == 0) return {spec.limits, find(spec.limits)};
   constexpr std::array scores{0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85};
   constexpr std::array shares_of_typical_area{0.03, 0.06, 0.1, 0.15, 0.2, 0.3};
@@ -151,8 +169,10 @@ std::pair<objects::Limits, ImageObjects> fit_limits(const ObjectSpec& spec, cons
   double best_merit = -HUGE_VAL;
   for (const double dip : {0.15, 0.25, 0.35}) {
     // The score and the area only remove objects, so one pass serves for all their values.
-    const ImageObjects all = find({shares_of_typical_area[0] * typical_area, scores[0], spec.limits.least_tissue_area, dip});
-    objects::Limits own{shares_of_typical_area[spec.gives_points() ? 0 : 2] * typical_area, 0.7, spec.limits.least_tissue_area, dip};
+    const ImageObjects all =
+        find({shares_of_typical_area[0] * typical_area, scores[0], spec.limits.least_tissue_area, dip});
+    objects::Limits own{shares_of_typical_area[spec.gives_points() ? 0 : 2] * typical_area, 0.7,
+                        spec.limits.least_tissue_area, dip};
     double own_merit = -HUGE_VAL;
     const auto consider = [&](double area, double score) {
       const objects::Limits limits{area, score, own.least_tissue_area, dip};
@@ -162,7 +182,8 @@ std::pair<objects::Limits, ImageObjects> fit_limits(const ObjectSpec& spec, cons
       if (merit > best_merit) std::tie(best, best_merit) = std::pair(std::pair(limits, std::move(kept)), merit);
     };
     for (const double score : scores) consider(own.least_area, score);
-    for (const double share : std::span(shares_of_typical_area).first(spec.gives_points() ? 0 : shares_of_typical_area.size()))
+    for (const double share :
+         std::span(shares_of_typical_area).first(spec.gives_points() ? 0 : shares_of_typical_area.size()))
       consider(share * typical_area, own.least_score);
   }
   return best;

@@ -16,7 +16,8 @@ using ImageObjects = std::vector<std::vector<objects::Object>>;
 
 /// Chooses the limits that do best on held-out images, and gives those images' objects under them. `find` runs the
 /// model on the images.
-std::pair<objects::Limits, ImageObjects> fit_limits(const ObjectSpec& spec, const std::vector<datasets::LabelledImage>& images,
-    const std::function<ImageObjects(const objects::Limits&)>& find);
+std::pair<objects::Limits, ImageObjects> fit_limits(const ObjectSpec& spec,
+                                                    const std::vector<datasets::LabelledImage>& images,
+                                                    const std::function<ImageObjects(const objects::Limits&)>& find);
 
 }  // namespace pathvg::outlining

@@ -1,6 +1,7 @@
 #include "grounding/outlining/restaining.h"
 
 #include <opencv2/imgproc.hpp>
+
 #include "base/image/stains.h"
 
 namespace pathvg::outlining {
@@ -19,7 +20,9 @@ void set_densities(image::Image& image, const cv::Mat3f& densities) {
 }
 
 /// A factor whose logarithm is within `spread` of 0.
-float factor_within(double spread, Random& random) { return static_cast<float>(std::exp(random.uniform(-spread, spread))); }
+float factor_within(double spread, Random& random) {
+  return static_cast<float>(std::exp(random.uniform(-spread, spread)));
+}
 
 }  // namespace
 
@@ -27,7 +30,8 @@ void vary_stains(image::Image& image, double strength, Random& random) {
   const cv::Matx33f mixing = image::stain_colours().t();
   cv::Vec3f amounts;
   for (float& amount : amounts.val) amount = factor_within(strength, random);
-  const cv::Matx33f change = mixing * cv::Matx33f::diag(amounts) * mixing.inv() * factor_within(strength * 2 / 3, random);
+  const cv::Matx33f change =
+      mixing * cv::Matx33f::diag(amounts) * mixing.inv() * factor_within(strength * 2 / 3, random);
   cv::Scalar tint;
   for (int channel = 0; channel < 3; ++channel) tint[channel] = random.uniform(-strength, strength) / 14;
   cv::Mat3f densities;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/image/colour_statistics.h"
+#include "data/objects/namer.h"
 #include "data/objects/pieces.h"
 #include "ml/encoders/vit_options.h"
 #include "ml/tensors/safetensors.h"
-#include "data/objects/namer.h"
 
 namespace pathvg::outlining {
 

@@ -1,6 +1,7 @@
 #include "grounding/outlining/teaching.h"
 
 #include <nlohmann/json.hpp>
+
 #include "base/core/observer.h"
 #include "base/core/progress.h"
 #include "data/objects/clicks.h"
@@ -10,7 +11,8 @@
 namespace pathvg::outlining {
 namespace {
 
-void match_on_slide(const ObjectFinder& finder, const std::vector<const datasets::Annotation*>& rows, MatchedExamples& matched) {
+void match_on_slide(const ObjectFinder& finder, const std::vector<const datasets::Annotation*>& rows,
+                    MatchedExamples& matched) {
   const slide::Slide slide(rows[0]->file);
   const slide::SlideScale scale = slide::find_scale(slide, rows[0]->mpp);
   const double mpp = finder.spec().image_mpp > 0 ? scale.required(slide) : scale.mpp;
@@ -26,14 +28,17 @@ void match_on_slide(const ObjectFinder& finder, const std::vector<const datasets
   if (!found.unreadable.empty()) refuse("{}", found.unreadable[0].second);
   const objects::Findings findings{finder.spec().taught_classes(), std::move(found.objects)};
   std::map<size_t, std::string> named;
-  for (size_t index = 0; const std::optional<size_t> number : objects::objects_at(places, findings, objects::click_reach(mpp))) {
+  for (size_t index = 0;
+       const std::optional<size_t> number : objects::objects_at(places, findings, objects::click_reach(mpp))) {
     const datasets::Annotation& row = *rows[index++];
     if (!number) {
-      matched.unmatched.emplace_back(row, slide.bounds().contains(row.centroid()) ? "the model finds no object there" : "it lies outside the image");
+      matched.unmatched.emplace_back(row, slide.bounds().contains(row.centroid()) ? "the model finds no object there"
+                                                                                  : "it lies outside the image");
     } else if (const auto [earlier, is_new] = named.emplace(*number, row.expressions[0]); !is_new) {
       matched.unmatched.emplace_back(row, fmt::format("its object is already an example of {}", earlier->second));
     } else {
-      matched.examples.push_back({row.expressions[0], objects::describe(findings.objects[*number]), row.group.empty() ? row.file : row.group});
+      matched.examples.push_back(
+          {row.expressions[0], objects::describe(findings.objects[*number]), row.group.empty() ? row.file : row.group});
     }
   }
 }
@@ -41,7 +46,8 @@ void match_on_slide(const ObjectFinder& finder, const std::vector<const datasets
 }  // namespace
 
 MatchedExamples match_examples(const ObjectFinder& finder, const std::vector<datasets::Annotation>& rows) {
-  if (finder.spec().object_classes() == 0) refuse("this model finds only tissue, and examples name objects; train on outlines of tissue instead");
+  if (finder.spec().object_classes() == 0)
+    refuse("this model finds only tissue, and examples name objects; train on outlines of tissue instead");
   std::map<std::string, std::vector<const datasets::Annotation*>> by_file;
   for (const datasets::Annotation& row : rows) by_file[row.file].push_back(&row);
   MatchedExamples matched;

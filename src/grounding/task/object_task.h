@@ -44,6 +44,7 @@ class ObjectTask final : public train::Task {
 
 /// A model on the CPU for these labels: with random weights, or else with all those of `earlier` that still fit.
 /// `backbone` names a foundation encoder, or is empty.
-std::shared_ptr<outlining::ObjectNetwork> start_object_model(outlining::ObjectSpec spec, const std::string& backbone, const outlining::ObjectNetwork* earlier);
+std::shared_ptr<outlining::ObjectNetwork> start_object_model(outlining::ObjectSpec spec, const std::string& backbone,
+                                                             const outlining::ObjectNetwork* earlier);
 
 }  // namespace pathvg::tasks

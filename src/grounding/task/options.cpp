@@ -32,9 +32,14 @@ void GroundingOptions::declare(OptionSet& set) {
           "For transcp and pknet: weight of a loss that draws the model's attention to the box");
 
   set.begin_group("Objects");
-  set.add("working_mpp", &working_mpp, "For objects: the microns per pixel at which it reads; 0 chooses them from the sizes of the labels").range(0, 100);
-  set.add("aug_restain", &aug_restain, "For objects: the fraction of H&E crops that are made to look like immunohistochemistry").range(0, 1);
-  set.add("all_text", &all_text, "For objects: a text that means all its objects whatever their class, such as Nucleus");
+  set.add("working_mpp", &working_mpp,
+          "For objects: the microns per pixel at which it reads; 0 chooses them from the sizes of the labels")
+      .range(0, 100);
+  set.add("aug_restain", &aug_restain,
+          "For objects: the fraction of H&E crops that are made to look like immunohistochemistry")
+      .range(0, 1);
+  set.add("all_text", &all_text,
+          "For objects: a text that means all its objects whatever their class, such as Nucleus");
 
   set.begin_group("Validation");
   set.add("val_split", &val_split,

@@ -6,9 +6,9 @@
 #include <ranges>
 
 #include "base/core/json.h"
+#include "base/geometry/tracing.h"
 #include "base/output/charts.h"
 #include "base/output/pictures.h"
-#include "base/geometry/tracing.h"
 
 namespace pathvg::tasks {
 namespace {
@@ -66,15 +66,18 @@ Html crop_card(const outlining::Crop& crop, const std::string& image) {
         marks += shape_mark(shape, css_colour(number - 1));
     }
   }
-  return card(picture(crop.pixels, 320, {0, 0, 1.0 * crop.pixels.cols, 1.0 * crop.pixels.rows}, marks), datasets::base_name(image), "");
+  return card(picture(crop.pixels, 320, {0, 0, 1.0 * crop.pixels.cols, 1.0 * crop.pixels.rows}, marks),
+              datasets::base_name(image), "");
 }
 
 Html object_curves(const std::vector<Json>& rows) {
   LineChart losses{"Training loss", "step", {}};
-  for (const std::string name : {"loss", "outline", "name", "tissue"}) losses.series.push_back(series_of(rows, name, ("/" + name).c_str()));
+  for (const std::string name : {"loss", "outline", "name", "tissue"})
+    losses.series.push_back(series_of(rows, name, ("/" + name).c_str()));
   LineChart scores{.title = "Validation (%)", .x_label = "step", .series = {}, .top = 100};
   for (const std::string name : {"PQ", "class_PQ", "point_F1", "class_point_F1", "mIoU"}) {
-    if (Series series = series_of(rows, name, ("/val/" + name).c_str(), 100); !series.points.empty()) scores.series.push_back(std::move(series));
+    if (Series series = series_of(rows, name, ("/val/" + name).c_str(), 100); !series.points.empty())
+      scores.series.push_back(std::move(series));
   }
   return html(R"(<div class="charts">{}{}</div>)", line_chart(losses), line_chart(scores));
 }
@@ -86,7 +89,8 @@ TrainingReport::TrainingReport(const pipeline::TrainingSet& set, std::string sum
     samples_ += sample_card(set.sample(row, 0), fmt::format("line {}", set.line_of(row)));
 }
 
-TrainingReport::TrainingReport(const outlining::CropSet& crops, std::string summary) : summary_(std::move(summary)), is_of_objects_(true) {
+TrainingReport::TrainingReport(const outlining::CropSet& crops, std::string summary)
+    : summary_(std::move(summary)), is_of_objects_(true) {
   for (int number = 0; number < samples_shown; ++number) {
     const outlining::Crop crop = crops.crop(number, 0);
     samples_ += crop_card(crop, crops.images()[crop.image].name);
@@ -94,10 +98,14 @@ TrainingReport::TrainingReport(const outlining::CropSet& crops, std::string summ
 }
 
 void TrainingReport::write(const fs::path& path, const std::vector<Json>& metrics) const {
-  Html body = section("Progress", "Written again after each epoch.", is_of_objects_ && !metrics.empty() ? object_curves(metrics) : training_curves(metrics));
-  body += section("What the model sees",
-                  is_of_objects_ ? "Some training crops, with the edge of each class in its colour. The edges should follow the tissue."
-                                 : "The first training rows, augmented. Each text should still describe its green box.", gallery(samples_));
+  Html body = section("Progress", "Written again after each epoch.",
+                      is_of_objects_ && !metrics.empty() ? object_curves(metrics) : training_curves(metrics));
+  body += section(
+      "What the model sees",
+      is_of_objects_
+          ? "Some training crops, with the edge of each class in its colour. The edges should follow the tissue."
+          : "The first training rows, augmented. Each text should still describe its green box.",
+      gallery(samples_));
   write_page(path, "Training", summary_, body);
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/core/json.h"
 #include "base/output/html.h"
-#include "ml/pipeline/training_set.h"
 #include "grounding/outlining/crops.h"
+#include "ml/pipeline/training_set.h"
 
 namespace pathvg::tasks {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "ml/tensors/tensor_map.h"
 
 namespace pathvg::device {

@@ -29,13 +29,16 @@ void add_missing_place_prior(TensorMap& tensors) {
 
 fs::path& bundled_models() {
   std::error_code unknown;
-  static fs::path folder = fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() / "share/pathvg/models";
+  static fs::path folder =
+      fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() / "share/pathvg/models";
   return folder;
 }
 
 fs::path checkpoint_file(const fs::path& path) {
   const auto is_own = [&] {
-    return fs::is_regular_file(path) || std::ranges::any_of(std::array{best_checkpoint_name, last_checkpoint_name, "config.json"}, [&](const char* name) { return fs::exists(path / name); });
+    return fs::is_regular_file(path) ||
+           std::ranges::any_of(std::array{best_checkpoint_name, last_checkpoint_name, "config.json"},
+                               [&](const char* name) { return fs::exists(path / name); });
   };
   if (path == bundled_model_name && !is_own()) return bundled_models() / (path.string() + ".safetensors");
   if (std::error_code unreadable; !fs::is_directory(path, unreadable)) return path;

@@ -32,10 +32,11 @@ struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
     const auto saved = context->get_saved_variables();
     const auto& [x, weight, rectified] = std::tie(saved[0], saved[1], saved[2]);
     const Tensor of_sum = rectified.defined() ? at::threshold_backward(gradients[0], rectified, 0) : gradients[0];
-    const auto [of_x, of_weight, of_bias] = at::convolution_backward(
-        of_sum, x, weight, std::nullopt, context->saved_data["stride"].toInt(), (weight.size(2) - 1) / 2, /*dilation=*/1,
-        /*transposed=*/false, /*output_padding=*/0, /*groups=*/1,
-        {context->needs_input_grad(0), context->needs_input_grad(1), false});
+    const auto [of_x, of_weight, of_bias] =
+        at::convolution_backward(of_sum, x, weight, std::nullopt, context->saved_data["stride"].toInt(),
+                                 (weight.size(2) - 1) / 2, /*dilation=*/1,
+                                 /*transposed=*/false, /*output_padding=*/0, /*groups=*/1,
+                                 {context->needs_input_grad(0), context->needs_input_grad(1), false});
     return {of_x, of_weight, {}, context->saved_data["has_residual"].toBool() ? of_sum : Tensor(), {}};
   }
 };
@@ -86,7 +87,9 @@ Tensor ConvNormImpl::run(const Tensor& input, const Tensor& residual, device::Ac
 
   if (norm_ == Norm::batch && is_training()) {
     const Tensor y = at::conv2d(x, weight_, {}, how.stride, how.padding);
-    return add_and_activate(at::batch_norm(y, scale_, shift_, mean_, variance_, /*training=*/true, /*momentum=*/0.05, norm_epsilon, /*cudnn_enabled=*/true), residual, activation);
+    return add_and_activate(at::batch_norm(y, scale_, shift_, mean_, variance_, /*training=*/true, /*momentum=*/0.05,
+                                           norm_epsilon, /*cudnn_enabled=*/true),
+                            residual, activation);
   }
   const at::ScalarType type = device::arithmetic_type(weight_);
   const bool fuses = device::onednn::supports(x.device(), type);

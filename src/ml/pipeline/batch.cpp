@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "ml/device/upload.h"
 
 namespace pathvg::pipeline {
@@ -114,8 +115,9 @@ Batch Collator::operator()(std::span<const Sample> samples) const {
   batch.targets = stack_targets(samples);
   batch.targets.boxes = batch.targets.boxes.to(floats_.dtype());
   batch.targets.is_known = known_places(samples, input_.imsize);
-  device::upload(std::array{&batch.images, &batch.pending.extents, &batch.pending.colours, &batch.image_of_row, &batch.text.ids,
-                            &batch.targets.boxes, &batch.targets.valid, &batch.targets.is_known}, floats_.device());
+  device::upload(std::array{&batch.images, &batch.pending.extents, &batch.pending.colours, &batch.image_of_row,
+                            &batch.text.ids, &batch.targets.boxes, &batch.targets.valid, &batch.targets.is_known},
+                 floats_.device());
   batch.targets.image_of_row = batch.image_of_row;
   return batch;
 }
@@ -142,6 +144,5 @@ TextIds Collator::tokenize(std::span<const Sample> samples) const {
   }
   return text;
 }
-
 
 }  // namespace pathvg::pipeline

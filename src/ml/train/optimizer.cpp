@@ -32,7 +32,8 @@ Tensor orthogonalised(const Tensor& matrix) {
 Optimizer::Optimizer(const std::vector<ParameterGroup>& groups, const TrainOptions& options, Schedule schedule)
     : options_(options), schedule_(schedule) {
   for (const ParameterGroup& group : groups) {
-    Part& part = parts_.emplace_back(Part{.rate = group.rate, .starts_frozen = group.starts_frozen, .uses_muon = group.uses_muon});
+    Part& part = parts_.emplace_back(
+        Part{.rate = group.rate, .starts_frozen = group.starts_frozen, .uses_muon = group.uses_muon});
     for (const auto& [name, parameter] : group.parameters) {
       if (group.rate == 0) parameter.set_requires_grad(false);
       if (!parameter.requires_grad()) continue;
@@ -98,7 +99,8 @@ void Optimizer::update(int64_t step) {
   drop_gradients();
 }
 
-void Optimizer::update_by_muon(const Part& part, double rate, const std::optional<Tensor>& divisor, const Tensor& skip) const {
+void Optimizer::update_by_muon(const Part& part, double rate, const std::optional<Tensor>& divisor,
+                               const Tensor& skip) const {
   for (size_t index = 0; index < part.parameters.size(); ++index) {
     const Tensor& weight = part.parameters[index];
     const Tensor& mean = part.means[index];

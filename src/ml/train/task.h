@@ -28,8 +28,8 @@ using LoadedBatch = std::function<std::vector<Tensor>()>;
 struct Validation {
   /// Decides which checkpoint is the best: higher is better, the second breaks ties, and neither is below 0.
   std::array<double, 2> score{};
-  Json metrics;         ///< For metrics.jsonl.
-  std::string summary;  ///< For the log.
+  Json metrics;                 ///< For metrics.jsonl.
+  std::string summary;          ///< For the log.
   bool is_always_best = false;  ///< For a task whose latest weights are the best, whatever they score.
 };
 

@@ -1,4 +1,5 @@
 #include <opencv2/imgproc.hpp>
+
 #include "base/core/random.h"
 #include "base/geometry/affine.h"
 #include "base/geometry/polygons.h"

@@ -1,10 +1,12 @@
+#include "data/regions/outlines.h"
+
 #include <opencv2/imgcodecs.hpp>
+
 #include "base/geometry/patch.h"
 #include "base/geometry/polygons.h"
 #include "data/importers/coco_outlines.h"
 #include "data/importers/masks.h"
 #include "data/regions/geojson.h"
-#include "data/regions/outlines.h"
 #include "support/process.h"
 
 namespace pathvg::datasets {
@@ -25,7 +27,8 @@ class Masks : public testing::Test {
     cv::imwrite(scratch / name, picture);
   }
 
-  [[nodiscard]] Split read(const std::string& folder, const std::string& text = "", const std::string& table = "class,phrase\n1,Ring\n2,Block\n") const {
+  [[nodiscard]] Split read(const std::string& folder, const std::string& text = "",
+                           const std::string& table = "class,phrase\n1,Ring\n2,Block\n") const {
     Phrases phrases(table.empty() ? "" : scratch.write("phrases.csv", table));
     return read_masks(scratch / folder, text, phrases);
   }
@@ -44,7 +47,9 @@ TEST_F(Masks, GiveEachObjectItsOwnPixelsItsHoleAndItsClass) {
   save("set/test/classes/b.tif", classes);
   const Split split = read("set");
   std::vector<std::tuple<std::string, std::string, Kind, double>> found;
-  for (const Annotation& row : split.rows) found.emplace_back(row.split, row.expressions[0], row.kind, area_of(pixels_of(parse_annotation(annotation_to_json(row)))));
+  for (const Annotation& row : split.rows)
+    found.emplace_back(row.split, row.expressions[0], row.kind,
+                       area_of(pixels_of(parse_annotation(annotation_to_json(row)))));
   using std::tuple;
   EXPECT_THAT(found, ElementsAre(tuple("test", "Ring", Kind::tissue, 91), tuple("test", "Block", Kind::tissue, 36),
                                  tuple("train", "Block", Kind::object, 36), tuple("train", "Ring", Kind::object, 91)));
@@ -58,24 +63,29 @@ TEST_F(Masks, OfCellposeAndStarDistAndOfOnlyForegroundAreRead) {
   save("binary/images/a.png", image);
   objects.col(12) = 0;
   save("binary/objects/a.png", objects > 0);
-  for (const char* folder : {"cellpose", "stardist", "binary"}) EXPECT_EQ(read(folder, "Cell", "").rows.size(), 2) << folder;
+  for (const char* folder : {"cellpose", "stardist", "binary"})
+    EXPECT_EQ(read(folder, "Cell", "").rows.size(), 2) << folder;
 }
 
 TEST_F(Masks, AtFaultAreNamedWithTheCause) {
   cv::Mat3b painted = cv::Mat3b::zeros(20, 30);
   painted.setTo(cv::Scalar(0, 0, 255), classes > 0);
-  for (const char* name : {"large", "painted", "unknown", "unlabelled"}) save(fmt::format("set/images/{}.png", name), image);
+  for (const char* name : {"large", "painted", "unknown", "unlabelled"})
+    save(fmt::format("set/images/{}.png", name), image);
   save("set/classes/large.png", cv::Mat1b::ones(40, 60));
   save("set/classes/painted.png", painted);
   save("set/classes/unknown.png", classes * 3);
-  EXPECT_THAT(read("set").bad_rows,
-              ElementsAre(HasSubstr("large.png: is 60x40, but its image is 30x20"), HasSubstr("painted.png: no table names its colour #ff0000"),
-                          HasSubstr("unknown.png: no table names its class number 3"), HasSubstr("unlabelled.png: has no label picture")));
+  EXPECT_THAT(read("set").bad_rows, ElementsAre(HasSubstr("large.png: is 60x40, but its image is 30x20"),
+                                                HasSubstr("painted.png: no table names its colour #ff0000"),
+                                                HasSubstr("unknown.png: no table names its class number 3"),
+                                                HasSubstr("unlabelled.png: has no label picture")));
   EXPECT_EQ(read("set", "", "#FF0000,Tumor\n").rows.size(), 1);
 }
 
 TEST(CocoOutlines, AreTheSameFromPolygonsAndFromBothKindsOfCounts) {
-  const auto pixels = [](const char* segmentation) { return pixels_of(Shape::polygon(rings_of_segmentation(parse_json(segmentation)))); };
+  const auto pixels = [](const char* segmentation) {
+    return pixels_of(Shape::polygon(rings_of_segmentation(parse_json(segmentation))));
+  };
   const Patch corner{{1, 1, 2}, {2, 1, 3}};
   EXPECT_EQ(pixels("[[1,1, 2,1, 2,2, 3,2, 3,3, 1,3]]"), corner);
   EXPECT_EQ(pixels(R"({"size": [4, 5], "counts": [5, 2, 3, 1, 9]})"), corner);
@@ -92,7 +102,8 @@ TEST(GeoJsonOutlines, SurviveWritingImportingAndCuttingWithTheirHolesAndKinds) {
   const std::vector<Region> drawn{{ring, "Gland"}, {Shape::point({80.5, 20}), "Cell"}, {stroma, "Stroma"}};
   regions::write_geojson(scratch / "case.geojson", drawn, {});
   EXPECT_THAT(read_file(scratch / "case.geojson"), HasSubstr(R"("objectType":"detection")"));
-  run_well({"pathvg", "import", "--slide", scratch / "case.png", "--mpp", "1", "--tile_size", "100", "--output_dir", scratch / "set"});
+  run_well({"pathvg", "import", "--slide", scratch / "case.png", "--mpp", "1", "--tile_size", "100", "--output_dir",
+            scratch / "set"});
   const Split split = read_split(scratch / "set/train.jsonl");
   ASSERT_EQ(split.rows.size(), drawn.size());
   for (size_t i = 0; i < drawn.size(); ++i) {

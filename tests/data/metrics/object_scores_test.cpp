@@ -1,4 +1,5 @@
 #include "data/metrics/object_scores.h"
+
 #include "support/files.h"
 
 namespace pathvg::metrics {
@@ -34,9 +35,11 @@ TEST(ObjectScores, AreMeansOverImagesAndPooledForEachClass) {
 TEST(ObjectScores, MatchAsManyPointsAsCanBeMatchedAndPassOverUnknownParts) {
   ObjectScores scores({{"A", Kind::point}});
   // The nearest choice of the first label is the only one of the second.
-  datasets::LabelledImage image = image_with({{Shape::point({10, 10}), "A"}, {Shape::point({13, 10}), "A"}, {Shape::point({50, 10}), "A"}});
+  datasets::LabelledImage image =
+      image_with({{Shape::point({10, 10}), "A"}, {Shape::point({13, 10}), "A"}, {Shape::point({50, 10}), "A"}});
   image.unknown = {{0, 50, 100, 100}};
-  scores.add(image, std::array{found_as(0, Shape::point({11, 10})), found_as(0, Shape::point({7, 10})), found_as(0, Shape::point({53.5, 10})), found_as(0, Shape::point({50, 70}))});
+  scores.add(image, std::array{found_as(0, Shape::point({11, 10})), found_as(0, Shape::point({7, 10})),
+                               found_as(0, Shape::point({53.5, 10})), found_as(0, Shape::point({50, 70}))});
   EXPECT_DOUBLE_EQ(scores.to_json()["point_F1"], 2 / 3.0);
   EXPECT_FALSE(scores.to_json().contains("PQ"));
 }
@@ -44,7 +47,8 @@ TEST(ObjectScores, MatchAsManyPointsAsCanBeMatchedAndPassOverUnknownParts) {
 TEST(ObjectScores, OfTissueCountOnlyLabelledPixels) {
   ObjectScores scores({{"Tumor", Kind::tissue}, {"Stroma", Kind::tissue}});
   const auto band = [](double from, double to) { return Shape{{from, 0, to, 100}, {}, Kind::tissue}; };
-  scores.add(image_with({{band(0, 40), "Tumor"}, {band(40, 60), "Stroma"}}), std::array{found_as(0, band(10, 50)), found_as(1, band(50, 100))});
+  scores.add(image_with({{band(0, 40), "Tumor"}, {band(40, 60), "Stroma"}}),
+             std::array{found_as(0, band(10, 50)), found_as(1, band(50, 100))});
   EXPECT_DOUBLE_EQ(scores.to_json()["mIoU"], (30 / 50.0 + 10 / 20.0) / 2);
 }
 

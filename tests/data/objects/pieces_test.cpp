@@ -1,4 +1,5 @@
 #include <opencv2/imgproc.hpp>
+
 #include "base/core/random.h"
 #include "base/geometry/polygons.h"
 #include "data/objects/object_file.h"
@@ -36,8 +37,16 @@ struct PerfectMaps {
         const cv::Rect core = cv::Rect(x, y, side, side) & all;
         const cv::Rect part = core + cv::Size(2 * tile_margin, 2 * tile_margin);
         const cv::Mat1b inside = depth(part) > 0;
-        const TileMaps maps{part - cv::Point(tile_margin, tile_margin), core, all, image::Image(part.size(), cv::Vec3b(100, 60, 160)), inside, depth(part),
-                            cv::Mat1f::ones(part.size()), {cv::Mat1f::ones(part.size())}, tissue(part), cv::Mat1b(part.size(), 255)};
+        const TileMaps maps{part - cv::Point(tile_margin, tile_margin),
+                            core,
+                            all,
+                            image::Image(part.size(), cv::Vec3b(100, 60, 160)),
+                            inside,
+                            depth(part),
+                            cv::Mat1f::ones(part.size()),
+                            {cv::Mat1f::ones(part.size())},
+                            tissue(part),
+                            cv::Mat1b(part.size(), 255)};
         found.emplace(found.size(), decode_tile(maps, assembly));
       }
     }
@@ -49,7 +58,8 @@ struct PerfectMaps {
   size_t discs = 0;
 };
 
-const Assembly at_half_scale{.limits = {}, .object_classes = 1, .to_slide = Affine::scale(2), .bounds = {0, 0, 512, 512}, .mpp = 0.5};
+const Assembly at_half_scale{
+    .limits = {}, .object_classes = 1, .to_slide = Affine::scale(2), .bounds = {0, 0, 512, 512}, .mpp = 0.5};
 
 TEST(Pieces, MakeTheSameObjectsWhereverTheTileBordersLie) {
   const PerfectMaps maps;
@@ -81,7 +91,9 @@ TEST(Objects, AreMeasuredInMicronsAndKeepTheirOutlines) {
   EXPECT_EQ(object.shape().rings, shape.rings);
   const auto near = [](double value) { return testing::FloatNear(static_cast<float>(value), 1e-3F); };
   // A rectangle's second moment along a side is that side's square over 12.
-  EXPECT_THAT(std::span(object.measurements).first(5), ElementsAre(near(101.25), near(50.5), near(4 * 20.25 / std::sqrt(12)), near(20 / std::sqrt(12)), near(1)));
+  EXPECT_THAT(
+      std::span(object.measurements).first(5),
+      ElementsAre(near(101.25), near(50.5), near(4 * 20.25 / std::sqrt(12)), near(20 / std::sqrt(12)), near(1)));
   object.set_shape(shape, 0);
   EXPECT_TRUE(std::isnan(object.measurements[area_um2]));
 }
@@ -97,14 +109,17 @@ TEST(TileJournal, KeepsWholeTilesAndDropsOneThatAKillCutShort) {
     EXPECT_EQ(journal.take_earlier().size(), 3);
     journal.add(3, tiles.at(3));
   }
-  EXPECT_EQ(to_bytes(gather_tiles(TileJournal(file, "key").take_earlier(), at_half_scale)), to_bytes(gather_tiles(tiles, at_half_scale)));
+  EXPECT_EQ(to_bytes(gather_tiles(TileJournal(file, "key").take_earlier(), at_half_scale)),
+            to_bytes(gather_tiles(tiles, at_half_scale)));
   EXPECT_THAT(TileJournal(file, "another key").take_earlier(), IsEmpty());
-  EXPECT_THAT(refusal([&] { TileJournal(scratch.write("mine.bin", "My notes"), "key"); }), HasSubstr("was not written by pathvg"));
+  EXPECT_THAT(refusal([&] { TileJournal(scratch.write("mine.bin", "My notes"), "key"); }),
+              HasSubstr("was not written by pathvg"));
 }
 
 TEST(Findings, ThatAreDamagedAreRefused) {
   const Scratch scratch;
-  const Findings findings{{{"Disc"}, {"Ring", Kind::tissue}}, gather_tiles(PerfectMaps().tiles(256, at_half_scale), at_half_scale)};
+  const Findings findings{{{"Disc"}, {"Ring", Kind::tissue}},
+                          gather_tiles(PerfectMaps().tiles(256, at_half_scale), at_half_scale)};
   write_findings(scratch / "objects_1.bin", findings, Json::object());
   EXPECT_EQ(to_bytes(read_all_findings(scratch.path()).objects), to_bytes(findings.objects));
   std::string bytes = read_file(scratch / "objects_1.bin");

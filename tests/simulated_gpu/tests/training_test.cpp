@@ -57,10 +57,16 @@ TEST_P(SimulatedTraining, LearnsOnTwoRanksWhatOneLearnsByAccumulating) {
 }
 
 TEST_F(SimulatedGpus, TrainAnObjectsModelWithoutWaitingAndSearchWithIt) {
-  run_well({"pathvg", "synth", "--outlines", "--output_dir", scratch / "cells", "--train_images", "2", "--test_images", "2", "--image_size", "96"});
+  run_well({"pathvg", "synth", "--outlines", "--output_dir", scratch / "cells", "--train_images", "2", "--test_images",
+            "2", "--image_size", "96"});
   const auto training = [&](const std::string& name, const std::string& steps) {
-    return Words{"pathvg", "train", "--config", source_path("tests/support/tiny_objects.json"), "--data_root", scratch / "cells", "--output_dir", scratch / name,
-                 "--max_steps", steps, "--precision", "bf16", "--log_every", "100"};
+    return Words{"pathvg",       "train",
+                 "--config",     source_path("tests/support/tiny_objects.json"),
+                 "--data_root",  scratch / "cells",
+                 "--output_dir", scratch / name,
+                 "--max_steps",  steps,
+                 "--precision",  "bf16",
+                 "--log_every",  "100"};
   };
   const auto after = [&](const std::string& steps) {
     on_both(training(steps, steps));
@@ -70,7 +76,8 @@ TEST_F(SimulatedGpus, TrainAnObjectsModelWithoutWaitingAndSearchWithIt) {
   EXPECT_THAT(after("5"), ElementsAre(testing::Gt(kernels), waits, blocking_uploads));
   on_gpu(1, training("run", "3"));
   on_both({"pathvg", "eval", "--checkpoint", scratch / "run"});
-  on_gpu(1, {"pathvg", "search", "--checkpoint", scratch / "run", "--slide", scratch / "cells/images/val_00000.jpg", "--mpp", "0.5", "--output_dir", scratch / "found"});
+  on_gpu(1, {"pathvg", "search", "--checkpoint", scratch / "run", "--slide", scratch / "cells/images/val_00000.jpg",
+             "--mpp", "0.5", "--output_dir", scratch / "found"});
 }
 
 INSTANTIATE_TEST_SUITE_P(, SimulatedTraining, testing::Values("transcp", "pknet", "dense"),
