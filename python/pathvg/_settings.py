@@ -54,6 +54,9 @@ class Train(TypedDict, total=False):
     bbox_loss_coef: float
     giou_loss_coef: float
     attention_loss_coef: float
+    working_mpp: float
+    aug_restain: float
+    all_text: Texts
     val_split: Texts
     holdout_seed: int
     batch_size_test: int
@@ -143,6 +146,7 @@ class Predict(TypedDict, total=False):
     config: Path
     top_k: int
     all: bool
+    mpp: float
     vocab: Path
     imsize: int
     max_query_len: int
@@ -154,7 +158,7 @@ class Predict(TypedDict, total=False):
 
 
 class Search(TypedDict, total=False):
-    checkpoint: Path
+    checkpoint: Texts
     encoder: Texts
     slide: Texts
     text: Texts
@@ -332,7 +336,21 @@ class Viewing(TypedDict, total=False):
 
 class Review(TypedDict, total=False):
     slide: Texts
+    one_at_a_time: bool
     port: int
+
+
+class Teach(TypedDict, total=False):
+    checkpoint: Path
+    examples: Path
+    image_base: Path
+    slide: Path
+    mpp: float
+    output_dir: Path
+    device: Texts
+    precision: Texts
+    threads: int
+    num_workers: int
 
 
 class Score(TypedDict, total=False):
@@ -407,6 +425,7 @@ class Import(TypedDict, total=False):
     csv: Path
     voc: Path
     yolo: Path
+    masks: Path
     parquet: Path
     slide: Texts
     normal: Texts
@@ -415,6 +434,8 @@ class Import(TypedDict, total=False):
     output_dir: Path
     add: bool
     image_base: Path
+    text: Texts
+    tissue: Texts
     text_key: Texts
     phrases: Path
     box_size: float
@@ -467,6 +488,7 @@ class Synth(TypedDict, total=False):
     image_size: int
     seed: int
     stain: Texts
+    outlines: bool
     coined_terms: bool
     slide: Path
     slide_width: int

@@ -42,7 +42,9 @@ TEST_F(ImportFormats, AsapGivesGroupsAndPoints) {
   EXPECT_THAT(rows_of("train"), ElementsAre("Tumor 10.5 20 60 80", "Mitosis 95 45 105 55"));
   EXPECT_THAT(outcome.err, HasSubstr("left out 1 measurements"));
   EXPECT_THAT(outcome.out, testing::EndsWith("       1  Mitosis\n       1  Tumor\n"));
-  EXPECT_THAT(run_well(import_set({"--slide", scratch / "case.png"})).err, HasSubstr("--box_size"));
+  fs::remove_all(scratch / "set");
+  run_well(import_set({"--slide", scratch / "case.png"}));
+  EXPECT_EQ(read_rows(scratch / "set/train.jsonl").back()["point"], Json({100, 50}));
 }
 
 TEST_F(ImportFormats, ImageScopeGivesRectanglesAndEllipsesButNoExclusions) {
@@ -50,10 +52,10 @@ TEST_F(ImportFormats, ImageScopeGivesRectanglesAndEllipsesButNoExclusions) {
   EXPECT_THAT(rows_of("train"), ElementsAre("Gland 10 20 50 70", "Gland 80 30 120 90"));
 }
 
-TEST_F(ImportFormats, QuPathGivesOnlyItsAnnotationsOfStructures) {
+TEST_F(ImportFormats, QuPathGivesItsAnnotationsAndDetectionsOfStructures) {
   sample("qupath.geojson", "case.geojson");
   run_well(import_set({"--slide", draw("case.png"), "--box_size", "4"}));
-  EXPECT_THAT(rows_of("train"), ElementsAre("Tumor 10 20 50 70", "Mitosis 98 48 102 52", "Mitosis 118 48 122 52"));
+  EXPECT_THAT(rows_of("train"), ElementsAre("Tumor 10 20 50 70", "Positive 1 1 5 5", "Mitosis 98 48 102 52", "Mitosis 118 48 122 52"));
 }
 
 TEST_F(ImportFormats, VocCountsFromOneAndKeepsItsLists) {
@@ -84,7 +86,9 @@ TEST_F(ImportFormats, YoloGivesBoxesAndPolygonsFromRoboflowsFolders) {
 }
 
 TEST_F(ImportFormats, ATableGivesPointsSplitsAndAScale) {
-  EXPECT_THAT(refusal(import_set({"--csv", sample("points.csv", "points.csv")})), HasSubstr("--box_size"));
+  run_well(import_set({"--csv", sample("points.csv", "points.csv")}));
+  EXPECT_EQ(read_rows(scratch / "set/train.jsonl")[0]["point"], Json({100, 50}));
+  fs::remove_all(scratch / "set");
   run_well(import_set({"--csv", scratch / "points.csv", "--box_size", "20", "--mpp", "0.25"}));
   EXPECT_THAT(rows_of("train"), ElementsAre("Mitosis 90 40 110 60"));
   EXPECT_THAT(rows_of("val"), ElementsAre("Mitosis 10.5 20 30.5 40"));

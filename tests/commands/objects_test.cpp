@@ -172,7 +172,7 @@ TEST_F(ObjectRuns, RefuseLabelsThatWouldTeachSomethingWrong) {
 
 TEST_F(ObjectRuns, AreTaughtNewClassesAndNameTheExamplesThatMatchNothing) {
   run_well(train("run"));
-  std::string table = "Slide;X;Y;Class\ntrain_00000.jpg;5000;5;Large\n";
+  std::string table = "Slide;X;Y;Class\nimages/train_00000.jpg;5000;5;Large\n";
   for (const Json& row : read_rows(scratch / "cells/train.jsonl") | std::views::take(60)) {
     const Json& box = row["bbox"];
     if (!row.contains("tissue"))

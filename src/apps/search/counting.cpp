@@ -152,6 +152,8 @@ Json tallies_to_json(std::span<const Tally> tallies) {
                           {"area_mm2", number_or_null(tally.area_mm2)},
                           {"all_objects", tally.all_objects},
                           {"object_share", number_or_null(tally.object_share())}});
+    // Tissue has no threshold, and a taught class has none of its own.
+    if (tally.is_of_objects && tally.threshold == 0) list.back().erase("threshold");
   }
   return list;
 }

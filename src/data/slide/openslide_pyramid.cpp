@@ -1,6 +1,8 @@
 #include <openslide.h>
 
 #include "base/core/fail.h"
+#include "base/core/log.h"
+#include "base/image/tiff_reader.h"
 #include "data/slide/pyramid.h"
 
 namespace pathvg::slide {
@@ -30,6 +32,15 @@ SlideHandle open_handle(const fs::path& path) {
   return handle;
 }
 
+/// Whether level 0 is the file's first page, and a plain grid of RGB tiles that libtiff decodes as OpenSlide does.
+bool has_plain_first_page(const fs::path& path, const std::string& vendor, Size size) try {
+  if (vendor != "aperio" && vendor != "generic-tiff") return false;
+  const image::TiffReader first(path);
+  return first.is_ordinary() && first.is_tiled() && first.size() == size;
+} catch (const InputError&) {
+  return false;  // JPEG 2000, for one.
+}
+
 class OpenSlidePyramid final : public Pyramid {
  public:
   explicit OpenSlidePyramid(const fs::path& path) : path_(path), handles_([path] { return open_handle(path); }) {
@@ -45,9 +56,19 @@ class OpenSlidePyramid final : public Pyramid {
         refuse("{}: is past the limit of 1,000,000 pixels a side", path_.string());
       return Size{static_cast<int>(width), static_cast<int>(height)};
     });
+    if (has_plain_first_page(path, properties["openslide.vendor"], size))
+      first_page_.emplace([path] { return image::TiffReader(path); });
   }
 
   image::Image read_level(int level, cv::Point corner, cv::Size extent) override {
+    // OpenSlide composites every tile in floating point, which takes longer than decoding it.
+    if (level == 0 && first_page_) {
+      try {
+        return first_page_->with_handle([&](image::TiffReader& page) { return page.read({corner, extent}); });
+      } catch (const InputError& error) {
+        log_debug("{}: OpenSlide is to judge a tile that libtiff refused: {}", path_.string(), error.what());
+      }
+    }
     return argb_over_white(handles_.with_handle([&](const SlideHandle& handle) {
       cv::Mat1i words(extent);
       openslide_read_region(handle.get(), words.ptr<uint32_t>(), corner.x, corner.y, level, words.cols, words.rows);
@@ -59,6 +80,7 @@ class OpenSlidePyramid final : public Pyramid {
  private:
   fs::path path_;
   HandlePool<SlideHandle> handles_;
+  std::optional<HandlePool<image::TiffReader>> first_page_;
 };
 
 }  // namespace

@@ -68,7 +68,7 @@ TEST(OneClass, GoesToTheSurerTextUnlessBothMayHold) {
 
 TEST(Tables, KeepTextsAsTextAndDoNotCountAFailedSlideAsZero) {
   const Scratch scratch;
-  const std::vector<SlideOutcome> outcomes{{{"a", "a", "no_match"}, {}, {}, {{"=1+1", "", "no_match", 0}}},
+  const std::vector<SlideOutcome> outcomes{{{"a", "a", "no_match"}, {}, {}, 0, {{"=1+1", "", "no_match", 0}}},
                                            {{"b", "b", "failed"}}};
   write_tables(scratch.path(), outcomes, std::vector<std::string>{"=1+1"});
   EXPECT_THAT(read_file(scratch / "summary.csv"), AllOf(HasSubstr("\"a\",\"'=1+1\",\"\",no_match,true,0,"),

@@ -35,7 +35,7 @@ TEST(GeoJson, ReadsQuPathsFormsAndHoles) {
   const std::string point = R"({"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 1]}})";
   for (const std::string& text :
        {feature, fmt::format("[{},{}]", point, feature), "{\"features\": [" + feature + "]}"}) {
-    const std::vector<regions::Outline> read = regions::read_outlines(scratch.write("a", text), {});
+    const std::vector<regions::Outline> read = regions::read_annotated_areas(scratch.write("a", text), {});
     ASSERT_EQ(read.size(), 1);
     EXPECT_EQ(read[0].name + read[0].classification, "NestTumor");
     EXPECT_TRUE(read[0].contains({2, 2}));

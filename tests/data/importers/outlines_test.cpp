@@ -34,7 +34,7 @@ class Masks : public testing::Test {
   }
 
   Scratch scratch;
-  cv::Mat3b image{20, 30, cv::Vec3b(200, 150, 200)};
+  cv::Mat3b image = cv::Mat3b(20, 30, cv::Vec3b(200, 150, 200));
   cv::Mat1w objects = cv::Mat1w::zeros(20, 30);
   cv::Mat1b classes = cv::Mat1b::zeros(20, 30);
 };

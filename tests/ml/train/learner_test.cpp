@@ -42,7 +42,7 @@ class Learning : public OnDevice {
   }
 
   train::TrainOptions options{.batch_size = 2, .lr = 1e-3, .weight_decay = 0.1, .freeze_epochs = 0};
-  tasks::GroundingOptions grounding{.lr_backbone = 1e-3, .lr_vis_enc = 1e-3, .lr_bert = 1e-3};
+  tasks::GroundingOptions grounding{.lr_backbone = 1e-3, .lr_vis_enc = 1e-3, .lr_bert = 1e-3, .all_text = ""};
   datasets::Split no_rows;
   pipeline::TrainingSet no_set{no_rows, 64, {}, 0};
   std::unique_ptr<tasks::GroundingTask> task;
