@@ -55,7 +55,8 @@ TEST_F(ImportFormats, ImageScopeGivesRectanglesAndEllipsesButNoExclusions) {
 TEST_F(ImportFormats, QuPathGivesItsAnnotationsAndDetectionsOfStructures) {
   sample("qupath.geojson", "case.geojson");
   run_well(import_set({"--slide", draw("case.png"), "--box_size", "4"}));
-  EXPECT_THAT(rows_of("train"), ElementsAre("Tumor 10 20 50 70", "Positive 1 1 5 5", "Mitosis 98 48 102 52", "Mitosis 118 48 122 52"));
+  EXPECT_THAT(rows_of("train"),
+              ElementsAre("Tumor 10 20 50 70", "Positive 1 1 5 5", "Mitosis 98 48 102 52", "Mitosis 118 48 122 52"));
 }
 
 TEST_F(ImportFormats, VocCountsFromOneAndKeepsItsLists) {

@@ -192,6 +192,16 @@ TEST_F(ObjectRuns, AreTaughtNewClassesAndNameTheExamplesThatMatchNothing) {
   EXPECT_NEAR(std::ranges::count(column("regions.csv", "text"), "Small"), lymphocytes, 3);
 }
 
+TEST_F(ObjectRuns, TakeNoBackgroundFromOutsideASearchedRegion) {
+  const std::string region = scratch.write("left.geojson", R"({"type": "Feature", "geometry":
+    {"type": "Polygon", "coordinates": [[[0, 0], [96, 0], [96, 192], [0, 192], [0, 0]]]}})");
+  run_well({"pathvg", "search", "--checkpoint", "nuclei", "--slide", image(0), "--mpp", "0.5", "--region", region,
+            "--output_dir", scratch / "found"});
+  run_well({"pathvg", "import", "--slide", image(0), "--mpp", "0.5", "--annotations", scratch / "found", "--reviewed",
+            "--output_dir", scratch / "set"});
+  EXPECT_EQ(read_rows(scratch / "set/train.jsonl").at(0)["unknown_boxes"], parse_json("[[96, 0, 192, 192]]"));
+}
+
 TEST(BundledModel, OutlinesNucleiFromAnyFolderWithNoOtherFlag) {
   const Scratch scratch;
   run_well({"pathvg", "synth", "--outlines", "--output_dir", scratch / "nuclei", "--train_images", "1", "--test_images",

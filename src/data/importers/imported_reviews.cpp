@@ -2,6 +2,7 @@
 
 #include "base/core/fail.h"
 #include "base/core/log.h"
+#include "data/objects/clicks.h"
 #include "data/regions/viewing_record.h"
 
 namespace pathvg::datasets {
@@ -31,16 +32,23 @@ ImportedReviews open_reviews(const ImportOptions& options) {
   const std::vector<slide::ListedSlide> slides = slide::list_slides({options.slide.begin(), options.slide.end()});
   ImportedReviews opened;
   bool has_viewing = false;
+  bool has_clicks = false;
   for (ProposalFolder& one :
        named.empty() ? reviews_among_annotations(options.annotations, slides) : read_proposal_folders(named, slides)) {
     if (is_attention && !one.is_viewing)
       refuse("{}: holds a search, and --viewing takes viewings", one.folder.string());
     has_viewing |= one.is_viewing;
+    has_clicks |= fs::exists(one.folder / objects::clicks_name);
     opened.slides.push_back(one.slide);
     if (Review review(std::move(one)); is_attention || review.latest_decision() != nullptr)
       opened.reviews.push_back(std::move(review));
   }
   if (!opened.reviews.empty()) return opened;
+  if (has_clicks && !named.empty())
+    refuse(
+        "{0}: has clicks, which are for pathvg teach --examples {0}; if you have corrected every object, import the "
+        "slides with --annotations {0} --reviewed",
+        named.string());
   const std::string complaint = fmt::format("{}: has no decision yet; make some with pathvg review{}",
                                             (named.empty() ? options.annotations : named).string(),
                                             has_viewing ? " or, to learn where people look, give it as --viewing" : "");

@@ -4,6 +4,7 @@
 #include "base/geometry/affine.h"
 #include "base/geometry/box_index.h"
 #include "base/geometry/geometry.h"
+#include "base/geometry/patch.h"
 #include "base/geometry/polygons.h"
 #include "base/text/trained_texts.h"
 #include "data/slide/tiling.h"
@@ -194,11 +195,33 @@ class TileLabeller {
     return std::ranges::count(unknown, whole(tile)) > 0;
   }
 
+  /// Covers what lies outside the searched outlines with a few boxes, to within a 64th of the tile.
+  [[nodiscard]] std::vector<Box> unsearched_parts(const CutTile& tile) const {
+    constexpr int cells = 32;
+    const double across = 1.0 * cells / tile.window.width;
+    const double down = 1.0 * cells / tile.window.height;
+    const Affine to_grid{{across, 0, -across * tile.window.x, 0, down, -down * tile.window.y}};
+    const cv::Rect grid(0, 0, cells, cells);
+    Patch rest = pixels_of(Shape::rectangle({0, 0, cells, cells}));
+    for (const Region& outline : labels_.searched) rest = without(rest, pixels_of(warp(Shape(outline), to_grid), grid));
+    std::vector<Box> boxes;
+    const double width = 1.0 * tile.size.width / cells;
+    const double height = 1.0 * tile.size.height / cells;
+    for (const auto& [y, x1, x2] : rest) {
+      const Box strip{x1 * width, y * height, x2 * width, (y + 1) * height};
+      const auto above = std::ranges::find_if(
+          boxes, [&](const Box& box) { return box.x1 == strip.x1 && box.x2 == strip.x2 && box.y2 == strip.y1; });
+      (above == boxes.end() ? boxes.emplace_back(strip) : *above).y2 = strip.y2;
+    }
+    return boxes;
+  }
+
   /// A tile of an earlier round keeps what was known of it then.
   [[nodiscard]] std::vector<Box> unknown_parts(const CutTile& tile) const {
     if (labels_.is_only_hits) return tile.is_new ? std::vector{whole(tile)} : tile.unknown;
     if (!labels_.has_every_target) return tile.unknown;
     std::vector<Box> unknown;
+    if (!labels_.searched.empty()) unknown = tile.is_new ? unsearched_parts(tile) : tile.unknown;
     for (const Box& area : labels_.ignored) {
       if (const Box part = in_tile(area, tile); part.area() > 0) unknown.push_back(part);
     }

@@ -155,14 +155,18 @@ void withdraw_earlier(const std::string& source, const std::vector<Region>& sear
 size_t add_corrections(const slide::Slide& slide, const slide::ListedSlide& listed,
                        const std::vector<Corrections>& files, const LabelSources& sources, SlideLabels& labels) {
   std::set<std::string> read;
+  bool covers_slide = false;
   for (const auto& [geojson, record] : files) {
     std::vector<Region> regions;
+    const size_t outlines_before = labels.searched.size();
     if (!record.empty()) {
       regions::SearchRecord search = regions::SearchRecord::read(record);
       if (search.size != slide.size() || !search.may_be_of(slide.path()))
         refuse("{}: is of a search of another slide than {}", record.string(), slide.path().string());
       regions = std::move(search.regions);
+      labels.searched.insert(labels.searched.end(), search.outlines.begin(), search.outlines.end());
     }
+    covers_slide |= labels.searched.size() == outlines_before;
     log_info("{}: reading {}", listed.name, geojson.string());
     std::vector<Annotation> targets = read_targets(slide, geojson, sources, labels);
     const std::string source = source_of(geojson, regions);
@@ -172,6 +176,7 @@ size_t add_corrections(const slide::Slide& slide, const slide::ListedSlide& list
     labels.add_targets(std::move(targets), regions);
     labels.rejected.insert(labels.rejected.end(), regions.begin(), regions.end());
   }
+  if (covers_slide) labels.searched.clear();
   return labels.rejected.size();
 }
 

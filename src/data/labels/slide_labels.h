@@ -22,6 +22,7 @@ struct SlideLabels {
   bool has_every_target = true;        ///< False after a viewing, since nobody looks at every structure of a kind.
   bool is_only_hits = false;      ///< True after a review of a search, which says nothing of what the search missed.
   std::vector<Box> ignored = {};  ///< Areas such as QuPath's Ignore*, in which nothing was annotated.
+  std::vector<Region> searched = {};  ///< If the labels correct searches of only some outlines, those outlines.
   std::vector<std::string> bad_rows = {};
 
   /// Adds targets. One that repeats an earlier target of its text takes that one's place, unless it is among the

@@ -210,6 +210,11 @@ Json ObjectScores::to_json() const {
   for (const char* key : {"class_PQ", "class_point_F1", "named_rightly"}) {
     if (!knows_a_label) figures.erase(key);
   }
+  for (Json& own : by_text) {
+    for (const char* key : {"precision", "recall", "F1", "PQ", "class_PQ", "point_F1"}) {
+      if (!knows_a_label) own.erase(key);
+    }
+  }
   for (const char* key :
        {"PQ", "F1", "class_PQ", "point_F1", "class_point_F1", "named_rightly", "count_error", "mIoU"}) {
     if (figures.contains(key)) json[key] = mean_of(figures[key]);

@@ -32,6 +32,16 @@ TEST(ObjectScores, AreMeansOverImagesAndPooledForEachClass) {
   EXPECT_THAT(scores.confusion_cells(false)[1], ElementsAre("A", "1", "1", "0"));
 }
 
+TEST(ObjectScores, JudgeNoClassByLabelsInOtherWords) {
+  ObjectScores scores({{"Epithelial cell"}, {"Stromal cell"}});
+  const Shape square = Shape::rectangle({0, 0, 10, 10});
+  scores.add(image_with({{square, "Nucleus"}}), std::array{found_as(0, square)});
+  const Json json = scores.to_json();
+  EXPECT_EQ(json["PQ"], 1);
+  EXPECT_FALSE(json.contains("named_rightly"));
+  EXPECT_EQ(json["by_text"]["Epithelial cell"], Json({{"targets", 0}, {"found", 1}}));
+}
+
 TEST(ObjectScores, MatchAsManyPointsAsCanBeMatchedAndPassOverUnknownParts) {
   ObjectScores scores({{"A", Kind::point}});
   // The nearest choice of the first label is the only one of the second.
