@@ -21,10 +21,11 @@ def write_rows(path: Path, rows: list[Row]) -> Path:
     return path.resolve()
 
 
-def pathvg(*arguments: object) -> None:
+def pathvg(*arguments: object) -> str:
     result = subprocess.run([PATHVG, *map(str, arguments)], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise RuntimeError(result.stderr)
+    return result.stdout
 
 
 def predict(checkpoint: Path, data: Path, split: Path, *flags: object) -> list[Row]:

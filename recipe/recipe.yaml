@@ -73,12 +73,13 @@ tests:
       - jsonl2pth --input_jsonl data/train.jsonl --output_pth train.pth
       - pathvg train --config demo.json --data_root data --train_split train.pth --output_dir run --max_steps 2
       - pathvg eval --checkpoint run
+      - pathvg search --checkpoint nuclei --slide data/images/testA_00000.jpg --mpp 0.5 --output_dir found
       - >
         python -c "import numpy, pathvg;
         run = pathvg.train(config='demo.json', data_root='data', output_dir='from_python', max_steps=2);
         assert pathvg.Predictor(run).locate(numpy.zeros((9, 9), 'uint8'), 'Gland').boxes.shape == (1, 4)"
 
 about:
-  summary: Finds the region of a pathology image or slide that a sentence describes
+  summary: Outlines, counts and finds what a sentence describes in pathology slides
   license: Apache-2.0
   license_file: LICENSE

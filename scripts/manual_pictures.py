@@ -1,4 +1,4 @@
-"""Draws the manual's pictures of a slide, a question, a report and a review, from models trained on synthetic tissue.
+"""Draws the manual's pictures of a slide, a question, a report and both reviews, on synthetic tissue.
 
 Run `./run demo`, and then `./run browser python scripts/manual_pictures.py`. It downloads DINOv2-small.
 """
@@ -80,6 +80,17 @@ def photograph(page: Page, source: Path, shown: str, name: str) -> None:
     page.screenshot(path=PICTURES / name, quality=80)
 
 
+def photograph_field(page: Page) -> None:
+    pathvg("synth", "--outlines", "--output_dir", WORK / "cells", "--train_images", 1, "--image_size", 768)
+    field = ["--slide", WORK / "cells" / "images" / "train_00000.jpg", "--mpp", 0.5]
+    pathvg("search", "--checkpoint", "nuclei", *field, "--output_dir", WORK / "nuclei")
+    with review_server(WORK / "nuclei") as (_, address):
+        page.goto(address)
+        page.wait_for_selector("#field[data-whole=true]")
+        page.wait_for_selector("#classes[aria-busy=false]")
+        page.screenshot(path=PICTURES / "field.jpg", quality=75)
+
+
 def main() -> None:
     search_and_ask()
     write_report()
@@ -93,6 +104,7 @@ def main() -> None:
             page.goto(address)
             page.wait_for_selector("body[aria-busy=false]")
             page.screenshot(path=PICTURES / "review.jpg", quality=75)
+        photograph_field(page)
 
 
 if __name__ == "__main__":

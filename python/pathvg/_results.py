@@ -121,7 +121,7 @@ class Evaluation(Table):
         super().__init__(details=results)
         for split, scores in results["splits"].items():
             text_alone = scalars_of(results.get("text_alone", {}).get(split, {}), "text_alone/")
-            interval = {}
+            interval: Row = {}
             for name in ("Acc@0.50", "PQ", "F1"):
                 interval |= interval_of(results["intervals"][split].get(name), name)
             self.append({"split": split} | scalars_of(scores) | interval | text_alone)

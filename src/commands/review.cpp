@@ -37,12 +37,16 @@ void serve(const Call& call, const review::Server& server, const std::string& wh
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
-Json review_fields(const Call& call, const ReviewSettings& settings,
-                   const std::vector<datasets::ProposalFolder>& folders) {
+Json review_fields(const Call& call, const ReviewSettings& settings, const std::vector<slide::ListedSlide>& listed) {
+  // All slides of a cohort are reviewed together, or its table would mix the counts of several namers.
+  const fs::path own = fs::canonical(settings.folder);
+  const fs::path whole = search::is_in_cohort(own) ? own.parent_path() : settings.folder;
+  std::vector<datasets::ProposalFolder> folders = datasets::read_proposal_folders(whole, listed, false);
+  std::ranges::stable_partition(folders, [&](const auto& one) { return fs::equivalent(one.folder, own); });
   Json slides = Json::array();
   Cells cells{{"folder", "clicks"}};
   {
-    review::FieldSession session(settings.folder, folders);
+    review::FieldSession session(whole, folders);
     serve(call, {session, settings.port}, "");
     for (const auto& [folder, clicks] : session.tallies()) {
       slides.push_back({{"folder", folder}, {"clicks", clicks}});
@@ -57,10 +61,10 @@ Json run_review(const Call& call) {
   const auto settings = settings_from<ReviewSettings>(call.flags);
   require(!settings.folder.empty(), "folder");
   std::ranges::for_each(settings.slide, require_readable);
-  const bool shows_fields = !settings.one_at_a_time && review::has_clickable_objects(settings.folder);
-  const std::vector<datasets::ProposalFolder> folders = datasets::read_proposal_folders(
-      settings.folder, slide::list_slides({settings.slide.begin(), settings.slide.end()}), !shows_fields);
-  if (shows_fields) return review_fields(call, settings, folders);
+  const std::vector<slide::ListedSlide> listed = slide::list_slides({settings.slide.begin(), settings.slide.end()});
+  if (!settings.one_at_a_time && review::has_clickable_objects(settings.folder))
+    return review_fields(call, settings, listed);
+  const std::vector<datasets::ProposalFolder> folders = datasets::read_proposal_folders(settings.folder, listed);
   review::Session session(settings.folder, folders);
   const review::Tally start = session.tally();
   serve(call, {session, settings.port},

@@ -29,7 +29,9 @@ void TeachSettings::declare(OptionSet& set) {
           "A table with image, x, y and class, a GeoJSON or XML file of points or outlines, or a folder that pathvg "
           "review has shown");
   set.add("image_base", &image_base, "Folder of the images; by default they are looked for beside the examples");
-  set.add("slide", &slide, "The slide of a GeoJSON or XML file, if it has another name than that file");
+  set.add("slide", &slide,
+          "The slide of a GeoJSON or XML file, if it has another name than that file; or a review's slides, if they "
+          "have moved");
   set.add("mpp", &mpp, "The images' microns per pixel; 0 reads them from the table or the slide").range(0, 20);
   set.add("output_dir", &output_dir, "Folder for the taught model, which --checkpoint then takes");
   set.add("json", &json, "Print a JSON object in place of the table");
@@ -51,24 +53,25 @@ Table unmatched_table(const outlining::MatchedExamples& matched) {
 }
 
 /// A model that was taught some of these classes before keeps those examples too.
-void add_earlier_examples(const outlining::ObjectSpec& spec, std::vector<objects::Example>& examples) {
+void keep_earlier_examples(const outlining::ObjectSpec& spec, std::vector<objects::Example>& examples) {
   const auto key_of = [](const objects::Example& example) { return text::text_key(example.text); };
   if (!spec.namer || std::ranges::find_first_of(examples, spec.namer->examples(), {}, key_of, key_of) == examples.end())
     return;
-  examples.insert(examples.end(), spec.namer->examples().begin(), spec.namer->examples().end());
-  log_info("keeping the model's {} earlier examples", spec.namer->examples().size());
+  const size_t given = examples.size();
+  objects::add_earlier_examples(spec.namer->examples(), examples);
+  log_info("keeping {} of the model's earlier examples", examples.size() - given);
 }
 
 /// A row for each class, with how many of its examples count.
-Json count_examples(const std::vector<datasets::Annotation>& rows, const std::vector<objects::Example>& examples) {
+Json count_examples(const outlining::MatchedExamples& matched) {
   std::map<std::string, Json> by_key;
   const auto count = [&](const std::string& text, const char* what) {
     Json& own =
         by_key.try_emplace(text::text_key(text), Json{{"text", text}, {"given", 0}, {"examples", 0}}).first->second;
     own[what] = own[what].get<int>() + 1;
   };
-  for (const datasets::Annotation& row : rows) count(row.expressions[0], "given");
-  for (const objects::Example& example : examples) count(example.text, "examples");
+  for (const std::string& text : matched.given) count(text, "given");
+  for (const objects::Example& example : matched.examples) count(example.text, "examples");
   Json classes = Json::array();
   for (const auto& [key, own] : by_key) {
     if (own["examples"] < objects::Namer::fewest_examples)
@@ -96,8 +99,8 @@ Json run_teach(const Call& call) {
   network->to(runtime.device);
   outlining::MatchedExamples matched = outlining::match_examples({network, runtime}, rows);
   const Table unmatched = unmatched_table(matched);
-  add_earlier_examples(network->spec, matched.examples);
-  const Json classes = count_examples(rows, matched.examples);
+  keep_earlier_examples(network->spec, matched.examples);
+  const Json classes = count_examples(matched);
   const objects::Namer namer(std::move(matched.examples));
   outlining::write_taught_model(checkpoint, namer, output.staging() / nn::best_checkpoint_name);
   write_file(output.staging() / "unmatched.csv", unmatched.to_csv());

@@ -300,8 +300,12 @@ std::shared_ptr<outlining::ObjectNetwork> network_to_train(const TrainingParts& 
     log_warning("{}: has no mpp, so this model cannot adapt to a slide's scale, and gives no counts; import with --mpp",
                 source);
   spec.width = settings.model.backbone_width;
+  // A class of that name means only itself.
+  const bool is_a_class = std::ranges::any_of(spec.classes, [&](const objects::ObjectClass& one) {
+    return text::text_key(one.text) == text::text_key(settings.grounding.all_text);
+  });
   for (objects::ObjectClass& one : std::span(spec.classes).first(spec.object_classes()))
-    one.all_text = settings.grounding.all_text;
+    one.all_text = is_a_class ? "" : settings.grounding.all_text;
   device::seed_device(at::kCPU, settings.train.seed);
   return tasks::start_object_model(
       std::move(spec), settings.model.has_foundation_encoder() ? settings.model.backbone : "", earlier.get());

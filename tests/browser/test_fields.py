@@ -104,7 +104,30 @@ def test_clicks_teach_classes_outlast_a_kill_and_reach_the_tables_and_the_saved_
     assert all(
         summary["train_00001", row["text"]] == int(row["count"]) for row in read_table(tmp_path / "other/summary.csv")
     )
-    pathvg("teach", "--examples", found, "--output_dir", tmp_path / "mine")
+    moved = (tmp_path / "cells/images").rename(tmp_path / "moved")
+    again = ["--checkpoint", found / "taught", "--examples", found, "--slide", moved, "--output_dir", tmp_path / "mine"]
+    assert [one["examples"] for one in json.loads(pathvg("teach", *again, "--json"))["classes"]] == [4, 4]
+
+
+def test_a_slide_of_a_cohort_opens_with_the_others_and_a_lost_sentence_keeps_its_row(page, found, tmp_path):
+    _, cells = by_size(found)
+    with review_server(found / "train_00000") as (server, address):
+        page.goto(address)
+        settle(page)
+        expect(page.locator("#slides option")).to_have_count(2)
+        for name, some in (("Small", cells[:4]), ("Large", cells[-4:]), ("Rare", cells[5:6])):
+            add_class(page, name)
+            for cell in some:
+                click(page, cell)
+        page.click("#save")
+        expect(page.locator("#error")).to_contain_text('"Rare" would be left out')
+        page.click("#finish")
+        assert server.wait(60) == 0
+    slides = [word for name in ("00000", "00001") for word in ("--slide", tmp_path / f"cells/images/train_{name}.jpg")]
+    lost = "Nucleus within 9 um of Epithelial cell"
+    pathvg("search", "--checkpoint", "nuclei", *slides, "--mpp", 0.5, "--text", lost, "--output_dir", found)
+    rows = [row for row in read_table(found / "summary.csv") if row["slide"] == "train_00001"]
+    assert {row["text"]: row["count"] != "" for row in rows} == {"Small": True, "Large": True, lost: False}
 
 
 def test_dragging_moves_the_slide_and_is_no_click(page, found):

@@ -1,3 +1,5 @@
+#include <opencv2/imgcodecs.hpp>
+
 #include <ranges>
 
 #include "base/core/csv_table.h"
@@ -183,10 +185,11 @@ TEST_F(ObjectRuns, AreTaughtNewClassesAndNameTheExamplesThatMatchNothing) {
   const Outcome taught =
       run_well({"pathvg", "teach", "--checkpoint", scratch / "run", "--examples", scratch.write("clicks.csv", table),
                 "--image_base", scratch / "cells/images", "--mpp", "0.5", "--output_dir", scratch / "mine", "--json"});
-  EXPECT_THAT(taught.err, HasSubstr("Large at 5000, 5 in train_00000.jpg: it lies outside the image"));
+  EXPECT_THAT(taught.err, HasSubstr("Large at 5000, 5 in images/train_00000.jpg: it lies outside the image"));
   EXPECT_GT(parse_json(taught.out)["accuracy"], 0.9);
   run_well(search("run", {"--text", "Lymphocyte"}));
   const int lymphocytes = std::stoi(column("summary.csv", "count")[0]);
+  EXPECT_THAT(refusal(search("run", {"--checkpoint", scratch / "mine"})), HasSubstr(R"(know "Nucleus")"));
   run_well(search("mine"));
   EXPECT_THAT(column("summary.csv", "text"), testing::UnorderedElementsAre("Small", "Large", "Stroma", "Tumor"));
   EXPECT_NEAR(std::ranges::count(column("regions.csv", "text"), "Small"), lymphocytes, 3);
@@ -200,6 +203,54 @@ TEST_F(ObjectRuns, TakeNoBackgroundFromOutsideASearchedRegion) {
   run_well({"pathvg", "import", "--slide", image(0), "--mpp", "0.5", "--annotations", scratch / "found", "--reviewed",
             "--output_dir", scratch / "set"});
   EXPECT_EQ(read_rows(scratch / "set/train.jsonl").at(0)["unknown_boxes"], parse_json("[[96, 0, 192, 192]]"));
+}
+
+/// A rectangle as a feature of GeoJSON.
+Json rectangle(const Box& box, const Json& properties) {
+  const Json ring = {{box.x1, box.y1}, {box.x2, box.y1}, {box.x2, box.y2}, {box.x1, box.y2}, {box.x1, box.y1}};
+  return {{"type", "Feature"},
+          {"properties", properties},
+          {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}}};
+}
+
+TEST_F(ObjectRuns, GiveADensityOverTissueAndNotOverTheGlassInAnOutline) {
+  cv::Mat3b padded;
+  cv::copyMakeBorder(cv::imread(image(0)), padded, 0, 0, 0, 400, cv::BORDER_CONSTANT, cv::Scalar::all(245));
+  cv::imwrite(scratch / "padded.png", padded);
+  write_json(scratch / "core.geojson", rectangle({0, 0, 500, 192}, {{"name", "Core"}}));
+  run_well({"pathvg", "search", "--checkpoint", "nuclei", "--slide", scratch / "padded.png", "--mpp", "0.5", "--region",
+            scratch / "core.geojson", "--text", "Nucleus", "--text", "Nucleus in Core", "--output_dir",
+            scratch / "found"});
+  const Words areas = column("summary.csv", "tissue_mm2");
+  EXPECT_NEAR(std::stod(areas[1]), std::stod(areas[0]), 0.01 * std::stod(areas[0]));
+  EXPECT_NEAR(std::stod(areas[1]), 0.096 * 0.096, 0.001);
+}
+
+TEST_F(ObjectRuns, AreScoredInsideTheFrameOfQuPathsDetectionsAndLearnNothingFromAreas) {
+  const Words found{"pathvg", "search", "--checkpoint", "nuclei",       "--slide",
+                    image(0), "--mpp",  "0.5",          "--output_dir", scratch / "found"};
+  run_well(found);
+  scratch.write("found/progress_1.bin", "mine");
+  run_well(found + Words{"--text", "Nucleus"});
+  EXPECT_EQ(read_file(scratch / "found/progress_1.bin"), "mine");
+  Json features = Json::array({rectangle({0, 0, 96, 192}, {{"objectType", "annotation"}})});
+  const Words across = column("regions.csv", "x");
+  Json all = read_json(scratch / "found/regions.geojson");
+  for (size_t row = 0; Json& cell : all["features"]) {
+    cell["properties"]["classification"]["name"] = row % 2 == 0 ? "Even" : "Odd";
+    if (std::stod(across[row++]) < 96) features.push_back(cell);
+  }
+  write_json(scratch / "truth.geojson", features);
+  EXPECT_EQ(parse_json(run_well({"pathvg", "score", "--regions", scratch / "found", "--truth",
+                                 scratch / "truth.geojson", "--json"})
+                           .out)["F1"],
+            1);
+  features[0] = rectangle({0, 0, 192, 192}, {{"classification", {{"name", "Stroma"}}}});
+  write_json(scratch / "truth.geojson", features);
+  const Outcome taught = run_well({"pathvg", "teach", "--examples", scratch / "truth.geojson", "--slide", image(0),
+                                   "--mpp", "0.5", "--output_dir", scratch / "mine", "--json"});
+  EXPECT_THAT(taught.err, HasSubstr("far larger than one object"));
+  EXPECT_EQ(parse_json(taught.out)["classes"].size(), 2);
 }
 
 TEST(BundledModel, OutlinesNucleiFromAnyFolderWithNoOtherFlag) {

@@ -35,11 +35,9 @@ let waiting = 0;
 function inTurn(action, keepsMessage = false) {
   waiting += 1;
   document.body.ariaBusy = "true";
+  if (!keepsMessage) tell(null);
   queue = queue
-    .then(() => {
-      if (!keepsMessage) tell(null);
-      return action();
-    })
+    .then(action)
     .catch((error) => tell("error", error.message))
     .finally(() => {
       waiting -= 1;
@@ -62,7 +60,7 @@ function showClasses() {
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
   const rows = clickableClasses().map(({ text, colour, examples }, index) => {
     const choice = element("input", { type: "radio", name: "class", checked: text === chosen });
-    choice.addEventListener("change", () => choose(text));
+    choice.addEventListener("change", () => inTurn(() => choose(text)));
     const swatch = element("span", { className: "swatch" });
     swatch.style.background = colour;
     const key = index < 9 ? element("kbd", {}, String(index + 1)) : "";

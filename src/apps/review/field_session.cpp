@@ -42,6 +42,11 @@ bool has_clickable_objects(const fs::path& folder) {
 
 FieldSession::FieldSession(fs::path folder, std::vector<datasets::ProposalFolder> slides)
     : folder_(std::move(folder)), lock_(folder_ / review_lock), slides_(std::move(slides)), examples_(slides_.size()) {
+  if (slides_.size() < datasets::list_proposal_folders(folder_).size())
+    refuse(
+        "{}: clicks rename the objects of all its slides, so give them all with --slide, or move the others' folders "
+        "away",
+        folder_.string());
   take_review_lock(lock_, folder_, slides_);
   const regions::SearchRecord first = regions::SearchRecord::read_head(slides_.at(0).folder / regions::record_name);
   const std::vector<Json> notes = notes_in(slides_[0].folder);
@@ -74,14 +79,16 @@ std::shared_ptr<FieldSlide> FieldSession::open(size_t slide) {
 }
 
 void FieldSession::fit_namer() {
-  std::vector<objects::Example> all = earlier_examples_;
+  std::vector<objects::Example> all;
   for (const std::vector<objects::Example>& own : examples_) all.insert(all.end(), own.begin(), own.end());
-  const bool has_new = all.size() > earlier_examples_.size();
+  const bool has_new = !all.empty();
+  objects::add_earlier_examples(earlier_examples_, all);
+  example_counts_.clear();
+  for (const objects::Example& example : all) ++example_counts_[example.text];
   // A class that has only just been begun waits, and the others go on learning.
-  std::map<std::string, size_t> counts;
-  for (const objects::Example& example : all) ++counts[example.text];
-  std::erase_if(
-      all, [&](const objects::Example& example) { return counts[example.text] < objects::Namer::fewest_examples; });
+  std::erase_if(all, [&](const objects::Example& example) {
+    return example_counts_[example.text] < objects::Namer::fewest_examples;
+  });
   namer_ = has_new && objects::Namer::can_learn(all) ? std::optional(objects::Namer(std::move(all))) : std::nullopt;
   if (open_) open_->set_namer(namer_);
   if (namer_ || fs::exists(folder_ / objects::namer_name))
@@ -130,9 +137,7 @@ Json FieldSession::state() const {
     json["slides"].push_back(
         {{"name", storable_name(slide.slide.filename())}, {"bounds", box_to_json(slide.bounds)}, {"mpp", slide.mpp}});
   for (size_t number = 0; const std::string& text : class_texts()) {
-    size_t examples = std::ranges::count(earlier_examples_, text, &objects::Example::text);
-    for (const std::vector<objects::Example>& own : examples_)
-      examples += std::ranges::count(own, text, &objects::Example::text);
+    const size_t examples = example_counts_.contains(text) ? example_counts_.at(text) : 0;
     const bool is_clickable =
         number >= model_classes_.size() || (model_classes_[number].kind != Kind::tissue &&
                                             model_classes_[number].model == objects::clicked_model(model_classes_));
@@ -192,6 +197,7 @@ Json FieldSession::click(size_t slide, objects::Click click) {
     if (!target) refuse("There is no object there. To mark one that was missed, hold Shift.");
     click.place = target->place;
   }
+  click.typical_area = open(slide)->typical_area();
   journals_[slide].add(click);
   if (target && click.action == objects::Click::Action::name) recent_guesses_.push_back(target->text == click.text);
   if (recent_guesses_.size() > guesses_remembered) recent_guesses_.pop_front();
@@ -236,6 +242,11 @@ fs::path FieldSession::save() {
   if (!namer_)
     refuse("Nothing has been learnt yet. Name at least {} objects of each of two classes.",
            objects::Namer::fewest_examples);
+  for (const auto& [text, count] : example_counts_) {
+    if (count < objects::Namer::fewest_examples)
+      refuse(R"("{}" would be left out of the model. Name at least {} of its objects, or give those another class.)",
+             text, objects::Namer::fewest_examples);
+  }
   if (!fs::is_regular_file(checkpoint_) || file_sha256(checkpoint_) != checkpoint_sha256_)
     refuse(
         "{} has moved or changed since the search. Your clicks are kept; give this folder to pathvg teach as "

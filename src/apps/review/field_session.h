@@ -16,7 +16,7 @@ bool has_clickable_objects(const fs::path& folder);
 /// from the clicks on all of them. Several threads may use it at once.
 class FieldSession {
  public:
-  /// `slides` are those of `folder`. Refuses if another session has any of them open.
+  /// `slides` are those of `folder`. Refuses if some are missing, or another session has any of them open.
   FieldSession(fs::path folder, std::vector<datasets::ProposalFolder> slides);
 
   /// The slides, the classes, and how the learning goes.
@@ -60,6 +60,7 @@ class FieldSession {
   std::string checkpoint_sha256_;
   std::vector<objects::Example> earlier_examples_;  // Those that the checkpoint was taught with.
   std::vector<std::vector<objects::Example>> examples_;
+  std::map<std::string, size_t> example_counts_;  // Of both kinds together, by their texts.
   std::optional<objects::Namer> namer_;
   std::deque<bool> recent_guesses_;  // Whether an object had its clicked name before the click.
   std::set<std::tuple<size_t, int, int>> shown_fields_;

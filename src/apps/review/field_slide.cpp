@@ -29,6 +29,7 @@ FieldSlide::FieldSlide(const datasets::ProposalFolder& folder)
     : slide_(std::make_shared<slide::Slide>(folder.slide)),
       mpp_(folder.mpp),
       findings_(std::make_shared<objects::Findings>(objects::read_all_findings(folder.folder))),
+      review_(std::make_shared<datasets::Review>(folder)),
       is_replaced_(findings_->classes.size()) {
   folder.check(*slide_);
 }
@@ -45,7 +46,18 @@ double FieldSlide::field_side() const {
   return std::max(300.0, count > 0 ? objects_across * sum / count : 0);
 }
 
-void FieldSlide::set_clicks(std::span<const objects::Click> clicks) { corrections_ = {clicks, *findings_, mpp_}; }
+void FieldSlide::set_clicks(std::span<const objects::Click> clicks) {
+  corrections_ = {clicks, *findings_, mpp_};
+  names_.clear();
+  for (const auto& [number, click] : corrections_.latest) names_[number] = click.text;
+  for (const auto& [number, one] : datasets::decisions_on_objects(*review_, *findings_, corrections_)) {
+    if (!one.decision.is_accepted() || one.changes_text) {
+      names_[number] = one.decision.is_accepted() ? one.decision.text : "";
+    } else if (names_.contains(number) && names_[number].empty()) {
+      names_.erase(number);
+    }
+  }
+}
 
 void FieldSlide::set_namer(const std::optional<objects::Namer>& namer) {
   namer_ = namer;
@@ -55,8 +67,7 @@ void FieldSlide::set_namer(const std::optional<objects::Namer>& namer) {
 }
 
 FieldSlide::Naming FieldSlide::naming_of(size_t number) const {
-  if (const auto clicked = corrections_.names.find(number); clicked != corrections_.names.end())
-    return {&clicked->second, 0, true};
+  if (const auto clicked = names_.find(number); clicked != names_.end()) return {&clicked->second, 0, true};
   const objects::Object& object = findings_->objects[number];
   if (!namer_ || !is_replaced_[object.class_number]) return {&findings_->classes[object.class_number].text};
   const auto [text, doubt] = namer_->guess(objects::describe(object));
@@ -65,8 +76,9 @@ FieldSlide::Naming FieldSlide::naming_of(size_t number) const {
 
 std::vector<objects::Example> FieldSlide::examples() const {
   std::vector<objects::Example> named;
-  for (const auto& [number, text] : corrections_.names) {
-    if (!text.empty()) named.push_back({text, objects::describe(findings_->objects[number]), slide_->path()});
+  for (const auto& [number, click] : corrections_.latest) {
+    if (!click.text.empty() && names_.at(number) == click.text)
+      named.push_back({click.text, objects::describe(findings_->objects[number]), slide_->path()});
   }
   return named;
 }
@@ -78,9 +90,7 @@ std::optional<FieldSlide::Target> FieldSlide::target_at(cv::Point2d place) const
   }
   const std::optional<size_t> number = objects::objects_at({&place, 1}, *findings_, reach)[0];
   if (!number) return std::nullopt;
-  const objects::Object& object = findings_->objects[*number];
-  // The centroid of a bent object may lie in its neighbour.
-  return Target{object.shape().contains(object.centre) ? object.centre : place, *naming_of(*number).text};
+  return Target{objects::place_inside(findings_->objects[*number]), *naming_of(*number).text};
 }
 
 Json FieldSlide::objects_in(const Box& window) const {

@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "data/labels/proposals.h"
-#include "data/objects/clicks.h"
+#include "data/labels/object_decisions.h"
 
 namespace pathvg::review {
 
@@ -16,6 +15,8 @@ class FieldSlide {
   [[nodiscard]] const slide::Slide& slide() const { return *slide_; }
   /// That of a field in which objects are easy to click, in level-0 pixels.
   [[nodiscard]] double field_side() const;
+
+  [[nodiscard]] double typical_area() const { return objects::typical_area(*findings_); }
 
   void set_clicks(std::span<const objects::Click> clicks);
   void set_namer(const std::optional<objects::Namer>& namer);
@@ -50,7 +51,9 @@ class FieldSlide {
   std::shared_ptr<const slide::Slide> slide_;
   double mpp_;
   std::shared_ptr<const objects::Findings> findings_;
+  std::shared_ptr<const datasets::Review> review_;
   objects::Corrections corrections_;
+  std::map<size_t, std::string> names_;  // What clicks and decisions call objects; nothing, if they removed them.
   std::optional<objects::Namer> namer_;
   std::vector<bool> is_replaced_;  // For each of the model's classes, whether the namer decides in its place.
 };

@@ -19,14 +19,13 @@ namespace {
 
 constexpr int summary_format_version = 1;
 
-/// Whether a slide's folder is among those of the cohort in the folder above it.
+}  // namespace
+
 bool is_in_cohort(const fs::path& folder) {
   return OutputFolder::writers_in(folder.parent_path()).contains(regions::cohort_summary_name) &&
          std::ranges::count(regions::read_cohort_summary(folder.parent_path()), folder.filename().string(),
                             &regions::SearchedSlide::name) > 0;
 }
-
-}  // namespace
 
 CohortFolder::CohortFolder(fs::path folder, std::vector<fs::path> inputs)
     : folder_(std::move(folder)),

@@ -25,4 +25,7 @@ class CohortFolder {
 /// Makes the tables, pages and GeoJSON of searched slides, and of their cohort, follow the decisions of a review.
 void follow_reviews(const std::vector<datasets::ProposalFolder>& folders);
 
+/// Whether a slide's folder is among those of the cohort in the folder above it.
+bool is_in_cohort(const fs::path& folder);
+
 }  // namespace pathvg::search

@@ -36,7 +36,7 @@ struct Tally {
   bool is_of_objects = false;
   bool is_tissue = false;  ///< Whether the text is a class of tissue, whose pieces have no density.
   std::optional<double> area_mm2 = {};
-  size_t all_objects = 0;  ///< Those of any class in that part of the slide.
+  size_t all_objects = 0;  ///< Those of any of its model's classes in that part of the slide.
 
   [[nodiscard]] std::optional<double> per_mm2() const;
   [[nodiscard]] std::optional<double> object_share() const;

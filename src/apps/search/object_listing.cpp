@@ -6,6 +6,7 @@
 #include "base/core/fail.h"
 #include "base/geometry/affine.h"
 #include "base/geometry/patch.h"
+#include "base/geometry/polygons.h"
 #include "data/objects/selection.h"
 
 namespace pathvg::search {
@@ -64,15 +65,16 @@ class PartCounter {
         slide_(slide),
         name_(std::move(name)),
         grid_(slide.bounds),
-        tissue_(slide.tissue) {
+        tissue_(slide.tissue),
+        objects_of_model_(1 + std::ranges::max(findings.classes, {}, &objects::ObjectClass::model).model) {
     std::ranges::copy_if(slide.outlines, std::back_inserter(outlines_),
                          [&](const Region& one) { return name_.empty() || one.text == name_; });
     if (!name_.empty()) tissue_ = tissue_.within(outlines_);
+    const UnitedAreas part(outlines_);
     for (const Object& object : findings.objects) {
-      is_inside_.push_back(name_.empty() || std::ranges::any_of(outlines_, [&](const Region& one) {
-                             return one.contains(object.centre);
-                           }));
-      if (is_inside_.back() && object.kind != Kind::tissue) ++all_objects_;
+      is_inside_.push_back(name_.empty() || part.contains(object.centre));
+      if (is_inside_.back() && object.kind != Kind::tissue)
+        ++objects_of_model_[findings.classes[object.class_number].model];
     }
   }
 
@@ -84,7 +86,7 @@ class PartCounter {
                 .why_no_count = slide_.why_no_count,
                 .is_of_objects = true,
                 .is_tissue = subject.kind == Kind::tissue,
-                .all_objects = all_objects_};
+                .all_objects = objects_of_model_[subject.model]};
     std::vector<cv::Point2d> centres;
     double area = 0;
     for (const size_t number : kept) {
@@ -110,25 +112,22 @@ class PartCounter {
   }
 
  private:
-  [[nodiscard]] Patch in_part(const Patch& patch) const {
+  /// Glass and ink are left out, since nothing is counted on them.
+  [[nodiscard]] Patch searched_tissue() const {
+    const Patch tissue = grid_.under(tissue_.touched());
     return outlines_.empty()
-               ? patch
-               : common(patch, grid_.under([&](const auto& visit) { std::ranges::for_each(outlines_, visit); }));
+               ? tissue
+               : common(tissue, grid_.under([&](const auto& visit) { std::ranges::for_each(outlines_, visit); }));
   }
 
   /// The area that a density is over: where "in" and "outside" allow an object to be.
   [[nodiscard]] double ground_of(const Sentence& sentence) const {
     std::optional<Patch> ground;
-    for (const bool is_outside : {false, true}) {
-      for (const Clause& clause : sentence.clauses) {
-        if (clause.test != Clause::Test::place || clause.is_reversed != is_outside) continue;
-        const Patch other = grid_.under([&](const auto& visit) { selector_.for_each_shape(clause.other, visit); });
-        if (is_outside) {
-          ground = without(ground ? *ground : grid_.under(tissue_.mask()), other);
-        } else {
-          ground = ground ? common(*ground, other) : in_part(other);
-        }
-      }
+    for (const Clause& clause : sentence.clauses) {
+      if (clause.test != Clause::Test::place) continue;
+      if (!ground) ground = searched_tissue();
+      const Patch other = grid_.under([&](const auto& visit) { selector_.for_each_shape(clause.other, visit); });
+      ground = clause.is_reversed ? without(*ground, other) : common(*ground, other);
     }
     return ground ? grid_.area(*ground) : tissue_.area();
   }
@@ -139,8 +138,9 @@ class PartCounter {
     const Patch own = grid_.under([&](const auto& visit) {
       for (const size_t number : kept) visit(findings_.objects[number].shape());
     });
-    return {grid_.area(in_part(own)),
-            grid_.area(in_part(grid_.under([&](const auto& visit) { selector_.for_each_shape("", visit); })))};
+    const Patch named = grid_.under([&](const auto& visit) { selector_.for_each_shape("", visit); });
+    const Patch searched = searched_tissue();
+    return {grid_.area(common(own, searched)), grid_.area(common(named, searched))};
   }
 
   const objects::Findings& findings_;
@@ -151,7 +151,7 @@ class PartCounter {
   slide::TissueMap tissue_;
   std::vector<Region> outlines_;
   std::vector<bool> is_inside_;
-  size_t all_objects_ = 0;
+  std::vector<size_t> objects_of_model_;
 };
 
 }  // namespace

@@ -21,24 +21,34 @@ Json settings_json(Options options) {
 
 /// Drops what lies on glass or ink, or outside the outlines, and cuts tissue at them.
 void keep_searched(std::vector<objects::Object>& found, const ObjectSlide& slide) {
-  const std::vector<Shape> outlines(slide.outlines.begin(), slide.outlines.end());
+  const UnitedAreas outlines(slide.outlines);
   std::vector<objects::Object> parts;
   std::erase_if(found, [&](const objects::Object& object) {
     const Box& box = object.box;
     if (!slide.tissue.has_tissue(
             {cv::Point(cvFloor(box.x1), cvFloor(box.y1)), cv::Point(cvCeil(box.x2), cvCeil(box.y2))}))
       return true;
-    if (outlines.empty()) return false;
-    if (object.kind != Kind::tissue)
-      return std::ranges::none_of(outlines, [&](const Shape& one) { return one.contains(object.centre); });
+    if (slide.outlines.empty()) return false;
+    if (object.kind != Kind::tissue) return !outlines.contains(object.centre);
     objects::Object part = object;
-    for (const Shape& shape : parts_within(object.shape(), outlines)) {
+    for (const Shape& shape : outlines.parts_of(object.shape())) {
       part.set_shape(shape, slide.scale.mpp);
       parts.push_back(part);
     }
     return true;
   });
   std::ranges::move(parts, std::back_inserter(found));
+}
+
+void refuse_shared_names(const objects::ObjectClass& one, std::span<const objects::ObjectClass> earlier) {
+  for (const objects::ObjectClass& other : earlier) {
+    for (const std::string& name : {one.text, one.all_text}) {
+      const std::string key = text::text_key(name);
+      if (other.model != one.model && !name.empty() &&
+          (key == text::text_key(other.text) || key == text::text_key(other.all_text)))
+        refuse(R"(two of the checkpoints know "{}", so it would be counted twice; search with one at a time)", name);
+    }
+  }
 }
 
 void note_tiles(const outlining::Found& found, double seconds, Json& record) {
@@ -69,12 +79,9 @@ ObjectSearch::ObjectSearch(std::span<const fs::path> checkpoints, std::span<cons
          file,
          fmt::format("{} {} {}", file_sha256(file), device::precision_name(runtime), limits.least_score)});
     for (objects::ObjectClass one : network->spec.taught_classes()) {
-      if (std::ranges::count(classes_, text::text_key(one.text),
-                             [](const auto& other) { return text::text_key(other.text); }) > 0)
-        refuse(R"(two of the checkpoints know "{}", so it would be counted twice; search with one at a time)",
-               one.text);
       if (limits.least_score != network->spec.limits.least_score) one.validation.reset();
       one.model = static_cast<int>(models_.size()) - 1;
+      refuse_shared_names(one, classes_);
       classes_.push_back(one);
       if (texts.empty()) texts_.push_back(one.text);
     }
@@ -154,8 +161,8 @@ void ObjectSearch::search(const SearchOptions& options, ResultFolder* results, S
     return results->follow_review(slide, outcome);
   }
   ObjectResult result = ObjectResult::begin(slide, options, texts_);
-  for (size_t model = 0; model < models_.size(); ++model)
-    add_findings(model, slide, sha256(of_slide + models_[model].key), results, result);
+  const auto key_of = [&](size_t model) { return sha256(of_slide + models_[model].key); };
+  for (size_t model = 0; model < models_.size(); ++model) add_findings(model, slide, key_of(model), results, result);
   result.record.update({{"key", key},
                         {"columns", Json::object_t(outcome.columns.begin(), outcome.columns.end())},
                         {"run",
@@ -168,8 +175,10 @@ void ObjectSearch::search(const SearchOptions& options, ResultFolder* results, S
                                 lost[0]["reason"].get<std::string>(), lost.size());
   if (results == nullptr) return std::move(result).publish(slide, "", "", "", outcome, visit);
   results->write(slide, std::move(result), outcome, visit);
-  for (size_t model = 0; model < models_.size() && outcome.error.empty(); ++model)
-    fs::remove(results->object_journal(model));
+  for (size_t model = 0; model < models_.size() && outcome.error.empty(); ++model) {
+    const fs::path journal = results->object_journal(model);
+    if (objects::read_notes(journal).value("key", Json()) == key_of(model)) fs::remove(journal);
+  }
 }
 
 }  // namespace pathvg::search

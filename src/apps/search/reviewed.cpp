@@ -5,8 +5,8 @@
 #include <map>
 
 #include "base/core/digest.h"
-#include "data/labels/review.h"
-#include "data/objects/clicks.h"
+#include "base/core/log.h"
+#include "data/labels/object_decisions.h"
 #include "data/objects/object_file.h"
 #include "data/regions/region_folder.h"
 
@@ -51,40 +51,54 @@ fs::path namer_file(const fs::path& folder) {
   return fs::exists(own) && read_json(own).value("time", "") > read_json(shared).value("time", "") ? own : shared;
 }
 
-void apply_clicks(const fs::path& folder, const slide::Slide& slide, objects::Findings& findings, double mpp) {
+objects::Corrections apply_clicks(const fs::path& folder, const slide::Slide& slide, objects::Findings& findings,
+                                  double mpp) {
   const int model = objects::clicked_model(findings.classes);
-  if (model < 0) return;
-  const objects::Corrections corrections(objects::ClickJournal(folder, sampled_digest(slide.path())).clicks(), findings,
-                                         mpp);
+  if (model < 0) return {};
+  objects::Corrections corrections(objects::ClickJournal(folder, sampled_digest(slide.path())).clicks(), findings, mpp);
+  if (corrections.unused > 0)
+    log_warning("{}: {} clicks are on objects that this search has not found; they are kept, but change nothing",
+                folder.string(), corrections.unused);
   if (const fs::path file = namer_file(folder); !file.empty()) {
     const Json checkpoint = objects::read_notes(objects::findings_file(folder, model))["checkpoint_sha256"];
     if (const std::optional<objects::Namer> namer = objects::read_namer(file, checkpoint))
       namer->rename(findings, model);
   }
   corrections.apply(findings, mpp);
+  return corrections;
 }
 
-/// A decision is about the object, whichever of its sentences it was shown under.
-void apply_decisions(const datasets::Review& review, objects::Findings& findings, double mpp) {
-  std::map<std::array<double, 4>, const Region*> decided;
-  for (const Region& proposal : review.proposals()) {
-    if (review.decision_on(proposal) != nullptr)
-      decided[{proposal.box.x1, proposal.box.y1, proposal.box.x2, proposal.box.y2}] = &proposal;
-  }
-  for (objects::Object& object : findings.objects) {
-    const auto found = decided.find({object.box.x1, object.box.y1, object.box.x2, object.box.y2});
-    if (found == decided.end()) continue;
-    const datasets::Decision& decision = *review.decision_on(*found->second);
+void apply_decisions(const std::map<size_t, datasets::ObjectDecision>& decided, objects::Findings& findings,
+                     double mpp) {
+  for (const auto& [number, one] : decided) {
+    objects::Object& object = findings.objects[number];
+    const datasets::Decision& decision = one.decision;
     object.verdict = decision.verdict;
     if (!decision.is_accepted()) continue;
-    if (text::text_key(decision.text) != text::text_key(found->second->text))
-      object.class_number = findings.number_of(decision.text, object.kind);
+    if (one.changes_text) object.class_number = findings.number_of(decision.text, object.kind);
     // The page rounds a box to whole pixels, and that is no change of the outline.
     const Box& box = decision.box;
     const Box& own = object.box;
     if (std::max({std::abs(box.x1 - own.x1), std::abs(box.y1 - own.y1), std::abs(box.x2 - own.x2),
                   std::abs(box.y2 - own.y2)}) > 1)
       object.set_shape(object.kind == Kind::point ? Shape::point(centre_of(box)) : Shape{box, {}, object.kind}, mpp);
+  }
+}
+
+/// A sentence that was asked for keeps its row, even if the clicks have replaced a class in it.
+void note_lost_texts(const objects::Findings& findings, const Listing& own, std::span<const std::string> texts,
+                     Listing& listing) {
+  if (std::ranges::equal(own.sentences, findings.classes, {}, &objects::Sentence::text, &objects::ObjectClass::text))
+    return;
+  for (const Tally& tally : own.tallies) {
+    if (std::ranges::count(texts, tally.text) > 0) continue;
+    listing.tallies.push_back(
+        {.text = tally.text,
+         .outline = tally.outline,
+         .status = "no_match",
+         .why_no_count = "the classes of your clicks have replaced one in this text; search into another folder",
+         .model_count = tally.model_count,
+         .is_of_objects = true});
   }
 }
 
@@ -133,11 +147,10 @@ std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slid
                                               const ObjectSlide& slide) {
   if (digest_of_review(folder).empty()) return std::nullopt;
   ReviewedObjects reviewed{findings, {}};
-  apply_clicks(folder, opened, reviewed.findings, slide.scale.mpp);
-  apply_decisions(
-      datasets::Review(
-          {.folder = folder, .slide = opened.path(), .size = opened.size(), .bounds = slide::box_of(opened.bounds())}),
-      reviewed.findings, slide.scale.mpp);
+  const objects::Corrections clicks = apply_clicks(folder, opened, reviewed.findings, slide.scale.mpp);
+  const datasets::Review review(
+      {.folder = folder, .slide = opened.path(), .size = opened.size(), .bounds = slide::box_of(opened.bounds())});
+  apply_decisions(datasets::decisions_on_objects(review, findings, clicks), reviewed.findings, slide.scale.mpp);
   std::map<std::string, size_t> rejected;
   for (const Listing::Row& row : own.rows)
     rejected[own.sentences[row.sentence].text] +=
@@ -163,6 +176,7 @@ std::optional<ReviewedObjects> review_objects(const fs::path& folder, const slid
     tally.model_count = same == own.tallies.end() ? std::nullopt : same->model_count;
     if (tally.outline.empty()) tally.rejected = rejected[tally.text];
   }
+  note_lost_texts(findings, own, texts, reviewed.listing);
   return reviewed;
 }
 

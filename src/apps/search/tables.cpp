@@ -69,8 +69,10 @@ Json manifest_cells(const SlideOutcome& outcome) {
 }
 
 Tally sum_of(const std::vector<const SlideOutcome*>& slides, const std::string& text, const std::string& outline) {
-  if (std::ranges::any_of(slides, [](const SlideOutcome* slide) { return !slide->error.empty(); }))
-    return {text, outline};
+  const auto has_answer = [&](const SlideOutcome* slide) {
+    return slide->error.empty() && std::ranges::count(slide->tallies, text, &Tally::text) > 0;
+  };
+  if (!std::ranges::all_of(slides, has_answer)) return {text, outline};
   Tally sum{.text = text, .outline = outline, .count = 0, .tissue_mm2 = 0, .is_of_objects = true, .area_mm2 = 0};
   const auto add = [](auto& total, const auto& more) {
     total = total && more ? std::optional(*total + *more) : std::nullopt;

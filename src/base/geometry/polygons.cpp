@@ -31,6 +31,13 @@ geos::Geometry valid_geometry(const Shape& shape) {
   return area;
 }
 
+std::vector<Shape> common_parts(const Shape& shape, const GEOSGeometry* area) {
+  // The grid keeps corners short when they are written out, and is that of a search's own outlines.
+  constexpr double grid = 1.0 / 32;
+  const geos::Geometry own = valid_geometry(shape);
+  return geos::to_shapes(geos::owned(GEOSIntersectionPrec_r(geos::context(), own.get(), area, grid)).get(), shape.kind);
+}
+
 }  // namespace
 
 bool is_valid(const Shape& shape) {
@@ -47,11 +54,33 @@ std::vector<Shape> parts_within(const Shape& shape, std::span<const Shape> areas
     if (intersection(area.box, shape.box).area() > 0)
       all = geos::owned(GEOSUnion_r(geos::context(), all.get(), valid_geometry(area).get()));
   }
-  // The grid keeps corners short when they are written out, and is that of a search's own outlines.
-  constexpr double grid = 1.0 / 32;
+  return common_parts(shape, all.get());
+}
+
+struct UnitedAreas::Parts {
+  geos::Geometry all;
+  std::unique_ptr<const GEOSPreparedGeometry, geos::Destroy> prepared;
+};
+
+UnitedAreas::UnitedAreas(std::span<const Region> areas) {
+  std::vector<GEOSGeometry*> members;
+  for (const Region& area : areas) members.push_back(valid_geometry(area).release());
+  const geos::Geometry collection = geos::owned(GEOSGeom_createCollection_r(
+      geos::context(), GEOS_GEOMETRYCOLLECTION, members.data(), static_cast<unsigned>(members.size())));
+  auto parts = std::make_shared<Parts>(geos::owned(GEOSUnaryUnion_r(geos::context(), collection.get())), nullptr);
+  parts->prepared.reset(GEOSPrepare_r(geos::context(), parts->all.get()));
+  parts_ = std::move(parts);
+}
+
+bool UnitedAreas::contains(cv::Point2d place) const {
+  return GEOSPreparedIntersectsXY_r(geos::context(), parts_->prepared.get(), place.x, place.y) == 1;
+}
+
+std::vector<Shape> UnitedAreas::parts_of(const Shape& shape) const {
   const geos::Geometry own = valid_geometry(shape);
-  return geos::to_shapes(geos::owned(GEOSIntersectionPrec_r(geos::context(), own.get(), all.get(), grid)).get(),
-                         shape.kind);
+  if (GEOSPreparedIntersects_r(geos::context(), parts_->prepared.get(), own.get()) == 0) return {};
+  const bool is_inside = GEOSPreparedCovers_r(geos::context(), parts_->prepared.get(), own.get()) == 1;
+  return is_inside ? geos::to_shapes(own.get(), shape.kind) : common_parts(shape, parts_->all.get());
 }
 
 std::vector<Ring> label_rings(const Shape& drawn) {

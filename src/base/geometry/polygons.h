@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "base/geometry/region.h"
@@ -15,6 +16,21 @@ std::vector<Shape> repaired(const Shape& shape);
 
 /// The parts of a valid shape that lie in any of the areas, the largest first.
 std::vector<Shape> parts_within(const Shape& shape, std::span<const Shape> areas);
+
+/// The union of some drawn areas, prepared for many questions. One thread may use it at a time.
+class UnitedAreas {
+ public:
+  explicit UnitedAreas(std::span<const Region> areas);
+
+  /// Whether a point lies inside or on the edge.
+  [[nodiscard]] bool contains(cv::Point2d place) const;
+  /// As parts_within.
+  [[nodiscard]] std::vector<Shape> parts_of(const Shape& shape) const;
+
+ private:
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;
+};
 
 /// The rings that a label keeps of a drawn shape: those of its largest valid polygon, and none for an upright
 /// rectangle, which is only a box.

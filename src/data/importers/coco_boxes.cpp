@@ -7,6 +7,7 @@
 #include "base/core/log.h"
 #include "base/core/strings.h"
 #include "base/geometry/box_json.h"
+#include "base/geometry/polygons.h"
 #include "data/importers/coco_outlines.h"
 #include "data/importers/foreign_boxes.h"
 
@@ -108,8 +109,9 @@ class CocoReader {
           crowds_of_image[entry_for(annotation, "image_id", images_).value("file_name", "")].push_back(
               box_of(annotation));
         } else {
-          split.rows.push_back(row_of(annotation));
-          split.rows.back().line = number;
+          Annotation row = row_of(annotation);
+          row.line = number;
+          add_outlined(std::move(row), pieces_of_segmentation(annotation.value("segmentation", Json())), split.rows);
         }
       } catch (const InputError& error) {
         split.bad_rows.push_back(fmt::format("{}: annotation {}: {}", path.string(), number, error.what()));
@@ -117,6 +119,10 @@ class CocoReader {
     }
     if (crowds > 0)
       log_warning("{}: left out {} boxes around crowds (iscrowd); --crowds keeps them", path.string(), crowds);
+    if (broken_ > 0)
+      log_warning(
+          "{}: {} objects are in several pieces, and keep the outline of the largest; for tissue, give --tissue",
+          path.string(), broken_);
     // A crowd holds targets that nobody outlined, so it is no background.
     for (Annotation& row : split.rows) {
       if (auto crowd = crowds_of_image.extract(row.image)) row.unknown = std::move(crowd.mapped());
@@ -222,9 +228,21 @@ class CocoReader {
       if (const Json value = unquoted(image.value(key, Json())); value != 0) row[key] = value;
     }
     Annotation parsed = parse_annotation(row);
-    parsed.rings = rings_of_segmentation(annotation.value("segmentation", Json()));
     if (const Json split = first_field(image, {"split"}); split.is_string()) parsed.split = split;
     return parsed;
+  }
+
+  /// An object is one row, but each piece of tissue has its own.
+  void add_outlined(Annotation row, const std::vector<Shape>& pieces, std::vector<Annotation>& rows) {
+    if (!pieces.empty() && keys_.is_tissue && keys_.is_tissue(row.expressions.at(0))) {
+      for (const Shape& piece : pieces) {
+        for (const Shape& part : repaired(piece)) static_cast<Shape&>(rows.emplace_back(row)) = part;
+      }
+      return;
+    }
+    if (!pieces.empty()) row.rings = label_rings(pieces[0]);
+    if (pieces.size() > 1) ++broken_;
+    rows.push_back(std::move(row));
   }
 
   const Json& annotations_;
@@ -234,6 +252,7 @@ class CocoReader {
   CocoIndex categories_;
   std::unordered_map<std::string, size_t> boxes_of_image_;
   std::set<std::string> unused_;  // The names of texts that could have been expressions.
+  size_t broken_ = 0;
 };
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "base/core/fail.h"
 #include "base/geometry/affine.h"
 #include "base/geometry/box_json.h"
-#include "base/geometry/polygons.h"
 #include "base/geometry/tracing.h"
 
 namespace pathvg::datasets {
@@ -63,21 +62,26 @@ std::vector<Shape> listed_polygons(const Json& polygons) {
     if (ring.size() >= 3) shapes.push_back(Shape::polygon({ring}));
   }
   std::ranges::stable_sort(shapes, std::greater(), &Shape::area);
-  // The format has no holes, but converters list them as polygons inside the first.
-  for (size_t i = 1; i < shapes.size(); ++i) {
-    if (std::ranges::all_of(shapes[i].rings[0], [&](cv::Point2d corner) { return shapes[0].contains(corner); }))
-      shapes[0].rings.push_back(shapes[i].rings[0]);
+  // The format has no holes, but converters list them as polygons inside another.
+  std::vector<Shape> pieces;
+  for (const Shape& shape : shapes) {
+    const auto outer = std::ranges::find_if(pieces, [&](const Shape& piece) {
+      return std::ranges::all_of(shape.rings[0], [&](cv::Point2d corner) { return piece.contains(corner); });
+    });
+    if (outer == pieces.end()) {
+      pieces.push_back(shape);
+    } else {
+      outer->rings.push_back(shape.rings[0]);
+    }
   }
-  return shapes;
+  return pieces;
 }
 
 }  // namespace
 
-std::vector<Ring> rings_of_segmentation(const Json& segmentation) try {
+std::vector<Shape> pieces_of_segmentation(const Json& segmentation) try {
   if (!segmentation.is_structured() || segmentation.empty()) return {};
-  const std::vector<Shape> shapes =
-      segmentation.is_object() ? outlines_of_code(segmentation) : listed_polygons(segmentation);
-  return shapes.empty() ? std::vector<Ring>() : label_rings(shapes[0]);
+  return segmentation.is_object() ? outlines_of_code(segmentation) : listed_polygons(segmentation);
 } catch (const Json::exception&) {
   refuse("its segmentation is neither polygons nor counts with a size: {}", excerpt(segmentation));
 }

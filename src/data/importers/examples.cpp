@@ -5,17 +5,17 @@
 #include "base/core/strings.h"
 #include "data/importers/foreign_boxes.h"
 #include "data/labels/proposals.h"
-#include "data/objects/clicks.h"
+#include "data/objects/corrections.h"
+#include "data/objects/object_file.h"
 #include "data/regions/outlines.h"
-#include "data/regions/region_folder.h"
 #include "data/splits/image_files.h"
 #include "data/splits/independence.h"
 
 namespace pathvg::datasets {
 namespace {
 
-Annotation example_at(cv::Point2d place, const std::string& text, const fs::path& slide, double mpp) {
-  Annotation row = Annotation::of({Shape::point(place), text});
+Annotation example_at(const Shape& shape, const std::string& text, const fs::path& slide, double mpp) {
+  Annotation row = Annotation::of({shape, text});
   row.image = row.file = slide;
   row.mpp = mpp;
   return row;
@@ -59,7 +59,7 @@ std::vector<Annotation> examples_in_annotations(const ExampleSource& source) {
   for (size_t index = 0; index < outlines.size(); ++index) {
     const regions::Outline& outline = outlines[index];
     if (texts[index].empty() || outline.marks_area() || outline.kind == Kind::tissue) continue;
-    rows.emplace_back(example_at(outline.centroid(), texts[index], slide.path(), 0)).line = outline.feature;
+    rows.emplace_back(example_at(outline, texts[index], slide.path(), 0)).line = outline.feature;
   }
   if (rows.size() < outlines.size())
     log_info("{}: {} annotations are areas or have no class, and are no examples", source.examples.string(),
@@ -67,19 +67,22 @@ std::vector<Annotation> examples_in_annotations(const ExampleSource& source) {
   return rows;
 }
 
-std::vector<Annotation> examples_in_review(const fs::path& folder) {
+/// The same objects that the page learns from.
+std::vector<Annotation> examples_in_review(const ExampleSource& source) {
+  const fs::path moved = source.slide.empty() ? source.image_base : source.slide;
   std::vector<Annotation> rows;
-  for (const fs::path& own : list_proposal_folders(folder)) {
-    if (!fs::exists(own / objects::clicks_name)) continue;
-    const regions::SearchRecord search = regions::SearchRecord::read_head(own / regions::record_name);
-    if (!search.may_be_of(search.slide))
-      refuse("{}: its clicks lie on another slide than {}", own.string(), search.slide.string());
-    // The page clicks an object at its centroid, so a later click on it has the same place.
-    std::map<std::pair<double, double>, std::string> latest;
-    for (const objects::ClickJournal journal(own, search.slide_digest); const objects::Click& click : journal.clicks())
-      latest[{click.place.x, click.place.y}] = click.text;
-    for (const auto& [place, text] : latest) {
-      if (!text.empty()) rows.push_back(example_at({place.first, place.second}, text, search.slide, search.mpp));
+  for (const ProposalFolder& own : read_proposal_folders(
+           source.examples, moved.empty() ? std::vector<slide::ListedSlide>() : slide::list_slides({moved}), false)) {
+    if (!fs::exists(own.folder / objects::clicks_name)) continue;
+    own.check(slide::Slide(own.slide));
+    const objects::Findings findings = objects::read_all_findings(own.folder);
+    const objects::Corrections corrections(objects::ClickJournal(own.folder, own.slide_digest).clicks(), findings,
+                                           own.mpp);
+    if (corrections.unused > 0)
+      log_warning("{}: {} clicks are on objects that its search has not found, and are no examples",
+                  own.folder.string(), corrections.unused);
+    for (const auto& [number, click] : corrections.latest) {
+      if (!click.text.empty()) rows.push_back(example_at(Shape::point(click.place), click.text, own.slide, own.mpp));
     }
   }
   return rows;
@@ -91,7 +94,7 @@ std::vector<Annotation> read_examples(const ExampleSource& source) {
   require_readable(source.examples);
   const std::string extension = ascii_lower(source.examples.extension().string());
   const bool is_drawn = extension == ".geojson" || extension == ".json" || extension == ".xml";
-  std::vector<Annotation> rows = fs::is_directory(source.examples) ? examples_in_review(source.examples)
+  std::vector<Annotation> rows = fs::is_directory(source.examples) ? examples_in_review(source)
                                  : is_drawn                        ? examples_in_annotations(source)
                                                                    : examples_in_table(source);
   if (rows.empty()) refuse("{}: has no example with a class", source.examples.string());

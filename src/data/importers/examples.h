@@ -7,7 +7,7 @@ namespace pathvg::datasets {
 struct ExampleSource {
   fs::path examples;    ///< A table of points, a file of annotations, or the folder of a review.
   fs::path image_base;  ///< Where the images are, if not beside the examples.
-  fs::path slide;       ///< The slide of a file of annotations, if it has another name.
+  fs::path slide;       ///< The slide of a file of annotations, if it has another name, or those of a review.
   double mpp = 0;       ///< 0 is the table's or the slide's own.
 };
 

@@ -20,7 +20,8 @@ struct ForeignKeys {
   BoxFormat box_format = BoxFormat::automatic;
   bool crowds = false;  ///< Whether boxes marked iscrowd are kept.
   fs::path image_base = {};
-  std::string only_text = {};  ///< For a table without a column of texts.
+  std::string only_text = {};                              ///< For a table without a column of texts.
+  std::function<bool(const std::string&)> is_tissue = {};  ///< Is asked about a class, as the file names it.
 
   // These give the field names to try, in the form of letters_and_digits, so that "Patient ID" matches patient_id.
   [[nodiscard]] std::vector<std::string> group_names() const;

@@ -107,6 +107,7 @@ Split read_foreign_set(const ImportOptions& options, Phrases& phrases) {
   Split all{"all", format.source, {}};
   const auto parts = options.yolo.empty() ? parts_of_set(format.source, format.extension)
                                           : std::vector{std::pair{options.yolo, std::string()}};
+  const auto is_tissue = [&](const std::string& name) { return options.is_tissue(phrases.of(name)); };
   for (const auto& [path, name] : parts) {
     ImportOptions own = options;
     if (const fs::path inner = options.image_base / (fs::is_directory(path) ? path : path.parent_path()).filename();
@@ -114,7 +115,7 @@ Split read_foreign_set(const ImportOptions& options, Phrases& phrases) {
         fs::is_directory(inner))
       own.image_base = inner;
     Split part = format.read(path, {options.group_key, options.text_key, options.box_size, options.box_format,
-                                    options.crowds, own.image_base, options.text});
+                                    options.crowds, own.image_base, options.text, is_tissue});
     point_at_images(part, own);
     for (Annotation& row : part.rows) {
       if (row.split.empty()) row.split = name;

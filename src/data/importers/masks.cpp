@@ -77,10 +77,15 @@ std::vector<MaskedImage> list_masked_images(const fs::path& folder) {
 
 /// A number's pixels may lie in several pieces. Crumbs beside the main piece are slips of the pen, but a picture that
 /// only marks what is foreground has an object in every piece.
-std::vector<Shape> objects_of_number(const Patch& pixels, bool is_only_foreground) {
+std::vector<Shape> objects_of_number(const Patch& pixels, bool is_only_foreground, const fs::path& file) {
+  constexpr double largest_crumb = 20;
+  constexpr int most_pieces = 5;
   std::vector<Shape> pieces = outlines_of(pixels);
-  const double least = is_only_foreground ? 0 : pieces[0].area() / 4;
-  std::erase_if(pieces, [&](const Shape& piece) { return piece.area() < least; });
+  if (is_only_foreground) return pieces;
+  if (std::ranges::count_if(pieces, [](const Shape& piece) { return piece.area() > largest_crumb; }) > most_pieces)
+    refuse("{}: one number is in {} places, so its numbers are classes and not objects; move such pictures to classes/",
+           file.string(), pieces.size());
+  std::erase_if(pieces, [least = pieces[0].area() / 4](const Shape& piece) { return piece.area() < least; });
   return pieces;
 }
 
@@ -128,7 +133,7 @@ class MaskReader {
              files.objects.string());
     std::vector<Region> regions;
     for (const auto& [number, pixels] : patches) {
-      for (const Shape& shape : objects_of_number(pixels, patches.size() == 1))
+      for (const Shape& shape : objects_of_number(pixels, patches.size() == 1, files.objects))
         regions.push_back({shape, text_of(commonest_class(shape, classes), classes,
                                           files.classes.empty() ? files.objects : files.classes)});
     }

@@ -57,14 +57,6 @@ std::vector<Corrections> find_corrections(const slide::ListedSlide& slide, const
   return files;
 }
 
-/// The rectangle in which QuPath was told to detect cells is exported with them, and is no cell itself.
-bool frames_detections(const regions::Outline& outline, std::span<const regions::Outline> all) {
-  return !outline.is_detection && outline.classification.empty() &&
-         std::ranges::any_of(all, [&](const regions::Outline& other) {
-           return other.is_detection && outline.contains(other.centroid());
-         });
-}
-
 /// An object is one row, but each part of a piece of tissue has its own.
 void add_valid_rows(Annotation row, std::vector<Annotation>& rows) {
   if (row.kind == Kind::tissue) {
@@ -87,7 +79,7 @@ std::vector<Annotation> read_targets(const slide::Slide& slide, const fs::path& 
   for (size_t index = 0; index < outlines.size(); ++index) {
     const regions::Outline& outline = outlines[index];
     if (outline.is_ignored()) labels.ignored.push_back(outline.box);
-    if (outline.marks_area() || (has_detections && frames_detections(outline, outlines))) continue;
+    if (outline.marks_area() || (has_detections && outline.frames_detections(outlines))) continue;
     Annotation row = Annotation::of(outline);
     row.box = intersection(outline.box, slide::box_of(slide.bounds()));
     row.expressions = {texts[index].empty() ? sources.text : texts[index]};

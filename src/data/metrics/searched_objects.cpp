@@ -27,25 +27,34 @@ std::optional<datasets::Split> truth_as_rows(const fs::path& truth, datasets::Ph
   return rows;
 }
 
-datasets::LabelledImage labels_among_rows(const datasets::Split& all, const regions::SearchRecord& search) {
-  datasets::Split own{all.name, all.source, {}};
+using RowsByStem = std::map<std::string, std::vector<datasets::Annotation>>;
+
+RowsByStem rows_by_stem(const datasets::Split& all) {
+  RowsByStem by_stem;
   for (const datasets::Annotation& row : all.rows) {
-    if (fs::path(datasets::base_name(row.image)).stem() != search.slide.stem()) continue;
-    own.rows.emplace_back(row).file = row.image;
-    own.rows.back().expressions.resize(1);
+    datasets::Annotation& own = by_stem[fs::path(datasets::base_name(row.image)).stem()].emplace_back(row);
+    own.file = row.image;
+    own.expressions.resize(1);
   }
+  return by_stem;
+}
+
+datasets::LabelledImage labels_among_rows(const datasets::Split& own, const regions::SearchRecord& search) {
   std::vector<datasets::LabelledImage> images = datasets::labelled_images(own, search.size);
   if (images.size() != 1)
-    refuse("{}: has {} image called {}", all.source, images.empty() ? "no" : "more than one",
+    refuse("{}: has {} image called {}", own.source, images.empty() ? "no" : "more than one",
            search.slide.stem().string());
   return std::move(images[0]);
 }
 
+/// Adds to `frames` the areas in which QuPath was told to detect cells.
 datasets::LabelledImage labels_in_file(const fs::path& file, const regions::SearchRecord& search,
-                                       datasets::Phrases& phrases, const std::string& only_text) {
+                                       datasets::Phrases& phrases, const std::string& only_text,
+                                       std::vector<Region>& frames) {
   datasets::LabelledImage image{.file = "", .name = "", .group = search.slide, .size = search.size};
   const std::vector<regions::Outline> outlines = regions::read_outlines(file, regions::origin_of(search.bounds));
   const std::vector<std::string> texts = regions::texts_of(outlines);
+  const bool has_detections = std::ranges::any_of(outlines, &regions::Outline::is_detection);
   for (size_t index = 0; const regions::Outline& outline : outlines) {
     const std::string& text = texts[index++];
     if (intersection(outline.box, search.bounds).area() == 0)
@@ -53,6 +62,10 @@ datasets::LabelledImage labels_in_file(const fs::path& file, const regions::Sear
              search.slide.string());
     if (outline.is_ignored()) image.unknown.push_back(outline.box);
     if (outline.marks_area()) continue;
+    if (has_detections && outline.frames_detections(outlines)) {
+      frames.push_back(static_cast<const Region&>(outline));
+      continue;
+    }
     image.regions.push_back({outline, text.empty() ? only_text : phrases.of(text)});
     if (outline.kind == Kind::object && label_rings(outline).empty()) image.regions.back().rings.clear();
   }
@@ -62,7 +75,7 @@ datasets::LabelledImage labels_in_file(const fs::path& file, const regions::Sear
 /// Takes the labels of the models' classes of tissue for tissue, and keeps only what lies where the search looked.
 void fit_to_search(datasets::LabelledImage& image, const regions::SearchRecord& search,
                    std::span<const objects::ObjectClass> classes) {
-  const std::vector<Shape> searched(search.outlines.begin(), search.outlines.end());
+  const UnitedAreas searched(search.outlines);
   std::vector<Region> kept;
   for (Region& region : image.regions) {
     for (const objects::ObjectClass& one : classes) {
@@ -70,16 +83,25 @@ void fit_to_search(datasets::LabelledImage& image, const regions::SearchRecord& 
         region.kind = Kind::tissue;
     }
     if (region.text.empty()) continue;
-    if (region.kind == Kind::tissue && !searched.empty()) {
-      for (const Shape& part : parts_within(region, searched)) kept.push_back({part, region.text});
-    } else if (searched.empty() ||
-               std::ranges::any_of(searched, [&](const Shape& one) { return one.contains(region.centroid()); })) {
+    if (region.kind == Kind::tissue && !search.outlines.empty()) {
+      for (const Shape& part : searched.parts_of(region)) kept.push_back({part, region.text});
+    } else if (search.outlines.empty() || searched.contains(region.centroid())) {
       kept.push_back(std::move(region));
     }
   }
   image.regions = std::move(kept);
   image.file = image.name = search.slide;
   image.mpp = search.mpp;
+}
+
+/// Nobody looked for cells outside the frames, so nothing there is right or wrong.
+void keep_framed(std::span<const Region> frames, datasets::LabelledImage& image, std::vector<objects::Object>& found) {
+  if (frames.empty()) return;
+  const UnitedAreas framed(frames);
+  std::erase_if(image.regions,
+                [&](const Region& one) { return one.kind != Kind::tissue && !framed.contains(one.centroid()); });
+  std::erase_if(found,
+                [&](const objects::Object& one) { return one.kind != Kind::tissue && !framed.contains(one.centre); });
 }
 
 }  // namespace
@@ -99,6 +121,7 @@ ScoredObjects score_searched_objects(const SearchAndTruth& settings) {
   const std::optional<datasets::Split> rows = truth_as_rows(settings.truth, phrases, only_text);
   if (files.size() > 1 && !rows && !fs::is_directory(settings.truth))
     refuse("for several slides, --truth must be a folder");
+  RowsByStem by_stem = rows ? rows_by_stem(*rows) : RowsByStem();
   for (const fs::path& file : files) {
     const regions::SearchRecord search = regions::SearchRecord::read_head(file);
     search.refuse_other_search(first);
@@ -106,10 +129,12 @@ ScoredObjects score_searched_objects(const SearchAndTruth& settings) {
       refuse("{}: some tiles could not be read, and their targets would count as missed; search a whole copy",
              file.string());
     if (&file != files.data()) findings = objects::read_all_findings(file.parent_path());
+    std::vector<Region> frames;
     datasets::LabelledImage& image = scored.images.emplace_back(
-        rows ? labels_among_rows(*rows, search)
-             : labels_in_file(truth_file_of(file, search, settings.truth), search, phrases, only_text));
+        rows ? labels_among_rows({rows->name, rows->source, by_stem[search.slide.stem()]}, search)
+             : labels_in_file(truth_file_of(file, search, settings.truth), search, phrases, only_text, frames));
     fit_to_search(image, search, findings.classes);
+    keep_framed(frames, image, findings.objects);
     scored.scores.add(image, findings.objects);
     scored.found.push_back(std::move(findings.objects));
   }

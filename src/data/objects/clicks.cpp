@@ -3,8 +3,6 @@
 #include <fmt/chrono.h>
 #include <nlohmann/json.hpp>
 
-#include <numeric>
-
 #include "base/core/fail.h"
 #include "base/core/journal.h"
 #include "base/core/strings.h"
@@ -33,7 +31,7 @@ Click Click::from_json(const Json& json) try {
   const auto* action = std::ranges::find(action_names, json.at("action").get<std::string>());
   if (action == action_names.end()) refuse("a click's action is name, remove or add, not {}", excerpt(json["action"]));
   Click click{static_cast<Action>(action - action_names.begin()), parse_point({json.at("x"), json.at("y")}, "a click"),
-              "", json.value("time", "")};
+              "", json.value("time", ""), json.value("typical_area", 0.0)};
   if (click.action != Action::remove) click.text = class_name(json.at("text"));
   return click;
 } catch (const Json::exception& error) {
@@ -84,78 +82,14 @@ void ClickJournal::add(const Click& click) {
   record({{"action", action_names[static_cast<size_t>(click.action)]},
           {"x", click.place.x},
           {"y", click.place.y},
-          {"text", click.text}});
+          {"text", click.text},
+          {"typical_area", click.typical_area}});
 }
 
 void ClickJournal::undo() { record({{"action", "undo"}}); }
 
 void ClickJournal::rename(const std::string& from, const std::string& to) {
   record({{"action", "rename"}, {"from", from}, {"to", class_name(to)}});
-}
-
-int clicked_model(std::span<const ObjectClass> classes) {
-  const auto first = std::ranges::find_if(classes, [](const ObjectClass& one) { return one.kind != Kind::tissue; });
-  return first == classes.end() ? -1 : first->model;
-}
-
-std::vector<std::optional<size_t>> objects_at(std::span<const cv::Point2d> places, const Findings& findings,
-                                              double reach) {
-  std::vector<size_t> from_top(places.size());
-  std::iota(from_top.begin(), from_top.end(), 0);
-  const auto height = [&](size_t place) { return places[place].y; };
-  std::ranges::sort(from_top, {}, height);
-  const int model = clicked_model(findings.classes);
-  std::vector<std::optional<size_t>> found(places.size());
-  std::vector<double> distances(places.size(), reach);
-  for (size_t number = 0; number < findings.objects.size() && !places.empty(); ++number) {
-    const Object& object = findings.objects[number];
-    if (object.kind == Kind::tissue || findings.classes[object.class_number].model != model) continue;
-    const Box& box = object.box;
-    for (auto place = std::ranges::lower_bound(from_top, box.y1 - reach, {}, height);
-         place != from_top.end() && height(*place) <= box.y2 + reach; ++place) {
-      const cv::Point2d point = places[*place];
-      if (point.x < box.x1 - reach || point.x > box.x2 + reach) continue;
-      const double distance = object.shape().contains(point) ? -1 : cv::norm(point - object.centre);
-      if (distance < distances[*place]) std::tie(distances[*place], found[*place]) = std::pair(distance, number);
-    }
-  }
-  return found;
-}
-
-Corrections::Corrections(std::span<const Click> clicks, const Findings& findings, double mpp) {
-  std::vector<cv::Point2d> places;
-  std::ranges::transform(clicks, std::back_inserter(places), &Click::place);
-  const std::vector<std::optional<size_t>> numbers = objects_at(places, findings, click_reach(mpp));
-  for (size_t index = 0; const Click& click : clicks) {
-    const std::optional<size_t> number = numbers[index++];
-    const auto is_here = [&](const Click& other) { return cv::norm(other.place - click.place) < click_reach(mpp) / 2; };
-    // Another model may have found what the first one missed, and that is still only one object.
-    const bool is_missed =
-        click.action == Click::Action::add && !(number && findings.objects[*number].shape().contains(click.place));
-    if (const auto mark = std::ranges::find_if(added, is_here); mark != added.end()) {
-      click.action == Click::Action::remove ? static_cast<void>(added.erase(mark))
-                                            : static_cast<void>(mark->text = click.text);
-    } else if (is_missed) {
-      added.push_back(click);
-    } else if (number) {
-      names[*number] = click.text;
-    }
-  }
-}
-
-void Corrections::apply(Findings& findings, double mpp) const {
-  const Kind kind = std::ranges::find(findings.classes, clicked_model(findings.classes), &ObjectClass::model)->kind;
-  for (const auto& [number, name] : names) {
-    Object& object = findings.objects[number];
-    object.verdict = name.empty() ? Verdict::rejected : Verdict::accepted;
-    if (!name.empty()) object.class_number = findings.number_of(name, kind);
-  }
-  for (const Click& click : added) {
-    Object mark{.score = 1, .class_number = findings.number_of(click.text, kind), .verdict = Verdict::accepted};
-    mark.measurements.fill(NAN);
-    mark.set_shape(Shape::point(click.place), mpp);
-    findings.objects.push_back(std::move(mark));
-  }
 }
 
 void write_namer(const fs::path& file, const std::optional<Namer>& namer, const std::string& checkpoint_sha256) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "data/objects/namer.h"
 
 namespace pathvg::objects {
@@ -17,8 +15,10 @@ struct Click {
   cv::Point2d place;
   std::string text = {};
   std::string time = {};  ///< In UTC, in a form that sorts as text.
+  /// Tells clicks on cells from clicks on glands, if the folder is searched with another model.
+  double typical_area = 0;
 
-  /// Reads action, x, y and text.
+  /// Needs action, x, y and text.
   static Click from_json(const Json& json);
 };
 
@@ -45,30 +45,6 @@ class ClickJournal {
   std::string slide_digest_;
   std::vector<Click> clicks_;
 };
-
-/// The first of the findings' models that has objects, which is the one that clicks teach; -1 if there is none.
-int clicked_model(std::span<const ObjectClass> classes);
-
-/// For each place, the number of that model's object which holds it, or else of the nearest whose centroid is within
-/// `reach` pixels.
-std::vector<std::optional<size_t>> objects_at(std::span<const cv::Point2d> places, const Findings& findings,
-                                              double reach);
-
-/// What the clicks come to, once the later ones have overruled the earlier.
-struct Corrections {
-  Corrections() = default;
-  /// `mpp` is 0 where unknown.
-  Corrections(std::span<const Click> clicks, const Findings& findings, double mpp);
-
-  /// Names, adds and marks as rejected. The findings are those that it was made for, perhaps renamed since.
-  void apply(Findings& findings, double mpp) const;
-
-  std::map<size_t, std::string> names;  ///< By the objects' numbers. An empty name removes the object.
-  std::vector<Click> added;
-};
-
-/// How far from a centroid, in pixels, a click still means that object.
-inline double click_reach(double mpp) { return mpp > 0 ? 4 / mpp : 8; }
 
 /// Keeps what a review has learnt, for the checkpoint with that digest; or that it has learnt nothing.
 void write_namer(const fs::path& file, const std::optional<Namer>& namer, const std::string& checkpoint_sha256);

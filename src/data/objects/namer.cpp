@@ -44,6 +44,16 @@ cv::Mat1d fit_logistic(const cv::Mat1d& inputs, const cv::Mat1d& wanted) {
   return weights;
 }
 
+/// Where the three sizes begin, counted from a description's end.
+constexpr size_t sizes_from_end = 8;
+
+/// Empty if they are unknown.
+std::span<const float> sizes_in(std::span<const float> description) {
+  if (description.size() < sizes_from_end) return {};
+  const std::span<const float> sizes = description.last(sizes_from_end).first(3);
+  return std::ranges::count(sizes, 0.0F) == 3 ? sizes.first(0) : sizes;
+}
+
 bool is_among(const std::string& text, const std::vector<std::string>& texts) {
   return std::ranges::count(texts, text::text_key(text), text::text_key) > 0;
 }
@@ -66,6 +76,33 @@ std::vector<float> describe(const Object& object) {
   return description;
 }
 
+void add_earlier_examples(std::span<const Example> earlier, std::vector<Example>& examples) {
+  // The same object, searched in another precision, differs by less than this in every number.
+  const auto is_close = [](float one, float other) { return std::abs(one - other) < 0.2; };
+  const size_t later = examples.size();
+  for (const Example& example : earlier) {
+    if (std::ranges::none_of(std::span(examples).first(later), [&](const Example& other) {
+          return std::ranges::equal(example.description, other.description, is_close);
+        }))
+      examples.push_back(example);
+  }
+}
+
+void Namer::note_usual_sizes() {
+  for (float count = 0; const Example& example : examples_) {
+    const std::span<const float> sizes = sizes_in(example.description);
+    if (!sizes.empty()) ++count;
+    for (size_t i = 0; i < sizes.size(); ++i) usual_sizes_[i] += (sizes[i] - usual_sizes_[i]) / count;
+  }
+}
+
+std::vector<float> Namer::with_sizes(std::span<const float> description) const {
+  std::vector<float> whole(description.begin(), description.end());
+  if (whole.size() >= sizes_from_end && sizes_in(whole).empty())
+    std::ranges::copy(usual_sizes_, whole.end() - sizes_from_end);
+  return whole;
+}
+
 bool Namer::can_learn(std::span<const Example> examples) {
   std::map<std::string, size_t> counts;
   for (const Example& example : examples) ++counts[text::text_key(example.text)];
@@ -77,11 +114,12 @@ Namer::Namer(std::vector<Example> examples) : examples_(std::move(examples)) {
   for (const Example& example : examples_) {
     if (!is_among(example.text, texts_)) texts_.push_back(example.text);
   }
+  note_usual_sizes();
   cv::Mat1d inputs(static_cast<int>(examples_.size()), static_cast<int>(examples_.at(0).description.size()));
   cv::Mat1d wanted = cv::Mat1d::zeros(inputs.rows, static_cast<int>(texts_.size()));
   for (int row = 0; const Example& example : examples_) {
     if (std::ssize(example.description) != inputs.cols) refuse("the examples come from different models");
-    std::ranges::copy(example.description, inputs[row]);
+    std::ranges::copy(with_sizes(example.description), inputs[row]);
     wanted[row++][std::ranges::find(texts_, text::text_key(example.text), text::text_key) - texts_.begin()] = 1;
   }
   const cv::Mat1f weights = cv::Mat1d(fit_logistic(inputs, wanted).t());
@@ -90,12 +128,13 @@ Namer::Namer(std::vector<Example> examples) : examples_(std::move(examples)) {
 
 Namer::Guess Namer::guess(std::span<const float> description) const {
   if (description.size() + 1 != weights_[0].size()) refuse("the examples are of another model's objects");
+  const std::vector<float> whole = with_sizes(description);
   Guess best;
   float highest = -HUGE_VALF;
   float sum = 0;  // Of the exponentials, over the highest one's.
   for (size_t text = 0; text < weights_.size(); ++text) {
     const float logit =
-        std::transform_reduce(description.begin(), description.end(), weights_[text].begin(), weights_[text].back());
+        std::transform_reduce(whole.begin(), whole.end(), weights_[text].begin(), weights_[text].back());
     sum = logit > highest ? sum * std::exp(highest - logit) + 1 : sum + std::exp(logit - highest);
     if (logit > highest) std::tie(highest, best.text) = std::pair(logit, text);
   }
@@ -121,6 +160,8 @@ void Namer::rename(Findings& findings, int model) const {
   for (const ObjectClass& one : before) {
     if (!is_replaced(one) && is_among(one.text, texts_))
       refuse(R"("{}" is another kind of class already; choose another name)", one.text);
+    if (is_among(one.all_text, texts_))
+      refuse(R"("{}" already means all of this model's objects; choose another name)", one.all_text);
     for (const std::string& text :
          first != before.end() && &one == &*first ? std::span(texts_) : std::span(texts_).first(0))
       findings.classes.push_back({text, one.kind, one.all_text, {}, model});
@@ -177,6 +218,7 @@ Namer Namer::from_json(const Json& json) try {
           std::ssize(namer.texts_) ||
       namer.weights_.size() != namer.texts_.size())
     refuse("its taught classes are damaged");
+  namer.note_usual_sizes();
   return namer;
 } catch (const std::logic_error&) {
   refuse("its taught classes are damaged");

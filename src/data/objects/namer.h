@@ -16,6 +16,9 @@ struct Example {
 /// An object's features, size, shape and stains, each scaled by how much it should count.
 std::vector<float> describe(const Object& object);
 
+/// Adds the earlier examples, but for those of objects that are among the examples again.
+void add_earlier_examples(std::span<const Example> earlier, std::vector<Example>& examples);
+
 /// Names objects after a few examples, by logistic regression on their descriptions.
 class Namer {
  public:
@@ -50,9 +53,14 @@ class Namer {
  private:
   Namer() = default;
 
+  void note_usual_sizes();
+  /// On a slide without a scale, an object is taken to have the examples' usual size.
+  [[nodiscard]] std::vector<float> with_sizes(std::span<const float> description) const;
+
   std::vector<Example> examples_;
   std::vector<std::string> texts_;
   std::vector<std::vector<float>> weights_;  // For each text, with the bias last.
+  std::array<float, 3> usual_sizes_ = {};
 };
 
 }  // namespace pathvg::objects

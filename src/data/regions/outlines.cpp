@@ -68,6 +68,12 @@ void refuse_ndpa(const fs::path& path) {
       path.string());
 }
 
+bool Outline::frames_detections(std::span<const Outline> all) const {
+  return !is_detection && classification.empty() && std::ranges::any_of(all, [&](const Outline& other) {
+    return other.is_detection && contains(centre_of(other.box));
+  });
+}
+
 bool is_xml(const fs::path& path) { return ascii_lower(path.extension().string()) == ".xml"; }
 
 std::vector<Outline> read_outlines(const fs::path& path, cv::Point origin, double box_size) {

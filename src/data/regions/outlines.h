@@ -30,6 +30,8 @@ struct Outline : Region {
   [[nodiscard]] bool is_ignored() const;
   /// Whether it marks a part of the slide, as a core and QuPath's starred classes do, and no structure.
   [[nodiscard]] bool marks_area() const { return is_core || is_ignored() || classification.ends_with('*'); }
+  /// The rectangle in which QuPath was told to detect cells is exported with them, and is no cell itself.
+  [[nodiscard]] bool frames_detections(std::span<const Outline> all) const;
 };
 
 /// Reads QuPath's GeoJSON or, from a file that ends in .xml, ASAP's or ImageScope's annotations. `origin` is where

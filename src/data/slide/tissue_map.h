@@ -27,6 +27,8 @@ class TissueMap {
   [[nodiscard]] double area() const;
   [[nodiscard]] const image::Image& overview() const { return overview_; }
   [[nodiscard]] const cv::Mat1b& mask() const { return mask_; }
+  /// The mask, with the pixels of which an outline holds only a small part.
+  [[nodiscard]] const cv::Mat1b& touched() const { return touched_; }
 
  private:
   [[nodiscard]] cv::Point2d to_map(cv::Point2d point) const;
@@ -38,7 +40,7 @@ class TissueMap {
   Window bounds_;
   image::Image overview_;
   cv::Mat1b mask_;
-  cv::Mat1b touched_;  // The same, with the pixels of which an outline holds only a small part.
+  cv::Mat1b touched_;
   double covered_cells_ = 0;
 };
 

@@ -44,12 +44,14 @@ class TileGrid {
     return {place(part.tl()), place(part.br())};
   }
 
-  [[nodiscard]] std::vector<cv::Rect> cores(const std::function<bool(const slide::Window&)>& wants) const {
-    std::vector<cv::Rect> wanted;
+  /// By their numbers in the whole grid, which do not depend on which are wanted.
+  [[nodiscard]] std::map<size_t, cv::Rect> cores(const std::function<bool(const slide::Window&)>& wants) const {
+    std::map<size_t, cv::Rect> wanted;
+    size_t number = 0;
     for (int y = 0; y < all_.height; y += core_side()) {
-      for (int x = 0; x < all_.width; x += core_side()) {
+      for (int x = 0; x < all_.width; x += core_side(), ++number) {
         if (const cv::Rect core = cv::Rect(x, y, core_side(), core_side()) & all_; !wants || wants(on_slide(core)))
-          wanted.push_back(core);
+          wanted[number] = core;
       }
       if (wanted.size() > most_object_tiles)
         refuse("{}: would pass the limit of 1,000,000 tiles; check --mpp, or give a --region", slide_->path().string());
@@ -140,17 +142,18 @@ Found ObjectFinder::find(const slide::Slide& slide, const FindRequest& request) 
       .to_slide = {{grid.downsample(), 0, 1.0 * slide.bounds().x, 0, grid.downsample(), 1.0 * slide.bounds().y}},
       .bounds = slide::box_of(slide.bounds()),
       .mpp = request.has_scale ? request.mpp : 0};
-  const std::vector<cv::Rect> cores = grid.cores(request.wants);
+  const std::map<size_t, cv::Rect> cores = grid.cores(request.wants);
   std::map<size_t, objects::FoundTile> tiles =
       request.journal != nullptr ? request.journal->take_earlier() : decltype(tiles)();
+  std::erase_if(tiles, [&](const auto& tile) { return !cores.contains(tile.first); });
   Found found{.tile_side = cvRound(grid.core_side() * grid.downsample()), .resumed = tiles.size()};
   std::vector<size_t> pending;
-  for (size_t number = 0; number < cores.size(); ++number) {
+  for (const auto& [number, core] : cores) {
     if (!tiles.contains(number)) pending.push_back(number);
   }
   const auto work = [&](int64_t index) {
     objects::TileMaps tile;
-    const std::string failure = failure_of_item(slide.path(), [&] { tile = grid.read(cores[pending[index]]); });
+    const std::string failure = failure_of_item(slide.path(), [&] { tile = grid.read(cores.at(pending[index])); });
     if (!failure.empty()) return TileOutcome{{}, failure};
     run_network(tile);
     return TileOutcome{objects::decode_tile(tile, assembly)};
@@ -164,7 +167,7 @@ Found ObjectFinder::find(const slide::Slide& slide, const FindRequest& request) 
     if (progress) stop_if_asked();
     auto [tile, failure] = loader.next();
     if (!failure.empty()) {
-      found.unreadable.emplace_back(grid.on_slide(cores[number]), failure);
+      found.unreadable.emplace_back(grid.on_slide(cores.at(number)), failure);
       continue;
     }
     if (request.journal != nullptr) request.journal->add(number, tile);

@@ -4,7 +4,7 @@
 
 #include "base/core/observer.h"
 #include "base/core/progress.h"
-#include "data/objects/clicks.h"
+#include "data/objects/corrections.h"
 #include "data/slide/scale.h"
 #include "ml/nn/checkpoint_file.h"
 
@@ -18,8 +18,9 @@ void match_on_slide(const ObjectFinder& finder, const std::vector<const datasets
   const double mpp = finder.spec().image_mpp > 0 ? scale.required(slide) : scale.mpp;
   std::vector<cv::Point2d> places;
   for (const datasets::Annotation* row : rows) places.push_back(row->centroid());
+  const double typical_side = finder.spec().typical_side * finder.spec().mpp / (mpp > 0 ? mpp : 0.5);
   // An object may reach into the next tile.
-  const double margin = 3 * finder.spec().typical_side * finder.spec().mpp / (mpp > 0 ? mpp : 0.5);
+  const double margin = 3 * typical_side;
   const auto is_near = [&](const slide::Window& tile) {
     const Shape around{{tile.x - margin, tile.y - margin, tile.br().x + margin, tile.br().y + margin}};
     return std::ranges::any_of(places, [&](cv::Point2d place) { return around.contains(place); });
@@ -31,7 +32,11 @@ void match_on_slide(const ObjectFinder& finder, const std::vector<const datasets
   for (size_t index = 0;
        const std::optional<size_t> number : objects::objects_at(places, findings, objects::click_reach(mpp))) {
     const datasets::Annotation& row = *rows[index++];
-    if (!number) {
+    const bool is_area = std::sqrt(row.area()) > 8 * typical_side;
+    if (!is_area) matched.given.push_back(row.expressions[0]);
+    if (is_area) {
+      matched.unmatched.emplace_back(row, "it is far larger than one object");
+    } else if (!number) {
       matched.unmatched.emplace_back(row, slide.bounds().contains(row.centroid()) ? "the model finds no object there"
                                                                                   : "it lies outside the image");
     } else if (const auto [earlier, is_new] = named.emplace(*number, row.expressions[0]); !is_new) {

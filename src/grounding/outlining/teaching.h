@@ -8,6 +8,7 @@ namespace pathvg::outlining {
 
 struct MatchedExamples {
   std::vector<objects::Example> examples = {};
+  std::vector<std::string> given = {};  ///< The text of each row that is meant as one object, matched or not.
   /// The rows that stand for no object, each with the reason.
   std::vector<std::pair<datasets::Annotation, std::string>> unmatched = {};
 };

@@ -82,9 +82,31 @@ TEST_F(Masks, AtFaultAreNamedWithTheCause) {
   EXPECT_EQ(read("set", "", "#FF0000,Tumor\n").rows.size(), 1);
 }
 
+TEST_F(Masks, WhoseNumbersAreClassesAreNotTakenForObjects) {
+  cv::Mat1b numbers = cv::Mat1b::zeros(20, 90);
+  for (int place = 0; place < 9; ++place) numbers(cv::Rect(10 * place, 2, 6, 6)) = place < 7 ? 1 : 2;
+  save("set/images/a.png", cv::Mat3b(numbers.size(), cv::Vec3b(200, 150, 200)));
+  save("set/masks/a.png", numbers);
+  EXPECT_THAT(read("set", "Cell", "").bad_rows, ElementsAre(HasSubstr("move such pictures to classes/")));
+}
+
+TEST(CocoOutlines, OfTissueKeepEveryPiece) {
+  const Scratch scratch;
+  cv::imwrite(scratch / "a.png", cv::Mat3b(40, 40, cv::Vec3b(200, 150, 200)));
+  const std::string coco = scratch.write("coco.json", R"({
+    "images": [{"id": 1, "file_name": "a.png", "width": 40, "height": 40}], "categories": [{"id": 1, "name": "Stroma"}],
+    "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [0, 0, 36, 36],
+                     "segmentation": [[0,0, 10,0, 10,10, 0,10], [30,30, 36,30, 36,36]]}]})");
+  run_well({"pathvg", "import", "--coco", coco, "--tissue", "Stroma", "--output_dir", scratch / "set"});
+  std::vector<std::pair<Kind, double>> pieces;
+  for (const Split split = read_split(scratch / "set/train.jsonl"); const Annotation& row : split.rows)
+    pieces.emplace_back(row.kind, row.area());
+  EXPECT_THAT(pieces, ElementsAre(std::pair(Kind::tissue, 100), std::pair(Kind::tissue, 18)));
+}
+
 TEST(CocoOutlines, AreTheSameFromPolygonsAndFromBothKindsOfCounts) {
   const auto pixels = [](const char* segmentation) {
-    return pixels_of(Shape::polygon(rings_of_segmentation(parse_json(segmentation))));
+    return pixels_of(pieces_of_segmentation(parse_json(segmentation)).at(0));
   };
   const Patch corner{{1, 1, 2}, {2, 1, 3}};
   EXPECT_EQ(pixels("[[1,1, 2,1, 2,2, 3,2, 3,3, 1,3]]"), corner);

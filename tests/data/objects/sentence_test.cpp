@@ -1,29 +1,9 @@
-#include "data/objects/clicks.h"
 #include "data/objects/selection.h"
+#include "few_cells.h"
 #include "support/files.h"
 
 namespace pathvg::objects {
 namespace {
-
-/// At half a micron a pixel: a band of stroma, a tumour cell in it, and three lymphocytes further and further away.
-Findings few_cells() {
-  Findings findings{{{"Lymphocyte", Kind::object, "Nucleus"},
-                     {"Tumor cell", Kind::object, "Nucleus"},
-                     {"Stroma", Kind::tissue},
-                     {"Carcinoma in situ", Kind::tissue}}};
-  const auto add = [&](int class_number, const Box& box, float stain) {
-    Object& object = findings.objects.emplace_back(
-        Object{.score = 1, .class_number = class_number, .features = std::string(3, static_cast<char>(100 * stain))});
-    object.set_shape({box, Shape::rectangle(box).rings, findings.classes[class_number].kind}, 0.5);
-    object.measurements[dab] = stain;
-  };
-  add(2, {0, 0, 200, 100}, 0);
-  add(1, {0, 0, 20, 20}, 0.6F);
-  add(0, {115, 5, 125, 15}, 0.1F);
-  add(0, {116, 35, 126, 45}, 0.3F);
-  add(0, {400, 0, 414, 14}, 0);
-  return findings;
-}
 
 TEST(Sentences, KeepExactlyTheObjectsThatTheyDescribe) {
   const Findings findings = few_cells();
@@ -62,69 +42,6 @@ TEST(Sentences, OutsideTheGrammarAreRefusedWithTheFormsAndTheTexts) {
         << text;
   const std::vector<ObjectClass> points{{"Cell", Kind::point}};
   EXPECT_THAT(refusal([&] { parse_sentence("Cell larger than 9 um2", points); }), HasSubstr("points only"));
-}
-
-std::vector<std::string> texts_of_objects(const Findings& findings) {
-  std::vector<std::string> texts;
-  for (const Object& object : findings.objects)
-    texts.push_back(object.verdict == Verdict::rejected ? "" : findings.classes[object.class_number].text);
-  return texts;
-}
-
-Namer namer_by_stain(const std::string& brown, const std::string& blue) {
-  const Findings findings = few_cells();
-  std::vector<Example> examples;
-  for (int copy = 0; copy < 5; ++copy) {
-    for (const size_t number : {1, 3, 2, 4})
-      examples.push_back(
-          {findings.objects[number].measurements[dab] > 0.2 ? brown : blue, describe(findings.objects[number])});
-  }
-  return Namer(examples);
-}
-
-TEST(Namer, ReplacesTheClassesOfObjectsAndLeavesTissue) {
-  Findings findings = few_cells();
-  Namer::from_json(namer_by_stain("Positive", "Negative").to_json()).rename(findings);
-  EXPECT_THAT(texts_of_objects(findings), ElementsAre("Stroma", "Positive", "Negative", "Positive", "Negative"));
-  EXPECT_EQ(findings.classes.size(), 4);
-  EXPECT_EQ(findings.classes[0].all_text, "Nucleus");
-  EXPECT_THAT(refusal([&] { namer_by_stain("stroma", "Other").rename(findings); }), HasSubstr("another kind of class"));
-}
-
-TEST(Namer, ThatUsesOnlyTheModelsClassesLeavesItsOtherOnes) {
-  Findings findings = few_cells();
-  findings.objects[1].class_number = findings.number_of("Mitosis", Kind::object);
-  namer_by_stain("Tumor cell", "Lymphocyte").rename(findings);
-  EXPECT_THAT(texts_of_objects(findings), ElementsAre("Stroma", "Mitosis", "Lymphocyte", "Tumor cell", "Lymphocyte"));
-}
-
-TEST(Namer, ScoresChanceOnExamplesThatNothingTellsApart) {
-  std::vector<Example> examples;
-  for (int number = 0; number < 40; ++number) {
-    // Each has a feature of its own, so that it could be learnt by heart.
-    examples.push_back({number % 2 == 0 ? "Even" : "Odd", std::vector<float>(40)});
-    examples.back().description[number] = 10;
-  }
-  EXPECT_NEAR(Namer(examples).cross_validated_accuracy(), 0.5, 0.1);
-  EXPECT_EQ(namer_by_stain("Positive", "Negative").cross_validated_accuracy(), 1);
-}
-
-TEST(Clicks, AreReplayedWithTheirUndoingAndRenamingAndOnlyForTheirSlide) {
-  const Scratch scratch;
-  ClickJournal journal(scratch.path(), "slide");
-  journal.add({Click::Action::name, {120, 10}, "Plasma"});
-  journal.add({Click::Action::remove, {121, 40}});
-  journal.add({Click::Action::add, {300, 50}, "Plasma"});
-  journal.add({Click::Action::add, {350, 50}, "Plasma"});
-  journal.add({Click::Action::remove, {351, 50}});
-  journal.add({Click::Action::remove, {10, 10}});
-  journal.undo();
-  journal.rename("plasma", "Plasma cell");
-  Findings findings = few_cells();
-  Corrections(ClickJournal(scratch.path(), "slide").clicks(), findings, 0.5).apply(findings, 0.5);
-  EXPECT_THAT(texts_of_objects(findings),
-              ElementsAre("Stroma", "Tumor cell", "Plasma cell", "", "Lymphocyte", "Plasma cell"));
-  EXPECT_THAT(ClickJournal(scratch.path(), "another slide").clicks(), IsEmpty());
 }
 
 }  // namespace
