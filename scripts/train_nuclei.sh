@@ -17,7 +17,7 @@ if [[ ! -f $work/both/val.jsonl ]]; then
   pathvg import --masks "$consep" --mpp 0.25 --phrases "$work/consep.json" --output_dir "$work/consep"
   pathvg import --csv "$brca/points.csv" --image_base "$brca/images" --mpp 0.5 --phrases "$work/brca.json" \
     --output_dir "$work/brca"
-  # Both sets mark every nucleus, so their rows are simply joined. Their test splits stay out.
+  # The outlines teach shapes and classes, and the points only classes. The test splits stay out.
   for split in train val; do
     cat "$work"/{consep,brca}/$split.jsonl >"$work/both/$split.jsonl"
   done

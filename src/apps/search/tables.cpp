@@ -184,10 +184,13 @@ void write_tables(const fs::path& folder, std::span<const SlideOutcome> outcomes
     if (!outcome.is_of_objects()) continue;
     const File file = open_input(outcome.folder / "regions.csv");
     std::string block(1 << 20, '\0');
-    for (bool is_start = true; const size_t length = std::fread(block.data(), 1, block.size(), file.get());
-         is_start = false)
-      all.write(std::string_view(block).substr(0, length).substr(
-          is_start && has_header ? std::min(length, block.find('\n') + 1) : 0));
+    size_t length = std::fread(block.data(), 1, block.size(), file.get());
+    size_t start = has_header ? std::min(length, block.find('\n') + 1) : 0;
+    while (length > 0) {
+      all.write(std::string_view(block).substr(start, length - start));
+      start = 0;
+      length = std::fread(block.data(), 1, block.size(), file.get());
+    }
     has_header = true;
   }
   all.commit();

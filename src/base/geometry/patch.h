@@ -36,7 +36,7 @@ double area_of(const Patch& patch);
 
 /// The patch must lie within the picture.
 template <class Pixel>
-void paint(cv::Mat_<Pixel>& picture, const Patch& patch, Pixel value) {
+void paint(cv::Mat_<Pixel>& picture, const Patch& patch, const Pixel& value) {
   for (const auto& [y, x1, x2] : patch) std::fill(picture[y] + x1, picture[y] + x2, value);
 }
 

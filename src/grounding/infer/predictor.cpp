@@ -104,7 +104,7 @@ Predictor::Predictor(const fs::path& checkpoint, const PredictorOptions& options
   const device::Runtime runtime = device::choose_runtime(hardware);
   const device::RuntimeScope scope(runtime);
   if (outlining::is_object_model(checkpoint)) {
-    if (options.mpp != 0 && !(options.mpp >= 0.02 && options.mpp <= 20))
+    if (options.mpp != 0 && (std::isnan(options.mpp) || options.mpp < 0.02 || options.mpp > 20))
       refuse("mpp must be from 0.02 to 20, not {}", options.mpp);
     const auto network = outlining::load_object_model(checkpoint, runtime.dtype);
     network->to(runtime.device);

@@ -64,6 +64,25 @@ cv::Mat1f positive_objects(const CropLabels& labels, Random& random) {
   return positive;
 }
 
+/// For each image, whether it has only points, of classes that are outlined often enough elsewhere. Such an image
+/// teaches only names: a model that also learns from it where objects are draws just their cores on tissue like it.
+std::vector<bool> teach_only_names(const std::vector<datasets::LabelledImage>& images) {
+  constexpr int enough_outlines = 300;
+  std::map<std::string, int> outlines;
+  for (const datasets::LabelledImage& image : images) {
+    for (const Region& region : image.regions)
+      outlines[text::text_key(region.text)] += region.kind == Kind::object && !region.rings.empty() ? 1 : 0;
+  }
+  const auto is_known_point = [&](const Region& region) {
+    return region.kind == Kind::point && outlines[text::text_key(region.text)] >= enough_outlines;
+  };
+  std::vector<bool> flags(images.size());
+  std::transform(images.begin(), images.end(), flags.begin(), [&](const datasets::LabelledImage& image) {
+    return !image.regions.empty() && std::ranges::all_of(image.regions, is_known_point);
+  });
+  return flags;
+}
+
 }  // namespace
 
 void CropSet::Places::add(size_t image, const Box& box, double weight) {
@@ -72,7 +91,11 @@ void CropSet::Places::add(size_t image, const Box& box, double weight) {
 }
 
 CropSet::CropSet(const std::vector<datasets::LabelledImage>& images, ObjectSpec spec, CropOptions options)
-    : images_(&images), spec_(std::move(spec)), options_(options), of_class_(spec_.classes.size()) {
+    : images_(&images),
+      spec_(std::move(spec)),
+      options_(options),
+      of_class_(spec_.classes.size()),
+      teaches_only_names_(teach_only_names(images)) {
   std::map<std::string, uint8_t> numbers;
   for (const objects::ObjectClass& one : spec_.classes) numbers.emplace(text::text_key(one.text), numbers.size());
   for (size_t image = 0; image < images.size(); ++image) {
@@ -81,7 +104,7 @@ CropSet::CropSet(const std::vector<datasets::LabelledImage>& images, ObjectSpec 
     const double inset = std::min({0.3 * options.side * downsample, whole.x2 / 2, whole.y2 / 2});
     // Beside outlines, points teach less, and so get fewer crops.
     const bool has_points = std::ranges::count(images[image].regions, Kind::point, &Shape::kind) > 0;
-    const double worth = has_points && !spec_.gives_points() ? 0.2 : 1;
+    const double worth = has_points && !spec_.gives_points() ? 0.1 : 1;
     anywhere_.add(image, {inset, inset, whole.x2 - inset, whole.y2 - inset},
                   worth * whole.area() / (downsample * downsample));
     class_numbers_.emplace_back();
@@ -144,6 +167,10 @@ CropLabels CropSet::labels_of(size_t image, const Affine& to_crop, const image::
     }
   }
   labels.draw_objects(objects, spec_);
+  if (teaches_only_names_[image]) {
+    labels.foreground.setTo(unlabelled);
+    labels.depth.setTo(unlabelled);
+  }
   return labels;
 }
 
@@ -153,7 +180,10 @@ Crop CropSet::crop(size_t number, int64_t epoch) const {
   const Affine to_crop = random_view(centre, downsample_of(image), options_.side, random);
   image::Image pixels = view_of(pixels_of_image(image), images()[image].size, to_crop, options_.side);
   CropLabels labels = labels_of(image, to_crop, pixels);
-  if (random.chance(options_.restain)) restain_with_dab(pixels, positive_objects(labels, random), random);
+  if (random.chance(options_.restain)) {
+    const cv::Mat1f some = positive_objects(labels, random);
+    (random.chance(0.25) ? restain_with_dab : restain_as_another_lab)(pixels, some, random);
+  }
   if (options_.stain > 0) vary_stains(pixels, options_.stain, random);
   return {pixels, std::move(labels), image};
 }

@@ -10,7 +10,7 @@ namespace pathvg::outlining {
 struct CropOptions {
   int side = 128;
   double stain = 0;    ///< How much each stain's amount varies.
-  double restain = 0;  ///< The share of crops that are made to look like immunohistochemistry.
+  double restain = 0;  ///< The share of crops that are made to look like another laboratory's H&E or IHC.
   uint64_t seed = 0;
 };
 
@@ -55,6 +55,7 @@ class CropSet {
   std::vector<std::vector<uint8_t>> class_numbers_;  // Of each image's regions.
   Places anywhere_;
   std::vector<Places> of_class_;
+  std::vector<bool> teaches_only_names_;  // For each image.
   mutable std::mutex mutex_;
   mutable std::map<size_t, image::Image> kept_;
   mutable size_t kept_bytes_ = 0;

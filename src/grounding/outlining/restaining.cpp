@@ -40,6 +40,35 @@ void vary_stains(image::Image& image, double strength, Random& random) {
   if (random.chance(0.2)) cv::GaussianBlur(image, image, {}, random.uniform(0.4, 1));
 }
 
+void restain_as_another_lab(image::Image& image, const cv::Mat1f& darker, Random& random) {
+  const auto between = [&](double low, double high) { return static_cast<float>(random.uniform(low, high)); };
+  // Eosin runs from pink to brick red, and haematoxylin from blue to nearly black.
+  const cv::Vec3f blue = cv::normalize(cv::Vec3f{between(0.5, 0.75), between(0.65, 0.85), between(0.2, 0.55)});
+  const cv::Vec3f red = cv::normalize(cv::Vec3f{between(0.03, 0.35), 1, between(0.1, 0.75)});
+  const cv::Vec3f of_haematoxylin = blue * factor_within(0.45, random);
+  const cv::Vec3f of_eosin = red * factor_within(0.7, random);
+  // A thick or overstained section has both stains in all its tissue, which leaves the nuclei little contrast.
+  cv::Vec3f haze = blue * std::pow(between(0, 0.9), 2.0F);
+  haze += red * std::pow(between(0, 0.9), 2.0F);
+  const cv::Vec3f chromatin = blue * (random.chance(0.3) ? between(0.1, 0.5) : 0);
+  cv::Mat3f densities = densities_of(image);
+  for (auto share = darker.begin(); cv::Vec3f& pixel : densities) {
+    constexpr float glass = 0.12F;
+    const float stained = std::max(pixel[0] + pixel[1] + pixel[2] - glass, 0.0F);
+    const cv::Vec3f stains = image::unmixed(pixel);
+    pixel = stains[0] * of_haematoxylin + stains[1] * of_eosin + stained / (stained + 0.3F) * haze + *share * chromatin;
+    ++share;
+  }
+  set_densities(image, densities);
+  if (random.chance(0.6)) {
+    // Other scanners are softer or sharper.
+    image::Image soft;
+    cv::GaussianBlur(image, soft, {}, 1.2);
+    const double sharpness = random.uniform(0, 1.8);
+    cv::addWeighted(image, sharpness, soft, 1 - sharpness, 0, image);
+  }
+}
+
 void restain_with_dab(image::Image& image, const cv::Mat1f& positive, Random& random) {
   const auto between = [&](double low, double high) { return static_cast<float>(random.uniform(low, high)); };
   const cv::Matx33f colours = image::stain_colours();

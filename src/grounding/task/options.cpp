@@ -36,7 +36,8 @@ void GroundingOptions::declare(OptionSet& set) {
           "For objects: the microns per pixel at which it reads; 0 chooses them from the sizes of the labels")
       .range(0, 100);
   set.add("aug_restain", &aug_restain,
-          "For objects: the fraction of H&E crops that are made to look like immunohistochemistry")
+          "For objects: the fraction of H&E crops that are restained as by another laboratory, or one in four of them "
+          "as immunohistochemistry")
       .range(0, 1);
   set.add("all_text", &all_text,
           "For objects: a text that means all its objects whatever their class, such as Nucleus");
