@@ -179,17 +179,16 @@ struct Searcher {
 };
 
 bool is_object_search(const SearchSettings& settings) {
-  return settings.checkpoint.size() > 1 ||
-         (!settings.checkpoint.empty() && outlining::is_object_model(settings.checkpoint[0]));
+  return std::ranges::any_of(settings.checkpoint, outlining::is_object_model);
 }
 
 Searcher box_searcher(const SearchSettings& settings, const device::Runtime& runtime, const dist::Group& group) {
-  if (!settings.checkpoint.empty()) require_readable(settings.checkpoint[0]);
+  // Models of boxes do not combine, so the last one counts, as with any flag that is given twice.
+  const fs::path checkpoint = settings.checkpoint.empty() ? "" : settings.checkpoint.back();
+  if (!checkpoint.empty()) require_readable(checkpoint);
   require(!settings.text.empty(), "text");
   const search::SearchModel model =
-      search::load_search_model({settings.checkpoint.empty() ? "" : settings.checkpoint[0], settings.encoder,
-                                 settings.imsize, settings.batch_size},
-                                runtime, group);
+      search::load_search_model({checkpoint, settings.encoder, settings.imsize, settings.batch_size}, runtime, group);
   const auto question = std::make_shared<search::Question>(model.question(settings.text, settings.search));
   for (const std::string& caution : question->cautions) log_warning("{}", caution);
   const search::SlideJob job({.search = options_with_limit(settings),

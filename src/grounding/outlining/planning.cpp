@@ -18,6 +18,11 @@ constexpr size_t most_object_classes = 100;
 
 double scale_of(const LabelledImage& image) { return image.mpp > 0 ? image.mpp : metrics::assumed_mpp; }
 
+bool is_outlined(const LabelledImage& image) {
+  return std::ranges::any_of(image.regions,
+                             [](const Region& one) { return one.kind == Kind::object && !one.rings.empty(); });
+}
+
 double median_of(std::vector<double> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
@@ -111,10 +116,15 @@ ImageObjects within_limits(ImageObjects found, const objects::Limits& limits, co
   return found;
 }
 
-/// Among limits that outline about equally well, those that count best win.
+/// Among limits that outline about equally well, those that count best win. Points judge only where there is no
+/// outline, since they often leave out faint objects, and would raise the limits.
 double merit_of(const ImageObjects& found, const ObjectSpec& spec, const std::vector<LabelledImage>& images) {
   metrics::ObjectScores scores({spec.classes.begin(), spec.classes.begin() + spec.object_classes()});
-  for (size_t image = 0; image < images.size(); ++image) scores.add(images[image], found[image]);
+  const bool has_outlines = !spec.gives_points() && std::ranges::any_of(images, is_outlined);
+  for (size_t image = 0; image < images.size(); ++image) {
+    if (!has_outlines || is_outlined(images[image]) || images[image].regions.empty())
+      scores.add(images[image], found[image]);
+  }
   const Json json = scores.to_json();
   return json.value("PQ", 0.0) + json.value("point_F1", 0.0) - 0.1 * json.value("count_error", 0.0);
 }
@@ -138,8 +148,7 @@ ObjectSpec plan_model(const std::vector<LabelledImage>& images, double mpp, cons
   bool has_outlines = false;
   std::vector<double> scales;
   for (const LabelledImage& image : images) {
-    has_outlines |= std::ranges::any_of(
-        image.regions, [](const Region& one) { return one.kind == Kind::object && !one.rings.empty(); });
+    has_outlines |= is_outlined(image);
     scales.push_back(scale_of(image));
   }
   ObjectSpec spec{.classes = classes_in(images, has_outlines),
