@@ -70,9 +70,9 @@ class PartCounter {
     std::ranges::copy_if(slide.outlines, std::back_inserter(outlines_),
                          [&](const Region& one) { return name_.empty() || one.text == name_; });
     if (!name_.empty()) tissue_ = tissue_.within(outlines_);
-    const UnitedAreas part(outlines_);
+    const std::optional<UnitedAreas> part = name_.empty() ? std::nullopt : std::optional(UnitedAreas(outlines_));
     for (const Object& object : findings.objects) {
-      is_inside_.push_back(name_.empty() || part.contains(object.centre));
+      is_inside_.push_back(!part || part->contains(object.centre));
       if (is_inside_.back() && object.kind != Kind::tissue)
         ++objects_of_model_[findings.classes[object.class_number].model];
     }

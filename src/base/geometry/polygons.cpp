@@ -31,11 +31,10 @@ geos::Geometry valid_geometry(const Shape& shape) {
   return area;
 }
 
-std::vector<Shape> common_parts(const Shape& shape, const GEOSGeometry* area) {
+std::vector<Shape> common_parts(const geos::Geometry& own, const geos::Geometry& area, Kind kind) {
   // The grid keeps corners short when they are written out, and is that of a search's own outlines.
   constexpr double grid = 1.0 / 32;
-  const geos::Geometry own = valid_geometry(shape);
-  return geos::to_shapes(geos::owned(GEOSIntersectionPrec_r(geos::context(), own.get(), area, grid)).get(), shape.kind);
+  return geos::to_shapes(geos::owned(GEOSIntersectionPrec_r(geos::context(), own.get(), area.get(), grid)).get(), kind);
 }
 
 }  // namespace
@@ -54,7 +53,7 @@ std::vector<Shape> parts_within(const Shape& shape, std::span<const Shape> areas
     if (intersection(area.box, shape.box).area() > 0)
       all = geos::owned(GEOSUnion_r(geos::context(), all.get(), valid_geometry(area).get()));
   }
-  return common_parts(shape, all.get());
+  return common_parts(valid_geometry(shape), all, shape.kind);
 }
 
 struct UnitedAreas::Parts {
@@ -80,7 +79,7 @@ std::vector<Shape> UnitedAreas::parts_of(const Shape& shape) const {
   const geos::Geometry own = valid_geometry(shape);
   if (GEOSPreparedIntersects_r(geos::context(), parts_->prepared.get(), own.get()) == 0) return {};
   const bool is_inside = GEOSPreparedCovers_r(geos::context(), parts_->prepared.get(), own.get()) == 1;
-  return is_inside ? geos::to_shapes(own.get(), shape.kind) : common_parts(shape, parts_->all.get());
+  return is_inside ? geos::to_shapes(own.get(), shape.kind) : common_parts(own, parts_->all, shape.kind);
 }
 
 std::vector<Ring> label_rings(const Shape& drawn) {

@@ -3,6 +3,7 @@
 
 #include "base/core/fail.h"
 #include "base/core/log.h"
+#include "base/core/median.h"
 #include "base/core/progress.h"
 #include "base/core/strings.h"
 #include "base/geometry/geometry.h"
@@ -62,9 +63,8 @@ CuttingOptions cutting_for_viewings(const std::vector<Review>& reviews, CuttingO
     }
   }
   if (microns.empty() || options.magnification > 0) return options;
-  const auto median = microns.begin() + std::ssize(microns) / 2;
-  std::ranges::nth_element(microns, median);
-  options.magnification = slide::mpp_at(1) / std::max(finest, regions_across_a_tile * *median / options.tile_size);
+  options.magnification =
+      slide::mpp_at(1) / std::max(finest, regions_across_a_tile * median_of(microns) / options.tile_size);
   return options;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/core/median.h"
 #include "base/geometry/patch.h"
 
 namespace pathvg::objects {
@@ -45,9 +46,7 @@ double typical_area(const Findings& findings) {
     if (object.kind != Kind::tissue && findings.classes[object.class_number].model == model)
       areas.push_back(object.area);
   }
-  const auto middle = areas.begin() + std::ssize(areas) / 2;
-  std::ranges::nth_element(areas, middle);
-  return areas.empty() ? 0 : *middle;
+  return median_of(std::move(areas));
 }
 
 cv::Point2d place_inside(const Object& object) {

@@ -70,7 +70,7 @@ void refuse_ndpa(const fs::path& path) {
 
 bool Outline::frames_detections(std::span<const Outline> all) const {
   return !is_detection && classification.empty() && std::ranges::any_of(all, [&](const Outline& other) {
-    return other.is_detection && contains(centre_of(other.box));
+    return other.is_detection && contains(other.centroid());
   });
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/core/fail.h"
+#include "base/core/median.h"
 #include "base/geometry/box_index.h"
 #include "data/metrics/object_scores.h"
 
@@ -21,12 +22,6 @@ double scale_of(const LabelledImage& image) { return image.mpp > 0 ? image.mpp :
 bool is_outlined(const LabelledImage& image) {
   return std::ranges::any_of(image.regions,
                              [](const Region& one) { return one.kind == Kind::object && !one.rings.empty(); });
-}
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
 }
 
 std::vector<objects::ObjectClass> classes_in(const std::vector<LabelledImage>& images, bool has_outlines) {
@@ -94,7 +89,7 @@ double typical_side_um(const std::vector<LabelledImage>& images) {
     }
   }
   if (sides.empty()) sides = of_points;
-  return sides.empty() ? 0 : median_of(sides);
+  return median_of(sides);
 }
 
 /// A nucleus needs about twelve pixels across. A larger object gets more, since more is to be seen in it.

@@ -19,6 +19,8 @@ void set_densities(image::Image& image, const cv::Mat3f& densities) {
   light.convertTo(image, CV_8U, 255);
 }
 
+float between(double low, double high, Random& random) { return static_cast<float>(random.uniform(low, high)); }
+
 /// A factor whose logarithm is within `spread` of 0.
 float factor_within(double spread, Random& random) {
   return static_cast<float>(std::exp(random.uniform(-spread, spread)));
@@ -41,16 +43,16 @@ void vary_stains(image::Image& image, double strength, Random& random) {
 }
 
 void restain_as_another_lab(image::Image& image, const cv::Mat1f& darker, Random& random) {
-  const auto between = [&](double low, double high) { return static_cast<float>(random.uniform(low, high)); };
   // Eosin runs from pink to brick red, and haematoxylin from blue to nearly black.
-  const cv::Vec3f blue = cv::normalize(cv::Vec3f{between(0.5, 0.75), between(0.65, 0.85), between(0.2, 0.55)});
-  const cv::Vec3f red = cv::normalize(cv::Vec3f{between(0.03, 0.35), 1, between(0.1, 0.75)});
+  const cv::Vec3f blue =
+      cv::normalize(cv::Vec3f{between(0.5, 0.75, random), between(0.65, 0.85, random), between(0.2, 0.55, random)});
+  const cv::Vec3f red = cv::normalize(cv::Vec3f{between(0.03, 0.35, random), 1, between(0.1, 0.75, random)});
   const cv::Vec3f of_haematoxylin = blue * factor_within(0.45, random);
   const cv::Vec3f of_eosin = red * factor_within(0.7, random);
   // A thick or overstained section has both stains in all its tissue, which leaves the nuclei little contrast.
-  cv::Vec3f haze = blue * std::pow(between(0, 0.9), 2.0F);
-  haze += red * std::pow(between(0, 0.9), 2.0F);
-  const cv::Vec3f chromatin = blue * (random.chance(0.3) ? between(0.1, 0.5) : 0);
+  cv::Vec3f haze = blue * std::pow(between(0, 0.9, random), 2.0F);
+  haze += red * std::pow(between(0, 0.9, random), 2.0F);
+  const cv::Vec3f chromatin = blue * (random.chance(0.3) ? between(0.1, 0.5, random) : 0);
   cv::Mat3f densities = densities_of(image);
   for (auto share = darker.begin(); cv::Vec3f& pixel : densities) {
     constexpr float glass = 0.12F;
@@ -70,7 +72,6 @@ void restain_as_another_lab(image::Image& image, const cv::Mat1f& darker, Random
 }
 
 void restain_with_dab(image::Image& image, const cv::Mat1f& positive, Random& random) {
-  const auto between = [&](double low, double high) { return static_cast<float>(random.uniform(low, high)); };
   const cv::Matx33f colours = image::stain_colours();
   const auto varied = [&](cv::Vec3f colour) {
     for (float& channel : colour.val) channel *= factor_within(0.12, random);
@@ -78,12 +79,12 @@ void restain_with_dab(image::Image& image, const cv::Mat1f& positive, Random& ra
   };
   // A counterstain is bluer and paler than the haematoxylin of H&E.
   cv::Vec3f blue = varied({colours(0, 0), colours(0, 1), colours(0, 2)});
-  blue[1] *= between(0.75, 1);
-  blue *= between(0.35, 1);
+  blue[1] *= between(0.75, 1, random);
+  blue *= between(0.35, 1, random);
   cv::Vec3f brown = varied({0.38F, 0.58F, 0.72F});
-  brown *= between(0.6, 2);
+  brown *= between(0.6, 2, random);
   const bool stains_cytoplasm = random.chance(0.15);
-  const cv::Vec3f rest = (stains_cytoplasm ? brown : blue) * between(0.05, 0.5);
+  const cv::Vec3f rest = (stains_cytoplasm ? brown : blue) * between(0.05, 0.5, random);
   cv::Mat3f densities = densities_of(image);
   for (auto share = positive.begin(); cv::Vec3f& pixel : densities) {
     const cv::Vec3f stains = image::unmixed(pixel);
